@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The program binary: what mica-cc writes, the cache holds and applications store.
+ *
+ *	ELF shared object (executables only) | IR | metadata | struct mica_binary_trailer
+ *
+ * The dynamic loader ignores what follows the ELF image, so the file can be loaded as it is. A
+ * kernel's entry point is the symbol MICA_KERNEL_SYMBOL_PREFIX + its name. The IR is the program
+ * before any step that depends on the machine: from it, mica-cc rebuilds a binary that was made for
+ * another CPU or another MICA_KERNEL_ABI.
+ *
+ * Numbers are little-endian. A string is the offset of its first byte in the metadata. Records
+ * only ever grow at their end, and the metadata states their sizes.
+ */
+#ifndef MICA_ABI_BINARY_H
+#define MICA_ABI_BINARY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MICA_BINARY_MAGIC "MICAPROG"
+#define MICA_BINARY_VERSION 1
+
+#define MICA_KERNEL_SYMBOL_PREFIX "kernel."
+/* A program-scope variable or constant is the symbol MICA_GLOBAL_SYMBOL_PREFIX + its name. */
+#define MICA_GLOBAL_SYMBOL_PREFIX "global."
+
+struct mica_binary_trailer {
+	uint64_t ir_offset;
+	uint64_t ir_size;
+	uint64_t metadata_offset;
+	uint64_t metadata_size;
+	/* XXH3-64 of every byte before this field. */
+	uint64_t checksum;
+	uint32_t version;
+	uint32_t reserved;
+	char magic[8];
+};
+
+enum mica_binary_kind {
+	MICA_BINARY_EXECUTABLE,
+	MICA_BINARY_OBJECT,
+	MICA_BINARY_LIBRARY,
+};
+
+/* The x86-64 psABI levels: a CPU runs the code of its own level and of those below. */
+enum mica_isa {
+	MICA_ISA_SSE2 = 1,
+	MICA_ISA_SSE4,
+	MICA_ISA_AVX2,
+	MICA_ISA_AVX512,
+};
+
+/* The metadata starts with this record. Offsets count from its first byte. */
+struct mica_program_info {
+	uint32_t kind; /* enum mica_binary_kind */
+	uint32_t kernel_abi;
+	uint32_t isa; /* enum mica_isa */
+	uint32_t kernel_count;
+	uint32_t kernels_offset;
+	uint32_t kernel_stride;
+	uint32_t argument_stride;
+	uint32_t global_count;
+	uint32_t globals_offset;
+	uint32_t global_stride;
+	/* Of writable program-scope variables. If not 0, each program needs its own loaded copy. */
+	uint64_t variable_bytes;
+};
+
+struct mica_global_info {
+	uint32_t name;
+	uint32_t reserved;
+	uint64_t size;
+};
+
+enum mica_kernel_flag {
+	/* The global size must be a multiple of the local size. */
+	MICA_KERNEL_UNIFORM_GROUPS = 1 << 0,
+	/*
+	 * The kernel cannot tell how items are grouped, so an engine may run any partition of the
+	 * range into boxes, uniform or not, and of any size, in place of the one enqueued.
+	 */
+	MICA_KERNEL_IGNORES_GROUPS = 1 << 1,
+	MICA_KERNEL_PRINTS = 1 << 2,
+	/* It follows pointers that it loads, so it can reach memory that no argument names. */
+	MICA_KERNEL_LOADS_POINTERS = 1 << 3,
+	/* The names and qualifiers of its arguments are known. */
+	MICA_KERNEL_HAS_ARGUMENT_INFO = 1 << 4,
+	/* sub_group_size was asked for by the source. */
+	MICA_KERNEL_REQUIRES_SUB_GROUP_SIZE = 1 << 5,
+};
+
+struct mica_kernel_info {
+	uint32_t name;
+	uint32_t attributes; /* as CL_KERNEL_ATTRIBUTES spells them */
+	uint32_t flags; /* enum mica_kernel_flag */
+	uint32_t argument_count;
+	uint32_t arguments_offset;
+	uint32_t argument_bytes; /* the size of the argument block */
+	uint32_t required_size[3]; /* or zeros */
+	/* Sub-groups are consecutive runs of this many linear local ids. */
+	uint32_t sub_group_size;
+	/* The kernel is fastest when the first local size is a multiple of this. */
+	uint32_t lanes;
+	/* A rough count of instructions per item, or 0 where loops make it unknown. */
+	uint32_t item_cost;
+	uint64_t local_bytes; /* its own local variables */
+	uint64_t private_bytes; /* per item */
+	uint64_t scratch_bytes; /* per group */
+	uint64_t scratch_item_bytes; /* per item of a padded row */
+};
+
+/* What the argument block holds for each kind. All but values take 8 bytes. */
+enum mica_argument_kind {
+	MICA_ARGUMENT_VALUE, /* its bytes */
+	MICA_ARGUMENT_GLOBAL, /* an address */
+	MICA_ARGUMENT_CONSTANT, /* an address */
+	MICA_ARGUMENT_LOCAL, /* an offset into the group's local memory */
+	MICA_ARGUMENT_IMAGE, /* the address of a struct mica_image_descriptor */
+	MICA_ARGUMENT_SAMPLER, /* the bits of OpenCL C's CLK_* sampler constants */
+};
+
+enum mica_argument_flag {
+	MICA_ARGUMENT_CONST = 1 << 0,
+	MICA_ARGUMENT_RESTRICT = 1 << 1,
+	MICA_ARGUMENT_VOLATILE = 1 << 2,
+	MICA_ARGUMENT_READS_IMAGE = 1 << 3,
+	MICA_ARGUMENT_WRITES_IMAGE = 1 << 4,
+};
+
+struct mica_argument_info {
+	uint32_t name;
+	uint32_t type_name;
+	uint32_t kind; /* enum mica_argument_kind */
+	uint32_t flags; /* enum mica_argument_flag */
+	uint32_t offset;
+	uint32_t size;
+};
+
+/* A checked view of a binary. It points into the caller's bytes, which must be 8-byte aligned. */
+struct mica_binary {
+	const struct mica_program_info *program;
+	const void *ir;
+	size_t ir_size;
+};
+
+/* Return NULL, or why @bytes are not a whole binary. After success no accessor can go astray. */
+const char *mica_binary_open(struct mica_binary *binary, const void *bytes, size_t size);
+/* Whether this release can load @binary on this CPU. If not, mica-cc can rebuild it. */
+bool mica_binary_runs_here(const struct mica_binary *binary);
+
+const char *mica_binary_string(const struct mica_binary *binary, uint32_t offset);
+const struct mica_kernel_info *mica_binary_kernel(const struct mica_binary *binary, uint32_t index);
+const struct mica_argument_info *mica_binary_argument(const struct mica_binary *binary,
+						      const struct mica_kernel_info *kernel,
+						      uint32_t index);
+const struct mica_global_info *mica_binary_global(const struct mica_binary *binary, uint32_t index);
+
+uint64_t mica_kernel_scratch_bytes(const struct mica_kernel_info *kernel, const uint32_t size[3]);
+enum mica_isa mica_host_isa(void);
+
+#endif

@@ -1,7 +1,53 @@
+# SPDX-License-Identifier: MIT
 # Each part of the tree describes itself in a build.mk; this file holds what they share.
 
 VERSION := 0.1.0
 BUILD ?= build
+PACKAGES := sh tools/scripts/packages.sh
+
+# These goals install the packages that they lack. Only then can the build.mk files find their
+# tools, so a second make, with all cores, does the work.
+SETUP_GOALS := demo test test-conformance bench lint
+demo_PACKAGES := build demo
+test_PACKAGES := build test vm
+test-conformance_PACKAGES := build test
+bench_PACKAGES := build bench
+lint_PACKAGES := build test vm lint
+
+ifneq ($(filter $(SETUP_GOALS),$(MAKECMDGOALS)),)
+
+JOBS ?= $(shell nproc)
+
+.NOTPARALLEL:
+.PHONY: $(MAKECMDGOALS)
+$(filter $(SETUP_GOALS),$(MAKECMDGOALS)):
+	@$(PACKAGES) install $($@_PACKAGES)
+	@$(MAKE) --no-print-directory -j$(JOBS) run-$@
+
+$(filter-out $(SETUP_GOALS),$(MAKECMDGOALS)):
+	@$(MAKE) --no-print-directory $@
+
+else
+
+ifeq ($(origin LLVM_VERSION),undefined)
+LLVM_VERSION := $(shell $(PACKAGES) llvm-version)
+endif
+# An LLVM tool by its versioned name, as Debian and Ubuntu install it, or else by its plain name.
+llvm_tool = $(if $(wildcard $(addsuffix /$(1)-$(LLVM_VERSION),$(subst :, ,$(PATH)))),$(1)-$(LLVM_VERSION),$(1))
+LLVM_CONFIG ?= $(call llvm_tool,llvm-config)
+
+# Name what is missing before a build.mk trips over it.
+ifneq ($(MAKECMDGOALS),clean)
+ifneq ($(CHECK_PACKAGES),no)
+MISSING := $(shell LLVM_VERSION=$(LLVM_VERSION) $(PACKAGES) missing build)
+ifneq ($(MISSING),)
+$(info mica needs these packages to build: $(MISSING))
+$(info Install them with apt-get, or let `make demo` or `make test` do it.)
+$(info If you have them from another source, run `make CHECK_PACKAGES=no`.)
+$(error packages are missing)
+endif
+endif
+endif
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror
@@ -12,14 +58,20 @@ MICA_CFLAGS := -std=gnu11 -fPIC -fvisibility=hidden -pthread
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 .PHONY: all clean
+.DELETE_ON_ERROR:
 all:
 
+# The .flags file, one argument to a line, lets clang-tidy see a source as the compiler did.
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
+	@printf '%s\n' $(MICA_CPPFLAGS) $(CPPFLAGS) $(MICA_CFLAGS) >$(@:.o=.flags)
 	$(CC) $(MICA_CPPFLAGS) $(CPPFLAGS) $(MICA_CFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 include $(wildcard userland/build.mk userland/compiler/build.mk tools/build.mk tests/build.mk)
+include tools/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 clean:
 	rm -rf $(BUILD)
+
+endif

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: MIT
+# Each tests/unit/NAME.c and tests/api/NAME.c is a cmocka program, built as $(BUILD)/tests/NAME.
+# A tests/*/build.mk adds to:
+#
+#	TESTS			programs for tests/run.py, as PATH or PATH@TIMEOUT_SECONDS
+#	TEST_PREREQUISITES	whatever else must be built before they run
+
+test_programs = $(patsubst $(1)/%.c,$(BUILD)/tests/%,$(wildcard $(1)/*.c))
+
+UNIT_TESTS := $(call test_programs,tests/unit)
+API_TESTS := $(call test_programs,tests/api)
+TESTS += $(UNIT_TESTS) $(API_TESTS)
+
+API_HARNESS := $(BUILD)/obj/tests/api/harness.a
+API_LIBS := -lOpenCL -lze_loader -lcmocka -lm -ldl
+
+$(BUILD)/obj/tests/%.o: WARNINGS := -Wall
+
+# Link $@ from its prerequisites and the libraries $(1).
+define link_test
+@mkdir -p $(@D)
+$(CC) $(CFLAGS) $(LDFLAGS) -pthread $(filter %.o,$^) $(filter %.a,$^) -Wl,--as-needed $(1) $(LDLIBS) -o $@
+endef
+
+$(API_HARNESS): $(call objects,$(wildcard tests/api/harness/*.c))
+	@mkdir -p $(@D)
+	@rm -f $@
+	$(AR) rcsT $@ $^
+
+$(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(LIBMICA_ARCHIVE)
+	$(call link_test,$(LIBMICA_LIBS) -lcmocka -lm)
+
+$(API_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/api/%.o $(API_HARNESS)
+	$(call link_test,$(API_LIBS))
+
+include $(wildcard tests/*/build.mk)
+
+# ONLY picks tests by name, with % as the wildcard: make test ONLY='cl_event% batch'.
+ONLY ?= %
+test_path = $(firstword $(subst @, ,$(1)))
+CHOSEN_TESTS := $(foreach test,$(TESTS),\
+	$(if $(filter $(ONLY),$(basename $(notdir $(call test_path,$(test))))),$(test)))
+RUN_TESTS := python3 tests/run.py --build $(BUILD)
+
+.PHONY: test-programs run-test
+test-programs: all $(foreach test,$(CHOSEN_TESTS),$(call test_path,$(test))) $(TEST_PREREQUISITES)
+
+run-test: test-programs
+	@$(RUN_TESTS) $(CHOSEN_TESTS)

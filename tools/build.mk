@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: MIT
+# The mica command.
+
+# The library's objects, for programs that call its internal functions.
+LIBMICA_ARCHIVE := $(BUILD)/obj/libmica.a
+
+$(LIBMICA_ARCHIVE): $(LIBMICA_OBJECTS)
+	@mkdir -p $(@D)
+	@rm -f $@
+	$(AR) rcsT $@ $^
+
+all: $(BUILD)/bin/mica
+
+$(BUILD)/bin/mica: $(call objects,$(wildcard tools/*.c)) $(LIBMICA_ARCHIVE)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -Wl,--as-needed $(LIBMICA_LIBS) -o $@

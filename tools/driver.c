@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+#include "tools/driver.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *driver_path(void)
+{
+	char self[PATH_MAX], library[PATH_MAX + sizeof("/lib/libmica.so")];
+	char *path;
+
+	if (!realpath("/proc/self/exe", self)) {
+		perror("mica: cannot find myself through /proc/self/exe");
+		return NULL;
+	}
+	snprintf(library, sizeof(library), "%s/lib/libmica.so", dirname(dirname(self)));
+	path = realpath(library, NULL);
+	if (!path)
+		fprintf(stderr, "mica: cannot find the driver, %s: %s\n", library, strerror(errno));
+	return path;
+}
+
+int driver_select(void)
+{
+	/*
+	 * ocl-icd takes a library in OCL_ICD_VENDORS. The Khronos loader wants a folder there, finds
+	 * no other driver as this is none, and takes ours from OCL_ICD_FILENAMES.
+	 */
+	static const char *const variables[] = { "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
+						 "ZE_ENABLE_ALT_DRIVERS", NULL };
+	const char *type = getenv("MICA_DEVICE_TYPE");
+	char *path = driver_path();
+	int error = 0;
+
+	if (!path)
+		return -1;
+	for (const char *const *variable = variables; *variable; variable++)
+		error |= setenv(*variable, path, 1);
+	/* Many programs ignore any device that is not a GPU. */
+	if (!type || !*type)
+		error |= setenv("MICA_DEVICE_TYPE", "gpu", 1);
+	if (error)
+		perror("mica: cannot set the environment");
+	free(path);
+	return error;
+}

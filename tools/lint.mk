@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: MIT
+# `make lint` runs every linter. FILES narrows format, lint-format and lint-tidy to some files or
+# folders. A build.mk adds linters of its own to LINTERS, and the sources that the rule for objects
+# cannot compile to TIDY_EXCLUDE.
+
+CLANG_FORMAT ?= $(call llvm_tool,clang-format)
+CLANG_TIDY ?= $(call llvm_tool,clang-tidy)
+
+SOURCE_FOLDERS := $(wildcard uapi kmod userland tools tests examples)
+FILES ?= $(SOURCE_FOLDERS)
+C_FILES := $(sort $(shell find $(FILES) -name '*.[ch]' ! -name '*.mod.c'))
+# Outside the streamer, kmod/ compiles only under kbuild: checkpatch and sparse read it.
+KERNEL_ONLY := $(filter-out kmod/streamer/%,$(filter kmod/%,$(C_FILES)))
+TIDY_SOURCES := $(filter-out $(KERNEL_ONLY) $(TIDY_EXCLUDE),$(filter %.c,$(C_FILES)))
+TIDY_STAMPS := $(TIDY_SOURCES:%.c=$(BUILD)/lint/%.tidy)
+
+LINTERS += lint-format lint-tidy lint-includes lint-python lint-shell
+
+.PHONY: run-lint format $(LINTERS)
+run-lint: $(LINTERS)
+
+format:
+	@$(CLANG_FORMAT) -i $(C_FILES)
+
+lint-format:
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+
+lint-tidy: $(TIDY_STAMPS)
+
+# Through its object, a source is linted again when a header that it includes changes.
+$(TIDY_STAMPS): $(BUILD)/lint/%.tidy: $(BUILD)/obj/%.o .clang-tidy
+	@echo clang-tidy $*.c
+	@xargs -d '\n' -a $(<:.o=.flags) $(CLANG_TIDY) --quiet $*.c -- -fno-caret-diagnostics
+	@mkdir -p $(@D) && touch $@
+
+lint-includes:
+	python3 tools/scripts/check_includes.py $(SOURCE_FOLDERS)
+
+lint-python:
+	mypy --strict --cache-dir $(BUILD)/lint/mypy tests/run.py $(shell find tools userland -name '*.py')
+
+lint-shell:
+	shellcheck -x $(wildcard .ci/run) $(shell find $(SOURCE_FOLDERS) -name '*.sh')

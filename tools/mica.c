@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+/* The `mica` command: picks a subcommand. */
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/subcommand.h"
+
+#define EXIT_USAGE 2
+
+static const struct subcommand {
+	const char *name;
+	const char *arguments;
+	const char *summary;
+	int (*main)(int argc, char **argv);
+} subcommands[] = {
+	{ "run", "COMMAND [ARGUMENT...]", "run a program with mica as its only device", run_main },
+	{},
+};
+
+static void print_overview(FILE *stream)
+{
+	fputs("usage: mica SUBCOMMAND [ARGUMENT...]\n       mica --version\n\n", stream);
+	for (const struct subcommand *command = subcommands; command->name; command++)
+		fprintf(stream, "  %-8s %s\n", command->name, command->summary);
+}
+
+static void print_usage(FILE *stream, const struct subcommand *command)
+{
+	fprintf(stream, "usage: mica %s%s%s\n", command->name, *command->arguments ? " " : "",
+		command->arguments);
+}
+
+static bool asks_for_help(const char *argument)
+{
+	return !strcmp(argument, "--help") || !strcmp(argument, "-h");
+}
+
+static int run_subcommand(const struct subcommand *command, int argc, char **argv)
+{
+	int status;
+
+	if (argc > 1 && asks_for_help(argv[1])) {
+		print_usage(stdout, command);
+		printf("  %s\n", command->summary);
+		return EXIT_SUCCESS;
+	}
+	status = command->main(argc, argv);
+	if (status != SUBCOMMAND_USAGE)
+		return status;
+	print_usage(stderr, command);
+	return EXIT_USAGE;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	if (asks_for_help(argv[1]) || !strcmp(argv[1], "help")) {
+		print_overview(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("mica " MICA_VERSION);
+		return EXIT_SUCCESS;
+	}
+	for (const struct subcommand *command = subcommands; command->name; command++)
+		if (!strcmp(argv[1], command->name))
+			return run_subcommand(command, argc - 1, argv + 1);
+
+	fprintf(stderr, "mica: no subcommand is called '%s'\n", argv[1]);
+	print_overview(stderr);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	int status = dispatch(argc, argv);
+
+	if (fflush(stdout) || ferror(stdout)) {
+		fprintf(stderr, "mica: cannot write the output: %s\n", strerror(errno));
+		return EXIT_FAILURE;
+	}
+	return status;
+}

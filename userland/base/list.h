@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* Circular doubly linked lists, with the interface that Linux made familiar. */
+#ifndef MICA_BASE_LIST_H
+#define MICA_BASE_LIST_H
+
+#include <stdbool.h>
+
+#include "base/macros.h"
+
+struct list_head {
+	struct list_head *next, *prev;
+};
+
+#define LIST_INITIALIZER(name) { &(name), &(name) }
+
+static inline void list_init(struct list_head *head)
+{
+	head->next = head->prev = head;
+}
+
+static inline bool list_empty(const struct list_head *head)
+{
+	return head->next == head;
+}
+
+static inline void list_add(struct list_head *node, struct list_head *head)
+{
+	*node = (struct list_head){ head->next, head };
+	head->next->prev = node;
+	head->next = node;
+}
+
+static inline void list_add_tail(struct list_head *node, struct list_head *head)
+{
+	list_add(node, head->prev);
+}
+
+/* Leaves @node as an empty list, so removing it twice is harmless. */
+static inline void list_del(struct list_head *node)
+{
+	node->prev->next = node->next;
+	node->next->prev = node->prev;
+	list_init(node);
+}
+
+static inline void list_move_tail(struct list_head *node, struct list_head *head)
+{
+	list_del(node);
+	list_add_tail(node, head);
+}
+
+#define list_first_entry(head, type, member) container_of((head)->next, type, member)
+#define list_entry_of(node, entry, member) container_of(node, __typeof__(*(entry)), member)
+
+#define list_for_each_entry(entry, head, member)                                               \
+	for ((entry) = list_entry_of((head)->next, entry, member); &(entry)->member != (head); \
+	     (entry) = list_entry_of((entry)->member.next, entry, member))
+
+/* The body may remove @entry. */
+#define list_for_each_entry_safe(entry, after, head, member)                       \
+	for ((entry) = list_entry_of((head)->next, entry, member);                 \
+	     &(entry)->member != (head) &&                                         \
+	     ((after) = list_entry_of((entry)->member.next, entry, member), true); \
+	     (entry) = (after))
+
+#endif

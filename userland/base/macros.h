@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* The small macros of Linux that C lacks. */
+#ifndef MICA_BASE_MACROS_H
+#define MICA_BASE_MACROS_H
+
+#include <stddef.h>
+
+#define MICA_EXPORT __attribute__((visibility("default")))
+
+#define CACHE_LINE_BYTES 64
+#define PAGE_BYTES ((size_t)4096)
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+/* These evaluate their arguments more than once. */
+#ifndef MIN
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#endif
+#define DIV_ROUND_UP(value, divisor) (((value) + (divisor) - 1) / (divisor))
+#define ROUND_UP(value, multiple) (DIV_ROUND_UP(value, multiple) * (multiple))
+#define IS_POWER_OF_2(value) ((value) && !((value) & ((value) - 1)))
+
+#endif

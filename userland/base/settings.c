@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+#include "base/settings.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+
+/* clang-format off */
+const struct mica_setting mica_settings[MICA_SETTING_COUNT] = {
+	[MICA_SETTING_DEVICE] = { "MICA_DEVICE", MICA_SETTING_CHOICE, "auto|drm|embedded", "auto", 0,
+		"where batches run: in the kernel module, or in the process" },
+	[MICA_SETTING_DEVICE_TYPE] = { "MICA_DEVICE_TYPE", MICA_SETTING_CHOICE, "auto|cpu|gpu", "auto", 0,
+		"the type reported: auto is cpu in OpenCL, gpu in Level Zero and under mica run" },
+	[MICA_SETTING_THREADS] = { "MICA_THREADS", MICA_SETTING_NUMBER, "N", "0", 1024,
+		"engine threads: 0 follows the affinity mask and the cgroup's CPU quota" },
+	[MICA_SETTING_TILES] = { "MICA_TILES", MICA_SETTING_NUMBER, "N", "0", 16,
+		"tiles, which are sub-devices: 0 makes one for each last-level cache" },
+	[MICA_SETTING_ISA] = { "MICA_ISA", MICA_SETTING_CHOICE, "auto|sse2|sse4|avx2|avx512", "auto", 0,
+		"the newest instruction set that kernels may use" },
+	[MICA_SETTING_SCALAR] = { "MICA_SCALAR", MICA_SETTING_CHOICE, "0|1", "0", 0,
+		"1 compiles kernels to run one work-item at a time" },
+	[MICA_SETTING_CACHE_SIZE] = { "MICA_CACHE_SIZE", MICA_SETTING_NUMBER, "MIB", "1024", 1 << 24,
+		"the size of the program cache in $XDG_CACHE_HOME/mica: 0 turns it off" },
+	[MICA_SETTING_DUMP] = { "MICA_DUMP", MICA_SETTING_TEXT, "FILE", "", 0,
+		"record every batch, for mica decode" },
+	[MICA_SETTING_DEBUG] = { "MICA_DEBUG", MICA_SETTING_FLAGS, "builds|timestamps", "", 0,
+		"what to print on standard error, separated by commas" },
+	[MICA_SETTING_INJECT] = { "MICA_INJECT", MICA_SETTING_TEXT, "FAULT:N,...", "", 0,
+		"make the Nth operation of a kind fail" },
+};
+/* clang-format on */
+
+static struct {
+	const char *text;
+	uint64_t value;
+} current[MICA_SETTING_COUNT];
+static bool all_valid = true;
+static pthread_once_t read_once = PTHREAD_ONCE_INIT;
+
+static bool find_word(const char *words, const char *word, size_t length, uint64_t *index)
+{
+	for (*index = 0; *words; ++*index) {
+		size_t span = strcspn(words, "|");
+
+		if (span == length && !strncasecmp(words, word, length))
+			return true;
+		words += span + (words[span] == '|');
+	}
+	return false;
+}
+
+static bool parse_flags(const char *words, const char *text, uint64_t *flags)
+{
+	*flags = 0;
+	while (*text) {
+		size_t span = strcspn(text, ",");
+		uint64_t bit;
+
+		if (!find_word(words, text, span, &bit))
+			return false;
+		*flags |= UINT64_C(1) << bit;
+		text += span + (text[span] == ',');
+	}
+	return true;
+}
+
+bool mica_setting_parse(const struct mica_setting *setting, const char *text, uint64_t *value)
+{
+	char *end;
+
+	switch (setting->kind) {
+	case MICA_SETTING_CHOICE:
+		return find_word(setting->values, text, strlen(text), value);
+	case MICA_SETTING_FLAGS:
+		return parse_flags(setting->values, text, value);
+	case MICA_SETTING_NUMBER:
+		*value = strtoull(text, &end, 10);
+		return isdigit((unsigned char)*text) && !*end && *value <= setting->maximum;
+	default:
+		*value = *text != '\0';
+		return true;
+	}
+}
+
+static void name_wrong_value(const struct mica_setting *setting, const char *text)
+{
+	if (setting->kind == MICA_SETTING_NUMBER)
+		mica_log("%s=%s is wrong: expected a number from 0 to %" PRIu64, setting->name,
+			 text, setting->maximum);
+	else
+		mica_log("%s=%s is wrong: expected %s", setting->name, text, setting->values);
+}
+
+static void read_environment(void)
+{
+	for (int id = 0; id < MICA_SETTING_COUNT; id++) {
+		const struct mica_setting *setting = &mica_settings[id];
+		const char *text = secure_getenv(setting->name);
+
+		if (text && *text) {
+			if (mica_setting_parse(setting, text, &current[id].value)) {
+				current[id].text = strdup(text);
+			} else {
+				name_wrong_value(setting, text);
+				all_valid = false;
+			}
+		}
+		if (!current[id].text) {
+			current[id].text = setting->fallback;
+			mica_setting_parse(setting, setting->fallback, &current[id].value);
+		}
+	}
+}
+
+bool mica_settings_valid(void)
+{
+	pthread_once(&read_once, read_environment);
+	return all_valid;
+}
+
+uint64_t mica_setting(enum mica_setting_id id)
+{
+	pthread_once(&read_once, read_environment);
+	return current[id].value;
+}
+
+const char *mica_setting_text(enum mica_setting_id id)
+{
+	pthread_once(&read_once, read_environment);
+	return current[id].text;
+}

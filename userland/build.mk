@@ -1,0 +1,15 @@
+# libmica.so: the OpenCL ICD and the Level Zero driver.
+
+LIBMICA_DIRECTORIES := abi base engine device batch runtime opencl level_zero
+LIBMICA_SOURCES := $(wildcard kmod/streamer/*.c $(LIBMICA_DIRECTORIES:%=userland/%/*.c))
+LIBMICA_OBJECTS := $(call objects,$(LIBMICA_SOURCES))
+LIBMICA_LIBS := -pthread -ldl -lm
+
+# Threads of ours may outlive dlclose(), so the library is never unmapped. It binds its own symbols
+# to itself, because the loaders export the same names.
+$(BUILD)/lib/libmica.so: $(LIBMICA_OBJECTS) userland/exports.map
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libmica.so,--version-script=userland/exports.map \
+		-Wl,-Bsymbolic,--as-needed,-z,defs,-z,nodelete $(LIBMICA_OBJECTS) $(LIBMICA_LIBS) -o $@
+
+all: $(BUILD)/lib/libmica.so

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* A kernel with its arguments. A launch copies them; setting them is not thread-safe. */
+#ifndef MICA_RUNTIME_KERNEL_H
+#define MICA_RUNTIME_KERNEL_H
+
+#include "abi/dispatch.h"
+#include "runtime/gpu.h"
+#include "runtime/program.h"
+
+/* As an extent: the pointer is not into any allocation that mica knows. */
+#define MICA_EXTENT_UNKNOWN UINT64_MAX
+
+struct mica_binding {
+	bool is_set;
+	uint64_t bytes; /* of a local argument, or of the allocation that a pointer is into */
+	struct mica_object *holder;
+};
+
+struct mica_kernel {
+	struct mica_program *program; /* holds a reference */
+	const struct mica_kernel_info *info;
+	const char *name;
+	mica_kernel_entry *entry;
+	unsigned char *arguments;
+	struct mica_binding bindings[];
+};
+
+/* A range of work-items. Unused dimensions have offset 0 and sizes of 1. */
+struct mica_range {
+	uint32_t dimensions;
+	uint32_t local[3]; /* all 0 to let the runtime choose */
+	uint64_t global[3]; /* a 0 makes the launch empty */
+	uint64_t offset[3];
+};
+
+enum mica_status mica_kernel_create(struct mica_program *program, uint32_t index,
+				    struct mica_kernel **kernel);
+enum mica_status mica_kernel_clone(const struct mica_kernel *source, struct mica_kernel **kernel);
+/* Launches that were submitted or recorded are not affected. */
+void mica_kernel_destroy(struct mica_kernel *kernel);
+
+static inline const struct mica_argument_info *
+mica_kernel_argument(const struct mica_kernel *kernel, uint32_t index)
+{
+	return mica_binary_argument(&kernel->program->binary, kernel->info, index);
+}
+
+/* The caller has checked the index, kind and size. A sampler is a value of 8 bytes. */
+void mica_kernel_set_value(struct mica_kernel *kernel, uint32_t index, const void *value);
+void mica_kernel_set_local(struct mica_kernel *kernel, uint32_t index, uint64_t bytes);
+/*
+ * Set a pointer, or the address of an image's descriptor. @extent is the size of the allocation.
+ * Each launch takes a reference to @holder, which may be NULL; the kernel itself takes none.
+ */
+void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const void *address,
+			     uint64_t extent, struct mica_object *holder);
+
+/* The index of the first argument that has not been set, or -1. */
+int mica_kernel_missing_argument(const struct mica_kernel *kernel);
+/* Its own local variables and the local arguments set so far. */
+uint64_t mica_kernel_local_bytes(const struct mica_kernel *kernel);
+/* The local size that a launch without one gets. It divides @global. */
+void mica_kernel_suggest_local_size(const struct mica_kernel *kernel, const struct mica_gpu *gpu,
+				    const uint64_t global[3], uint32_t local[3]);
+
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/* Application memory. Engines use the host's addresses, so every kind is an ordinary mapping. */
+#ifndef MICA_RUNTIME_MEMORY_H
+#define MICA_RUNTIME_MEMORY_H
+
+#include <stddef.h>
+
+#include "runtime/gpu.h"
+#include "runtime/object.h"
+
+enum mica_memory_kind {
+	MICA_MEMORY_BUFFER, /* named by a handle: mica_memory_find() does not see it */
+	MICA_MEMORY_HOST,
+	MICA_MEMORY_DEVICE,
+	MICA_MEMORY_SHARED,
+	MICA_MEMORY_SVM,
+	MICA_MEMORY_RESERVED, /* a range of virtual addresses */
+};
+
+struct mica_memory_desc {
+	enum mica_memory_kind kind;
+	size_t size;
+	size_t alignment; /* a power of two or 0; never less than MICA_KERNEL_ALIGNMENT is given */
+	bool exportable; /* it takes whole pages, so that mica_memory_export() can work */
+	/* The rest is only stored, for the API layers. */
+	struct mica_gpu *gpu;
+	void *owner;
+	uint64_t api_flags;
+};
+
+struct mica_memory {
+	struct mica_object object;
+	struct mica_memory_desc desc;
+	void *address;
+	uint64_t id; /* unique in the process */
+};
+
+/* The contents start undefined. */
+enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
+				      struct mica_memory **memory);
+/* Describe memory that the caller owns. */
+enum mica_status mica_memory_wrap(const struct mica_memory_desc *desc, void *address,
+				  struct mica_memory **memory);
+/* Hide @memory from mica_memory_find() and drop the creator's reference. Commands may hold more. */
+void mica_memory_free(struct mica_memory *memory);
+void mica_memory_free_owned(const void *owner);
+/* The allocation that contains @address, or NULL. It takes no reference. */
+struct mica_memory *mica_memory_find(const void *address);
+/* Bytes now allocated. */
+uint64_t mica_memory_used(void);
+
+/*
+ * A descriptor through which another process can map @memory: a dma-buf on the module, else a
+ * memfd. It belongs to @memory. The first export moves the contents, so no command may be using it.
+ */
+enum mica_status mica_memory_export(struct mica_memory *memory, int *fd);
+/* Map a memfd or dma-buf, which stays the caller's. A size of 0 means all of it. */
+enum mica_status mica_memory_import(const struct mica_memory_desc *desc, int fd,
+				    struct mica_memory **memory);
+
+#endif

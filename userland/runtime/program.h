@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* Programs: built by mica-cc or found in the cache, then loaded. They never change afterwards. */
+#ifndef MICA_RUNTIME_PROGRAM_H
+#define MICA_RUNTIME_PROGRAM_H
+
+#include "abi/binary.h"
+#include "runtime/object.h"
+#include "runtime/status.h"
+
+/* OpenCL C (without a final NUL), SPIR-V or a program binary. Only headers have a name. */
+struct mica_build_input {
+	const void *bytes;
+	size_t size;
+	const char *name;
+};
+
+struct mica_spec_constant {
+	uint32_t id;
+	uint32_t size;
+	uint64_t value;
+};
+
+struct mica_build {
+	enum mica_binary_kind kind; /* what to make */
+	const char *options; /* the application's, or NULL */
+	const struct mica_build_input *inputs;
+	size_t input_count;
+	const struct mica_build_input *headers;
+	size_t header_count;
+	const struct mica_spec_constant *constants;
+	size_t constant_count;
+};
+
+struct mica_program {
+	struct mica_object object;
+	void *bytes; /* the binary, as applications store it */
+	size_t size;
+	struct mica_binary binary; /* its kind, kernels and globals */
+};
+
+/*
+ * Both set @log, on failure too, to a string for the caller to free(), or to NULL if there is
+ * nothing to say. mica_program_load() copies a binary of any kind, and rebuilds an executable that
+ * does not run here. Drop a program with mica_object_put().
+ */
+enum mica_status mica_program_build(const struct mica_build *build, struct mica_program **program,
+				    char **log);
+enum mica_status mica_program_load(const void *bytes, size_t size, struct mica_program **program,
+				   char **log);
+
+/* The index of the kernel called @name, or -1. */
+int mica_program_find_kernel(const struct mica_program *program, const char *name);
+/* The address of a program-scope variable of an executable, or NULL. */
+void *mica_program_find_global(const struct mica_program *program, const char *name, size_t *size);
+
+#endif

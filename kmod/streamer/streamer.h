@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The command streamer, as its host sees it. The hosts are the kernel module and the embedded
+ * transport.
+ *
+ * The streamer is a state machine: it has no thread, lock or allocator. The host owns the memory of
+ * every structure here, and holds one lock around every call. Host operations are called with that
+ * lock held, and must not call back. Fields are the streamer's unless marked "host".
+ *
+ * A call that may let a context go on only marks it runnable. The host then calls streamer_run()
+ * before it drops the lock.
+ */
+#ifndef MICA_STREAMER_H
+#define MICA_STREAMER_H
+
+#include "kmod/streamer/freestanding.h"
+#include "uapi/mica_commands.h"
+#include "uapi/mica_fault.h"
+#include "uapi/mica_registers.h"
+#include "uapi/mica_work.h"
+
+#define STREAMER_NEVER (~0ull)
+#define STREAMER_WAIT_BUCKETS 256
+/* Work on the ring, and writes that must follow it. A power of two. */
+#define STREAMER_PENDING_SLOTS MICA_RING_SLOTS
+
+struct streamer;
+struct streamer_context;
+struct streamer_job;
+struct streamer_object;
+
+struct streamer_host {
+	/* Global time. It never goes back. */
+	__u64 (*now)(struct streamer *streamer);
+	/* Call streamer_work() at time @when (0: at once), instead of at any time given before. */
+	void (*wake_worker)(struct streamer *streamer, __u64 when);
+	/* @context's ring has new work, or its cancel flag was set. */
+	void (*ring_changed)(struct streamer_context *context);
+	/* The streamer has let go of @job. @error is 0, -EIO, -ETIMEDOUT or -ECANCELED. */
+	void (*job_done)(struct streamer_context *context, struct streamer_job *job, int error);
+
+	/* The rest may be NULL. */
+	void (*blocked)(struct streamer_context *context, __u64 address, __u32 value);
+	/* For objects marked @foreign: one was written, or is about to be waited for. */
+	void (*foreign_written)(struct streamer *streamer, struct streamer_object *object);
+	void (*foreign_watched)(struct streamer *streamer, struct streamer_object *object);
+};
+
+/* Memory that batches can reach. One buffer has one of these, however many files share it. */
+struct streamer_object {
+	void *memory; /* host: page-aligned, and mapped for as long as it is bound */
+	bool foreign; /* host: another streamer may write it or wait for it */
+};
+
+/* Part of an object at an address. All three numbers are multiples of 8. */
+struct streamer_binding {
+	__u64 address; /* host */
+	__u64 size; /* host */
+	__u64 offset; /* host: into the object */
+	struct streamer_object *object; /* host */
+	bool read_only; /* host */
+
+	struct streamer_binding *child[2];
+	unsigned int height;
+};
+
+struct streamer_run_queue {
+	struct streamer_link contexts[MICA_PRIORITIES];
+	unsigned int slices_left[MICA_PRIORITIES];
+};
+
+/* What a context has used, in ticks. */
+struct streamer_usage {
+	__u64 busy; /* switched in */
+	__u64 stalled; /* switched out behind a semaphore */
+	__u64 walkers;
+	__u64 commands;
+};
+
+/* An address space and its contexts: one open file. */
+struct streamer_space {
+	struct streamer *streamer;
+	struct streamer_binding *bindings;
+	struct streamer_run_queue runnable;
+	struct streamer_link waiters;
+	struct streamer_link contexts;
+	__u64 generation; /* counts unbinds */
+};
+
+/* Holds when "(memory & @mask) @compare (@value & @mask)" does. */
+struct streamer_condition {
+	__u64 address;
+	__u64 value;
+	__u64 mask;
+	unsigned int bytes; /* 4 or 8 */
+	enum mi_compare compare;
+};
+
+struct streamer_waiter {
+	struct streamer_condition condition; /* host */
+	struct streamer_context *context; /* host: NULL, or one whose ban or end stops the wait */
+	/* host: called once, with 0, -EIO (@context) or -EFAULT (unbound). It may free @waiter. */
+	void (*wake)(struct streamer_waiter *waiter, int error);
+
+	struct streamer_link bucket_link, space_link, poll_link;
+	struct streamer_object *object;
+	const void *memory;
+};
+
+struct streamer_job {
+	__u64 batch; /* host: the address of the first command */
+	bool held; /* host: do not start it before streamer_job_release() */
+	__u64 sequence; /* its number in the context, from 1 */
+
+	struct streamer_link link;
+};
+
+/* Where a context reads its next command. */
+struct streamer_position {
+	__u64 batch;
+	__u64 address;
+};
+
+/* Something that happens when earlier work is done. */
+struct streamer_pending {
+	__u8 kind;
+	__u8 packets;
+	bool after_previous;
+	bool notify;
+	__u32 header;
+	__u32 jobs_ended; /* submissions whose last pending entry this is */
+	__u64 address;
+	__u64 value; /* for work, its number */
+	__u64 issued;
+	struct streamer_position position;
+};
+
+enum streamer_state {
+	STREAMER_IDLE, /* no job, or the next one is held */
+	STREAMER_RUNNABLE,
+	STREAMER_BLOCKED, /* on a semaphore */
+	STREAMER_DRAINING, /* until work completes */
+	STREAMER_BANNED,
+};
+
+struct streamer_context_config {
+	enum mica_engine_class engine;
+	enum mica_priority priority;
+	/* If not 0 the context is fenced: it runs no work, and a job may take this many ticks. */
+	__u64 watchdog;
+	/*
+	 * A zeroed struct mica_work_ring, 64-byte aligned, which the host keeps mapped until
+	 * streamer_context_finish(). A fenced context may have none.
+	 */
+	struct streamer_object *ring_object;
+	__u64 ring_offset;
+};
+
+struct streamer_registers {
+	__u64 gpr[MICA_GPR_COUNT];
+	__u64 source[2], accumulator, zero, carry;
+	__u32 timestamp_high, context_timestamp_high;
+	__u32 status;
+};
+
+struct streamer_context {
+	struct streamer_space *space;
+	struct streamer_context_config config;
+	struct mica_work_ring *ring;
+	enum streamer_state state;
+	struct mica_fault fault; /* the host may read it */
+
+	/* Unfinished jobs, oldest first. @job is the first whose end has not been read, or NULL. */
+	struct streamer_link jobs;
+	struct streamer_job *job;
+	bool job_started;
+	__u64 submitted;
+	__u64 deadline;
+
+	struct streamer_position position;
+	struct streamer_position returns[MI_BATCH_MAX_NESTING];
+	unsigned int depth;
+	struct streamer_registers registers;
+	struct streamer_waiter semaphore;
+
+	/* The bindings last used for commands and for data, valid in this generation of the space. */
+	struct streamer_binding *recent[2];
+	__u64 generation;
+
+	__u64 published, announced;
+	unsigned int pending_head, pending_tail;
+
+	/* @usage is complete up to @since. From then on, time goes to *@meter, if there is one. */
+	struct streamer_usage usage;
+	__u64 *meter;
+	__u64 since;
+
+	struct streamer_link link, space_run_link, device_run_link, watchdog_link;
+	struct streamer_pending pending[STREAMER_PENDING_SLOTS];
+};
+
+struct streamer {
+	const struct streamer_host *host;
+	struct streamer_run_queue runnable;
+	struct streamer_link watched; /* fenced contexts with a running job, by deadline */
+	struct streamer_link waiters;
+	__u64 now; /* the last reading of the clock */
+	__u64 poll_due, poll_interval;
+	__u64 worker_due;
+	__u32 command[MICA_COMMAND_MAX_DWORDS]; /* the private copy of the one being run */
+	struct streamer_link buckets[STREAMER_WAIT_BUCKETS];
+};
+
+void streamer_init(struct streamer *streamer, const struct streamer_host *host);
+/* Run @space's contexts within a budget. What is left, and other spaces, go to the worker. */
+void streamer_run(struct streamer_space *space);
+/* The worker's turn: polls, watchdogs and one budget of commands. It asks again if it needs to. */
+void streamer_work(struct streamer *streamer);
+
+/* A space needs no finishing once it has no binding, context or waiter. */
+void streamer_space_init(struct streamer_space *space, struct streamer *streamer);
+/* Return 0, -EINVAL, or -EEXIST if the range overlaps another. */
+int streamer_bind(struct streamer_space *space, struct streamer_binding *binding);
+/* The binding that holds @address, or NULL. space->bindings is any one, or NULL. */
+struct streamer_binding *streamer_lookup(const struct streamer_space *space, __u64 address);
+/* At once: the streamer keeps no pointer into the range, and a later use of it is a fault. */
+void streamer_unbind(struct streamer_space *space, struct streamer_binding *binding);
+
+/* The host has checked @config. */
+void streamer_context_init(struct streamer_context *context, struct streamer_space *space,
+			   const struct streamer_context_config *config);
+/* Ban it with MICA_FAULT_CANCELLED, unless it is banned already. All its jobs end. */
+void streamer_context_cancel(struct streamer_context *context);
+/* Cancel it and let go of it. */
+void streamer_context_finish(struct streamer_context *context);
+void streamer_context_usage(struct streamer_context *context, struct streamer_usage *usage);
+
+/* Return 0, or -EIO if the context is banned; then job_done() is not called. */
+int streamer_submit(struct streamer_context *context, struct streamer_job *job);
+/* The in-fences of a held job, which is not yet done, have signalled. */
+void streamer_job_release(struct streamer_context *context, struct streamer_job *job);
+/* Collect the completions that engines have written to the ring. */
+void streamer_complete(struct streamer_context *context);
+
+/*
+ * Return 1 if the condition holds, -EINVAL, -EFAULT or -EIO; or 0, and then waiter->wake() is
+ * called later, unless streamer_wait_cancel() comes first.
+ */
+int streamer_wait(struct streamer_space *space, struct streamer_waiter *waiter);
+/* Only for a waiter that streamer_wait() has seen. It does nothing if that is no longer armed. */
+void streamer_wait_cancel(struct streamer_waiter *waiter);
+/* The host wrote this range, within one binding: wake its waiters in all spaces. 0 or -EFAULT. */
+int streamer_doorbell(struct streamer_space *space, __u64 address, __u64 size);
+/* Look again at every waiter of @space. */
+void streamer_recheck(struct streamer_space *space);
+
+#endif

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * The ring through which a context hands work to the engines of its process.
+ *
+ * Work is numbered from 1, and number N uses slot N % MICA_RING_SLOTS of both arrays:
+ *
+ * 1. The streamer fills work[], then raises @published to N (release).
+ * 2. An engine does the work, fills completions[], then sets its @number to N (release).
+ * 3. The process asks the streamer to collect completions. It stamps the tags and frees the slots.
+ *
+ * Work may finish in any order that MICA_WORK_AFTER_PREVIOUS allows. An engine need not wait for
+ * step 3 before it starts the next work, but must not read a slot after step 2. The streamer keeps
+ * its own copy of all that it relies on. Reserved fields are 0.
+ */
+#ifndef MICA_UAPI_WORK_H
+#define MICA_UAPI_WORK_H
+
+#include <linux/types.h>
+
+#include "mica_timestamp.h"
+
+enum mica_engine_class {
+	MICA_ENGINE_COMPUTE,
+	MICA_ENGINE_COPY,
+	MICA_ENGINE_CLASSES,
+};
+
+enum mica_priority {
+	MICA_PRIORITY_LOW,
+	MICA_PRIORITY_NORMAL,
+	MICA_PRIORITY_HIGH,
+	MICA_PRIORITIES,
+};
+
+/* Every group gets a thread of its own. */
+#define MICA_WALKER_COOPERATIVE (1u << 0)
+/* @kernel is a host function, to be called once with @arguments. */
+#define MICA_WALKER_NATIVE (1u << 1)
+
+/* Addresses in payloads are the process's own, and need not be bound. */
+struct mica_walker {
+	__u64 kernel; /* names the kernel to the engine */
+	__u64 arguments; /* the argument block */
+	__u64 dispatch; /* the sizes of the launch */
+	__u64 indirect; /* 0, or three __u32 group counts, read when the walker starts */
+	__u64 local_bytes; /* per group, with local arguments */
+	__u32 tile_mask; /* the tiles that may run it */
+	__u32 flags; /* MICA_WALKER_* */
+};
+
+/* A box of bytes. A linear range has a height and a depth of 1. */
+struct mica_extent {
+	__u64 width;
+	__u64 height;
+	__u64 depth;
+};
+
+/* Where a box lies: its first byte, and the bytes from one row or slice to the next. */
+struct mica_surface {
+	__u64 address;
+	__u64 row_pitch;
+	__u64 slice_pitch;
+};
+
+struct mica_copy {
+	struct mica_extent extent;
+	struct mica_surface destination;
+	struct mica_surface source;
+};
+
+#define MICA_MAX_PATTERN_BYTES 128
+
+/* The pattern starts anew in each row, and its last repeat may be cut short. */
+struct mica_fill {
+	struct mica_extent extent;
+	struct mica_surface destination;
+	__u32 pattern_bytes;
+	__u32 reserved;
+	__u8 pattern[MICA_MAX_PATTERN_BYTES];
+};
+
+struct mica_work {
+	__u32 command; /* MICA_WALKER, MICA_COPY or MICA_FILL */
+	__u32 flags; /* MICA_WORK_AFTER_PREVIOUS */
+	union {
+		struct mica_walker walker;
+		struct mica_copy copy;
+		struct mica_fill fill;
+		__u32 payload[46];
+	};
+};
+
+/* In global time. The streamer clamps them to the span in which the work was on the ring. */
+struct mica_tile_times {
+	__u64 start;
+	__u64 end;
+};
+
+struct mica_completion {
+	__u64 number;
+	__s32 status;
+	/*
+	 * Entries in @tiles. Packet i of the tag gets entry i. Spare packets, and the last one if
+	 * there are too few, span all the entries; with none, the work's time on the ring.
+	 */
+	__u32 tile_count;
+	struct mica_tile_times tiles[MICA_MAX_TILES];
+	__u64 reserved[6];
+};
+
+/* Totals of a context's work. An engine adds to them before it completes that work. */
+struct mica_engine_counters {
+	__u64 active_ticks; /* summed over threads */
+	__u64 work_groups;
+	__u64 work_items;
+	__u64 bytes_copied; /* by copies and fills */
+	__u64 cycles;
+	__u64 instructions;
+	__u64 cache_misses;
+	__u64 branch_misses;
+};
+
+#define MICA_RING_SLOTS 64
+
+struct mica_work_ring {
+	/* The streamer writes this cache line. */
+	__u64 published;
+	/* The context is banned: engines drop its work, and need not complete it. */
+	__u32 cancel;
+	__u32 reserved0[13];
+
+	/* The number of submissions that have finished, with all their work. A memory fence. */
+	__u64 sequence;
+	__u64 reserved1[7];
+
+	struct mica_engine_counters counters;
+	__u64 reserved2[8];
+
+	struct mica_work work[MICA_RING_SLOTS];
+	struct mica_completion completions[MICA_RING_SLOTS];
+};
+
+#endif

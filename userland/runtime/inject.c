@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/inject.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/settings.h"
+
+#define MAX_RULES 32
+
+static const char *const fault_names[MICA_FAULT_COUNT] = {
+	[MICA_FAULT_ALLOCATION] = "allocation",
+	[MICA_FAULT_BUILD] = "build",
+	[MICA_FAULT_SUBMISSION] = "submission",
+	[MICA_FAULT_LOST] = "lost",
+};
+
+static struct rule {
+	enum mica_fault fault;
+	uint64_t ordinal;
+} rules[MAX_RULES];
+static unsigned int rule_count;
+static _Atomic uint64_t operations[MICA_FAULT_COUNT];
+
+bool mica_inject_armed;
+
+/* Return the end of the rule at @text, or NULL if there is none. */
+static const char *parse_rule(const char *text, struct rule *rule)
+{
+	for (int fault = 0; fault < MICA_FAULT_COUNT; fault++) {
+		size_t length = strlen(fault_names[fault]);
+		char *end;
+
+		if (strncasecmp(text, fault_names[fault], length) != 0 || text[length] != ':' ||
+		    !isdigit((unsigned char)text[length + 1]))
+			continue;
+		errno = 0;
+		*rule = (struct rule){ fault, strtoull(text + length + 1, &end, 10) };
+		return rule->ordinal && !errno && (!*end || *end == ',') ? end : NULL;
+	}
+	return NULL;
+}
+
+bool mica_inject_init(void)
+{
+	const char *setting = mica_setting_text(MICA_SETTING_INJECT);
+	const char *text = setting;
+
+	for (rule_count = 0; *text; text += *text == ',') {
+		text = rule_count < MAX_RULES ? parse_rule(text, &rules[rule_count++]) : NULL;
+		if (!text) {
+			mica_log(
+				"MICA_INJECT=%s is wrong: expected up to %d of allocation:N, build:N, submission:N or lost:N, with N from 1, separated by commas",
+				setting, MAX_RULES);
+			return false;
+		}
+	}
+	mica_inject_armed = rule_count > 0;
+	return true;
+}
+
+bool mica_inject_count(enum mica_fault fault)
+{
+	uint64_t ordinal = atomic_fetch_add(&operations[fault], 1) + 1;
+
+	for (unsigned int i = 0; i < rule_count; i++) {
+		if (rules[i].fault == fault && rules[i].ordinal == ordinal) {
+			mica_log("injecting the fault %s:%" PRIu64, fault_names[fault], ordinal);
+			return true;
+		}
+	}
+	return false;
+}

@@ -15,7 +15,7 @@
 /* The most work-items that a kernel runs at once. */
 #define MICA_MAX_LANES 64
 #define MICA_MAX_GROUP_ITEMS 4096
-/* Stack that a kernel may use. Private arrays that would not fit are placed in scratch memory. */
+/* Stack that a kernel may use. Private arrays are not part of it: they are in scratch memory. */
 #define MICA_KERNEL_STACK_BYTES (4u << 20)
 
 /* What all work-groups of one launch share. An unused dimension has size 1 and offset 0. */
@@ -33,6 +33,9 @@ struct mica_dispatch {
 	uint64_t largest_object;
 	/* The address of a struct mica_printf_buffer, for MICA_KERNEL_PRINTS. */
 	uint64_t printf_buffer;
+	/* How much local and scratch memory a group has: this tells where a generic pointer points. */
+	uint64_t local_bytes;
+	uint64_t scratch_bytes;
 };
 
 struct mica_group {

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: MIT */
+/* What LLVM's C++ interface has and its C interface lacks: iteration, splitting, cloning. */
+#ifndef MICA_COMPILER_IR_H
+#define MICA_COMPILER_IR_H
+
+#include <glib.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* mica-cc builds one program and exits, so everything lives in this context. */
+extern LLVMContextRef ir_context;
+
+enum address_space {
+	SPACE_PRIVATE,
+	SPACE_GLOBAL,
+	SPACE_CONSTANT,
+	SPACE_LOCAL,
+	SPACE_GENERIC,
+};
+
+/* The body of these loops may erase the current element. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define for_each_linked(type, it, first, next) \
+	for (type it = (first), it##_next; it && (it##_next = next(it), true); it = it##_next)
+#define for_each_function(it, module) \
+	for_each_linked(LLVMValueRef, it, LLVMGetFirstFunction(module), LLVMGetNextFunction)
+#define for_each_global(it, module) \
+	for_each_linked(LLVMValueRef, it, LLVMGetFirstGlobal(module), LLVMGetNextGlobal)
+#define for_each_block(it, function) \
+	for_each_linked(LLVMBasicBlockRef, it, LLVMGetFirstBasicBlock(function), \
+			LLVMGetNextBasicBlock)
+#define for_each_instruction(it, block) \
+	for_each_linked(LLVMValueRef, it, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
+#define for_each_phi(it, block) \
+	for (LLVMValueRef it = LLVMGetFirstInstruction(block); LLVMIsAPHINode(it); \
+	     it = LLVMGetNextInstruction(it))
+#define for_each_use(it, value) \
+	for_each_linked(LLVMUseRef, it, LLVMGetFirstUse(value), LLVMGetNextUse)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* A builder that is disposed of at the end of its scope. */
+#define SCOPED_BUILDER(name) \
+	__attribute__((cleanup(ir_dispose_builder))) LLVMBuilderRef name = \
+		LLVMCreateBuilderInContext(ir_context)
+void ir_dispose_builder(LLVMBuilderRef *builder);
+
+LLVMTypeRef ir_int(unsigned int bits);
+LLVMTypeRef ir_pointer(enum address_space space);
+LLVMValueRef ir_i32(int64_t value);
+LLVMValueRef ir_i64(int64_t value);
+/* @value in @type, or in each of its elements. */
+LLVMValueRef ir_constant(LLVMTypeRef type, int64_t value);
+
+bool ir_is(LLVMTypeRef type, LLVMTypeKind kind);
+/* A vector's element type and length. Any other type is one element of itself. */
+LLVMTypeRef ir_element_type(LLVMTypeRef type);
+unsigned int ir_element_count(LLVMTypeRef type);
+LLVMTargetDataRef ir_layout(LLVMValueRef function);
+
+/* 0 for anything that is not an instruction. */
+LLVMOpcode ir_opcode(LLVMValueRef value);
+const char *ir_name(LLVMValueRef value);
+/* The name of the function that @value calls, or "" if it is no direct call. */
+const char *ir_callee(LLVMValueRef value);
+bool ir_calls(LLVMValueRef value, const char *name);
+/* The address that a load, store or atomic instruction uses, or NULL. */
+LLVMValueRef ir_address(LLVMValueRef instruction);
+/* The type that a load or store moves. */
+LLVMTypeRef ir_access_type(LLVMValueRef instruction);
+/* Whether @instruction is a volatile or atomic memory access. */
+bool ir_is_ordered(LLVMValueRef instruction);
+/* Whether @instruction computes its result from its operands alone, and does nothing else. */
+bool ir_is_pure(LLVMValueRef instruction);
+/* The pointer that @pointer was derived from by offsets and casts. */
+LLVMValueRef ir_base_object(LLVMValueRef pointer);
+LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef from);
+/* Every instruction of @function, as it is now. */
+GPtrArray *ir_instructions(LLVMValueRef function);
+
+unsigned int ir_attribute_kind(const char *name);
+unsigned int ir_metadata_kind(const char *name);
+void ir_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name,
+		      uint64_t value);
+
+LLVMValueRef ir_function(LLVMBuilderRef b);
+LLVMBasicBlockRef ir_new_block(LLVMBuilderRef b, const char *name);
+/* Position @b before the first instruction of @block that is not a phi. */
+void ir_position_after_phis(LLVMBuilderRef b, LLVMBasicBlockRef block);
+/* An alloca in the entry block, for mem2reg to turn into SSA form. */
+LLVMValueRef ir_variable(LLVMBuilderRef b, LLVMTypeRef type);
+LLVMValueRef ir_read(LLVMBuilderRef b, LLVMValueRef variable);
+LLVMValueRef ir_offset(LLVMBuilderRef b, LLVMValueRef pointer, LLVMValueRef bytes);
+LLVMValueRef ir_load(LLVMBuilderRef b, LLVMTypeRef type, LLVMValueRef pointer, unsigned int align);
+LLVMValueRef ir_store(LLVMBuilderRef b, LLVMValueRef value, LLVMValueRef pointer,
+		      unsigned int align);
+LLVMValueRef ir_call(LLVMBuilderRef b, LLVMValueRef function, LLVMValueRef *args,
+		     unsigned int count);
+/* The declaration of an intrinsic, given the types that it is overloaded on. */
+LLVMValueRef ir_intrinsic(LLVMBuilderRef b, const char *name, LLVMTypeRef *types, size_t count);
+/* Call an intrinsic that is overloaded on the type of its first argument alone. */
+LLVMValueRef ir_call_intrinsic(LLVMBuilderRef b, const char *name, LLVMValueRef *args,
+			       unsigned int count);
+void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef from);
+void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
+
+/*
+ * Move what precedes @instruction into a new block, which takes over the predecessors. Return that
+ * block, which still lacks a terminator.
+ */
+LLVMBasicBlockRef ir_split_before(LLVMValueRef instruction);
+
+/*
+ * Append copies of @blocks to @function. @map (value to value) gives replacements and gains the
+ * copies. A branch to a block that is not in @map is kept; a phi's entry for one is dropped.
+ */
+void ir_clone_blocks(LLVMValueRef function, const GPtrArray *blocks, GHashTable *map);
+/* A function without a body that has the type and the parameter attributes of @model. */
+LLVMValueRef ir_declare_like(LLVMValueRef model);
+LLVMValueRef ir_clone_function(LLVMValueRef function);
+
+#endif

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static _Noreturn void fail(const char *what)
+{
+	fprintf(stderr, "error: cannot %s: %s\n", what, strerror(errno));
+	exit(EXIT_FAILURE);
+}
+
+void memory_file_create(struct memory_file *file, const void *bytes, size_t size)
+{
+	file->fd = memfd_create("mica-cc", 0);
+	if (file->fd < 0)
+		fail("create a memory file");
+	for (size_t done = 0; done < size;) {
+		ssize_t count = pwrite(file->fd, (const char *)bytes + done, size - done, (off_t)done);
+
+		if (count < 0)
+			fail("write a memory file");
+		done += count;
+	}
+	snprintf(file->path, sizeof(file->path), "/proc/self/fd/%d", file->fd);
+}
+
+GBytes *memory_file_finish(struct memory_file *file)
+{
+	gsize size;
+	char *bytes;
+
+	if (!g_file_get_contents(file->path, &bytes, &size, NULL))
+		fail("read a memory file");
+	memory_file_close(file);
+	return g_bytes_new_take(bytes, size);
+}
+
+void memory_file_close(struct memory_file *file)
+{
+	close(file->fd);
+	file->fd = -1;
+}
+
+/* posix_spawn() cannot ask for a parent-death signal, and fork() would copy LLVM's page tables. */
+static pid_t start(const char *const *argv, int input, volatile int *error)
+{
+	// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+	pid_t pid = vfork();
+
+	if (pid == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		if (input < 0 || dup2(input, STDIN_FILENO) >= 0)
+			execvp(argv[0], (char *const *)argv);
+		*error = errno;
+		_exit(127);
+	}
+	// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+	if (pid < 0)
+		*error = errno;
+	return pid;
+}
+
+int process_run(const char *const *argv, int input)
+{
+	volatile int error = 0;
+	int status = 0;
+	pid_t pid;
+
+	/* An application that ignores SIGCHLD passes that on, and then no status would be kept. */
+	signal(SIGCHLD, SIG_DFL);
+	pid = start(argv, input, &error);
+	while (pid > 0 && waitpid(pid, &status, 0) < 0)
+		if (errno != EINTR)
+			fail("wait for a tool");
+	if (error) {
+		fprintf(stderr, "error: cannot run %s: %s\n", argv[0], strerror(error));
+		return -1;
+	}
+	if (WIFSIGNALED(status)) {
+		fprintf(stderr, "error: %s died: %s\n", argv[0], strsignal(WTERMSIG(status)));
+		return -1;
+	}
+	return WEXITSTATUS(status);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* Running the tools that mica-cc drives. Data passes through memory files, never the disk. */
+#ifndef MICA_COMPILER_PROCESS_H
+#define MICA_COMPILER_PROCESS_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* An anonymous file that child processes can open by @path. */
+struct memory_file {
+	int fd;
+	char path[32];
+};
+
+/* Create @file with @size bytes in it. Exits with a message if the system refuses. */
+void memory_file_create(struct memory_file *file, const void *bytes, size_t size);
+/* Close @file and return what it held. */
+GBytes *memory_file_finish(struct memory_file *file);
+void memory_file_close(struct memory_file *file);
+
+/*
+ * Run @argv, searched for in PATH, with @input (or -1) as its standard input, and wait for it. Its
+ * messages go to our standard error. Return its exit status, or -1 after printing why it could not
+ * start or what killed it. It dies when we do.
+ */
+int process_run(const char *const *argv, int input);
+
+#endif

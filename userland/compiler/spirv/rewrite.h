@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* The steps on either side of the translator. */
+#ifndef MICA_COMPILER_SPIRV_REWRITE_H
+#define MICA_COMPILER_SPIRV_REWRITE_H
+
+#include <glib.h>
+#include <llvm-c/Types.h>
+
+#include "abi/spirv.h"
+
+/*
+ * An instruction that the translator lacks passes through it as a call of a function named
+ * SPIRV_DEFERRED_PREFIX + opcode + "." + result id, with the instruction's id operands.
+ */
+#define SPIRV_DEFERRED_PREFIX "mica.spirv."
+
+/*
+ * Return a module that means the same and that the oldest translator we support can read, with
+ * @values (SpecId to GBytes) as its specialisation constants. NULL after printing the cause.
+ */
+GBytes *spirv_rewrite(const void *bytes, size_t size, GHashTable *values);
+
+/* How many id operands @opcode passes to its function, or 0 if the translator knows it. */
+unsigned int spirv_deferred_operands(SpvOp opcode);
+void spirv_define_deferred(LLVMModuleRef module);
+
+#endif

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Validate, rewrite, translate, and then smooth out where the translator's IR differs from clang's.
+ * The translator can abort even on a valid module, so it runs as a process of its own.
+ */
+#include "compiler/spirv/spirv.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm/Config/llvm-config.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "compiler/ir.h"
+#include "compiler/process.h"
+#include "compiler/spirv/rewrite.h"
+
+#define OLDEST_TRANSLATOR 15
+
+/*
+ * Complaints of spirv-val that are only warnings. Compilers in wide use break these rules in ways
+ * that leave the meaning clear, or they use what is newer than the validator. The translator and
+ * LLVM's verifier still refuse a module that makes no sense.
+ */
+static const char *const tolerated_complaints[] = {
+	"requires one of these extensions",
+	"No OpEntryPoint instruction was found",
+	"Invalid capability operand",
+	"Invalid linkage type operand",
+	"does not match the type that results from indexing into the base",
+	"appears in the binary before its dominator",
+	"' has not been defined",
+	NULL,
+};
+
+bool spirv_is_module(const void *bytes, size_t size)
+{
+	return spirv_has_magic(bytes, size);
+}
+
+/* Applications may run with any PATH, or none. */
+static char *find_tool(const char *name)
+{
+	g_autofree char *system = g_build_filename("/usr/bin", name, NULL);
+
+	return g_find_program_in_path(name) ?: g_find_program_in_path(system);
+}
+
+/* The newest whose bitcode our LLVM reads. */
+static char *find_translator(void)
+{
+	for (int version = LLVM_VERSION_MAJOR; version >= OLDEST_TRANSLATOR; version--) {
+		g_autofree char *name = g_strdup_printf("llvm-spirv-%d", version);
+		char *path = find_tool(name);
+
+		if (path)
+			return path;
+	}
+	return find_tool("llvm-spirv");
+}
+
+/* Run @argv on @module, and return its exit status and in @messages what it said. */
+static int run_tool(const char *const *argv, const void *module, size_t size, char **messages)
+{
+	struct memory_file input, errors;
+	g_autoptr(GBytes) text = NULL;
+	int log = dup(STDERR_FILENO), status;
+
+	memory_file_create(&input, module, size);
+	memory_file_create(&errors, NULL, 0);
+	lseek(input.fd, 0, SEEK_SET);
+	dup2(errors.fd, STDERR_FILENO);
+	status = process_run(argv, input.fd);
+	dup2(log, STDERR_FILENO);
+	close(log);
+	memory_file_close(&input);
+	text = memory_file_finish(&errors);
+	*messages =
+		g_strchomp(g_strndup(g_bytes_get_data(text, NULL) ?: "", g_bytes_get_size(text)));
+	return status;
+}
+
+static bool validate(const char *validator, const void *bytes, size_t size)
+{
+	g_autofree char *complaint = NULL;
+	const char *cause;
+
+	if (!run_tool((const char *[]){ validator, "-", NULL }, bytes, size, &complaint))
+		return true;
+	cause = complaint + (g_str_has_prefix(complaint, "error: ") ? strlen("error: ") : 0);
+	for (const char *const *tolerated = tolerated_complaints; *tolerated; tolerated++) {
+		if (strstr(cause, *tolerated)) {
+			fprintf(stderr, "warning: the SPIR-V module breaks a rule: %s\n", cause);
+			return true;
+		}
+	}
+	fprintf(stderr, "error: the SPIR-V module is invalid: %s\n", cause);
+	return false;
+}
+
+static LLVMModuleRef translate(LLVMContextRef context, const char *translator, GBytes *spirv)
+{
+	g_autofree char *messages = NULL;
+	g_autoptr(GBytes) bitcode = NULL;
+	struct memory_file output;
+	LLVMMemoryBufferRef buffer;
+	LLVMModuleRef module;
+	int status;
+
+	memory_file_create(&output, NULL, 0);
+	status = run_tool((const char *[]){ translator, "-r", "--spirv-target-env=CL2.0",
+					    "--spirv-gen-kernel-arg-name-md", "-o", output.path,
+					    "/proc/self/fd/0", NULL },
+			  g_bytes_get_data(spirv, NULL), g_bytes_get_size(spirv), &messages);
+	bitcode = memory_file_finish(&output);
+	if (status || !g_bytes_get_size(bitcode)) {
+		/* A stack dump and a request for a bug report follow the cause. */
+		fprintf(stderr, "error: the SPIR-V module cannot be translated: %.*s\n",
+			(int)strcspn(messages, "\n"), messages);
+		return NULL;
+	}
+	buffer = LLVMCreateMemoryBufferWithMemoryRange(g_bytes_get_data(bitcode, NULL),
+						       g_bytes_get_size(bitcode), "SPIR-V", false);
+	if (LLVMParseBitcodeInContext2(context, buffer, &module))
+		fprintf(stderr, "error: the output of %s cannot be read\n", translator);
+	LLVMDisposeMemoryBuffer(buffer);
+	return module;
+}
+
+/* SYCL's format strings are in any address space, and such calls keep the name of the opcode. */
+static void adapt_printf(LLVMModuleRef module, LLVMValueRef call)
+{
+	LLVMTypeRef format = ir_pointer(SPACE_CONSTANT);
+	unsigned int count = LLVMGetNumArgOperands(call);
+	g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, count);
+	LLVMValueRef function = LLVMGetNamedFunction(module, "printf");
+	SCOPED_BUILDER(b);
+
+	if (!function) {
+		function = LLVMAddFunction(module, "printf",
+					   LLVMFunctionType(ir_int(32), &format, 1, true));
+		LLVMSetFunctionCallConv(function, LLVMGetInstructionCallConv(call));
+	}
+	LLVMPositionBuilderBefore(b, call);
+	arguments[0] = LLVMBuildPointerCast(b, LLVMGetOperand(call, 0), format, "");
+	for (unsigned int i = 1; i < count; i++)
+		arguments[i] = LLVMGetOperand(call, i);
+	ir_replace(call, ir_call(b, function, arguments, count));
+}
+
+static void adapt_function(LLVMModuleRef module, LLVMValueRef function, bool contracts)
+{
+	g_autoptr(GPtrArray) instructions = ir_instructions(function);
+
+	for (unsigned int i = 0; i < instructions->len; i++) {
+		LLVMValueRef instruction = instructions->pdata[i];
+		LLVMOpcode opcode = ir_opcode(instruction);
+
+		if (contracts && (opcode == LLVMFMul || opcode == LLVMFAdd || opcode == LLVMFSub))
+			LLVMSetFastMathFlags(instruction, LLVMGetFastMathFlags(instruction) |
+								  LLVMFastMathAllowContract);
+		else if (strstr(ir_callee(instruction), "__spirv_ocl_printf") &&
+			 LLVMGetNumArgOperands(instruction))
+			adapt_printf(module, instruction);
+	}
+}
+
+static bool is_sound(LLVMModuleRef module)
+{
+	char *message;
+	bool broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &message);
+
+	if (broken)
+		fprintf(stderr, "error: the SPIR-V module is invalid: %s", message);
+	LLVMDisposeMessage(message);
+	return !broken;
+}
+
+static bool adapt(LLVMModuleRef module)
+{
+	/* The translator leaves this behind unless an entry point has ContractionOff. */
+	static const char contraction[] = "opencl.enable.FP_CONTRACT";
+	bool contracts = LLVMGetNamedMetadata(module, contraction, strlen(contraction));
+
+	if (!g_str_has_prefix(LLVMGetTarget(module), "spir64")) {
+		fprintf(stderr, "error: the SPIR-V module's addressing model is not Physical64\n");
+		return false;
+	}
+	spirv_define_deferred(module);
+	for_each_function(function, module)
+		adapt_function(module, function, contracts);
+	for_each_function(function, module)
+		if (LLVMIsDeclaration(function) && !LLVMGetFirstUse(function))
+			LLVMDeleteFunction(function);
+	return is_sound(module);
+}
+
+static bool parse_constant(GHashTable *values, const char *text)
+{
+	uint8_t value[sizeof(uint64_t)];
+	size_t size = 0;
+	char *at;
+	unsigned long id = strtoul(text, &at, 10);
+
+	if (at == text || *at++ != '=' || id > UINT32_MAX)
+		return false;
+	for (; size < sizeof(value) && g_ascii_isxdigit(at[0]) && g_ascii_isxdigit(at[1]); at += 2)
+		value[size++] = g_ascii_xdigit_value(at[0]) << 4 | g_ascii_xdigit_value(at[1]);
+	g_hash_table_insert(values, GUINT_TO_POINTER(id), g_bytes_new(value, size));
+	return size && !*at;
+}
+
+LLVMModuleRef spirv_read(LLVMContextRef context, const void *bytes, size_t size,
+			 const char *const *spec_constants, size_t count)
+{
+	g_autoptr(GHashTable) values =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+	g_autofree char *validator = find_tool("spirv-val");
+	g_autofree char *translator = find_translator();
+	g_autoptr(GBytes) rewritten = NULL;
+	LLVMModuleRef module;
+
+	if (!validator || !translator) {
+		fprintf(stderr, "error: building SPIR-V needs %s, which is not installed\n",
+			validator ? "llvm-spirv" : "spirv-val (spirv-tools)");
+		return NULL;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (!parse_constant(values, spec_constants[i])) {
+			fprintf(stderr, "error: '%s' is not ID=HEXBYTES, with 1 to 8 bytes\n",
+				spec_constants[i]);
+			return NULL;
+		}
+	}
+	if (!validate(validator, bytes, size))
+		return NULL;
+	rewritten = spirv_rewrite(bytes, size, values);
+	module = rewritten ? translate(context, translator, rewritten) : NULL;
+	if (module && !adapt(module)) {
+		LLVMDisposeModule(module);
+		return NULL;
+	}
+	return module;
+}

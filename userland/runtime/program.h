@@ -50,6 +50,8 @@ enum mica_status mica_program_load(const void *bytes, size_t size, struct mica_p
 
 /* The index of the kernel called @name, or -1. */
 int mica_program_find_kernel(const struct mica_program *program, const char *name);
+/* The address of the symbol @prefix + @name in an executable, or NULL. */
+void *mica_program_symbol(const struct mica_program *program, const char *prefix, const char *name);
 /* The address of a program-scope variable of an executable, or NULL. */
 void *mica_program_find_global(const struct mica_program *program, const char *name, size_t *size);
 

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+#include "engine/topology.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/macros.h"
+#include "base/settings.h"
+
+/* The CPUs' worth of time that one cgroup may use, rounded up, or UINT_MAX. */
+static unsigned int quota_of(const char *root, const char *group, bool unified)
+{
+	char text[64], *end;
+	long long quota, period;
+
+	if (unified)
+		mica_file_read_text(text, sizeof(text), "%s/sys/fs/cgroup%s/cpu.max", root, group);
+	else
+		mica_file_read_text(text, sizeof(text), "%s/sys/fs/cgroup/cpu%s/cpu.cfs_quota_us",
+				    root, group);
+	quota = strtoll(text, &end, 10);
+	if (quota <= 0)
+		return UINT_MAX;
+	if (!unified) {
+		mica_file_read_text(text, sizeof(text), "%s/sys/fs/cgroup/cpu%s/cpu.cfs_period_us",
+				    root, group);
+		end = text;
+	}
+	period = strtoll(end, NULL, 10);
+	return period > 0 ? DIV_ROUND_UP(quota, period) : UINT_MAX;
+}
+
+static bool controls_cpu(char *controllers)
+{
+	for (const char *name; (name = strsep(&controllers, ","));)
+		if (!strcmp(name, "cpu"))
+			return true;
+	return false;
+}
+
+/* Every ancestor's limit binds too. In a container, the mount's root is the one that exists. */
+static unsigned int cgroup_quota(const char *root)
+{
+	unsigned int least = UINT_MAX;
+	char text[4096], *rest = text;
+
+	mica_file_read_text(text, sizeof(text), "%s/proc/self/cgroup", root);
+	for (char *group; (group = strsep(&rest, "\n"));) {
+		char *controllers, *slash;
+		bool unified;
+
+		strsep(&group, ":");
+		controllers = strsep(&group, ":");
+		if (!group)
+			continue;
+		unified = !*controllers;
+		if (!unified && !controls_cpu(controllers))
+			continue;
+		do {
+			unsigned int quota = quota_of(root, group, unified);
+
+			least = MIN(least, quota);
+			slash = strrchr(group, '/');
+			if (slash)
+				*slash = '\0';
+		} while (slash);
+	}
+	return least;
+}
+
+/* Add a list such as "0-3,8" to @set. */
+static void parse_cpu_list(char *text, cpu_set_t *set)
+{
+	while (*text >= '0' && *text <= '9') {
+		unsigned long first = strtoul(text, &text, 10);
+		unsigned long last = *text == '-' ? strtoul(text + 1, &text, 10) : first;
+
+		for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
+			CPU_SET(cpu, set);
+		text += *text == ',';
+	}
+}
+
+/*
+ * List @cpus so that those which share a last-level cache are neighbours. Return the number of
+ * caches; cache i has the entries from starts[i] up to starts[i + 1].
+ */
+static unsigned int order_by_cache(const char *root, const cpu_set_t *cpus, unsigned short *order,
+				   unsigned short *starts)
+{
+	unsigned int caches = 0, count = 0;
+	cpu_set_t left = *cpus;
+
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		cpu_set_t sharing;
+		char text[1024];
+
+		if (!CPU_ISSET(cpu, &left))
+			continue;
+		CPU_ZERO(&sharing);
+		CPU_SET(cpu, &sharing);
+		if (mica_file_read_text(
+			    text, sizeof(text),
+			    "%s/sys/devices/system/cpu/cpu%d/cache/index3/shared_cpu_list", root,
+			    cpu))
+			sharing = left;
+		parse_cpu_list(text, &sharing);
+
+		starts[caches++] = count;
+		for (int other = cpu; other < CPU_SETSIZE; other++) {
+			if (CPU_ISSET(other, &left) && CPU_ISSET(other, &sharing)) {
+				CPU_CLR(other, &left);
+				order[count++] = other;
+			}
+		}
+	}
+	starts[caches] = count;
+	return caches;
+}
+
+void mica_topology_detect(struct mica_topology *topology, const char *root, const cpu_set_t *cpus,
+			  unsigned int threads, unsigned int tiles)
+{
+	unsigned short order[CPU_SETSIZE], starts[CPU_SETSIZE + 1];
+	unsigned int caches = order_by_cache(root, cpus, order, starts);
+	unsigned int cpu_count = starts[caches];
+	bool whole_caches;
+
+	if (!threads) {
+		unsigned int quota = cgroup_quota(root);
+
+		/* Asking for tiles asks for a thread on each. */
+		threads = MAX(MIN(cpu_count, quota), tiles);
+	}
+	/* Fewer threads than CPUs are better left to the scheduler than tied to caches. */
+	if (!tiles)
+		tiles = threads < cpu_count ? 1 : MIN(caches, TOPOLOGY_MAX_TILES);
+	tiles = MIN(tiles, threads);
+	whole_caches = tiles <= caches && threads >= cpu_count;
+
+	*topology = (struct mica_topology){ .threads = threads, .tile_count = tiles };
+	for (unsigned int i = 0; i < tiles; i++) {
+		unsigned int first =
+			whole_caches ? starts[i * caches / tiles] : i * cpu_count / tiles;
+		unsigned int end = whole_caches ? starts[(i + 1) * caches / tiles] :
+						  (i + 1) * cpu_count / tiles;
+
+		topology->tiles[i].threads =
+			whole_caches ? end * threads / cpu_count - first * threads / cpu_count :
+				       (i + 1) * threads / tiles - i * threads / tiles;
+		for (unsigned int at = first; at < MAX(end, first + 1); at++)
+			CPU_SET(order[at], &topology->tiles[i].cpus);
+	}
+}
+
+static struct mica_topology ours;
+
+static void detect_ours(void)
+{
+	cpu_set_t cpus;
+
+	/* The main thread's mask: the caller may have been pinned to one CPU of many. */
+	if (sched_getaffinity(getpid(), sizeof(cpus), &cpus)) {
+		CPU_ZERO(&cpus);
+		for (long cpu = MIN(sysconf(_SC_NPROCESSORS_ONLN), CPU_SETSIZE); cpu--;)
+			CPU_SET(cpu, &cpus);
+	}
+	mica_topology_detect(&ours, "", &cpus, mica_setting(MICA_SETTING_THREADS),
+			     mica_setting(MICA_SETTING_TILES));
+}
+
+const struct mica_topology *mica_topology(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, detect_ours);
+	return &ours;
+}

@@ -1,0 +1,350 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Everything passes through memfds, so a build needs no writable folder and no pipe can fill. The
+ * application may reap the child or ignore SIGCHLD, so the verdict comes through a file as well.
+ */
+#include "runtime/compiler.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/macros.h"
+#include "base/settings.h"
+
+/* Inputs beyond this many go through a temporary folder, to spare the application's descriptors. */
+#define MAX_INPUT_FDS 64
+
+/* The child's descriptors. */
+enum {
+	FD_LOG = STDERR_FILENO,
+	FD_OUTPUT,
+	FD_STATUS,
+	FD_INPUTS,
+	FD_LIMIT = FD_INPUTS + MAX_INPUT_FDS
+};
+
+struct invocation {
+	int fds[FD_LIMIT]; /* ours for each of the child's, from FD_LOG up to fd_end */
+	int fd_end;
+	char *folder;
+	size_t folder_files;
+	char **argv;
+	size_t argc;
+	int error; /* the first, as a negative errno */
+};
+
+static char *path_of_compiler;
+
+/* At load time, because the library may have been opened by a path relative to that moment. */
+__attribute__((constructor)) static void find_compiler(void)
+{
+	/* From lib/ or bin/, then from lib/TRIPLET/. */
+	static const char *const places[] = { "../bin", "../../bin" };
+	struct link_map *map;
+	char self[PATH_MAX];
+	Dl_info info;
+
+	if (!dladdr1(&path_of_compiler, &info, (void **)&map, RTLD_DL_LINKMAP) ||
+	    !realpath(map->l_name[0] ? map->l_name : "/proc/self/exe", self))
+		return;
+	*strrchr(self, '/') = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(places) && !path_of_compiler; i++) {
+		char *path;
+
+		if (asprintf(&path, "%s/%s/mica-cc", self, places[i]) < 0)
+			return;
+		if (access(path, X_OK))
+			free(path);
+		else
+			path_of_compiler = path;
+	}
+}
+
+const char *compiler_path(void)
+{
+	return path_of_compiler;
+}
+
+enum mica_isa compiler_isa(void)
+{
+	enum mica_isa host = mica_host_isa(), chosen = mica_setting(MICA_SETTING_ISA);
+
+	return chosen && chosen < host ? chosen : host;
+}
+
+void build_log_append(char **log, const char *format, ...)
+{
+	char line[PATH_MAX + 256], *longer;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	if (asprintf(&longer, "%s%s\n", *log ? *log : "", line) < 0)
+		return;
+	free(*log);
+	*log = longer;
+}
+
+static void note_error(struct invocation *call, int error)
+{
+	if (!call->error)
+		call->error = error;
+}
+
+__attribute__((format(printf, 2, 3))) static void add_argument(struct invocation *call,
+							       const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vasprintf(&call->argv[call->argc], format, arguments) < 0) {
+		call->argv[call->argc] = NULL;
+		note_error(call, -ENOMEM);
+	} else {
+		call->argc++;
+	}
+	va_end(arguments);
+}
+
+/* Ours is moved above all of the child's, so that no dup2() there overwrites another's source. */
+static void add_descriptor(struct invocation *call, const void *bytes, size_t size)
+{
+	int low = mica_file_in_memory("mica-build", bytes, size);
+	int high = low < 0 ? -1 : fcntl(low, F_DUPFD_CLOEXEC, FD_LIMIT);
+
+	if (high < 0)
+		note_error(call, low < 0 ? low : -errno);
+	else
+		lseek(high, 0, SEEK_SET);
+	if (low >= 0)
+		close(low);
+	call->fds[call->fd_end++] = high;
+}
+
+static void write_to_folder(struct invocation *call, const struct mica_build_input *input,
+			    char path[PATH_MAX])
+{
+	const char *base = secure_getenv("TMPDIR");
+	int fd;
+
+	if (!call->folder) {
+		snprintf(path, PATH_MAX, "%s/mica-XXXXXX", base && *base ? base : "/tmp");
+		call->folder = mkdtemp(path) ? strdup(path) : NULL;
+		if (!call->folder) {
+			note_error(call, -errno);
+			return;
+		}
+	}
+	snprintf(path, PATH_MAX, "%s/%zu", call->folder, call->folder_files++);
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	note_error(call, fd < 0 ? -errno : mica_file_write(fd, input->bytes, input->size));
+	if (fd >= 0)
+		close(fd);
+}
+
+static void add_input(struct invocation *call, const struct mica_build_input *input, bool is_header)
+{
+	char path[PATH_MAX];
+
+	if (call->fd_end < FD_LIMIT) {
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", call->fd_end);
+		add_descriptor(call, input->bytes, input->size);
+	} else {
+		write_to_folder(call, input, path);
+	}
+	if (is_header) {
+		add_argument(call, "--header");
+		add_argument(call, "%s=%s", input->name, path);
+	} else {
+		add_argument(call, "%s", path);
+	}
+}
+
+static void add_constant(struct invocation *call, const struct mica_spec_constant *constant)
+{
+	char digits[2 * sizeof(constant->value) + 1] = "";
+
+	for (size_t i = 0; i < MIN(constant->size, sizeof(constant->value)); i++)
+		snprintf(digits + 2 * i, 3, "%02x",
+			 (unsigned int)(constant->value >> 8 * i & 0xff));
+	add_argument(call, "--spec-constant");
+	add_argument(call, "%u=%s", constant->id, digits);
+}
+
+static void prepare(struct invocation *call, const struct mica_build *build, bool preprocess)
+{
+	static const char *const isa_names[] = {
+		[MICA_ISA_SSE2] = "sse2", "sse4", "avx2", "avx512"
+	};
+
+	call->argv =
+		calloc(16 + build->input_count + 2 * (build->header_count + build->constant_count),
+		       sizeof(char *));
+	if (!call->argv) {
+		note_error(call, -ENOMEM);
+		return;
+	}
+	while (call->fd_end < FD_INPUTS)
+		add_descriptor(call, NULL, 0);
+
+	add_argument(call, "%s", path_of_compiler);
+	if (preprocess)
+		add_argument(call, "--preprocess");
+	else if (build->kind != MICA_BINARY_EXECUTABLE)
+		add_argument(call, build->kind == MICA_BINARY_OBJECT ? "--object" : "--library");
+	add_argument(call, "-o");
+	add_argument(call, "/proc/self/fd/%d", FD_OUTPUT);
+	add_argument(call, "--status-fd");
+	add_argument(call, "%d", FD_STATUS);
+	add_argument(call, "--isa");
+	add_argument(call, "%s", isa_names[compiler_isa()]);
+	if (mica_setting(MICA_SETTING_SCALAR))
+		add_argument(call, "--scalar");
+	if (build->options) {
+		add_argument(call, "--options");
+		add_argument(call, "%s", build->options);
+	}
+	for (size_t i = 0; i < build->constant_count; i++)
+		add_constant(call, &build->constants[i]);
+	for (size_t i = 0; i < build->header_count; i++)
+		add_input(call, &build->headers[i], true);
+	for (size_t i = 0; i < build->input_count; i++)
+		add_input(call, &build->inputs[i], false);
+}
+
+static void clean_up(struct invocation *call)
+{
+	for (int fd = FD_LOG; fd < call->fd_end; fd++)
+		if (call->fds[fd] >= 0)
+			close(call->fds[fd]);
+	while (call->argc)
+		free(call->argv[--call->argc]);
+	free(call->argv);
+	if (!call->folder)
+		return;
+	while (call->folder_files) {
+		char path[PATH_MAX];
+
+		snprintf(path, sizeof(path), "%s/%zu", call->folder, --call->folder_files);
+		unlink(path);
+	}
+	rmdir(call->folder);
+	free(call->folder);
+}
+
+/* The application's environment, less the libraries that were preloaded for its sake. */
+static char **child_environment(void)
+{
+	size_t count = 0, kept = 0;
+	char **copy;
+
+	while (environ && environ[count])
+		count++;
+	copy = calloc(count + 1, sizeof(*copy));
+	for (size_t i = 0; copy && i < count; i++)
+		if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")))
+			copy[kept++] = environ[i];
+	return copy;
+}
+
+/* The child gets none of the application's descriptors, blocked signals or ignored signals. */
+static int spawn(const struct invocation *call, pid_t *child)
+{
+	char **environment = child_environment();
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t none, all;
+	int error = environment ? 0 : ENOMEM;
+
+	sigemptyset(&none);
+	sigfillset(&all);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setsigdefault(&attributes, &all);
+
+	posix_spawn_file_actions_init(&actions);
+	for (int fd = STDOUT_FILENO; !error && fd < call->fd_end; fd++)
+		error = posix_spawn_file_actions_adddup2(&actions, call->fds[MAX(fd, FD_LOG)], fd);
+	if (!error)
+		error = posix_spawn_file_actions_addclosefrom_np(&actions, call->fd_end);
+	if (!error)
+		error = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null",
+							 O_RDONLY, 0);
+	if (!error)
+		error = posix_spawn(child, call->argv[0], &actions, &attributes, call->argv,
+				    environment);
+
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	free(environment);
+	return -error;
+}
+
+static enum mica_status collect(const struct invocation *call, pid_t child,
+				struct build_output *output)
+{
+	static const enum mica_status verdicts[] = { MICA_OK, MICA_ERROR_BUILD,
+						     MICA_ERROR_BUILD_OPTIONS, MICA_ERROR_BINARY };
+	unsigned char verdict;
+	size_t log_size;
+	int end = 0;
+
+	/* If it fails, the application has reaped the child, which has therefore ended. */
+	TEMP_FAILURE_RETRY(waitpid(child, &end, 0));
+
+	if (mica_file_read(call->fds[FD_LOG], &output->log, &log_size))
+		return MICA_ERROR_HOST_MEMORY;
+	if (!log_size) {
+		free(output->log);
+		output->log = NULL;
+	}
+	if (pread(call->fds[FD_STATUS], &verdict, 1, 0) != 1 || verdict >= ARRAY_SIZE(verdicts)) {
+		build_log_append(&output->log, "error: mica-cc did not finish: %s",
+				 WIFSIGNALED(end) ? sigdescr_np(WTERMSIG(end)) : "it exited early");
+		return MICA_ERROR_BUILD;
+	}
+	if (!verdict && mica_file_read(call->fds[FD_OUTPUT], &output->binary, &output->size))
+		return MICA_ERROR_HOST_MEMORY;
+	return verdicts[verdict];
+}
+
+enum mica_status compiler_run(const struct mica_build *build, bool preprocess,
+			      struct build_output *output)
+{
+	struct invocation call = { .fd_end = FD_LOG };
+	enum mica_status status;
+	pid_t child = 0;
+
+	*output = (struct build_output){ 0 };
+	if (!path_of_compiler) {
+		build_log_append(&output->log,
+				 "error: mica-cc is not in the bin folder beside libmica.so");
+		return MICA_ERROR_NO_COMPILER;
+	}
+	prepare(&call, build, preprocess);
+	if (!call.error)
+		call.error = spawn(&call, &child);
+	if (call.error) {
+		build_log_append(&output->log, "error: cannot run %s: %s", path_of_compiler,
+				 strerrordesc_np(-call.error));
+		status = call.error == -ENOENT ? MICA_ERROR_NO_COMPILER : MICA_ERROR_RESOURCES;
+	} else {
+		status = collect(&call, child, output);
+	}
+	clean_up(&call);
+	return status;
+}

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+
+/* Large enough to hide the cost of starting a group, small enough that its data stays in cache. */
+#define SUGGESTED_GROUP_ITEMS 256
+#define SUGGESTED_GROUPS_PER_THREAD 4
+
+static size_t arguments_offset(const struct mica_kernel_info *info)
+{
+	return sizeof(struct mica_kernel) + info->argument_count * sizeof(struct mica_binding);
+}
+
+enum mica_status mica_kernel_create(struct mica_program *program, uint32_t index,
+				    struct mica_kernel **kernel)
+{
+	const struct mica_kernel_info *info = mica_binary_kernel(&program->binary, index);
+	const char *name = mica_binary_string(&program->binary, info->name);
+	void *entry = mica_program_symbol(program, MICA_KERNEL_SYMBOL_PREFIX, name);
+	struct mica_kernel *created;
+
+	if (!entry)
+		return MICA_ERROR_BINARY;
+	created = calloc(1, arguments_offset(info) + info->argument_bytes);
+	if (!created)
+		return MICA_ERROR_HOST_MEMORY;
+	mica_object_get(&program->object);
+	created->program = program;
+	created->info = info;
+	created->name = name;
+	created->entry = (mica_kernel_entry *)entry;
+	created->arguments = (unsigned char *)created + arguments_offset(info);
+	*kernel = created;
+	return MICA_OK;
+}
+
+enum mica_status mica_kernel_clone(const struct mica_kernel *source, struct mica_kernel **kernel)
+{
+	size_t offset = arguments_offset(source->info);
+	struct mica_kernel *clone = malloc(offset + source->info->argument_bytes);
+
+	if (!clone)
+		return MICA_ERROR_HOST_MEMORY;
+	memcpy(clone, source, offset + source->info->argument_bytes);
+	clone->arguments = (unsigned char *)clone + offset;
+	mica_object_get(&clone->program->object);
+	*kernel = clone;
+	return MICA_OK;
+}
+
+void mica_kernel_destroy(struct mica_kernel *kernel)
+{
+	mica_object_put(&kernel->program->object);
+	free(kernel);
+}
+
+void mica_kernel_set_value(struct mica_kernel *kernel, uint32_t index, const void *value)
+{
+	const struct mica_argument_info *argument = mica_kernel_argument(kernel, index);
+
+	memcpy(kernel->arguments + argument->offset, value, argument->size);
+	kernel->bindings[index] = (struct mica_binding){ .is_set = true };
+}
+
+void mica_kernel_set_local(struct mica_kernel *kernel, uint32_t index, uint64_t bytes)
+{
+	kernel->bindings[index] = (struct mica_binding){ .is_set = true, .bytes = bytes };
+}
+
+void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const void *address,
+			     uint64_t extent, struct mica_object *holder)
+{
+	memcpy(kernel->arguments + mica_kernel_argument(kernel, index)->offset, &address,
+	       sizeof(address));
+	kernel->bindings[index] = (struct mica_binding){ true, address ? extent : 0, holder };
+}
+
+int mica_kernel_missing_argument(const struct mica_kernel *kernel)
+{
+	for (uint32_t i = 0; i < kernel->info->argument_count; i++)
+		if (!kernel->bindings[i].is_set)
+			return (int)i;
+	return -1;
+}
+
+uint64_t mica_kernel_local_bytes(const struct mica_kernel *kernel)
+{
+	uint64_t total = kernel->info->local_bytes;
+
+	for (uint32_t i = 0; i < kernel->info->argument_count; i++)
+		if (mica_kernel_argument(kernel, i)->kind == MICA_ARGUMENT_LOCAL &&
+		    __builtin_add_overflow(total, kernel->bindings[i].bytes, &total))
+			return UINT64_MAX;
+	return total;
+}
+
+/* The largest divisor of @value up to @limit, preferring multiples of @step. */
+static uint32_t largest_divisor(uint64_t value, uint32_t limit, uint32_t step)
+{
+	uint32_t size;
+
+	for (size = MIN(value, limit) / step * step; size; size -= step)
+		if (value % size == 0)
+			return size;
+	for (size = MIN(value, limit); size > 1; size--)
+		if (value % size == 0)
+			return size;
+	return 1;
+}
+
+void mica_kernel_suggest_local_size(const struct mica_kernel *kernel, const struct mica_gpu *gpu,
+				    const uint64_t global[3], uint32_t local[3])
+{
+	const struct mica_kernel_info *info = kernel->info;
+	uint64_t share =
+		global[0] * global[1] * global[2] / (SUGGESTED_GROUPS_PER_THREAD * gpu->threads);
+	uint32_t room = MAX(MIN(share, SUGGESTED_GROUP_ITEMS), info->lanes);
+
+	if (info->required_size[0]) {
+		memcpy(local, info->required_size, sizeof(info->required_size));
+		return;
+	}
+	for (int i = 0; i < 3; i++) {
+		local[i] = largest_divisor(global[i], room, i ? 1 : info->lanes);
+		room /= local[i];
+	}
+}

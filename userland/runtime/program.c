@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/program.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/macros.h"
+#include "base/settings.h"
+#include "runtime/build_key.h"
+#include "runtime/compiler.h"
+
+/* A debugger reads a private copy through its descriptor, but only so many are worth holding. */
+#define MAX_OPEN_COPIES 64
+
+struct program {
+	struct mica_program base;
+	void *library;
+	int copy_fd;
+};
+
+static atomic_int open_copies;
+
+static void release_program(struct mica_object *object)
+{
+	struct program *program = container_of(object, struct program, base.object);
+
+	if (program->library)
+		dlclose(program->library);
+	if (program->copy_fd >= 0) {
+		close(program->copy_fd);
+		open_copies--;
+	}
+	free(program->base.bytes);
+	free(program);
+}
+
+/*
+ * The dynamic loader takes a name that it has seen for the same library, and descriptors are
+ * reused. So each path spells a serial number in binary, as "/" and "./", which lead nowhere.
+ */
+static void unique_path(char path[192], int fd)
+{
+	static atomic_ullong serials;
+	char process[16] = "";
+	char *end;
+
+	/* "self" would be the debugger, and getpid() may count in another namespace than /proc. */
+	if (readlink("/proc/self", process, sizeof(process) - 1) < 0)
+		strcpy(process, "self");
+	end = path + sprintf(path, "/proc/%s/fd/", process);
+	for (unsigned long long serial = ++serials; serial; serial >>= 1)
+		end = stpcpy(end, serial & 1 ? "./" : "/");
+	sprintf(end, "%d", fd);
+}
+
+static enum mica_status load_private_copy(struct program *program, char **log)
+{
+	int fd = mica_file_in_memory("mica-program", program->base.bytes, program->base.size);
+	char path[192];
+
+	if (fd < 0) {
+		build_log_append(log, "error: cannot load the program: %s", strerrordesc_np(-fd));
+		return MICA_ERROR_RESOURCES;
+	}
+	unique_path(path, fd);
+	program->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	if (program->library && open_copies < MAX_OPEN_COPIES) {
+		open_copies++;
+		program->copy_fd = fd;
+	} else {
+		close(fd);
+	}
+	if (program->library)
+		return MICA_OK;
+	build_log_append(log, "error: cannot load the program: %s", dlerror());
+	return MICA_ERROR_BUILD;
+}
+
+/* Loading from the cache shares the pages, and leaves a file in which perf finds the symbols. */
+static enum mica_status load_code(struct program *program, const char *path, char **log)
+{
+	if (path && !program->base.binary.program->variable_bytes)
+		program->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	return program->library ? MICA_OK : load_private_copy(program, log);
+}
+
+static enum mica_status open_binary(struct mica_binary *binary, struct build_output *output)
+{
+	const char *fault = mica_binary_open(binary, output->binary, output->size);
+
+	if (fault)
+		build_log_append(&output->log, "error: the binary is invalid: %s", fault);
+	return fault ? MICA_ERROR_BINARY : MICA_OK;
+}
+
+/* The program takes @output's binary. */
+static enum mica_status create_program(struct build_output *output,
+				       const struct mica_binary *binary,
+				       struct mica_program **result)
+{
+	struct program *program = malloc(sizeof(*program));
+	enum mica_status status = MICA_OK;
+
+	if (!program)
+		return MICA_ERROR_HOST_MEMORY;
+	*program = (struct program){
+		.base = { .bytes = output->binary, .size = output->size, .binary = *binary },
+		.copy_fd = -1
+	};
+	mica_object_init(&program->base.object, release_program);
+	output->binary = NULL;
+
+	if (binary->program->kind == MICA_BINARY_EXECUTABLE)
+		status = load_code(program, output->path, &output->log);
+	if (status)
+		release_program(&program->base.object);
+	else
+		*result = &program->base;
+	return status;
+}
+
+static void hand_over_log(struct build_output *output, char **log)
+{
+	*log = output->log;
+	output->log = NULL;
+	build_output_free(output);
+}
+
+/* An included file may have changed while the compiler ran. */
+static bool key_still_holds(const struct mica_build *build, struct cache_key key)
+{
+	struct cache_key now;
+
+	return build_key(build, &now) && now.low == key.low && now.high == key.high;
+}
+
+enum mica_status mica_program_build(const struct mica_build *build, struct mica_program **program,
+				    char **log)
+{
+	const struct cache *cache = cache_of_user();
+	uint64_t start = mica_clock_ns();
+	enum mica_status status = MICA_OK;
+	struct build_output output;
+	struct mica_binary binary;
+	struct cache_key key;
+	bool has_key = cache->directory && build_key(build, &key);
+	bool cached = has_key && cache_find(cache, key, &output);
+
+	if (!cached)
+		status = compiler_run(build, false, &output);
+	if (!status)
+		status = open_binary(&binary, &output);
+	if (!status && has_key && !cached && key_still_holds(build, key))
+		cache_store(cache, key, &output);
+	if (!status)
+		status = create_program(&output, &binary, program);
+
+	if (mica_setting(MICA_SETTING_DEBUG) & MICA_DEBUG_BUILDS)
+		mica_log("build %s in %.1f ms: %s%s%s",
+			 status ? "failed" :
+			 cached ? "found" :
+				  "done",
+			 (double)(mica_clock_ns() - start) / NS_PER_MS,
+			 output.path ? output.path : "not cached", output.log ? "\n" : "",
+			 output.log ? output.log : "");
+	hand_over_log(&output, log);
+	return status;
+}
+
+static bool needs_rebuild(const struct mica_binary *binary)
+{
+	return binary->program->kind == MICA_BINARY_EXECUTABLE &&
+	       (!mica_binary_runs_here(binary) || binary->program->isa > compiler_isa());
+}
+
+/* Give an application's executable a file in the cache. */
+static void find_or_store(struct build_output *output)
+{
+	struct cache_key key = binary_key(output->binary, output->size);
+	struct build_output found;
+
+	if (!cache_find(cache_of_user(), key, &found)) {
+		cache_store(cache_of_user(), key, output);
+		return;
+	}
+	output->path = found.path;
+	found.path = NULL;
+	build_output_free(&found);
+}
+
+enum mica_status mica_program_load(const void *bytes, size_t size, struct mica_program **program,
+				   char **log)
+{
+	struct build_output output = { .binary = malloc(size + 1), .size = size };
+	enum mica_status status = MICA_ERROR_HOST_MEMORY;
+	struct mica_binary binary;
+
+	if (output.binary) {
+		memcpy(output.binary, bytes, size);
+		status = open_binary(&binary, &output);
+	}
+	if (!status && needs_rebuild(&binary)) {
+		const struct mica_build_input input = { .bytes = bytes, .size = size };
+		const struct mica_build build = { .kind = MICA_BINARY_EXECUTABLE,
+						  .inputs = &input,
+						  .input_count = 1 };
+
+		build_output_free(&output);
+		return mica_program_build(&build, program, log);
+	}
+	if (!status && binary.program->kind == MICA_BINARY_EXECUTABLE)
+		find_or_store(&output);
+	if (!status)
+		status = create_program(&output, &binary, program);
+	hand_over_log(&output, log);
+	return status;
+}
+
+void *mica_program_symbol(const struct mica_program *program, const char *prefix, const char *name)
+{
+	void *library = container_of(program, struct program, base)->library;
+	char *symbol;
+	void *address;
+
+	if (!library || asprintf(&symbol, "%s%s", prefix, name) < 0)
+		return NULL;
+	address = dlsym(library, symbol);
+	free(symbol);
+	return address;
+}
+
+int mica_program_find_kernel(const struct mica_program *program, const char *name)
+{
+	const struct mica_binary *binary = &program->binary;
+
+	for (uint32_t i = 0; i < binary->program->kernel_count; i++)
+		if (!strcmp(mica_binary_string(binary, mica_binary_kernel(binary, i)->name), name))
+			return (int)i;
+	return -1;
+}
+
+void *mica_program_find_global(const struct mica_program *program, const char *name, size_t *size)
+{
+	const struct mica_binary *binary = &program->binary;
+
+	for (uint32_t i = 0; i < binary->program->global_count; i++) {
+		const struct mica_global_info *global = mica_binary_global(binary, i);
+
+		if (strcmp(mica_binary_string(binary, global->name), name))
+			continue;
+		if (size)
+			*size = global->size;
+		return mica_program_symbol(program, MICA_GLOBAL_SYMBOL_PREFIX, name);
+	}
+	return NULL;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/* A random kernel and its launch. Its result is defined: it has no race and no undefined step. */
+#ifndef MICA_TESTS_DIFFERENTIAL_CASE_H
+#define MICA_TESTS_DIFFERENTIAL_CASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define MAX_ITEMS 1024
+#define INPUT_ELEMENTS (16 * MAX_ITEMS)
+#define OUTPUT_BUFFERS 3
+#define MAX_NODES 16384
+
+/* Each seed draws its own subset, so that features meet both alone and together. */
+#define FEATURES(X)    \
+	X(groups)      \
+	X(barriers)    \
+	X(loops)       \
+	X(jumps)       \
+	X(gotos)       \
+	X(switches)    \
+	X(calls)       \
+	X(arrays)      \
+	X(structs)     \
+	X(vectors)     \
+	X(floats)      \
+	X(builtins)    \
+	X(atomics)     \
+	X(offsets)     \
+	X(generic)     \
+	X(nonuniform)  \
+	X(collectives) \
+	X(subgroups)
+
+#define FEATURE_NUMBER(name) FEATURE_##name,
+enum { FEATURES(FEATURE_NUMBER) FEATURE_COUNT };
+#define WITH(name) (1u << FEATURE_##name)
+
+/* A node is a statement, a declaration or an expression. Leaving any out adds no undefined step. */
+struct node_set {
+	bool has[MAX_NODES];
+};
+
+/* The kernel's by-value argument: `struct record` in its source. */
+struct record {
+	int64_t l;
+	int32_t i;
+	int16_t s[3];
+	uint8_t b[2];
+	uint32_t u;
+};
+
+struct test_case {
+	uint64_t seed;
+	unsigned int dimensions;
+	size_t offset[3];
+	size_t global[3];
+	/* Zeros leave the choice to the driver. */
+	size_t local[3];
+	uint32_t a0;
+	int32_t a1;
+	uint64_t a2;
+	struct record record;
+	char options[64];
+	char source[1 << 18];
+	/* The nodes that the source holds. */
+	struct node_set nodes;
+};
+
+/* The case of @seed that uses only @features, less the nodes in @dropped. */
+void generate_case(struct test_case *test, uint64_t seed, unsigned int features,
+		   const struct node_set *dropped);
+
+/* SplitMix64. */
+static inline uint64_t next_random(uint64_t *state)
+{
+	uint64_t z = *state += 0x9e3779b97f4a7c15;
+
+	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+	z = (z ^ z >> 27) * 0x94d049bb133111eb;
+	return z ^ z >> 31;
+}
+
+#endif

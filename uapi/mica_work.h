@@ -56,7 +56,7 @@ struct mica_extent {
 };
 
 /* Where a box lies: its first byte, and the bytes from one row or slice to the next. */
-struct mica_surface {
+struct mica_work_surface {
 	__u64 address;
 	__u64 row_pitch;
 	__u64 slice_pitch;
@@ -64,8 +64,8 @@ struct mica_surface {
 
 struct mica_copy {
 	struct mica_extent extent;
-	struct mica_surface destination;
-	struct mica_surface source;
+	struct mica_work_surface destination;
+	struct mica_work_surface source;
 };
 
 #define MICA_MAX_PATTERN_BYTES 128
@@ -73,7 +73,7 @@ struct mica_copy {
 /* The pattern starts anew in each row, and its last repeat may be cut short. */
 struct mica_fill {
 	struct mica_extent extent;
-	struct mica_surface destination;
+	struct mica_work_surface destination;
 	__u32 pattern_bytes;
 	__u32 reserved;
 	__u8 pattern[MICA_MAX_PATTERN_BYTES];

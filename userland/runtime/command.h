@@ -4,8 +4,7 @@
 #define MICA_RUNTIME_COMMAND_H
 
 #include "runtime/kernel.h"
-
-#define MICA_MAX_PATTERN_BYTES 128
+#include "uapi/mica_work.h"
 
 struct mica_event;
 struct mica_list;

@@ -10,7 +10,6 @@
 
 #define MICA_MAX_LOCAL_BYTES (1u << 20)
 #define MICA_MAX_ARGUMENT_BYTES 4096
-#define MICA_PRINTF_BYTES (4u << 20)
 
 struct mica_gpu {
 	struct mica_gpu *parent; /* NULL for the whole device */
@@ -42,6 +41,9 @@ struct mica_gpu *mica_gpu_get(void);
 enum mica_status mica_gpu_timestamp(struct mica_gpu *gpu, uint64_t *ticks, uint64_t *host_ns);
 /* Ticks as nanoseconds on the device's clock, which is that of mica_event_times(). */
 uint64_t mica_gpu_ticks_to_ns(const struct mica_gpu *gpu, uint64_t ticks);
+
+/* The time that this process has kept one class of engine busy, averaged over the threads. */
+uint64_t mica_gpu_busy_ns(const struct mica_gpu *gpu, bool copy_engine);
 
 /* MICA_OK or MICA_ERROR_DEVICE_LOST. */
 enum mica_status mica_gpu_status(const struct mica_gpu *gpu);

@@ -21,7 +21,7 @@ static const char *const fault_names[MICA_FAULT_COUNT] = {
 };
 
 static struct rule {
-	enum mica_fault fault;
+	enum mica_injection fault;
 	uint64_t ordinal;
 } rules[MAX_RULES];
 static unsigned int rule_count;
@@ -64,7 +64,7 @@ bool mica_inject_init(void)
 	return true;
 }
 
-bool mica_inject_count(enum mica_fault fault)
+bool mica_inject_count(enum mica_injection fault)
 {
 	uint64_t ordinal = atomic_fetch_add(&operations[fault], 1) + 1;
 

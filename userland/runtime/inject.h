@@ -7,7 +7,7 @@
 
 #include "base/macros.h"
 
-enum mica_fault {
+enum mica_injection {
 	MICA_FAULT_ALLOCATION, /* of application memory: MICA_ERROR_DEVICE_MEMORY */
 	MICA_FAULT_BUILD, /* cached or not: MICA_ERROR_BUILD, with a log */
 	MICA_FAULT_SUBMISSION, /* to a queue: MICA_ERROR_RESOURCES, and nothing is submitted */
@@ -19,10 +19,10 @@ enum mica_fault {
 bool mica_inject_init(void);
 
 extern bool mica_inject_armed;
-bool mica_inject_count(enum mica_fault fault);
+bool mica_inject_count(enum mica_injection fault);
 
 /* Count one operation, and return whether it must fail. */
-static inline bool mica_inject(enum mica_fault fault)
+static inline bool mica_inject(enum mica_injection fault)
 {
 	return unlikely(mica_inject_armed) && mica_inject_count(fault);
 }

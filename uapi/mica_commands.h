@@ -111,7 +111,7 @@ enum mi_post_sync {
 
 /*
  * Header, address, and with MI_ATOMIC_INLINE eight dwords in which the two operands alternate.
- * Otherwise the operands are general-purpose registers 0 and 2.
+ * Otherwise the operand is general-purpose register 0.
  */
 #define MI_ATOMIC MICA_MI_OPCODE(0x2fu)
 #define MI_ATOMIC_OPCODE_SHIFT 8
@@ -135,7 +135,7 @@ enum mi_atomic_opcode {
 	MI_ATOMIC_SIGNED_MIN,
 	MI_ATOMIC_UNSIGNED_MAX,
 	MI_ATOMIC_UNSIGNED_MIN,
-	MI_ATOMIC_COMPARE_WRITE, /* if memory equals the first operand, write the second */
+	MI_ATOMIC_COMPARE_WRITE, /* inline only: if memory equals the first, write the second */
 	/* Added to any of the above, together with MI_ATOMIC_QWORD. */
 	MI_ATOMIC_8B = 0x20,
 };
@@ -185,7 +185,8 @@ enum mi_atomic_opcode {
 	COMMAND(MI_STORE_REGISTER_MEM, 4, 4, MI_REGISTER_MODES)                                    \
 	COMMAND(MI_FLUSH_DW, 4, 5, MI_NOTIFY | MI_POST_SYNC_MASK)                                  \
 	COMMAND(MI_LOAD_REGISTER_MEM, 4, 4, MI_REGISTER_MODES)                                     \
-	COMMAND(MI_LOAD_REGISTER_REG, 3, 3, MI_REGISTER_MODES | MI_SOURCE_MODES(MI_REGISTER_MODES)) \
+	COMMAND(MI_LOAD_REGISTER_REG, 3, 3,                                                        \
+		MI_REGISTER_MODES | MI_SOURCE_MODES(MI_REGISTER_MODES))                            \
 	COMMAND(MI_ATOMIC, 3, 11,                                                                  \
 		MI_ATOMIC_OPCODE_MASK | MI_ATOMIC_RETURN | MI_ATOMIC_CS_STALL | MI_ATOMIC_INLINE | \
 			MI_ATOMIC_QWORD)                                                           \
@@ -198,6 +199,8 @@ enum mi_atomic_opcode {
 /* MI_ATOMIC_MIN_DWORDS, MI_ATOMIC_MAX_DWORDS and so on. */
 #define MICA_COMMAND_LENGTHS(name, fewest, most, bits) \
 	name##_MIN_DWORDS = (fewest), name##_MAX_DWORDS = (most),
-enum { MICA_COMMANDS(MICA_COMMAND_LENGTHS) };
+enum {
+	MICA_COMMANDS(MICA_COMMAND_LENGTHS)
+};
 
 #endif

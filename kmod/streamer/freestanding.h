@@ -10,6 +10,7 @@
 
 #include <linux/atomic.h>
 #include <linux/compiler.h>
+#include <linux/nospec.h>
 #include <linux/stddef.h>
 #include <linux/string.h>
 
@@ -19,6 +20,8 @@
 #define shared_acquire(pointer) smp_load_acquire(pointer) /* see above */
 #define shared_release(pointer, value) smp_store_release(pointer, value) /* see above */
 #define shared_exchange(pointer, old, new) cmpxchg(pointer, old, new)
+/* An index from such memory that was checked against @size, kept below it under speculation too. */
+#define shared_index(index, size) array_index_nospec(index, size)
 
 #else
 
@@ -31,6 +34,7 @@
 #define shared_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 #define shared_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 #define shared_exchange(pointer, old, new) __sync_val_compare_and_swap(pointer, old, new)
+#define shared_index(index, size) (index)
 
 #endif
 

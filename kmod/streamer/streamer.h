@@ -103,8 +103,8 @@ struct streamer_waiter {
 	void (*wake)(struct streamer_waiter *waiter, int error);
 
 	struct streamer_link bucket_link, space_link, poll_link;
-	struct streamer_object *object;
 	const void *memory;
+	unsigned int poll_round; /* the last in which it was polled */
 };
 
 struct streamer_job {
@@ -173,22 +173,24 @@ struct streamer_context {
 	/* Unfinished jobs, oldest first. @job is the first whose end has not been read, or NULL. */
 	struct streamer_link jobs;
 	struct streamer_job *job;
-	bool job_started;
 	__u64 submitted;
 	__u64 deadline;
 
 	struct streamer_position position;
+	__u32 header; /* of the command fetched last */
 	struct streamer_position returns[MI_BATCH_MAX_NESTING];
 	unsigned int depth;
 	struct streamer_registers registers;
 	struct streamer_waiter semaphore;
+	__u64 after_semaphore;
 
 	/* The bindings last used for commands and for data, valid in this generation of the space. */
 	struct streamer_binding *recent[2];
 	__u64 generation;
 
-	__u64 published, announced;
+	__u64 published, announced; /* work on the ring, and how much of it the host knows of */
 	unsigned int pending_head, pending_tail;
+	unsigned int drain_to; /* entries that may still be pending when draining ends */
 
 	/* @usage is complete up to @since. From then on, time goes to *@meter, if there is one. */
 	struct streamer_usage usage;
@@ -205,7 +207,9 @@ struct streamer {
 	struct streamer_link watched; /* fenced contexts with a running job, by deadline */
 	struct streamer_link waiters;
 	__u64 now; /* the last reading of the clock */
+	long units_left; /* of the running slice */
 	__u64 poll_due, poll_interval;
+	unsigned int poll_round;
 	__u64 worker_due;
 	__u32 command[MICA_COMMAND_MAX_DWORDS]; /* the private copy of the one being run */
 	struct streamer_link buckets[STREAMER_WAIT_BUCKETS];
@@ -251,6 +255,11 @@ int streamer_wait(struct streamer_space *space, struct streamer_waiter *waiter);
 void streamer_wait_cancel(struct streamer_waiter *waiter);
 /* The host wrote this range, within one binding: wake its waiters in all spaces. 0 or -EFAULT. */
 int streamer_doorbell(struct streamer_space *space, __u64 address, __u64 size);
+/* Whether anything in @space waits for memory in @binding. */
+bool streamer_has_waiters(const struct streamer_space *space,
+			  const struct streamer_binding *binding);
+/* Whether "@memory @compare @value" holds. It needs no lock. */
+bool streamer_compare(__u64 memory, enum mi_compare compare, __u64 value);
 /* Look again at every waiter of @space. */
 void streamer_recheck(struct streamer_space *space);
 

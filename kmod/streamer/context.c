@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* A context's life: its queue of jobs, its clock and its ban. */
+#include "kmod/streamer/internal.h"
+
+void streamer_context_init(struct streamer_context *context, struct streamer_space *space,
+			   const struct streamer_context_config *config)
+{
+	memset(context, 0, sizeof(*context));
+	context->space = space;
+	context->config = *config;
+	if (config->ring_object)
+		context->ring = (void *)((char *)config->ring_object->memory + config->ring_offset);
+	link_init(&context->jobs);
+	link_init(&context->space_run_link);
+	link_init(&context->device_run_link);
+	link_init(&context->watchdog_link);
+	waiter_init(&context->semaphore);
+	link_insert_before(&context->link, &space->contexts);
+}
+
+void context_set_meter(struct streamer_context *context, __u64 *meter)
+{
+	__u64 now = streamer_of(context)->now;
+
+	if (context->meter)
+		*context->meter += now - context->since;
+	context->meter = meter;
+	context->since = now;
+}
+
+void context_switch_out(struct streamer_context *context)
+{
+	context_set_meter(context,
+			  context->state == STREAMER_BLOCKED ? &context->usage.stalled : NULL);
+}
+
+/* @global_time may precede @since: the difference wraps, and the sum is still right. */
+__u64 context_time(const struct streamer_context *context, __u64 global_time)
+{
+	return context->usage.busy + (global_time - context->since);
+}
+
+void streamer_context_usage(struct streamer_context *context, struct streamer_usage *usage)
+{
+	streamer_read_clock(streamer_of(context));
+	context_set_meter(context, context->meter);
+	*usage = context->usage;
+}
+
+static void drop_oldest_job(struct streamer_context *context, int error)
+{
+	struct streamer_job *job = link_owner(context->jobs.next, struct streamer_job, link);
+
+	link_remove(&job->link);
+	streamer_of(context)->host->job_done(context, job, error);
+}
+
+void context_retire_job(struct streamer_context *context)
+{
+	struct streamer_job *job = link_owner(context->jobs.next, struct streamer_job, link);
+
+	if (context->ring) {
+		struct access access = { &context->ring->sequence, context->config.ring_object };
+
+		shared_release(&context->ring->sequence, job->sequence);
+		waiters_written(streamer_of(context), &access, sizeof(job->sequence));
+	}
+	drop_oldest_job(context, 0);
+}
+
+/* Return whether there is a job that may start. */
+static bool start_job(struct streamer_context *context)
+{
+	const struct streamer_job *job = context->job;
+
+	if (!job || job->held)
+		return false;
+	context->position.batch = job->batch;
+	context->position.address = job->batch;
+	context->header = 0;
+	if (context->config.watchdog)
+		watchdog_start(context);
+	return true;
+}
+
+void context_end_batch(struct streamer_context *context)
+{
+	struct streamer_link *next = context->job->link.next;
+
+	context->job = next == &context->jobs ? NULL : link_owner(next, struct streamer_job, link);
+	link_remove(&context->watchdog_link);
+	if (work_is_pending(context))
+		work_defer_retirement(context);
+	else
+		context_retire_job(context);
+	if (!start_job(context))
+		context->state = STREAMER_IDLE;
+}
+
+static void start_if_idle(struct streamer_context *context)
+{
+	if (context->state == STREAMER_IDLE && start_job(context))
+		schedule_context(context);
+}
+
+int streamer_submit(struct streamer_context *context, struct streamer_job *job)
+{
+	if (context->state == STREAMER_BANNED)
+		return -EIO;
+	job->sequence = ++context->submitted;
+	link_insert_before(&job->link, &context->jobs);
+	if (!context->job)
+		context->job = job;
+	start_if_idle(context);
+	return 0;
+}
+
+void streamer_job_release(struct streamer_context *context, struct streamer_job *job)
+{
+	job->held = false;
+	start_if_idle(context);
+}
+
+static int error_of(enum mica_fault_cause cause)
+{
+	if (cause == MICA_FAULT_WATCHDOG)
+		return -ETIMEDOUT;
+	return cause == MICA_FAULT_CANCELLED ? -ECANCELED : -EIO;
+}
+
+/* Ban the context for the command at its position. Work on the ring is forgotten. */
+enum step context_fault(struct streamer_context *context, enum mica_fault_cause cause, __u64 detail)
+{
+	struct streamer *streamer = streamer_of(context);
+	int error = error_of(cause);
+
+	context->fault = (struct mica_fault){
+		.cause = cause,
+		.header = context->header,
+		.batch = context->position.batch,
+		.offset = context->position.address - context->position.batch,
+		.detail = detail,
+	};
+	context->state = STREAMER_BANNED;
+	context->job = NULL;
+	context->pending_head = context->pending_tail;
+	unschedule_context(context);
+	link_remove(&context->watchdog_link);
+	streamer_wait_cancel(&context->semaphore);
+	streamer_read_clock(streamer);
+	context_switch_out(context);
+
+	if (context->ring) {
+		shared_release(&context->ring->cancel, 1);
+		context->announced = context->published;
+		streamer->host->ring_changed(context);
+	}
+	waiters_banned(context);
+	/* Only the oldest job can have hung; those behind it never ran. */
+	while (!link_is_alone(&context->jobs)) {
+		drop_oldest_job(context, error);
+		if (error == -ETIMEDOUT)
+			error = -ECANCELED;
+	}
+	return STEP_STAY;
+}
+
+void streamer_context_cancel(struct streamer_context *context)
+{
+	if (context->state != STREAMER_BANNED)
+		context_fault(context, MICA_FAULT_CANCELLED, 0);
+}
+
+void streamer_context_finish(struct streamer_context *context)
+{
+	streamer_context_cancel(context);
+	link_remove(&context->link);
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Fetching a command and choosing what runs it; and the commands that steer a batch. */
+#include "kmod/streamer/internal.h"
+
+/* A long command costs one more unit of its slice for each so many dwords. */
+#define DWORDS_PER_UNIT 8
+
+static enum step execute_noop(struct streamer_context *context, const struct command *command)
+{
+	(void)context;
+	(void)command;
+	return STEP_NEXT;
+}
+
+static enum step execute_user_interrupt(struct streamer_context *context,
+					const struct command *command)
+{
+	(void)command;
+	streamer_recheck(context->space);
+	return STEP_NEXT;
+}
+
+static enum step execute_batch_start(struct streamer_context *context,
+				     const struct command *command)
+{
+	__u64 target = command_qword(&command->dword[1]);
+	struct access access;
+
+	if (!(command->dword[0] & MI_BATCH_PPGTT))
+		return context_fault(context, MICA_FAULT_FIELD, command->dword[0]);
+	/* Checked here, so that the fault names the jump. */
+	if (!context_access(context, target, sizeof(__u32), sizeof(__u32), ACCESS_FETCH, &access))
+		return STEP_STAY;
+
+	if (command->dword[0] & MI_BATCH_NESTED) {
+		if (context->depth == MI_BATCH_MAX_NESTING)
+			return context_fault(context, MICA_FAULT_NESTING, target);
+		context->position.address += command->length * sizeof(__u32);
+		context->returns[context->depth++] = context->position;
+	}
+	context->position.batch = target;
+	context->position.address = target;
+	return STEP_STAY;
+}
+
+static enum step execute_batch_end(struct streamer_context *context, const struct command *command)
+{
+	(void)command;
+	if (context->depth)
+		context->position = context->returns[--context->depth];
+	else
+		context_end_batch(context);
+	return STEP_STAY;
+}
+
+static enum step execute_store_data(struct streamer_context *context, const struct command *command)
+{
+	const __u32 *dword = command->dword;
+	bool qword = dword[0] & MI_STORE_QWORD;
+
+	if (qword != (command->length == MI_STORE_DATA_IMM_MAX_DWORDS))
+		return context_fault(context, MICA_FAULT_LENGTH, dword[0]);
+	if (!context_store(context, command_qword(&dword[1]),
+			   qword ? command_qword(&dword[3]) : dword[3],
+			   qword ? sizeof(__u64) : sizeof(__u32)))
+		return STEP_STAY;
+	return STEP_NEXT;
+}
+
+static enum step (*const executors[COMMAND_IDS])(struct streamer_context *context,
+						 const struct command *command) = {
+	[COMMAND_MI_NOOP] = execute_noop,
+	[COMMAND_MI_USER_INTERRUPT] = execute_user_interrupt,
+	[COMMAND_MI_BATCH_BUFFER_END] = execute_batch_end,
+	[COMMAND_MI_MATH] = execute_math,
+	[COMMAND_MI_SEMAPHORE_WAIT] = execute_semaphore_wait,
+	[COMMAND_MI_STORE_DATA_IMM] = execute_store_data,
+	[COMMAND_MI_LOAD_REGISTER_IMM] = execute_load_register_imm,
+	[COMMAND_MI_STORE_REGISTER_MEM] = execute_store_register_mem,
+	[COMMAND_MI_FLUSH_DW] = execute_flush_dw,
+	[COMMAND_MI_LOAD_REGISTER_MEM] = execute_load_register_mem,
+	[COMMAND_MI_LOAD_REGISTER_REG] = execute_load_register_reg,
+	[COMMAND_MI_ATOMIC] = execute_atomic,
+	[COMMAND_MI_BATCH_BUFFER_START] = execute_batch_start,
+	[COMMAND_PIPE_CONTROL] = execute_pipe_control,
+	[COMMAND_MICA_WALKER] = execute_work,
+	[COMMAND_MICA_COPY] = execute_work,
+	[COMMAND_MICA_FILL] = execute_work,
+};
+
+/* The owner can change a batch at any time, so each dword is read once, into @copy. */
+static bool fetch(struct streamer_context *context, __u32 *copy, unsigned int *length)
+{
+	__u64 address = context->position.address;
+	enum mica_fault_cause cause;
+	struct access access;
+	unsigned int i;
+
+	context->header = 0;
+	if (!context_access(context, address, sizeof(__u32), sizeof(__u32), ACCESS_FETCH, &access))
+		return false;
+	copy[0] = shared_acquire((const __u32 *)access.memory);
+	context->header = copy[0];
+
+	cause = command_measure(copy[0], length);
+	if (cause != MICA_FAULT_NONE) {
+		context_fault(context, cause, copy[0]);
+		return false;
+	}
+	if (*length > 1 && !context_access(context, address, *length * sizeof(__u32), sizeof(__u32),
+					   ACCESS_FETCH, &access))
+		return false;
+	for (i = 1; i < *length; i++)
+		copy[i] = shared_read((const __u32 *)access.memory + i);
+	return true;
+}
+
+void execute_command(struct streamer_context *context)
+{
+	struct streamer *streamer = streamer_of(context);
+	struct command command = { .dword = streamer->command };
+
+	if (!fetch(context, streamer->command, &command.length))
+		return;
+	streamer->units_left -= 1 + command.length / DWORDS_PER_UNIT;
+	context->usage.commands++;
+	if (executors[command_identify(command.dword[0])](context, &command) == STEP_NEXT)
+		context->position.address += command.length * sizeof(__u32);
+}

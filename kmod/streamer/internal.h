@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What the streamer's files share. Hosts use streamer.h alone. */
+#ifndef MICA_STREAMER_INTERNAL_H
+#define MICA_STREAMER_INTERNAL_H
+
+#include "kmod/streamer/command_table.h"
+#include "kmod/streamer/link.h"
+#include "kmod/streamer/streamer.h"
+
+/* What became of a command. */
+enum step {
+	STEP_NEXT,
+	/* The position is already right: the command jumped, faulted or must be run again. */
+	STEP_STAY,
+};
+
+/* The private copy of the command being run. Its header and length have been checked. */
+struct command {
+	const __u32 *dword;
+	unsigned int length;
+};
+
+/* Checked memory. The pointer is good until the host drops its lock. */
+struct access {
+	void *memory;
+	struct streamer_object *object;
+};
+
+enum access_kind {
+	ACCESS_FETCH,
+	ACCESS_READ,
+	ACCESS_WRITE,
+};
+
+static inline struct streamer *streamer_of(const struct streamer_context *context)
+{
+	return context->space->streamer;
+}
+
+static inline __u64 streamer_read_clock(struct streamer *streamer)
+{
+	streamer->now = streamer->host->now(streamer);
+	return streamer->now;
+}
+
+/* The low dword of a time, as registers and packets give it. */
+static inline __u32 stamp_of(__u64 time)
+{
+	return (__u32)time + ((__u32)time == MICA_TIMESTAMP_UNWRITTEN);
+}
+
+static inline bool work_is_pending(const struct streamer_context *context)
+{
+	return context->pending_head != context->pending_tail;
+}
+
+/* binding.c */
+bool binding_access(const struct streamer_binding *binding, __u64 address, __u64 size,
+		    struct access *access);
+/* On failure these ban the context. @alignment is a power of two. */
+bool context_access(struct streamer_context *context, __u64 address, unsigned int size,
+		    unsigned int alignment, enum access_kind kind, struct access *access);
+bool context_store(struct streamer_context *context, __u64 address, __u64 value,
+		   unsigned int bytes);
+
+/* context.c */
+enum step context_fault(struct streamer_context *context, enum mica_fault_cause cause,
+			__u64 detail);
+/* Charge the time until streamer->now, and from then on charge @meter, which may be NULL. */
+void context_set_meter(struct streamer_context *context, __u64 *meter);
+void context_switch_out(struct streamer_context *context);
+/* Of a moment since the context was last switched in. */
+__u64 context_time(const struct streamer_context *context, __u64 global_time);
+void context_end_batch(struct streamer_context *context);
+void context_retire_job(struct streamer_context *context);
+
+/* execute.c */
+void execute_command(struct streamer_context *context);
+
+/* atomic.c */
+enum step execute_atomic(struct streamer_context *context, const struct command *command);
+
+/* registers.c */
+enum step execute_load_register_imm(struct streamer_context *context,
+				    const struct command *command);
+enum step execute_load_register_mem(struct streamer_context *context,
+				    const struct command *command);
+enum step execute_load_register_reg(struct streamer_context *context,
+				    const struct command *command);
+enum step execute_store_register_mem(struct streamer_context *context,
+				     const struct command *command);
+enum step execute_math(struct streamer_context *context, const struct command *command);
+
+/* schedule.c */
+void run_queue_init(struct streamer_run_queue *queue);
+/* Queue a context that is idle, blocked or draining. */
+void schedule_context(struct streamer_context *context);
+void unschedule_context(struct streamer_context *context);
+void schedule_worker(struct streamer *streamer);
+void watchdog_start(struct streamer_context *context);
+
+/* wait.c */
+enum step execute_semaphore_wait(struct streamer_context *context, const struct command *command);
+void waiter_init(struct streamer_waiter *waiter);
+void waiters_written(struct streamer *streamer, const struct access *access, __u64 size);
+void waiters_unbound(struct streamer_space *space, const struct streamer_binding *binding);
+void waiters_banned(struct streamer_context *context);
+void waiters_poll(struct streamer *streamer);
+
+/* work.c */
+enum step execute_work(struct streamer_context *context, const struct command *command);
+enum step execute_flush_dw(struct streamer_context *context, const struct command *command);
+enum step execute_pipe_control(struct streamer_context *context, const struct command *command);
+/* Retire the oldest job not yet retired once all that is pending has happened. */
+void work_defer_retirement(struct streamer_context *context);
+
+#endif

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Waiting for memory, by contexts and by the host alike.
+ *
+ * An object is mapped once, so the pointer to the awaited word is a key that all spaces share.
+ * Writes that the streamer makes or is told of look up that key. A poll that backs off finds the
+ * rest.
+ */
+#include "kmod/streamer/internal.h"
+
+#define TICKS_PER_MS (MICA_TICKS_PER_SECOND / 1000)
+#define FIRST_POLL_TICKS (2 * TICKS_PER_MS)
+#define LONGEST_POLL_TICKS (256 * TICKS_PER_MS)
+#define POLLS_PER_TURN 1024
+/* Waiters are hashed by the qword that they watch. */
+#define KEY_SHIFT 3
+
+bool streamer_compare(__u64 memory, enum mi_compare compare, __u64 value)
+{
+	switch (compare) {
+	case MI_GREATER:
+		return memory > value;
+	case MI_GREATER_OR_EQUAL:
+		return memory >= value;
+	case MI_LESS:
+		return memory < value;
+	case MI_LESS_OR_EQUAL:
+		return memory <= value;
+	case MI_EQUAL:
+		return memory == value;
+	default:
+		return memory != value;
+	}
+}
+
+static bool is_satisfied(const struct streamer_waiter *waiter)
+{
+	const struct streamer_condition *condition = &waiter->condition;
+	__u64 memory;
+
+	if (condition->bytes == sizeof(__u64))
+		memory = shared_acquire((const __u64 *)waiter->memory);
+	else
+		memory = shared_acquire((const __u32 *)waiter->memory);
+	return streamer_compare(memory & condition->mask, condition->compare,
+				condition->value & condition->mask);
+}
+
+static struct streamer_link *bucket_of(struct streamer *streamer, unsigned long key)
+{
+	/* Tags lie at a fixed stride, which the low bits alone would fold onto a few buckets. */
+	return &streamer->buckets[(key ^ key >> 8) % STREAMER_WAIT_BUCKETS];
+}
+
+void waiter_init(struct streamer_waiter *waiter)
+{
+	link_init(&waiter->bucket_link);
+	link_init(&waiter->space_link);
+	link_init(&waiter->poll_link);
+}
+
+void streamer_wait_cancel(struct streamer_waiter *waiter)
+{
+	link_remove(&waiter->bucket_link);
+	link_remove(&waiter->space_link);
+	link_remove(&waiter->poll_link);
+}
+
+static void wake(struct streamer_waiter *waiter, int error)
+{
+	streamer_wait_cancel(waiter);
+	waiter->wake(waiter, error);
+}
+
+/* A batch pays for the waiters that it makes the streamer look at. */
+static void recheck(struct streamer *streamer, struct streamer_waiter *waiter)
+{
+	streamer->units_left--;
+	if (is_satisfied(waiter))
+		wake(waiter, 0);
+}
+
+/* Return false, and leave it unarmed, if the condition holds. */
+static bool arm(struct streamer_space *space, struct streamer_waiter *waiter,
+		const struct access *access)
+{
+	struct streamer *streamer = space->streamer;
+	__u64 due;
+
+	waiter->memory = access->memory;
+	if (is_satisfied(waiter))
+		return false;
+	if (access->object->foreign && streamer->host->foreign_watched) {
+		streamer->host->foreign_watched(streamer, access->object);
+		if (is_satisfied(waiter))
+			return false;
+	}
+
+	link_insert_before(&waiter->bucket_link,
+			   bucket_of(streamer, (unsigned long)access->memory >> KEY_SHIFT));
+	link_insert_before(&waiter->space_link, &space->waiters);
+	link_insert_before(&waiter->poll_link, &streamer->waiters);
+	waiter->poll_round = streamer->poll_round - 1;
+
+	due = streamer_read_clock(streamer) + FIRST_POLL_TICKS;
+	streamer->poll_interval = FIRST_POLL_TICKS;
+	if (due < streamer->poll_due)
+		streamer->poll_due = due;
+	return true;
+}
+
+int streamer_wait(struct streamer_space *space, struct streamer_waiter *waiter)
+{
+	const struct streamer_condition *condition = &waiter->condition;
+	struct access access;
+
+	waiter_init(waiter);
+	if ((condition->bytes != sizeof(__u32) && condition->bytes != sizeof(__u64)) ||
+	    condition->address & (condition->bytes - 1) ||
+	    (unsigned int)condition->compare > MI_NOT_EQUAL)
+		return -EINVAL;
+	if (!binding_access(streamer_lookup(space, condition->address), condition->address,
+			    condition->bytes, &access))
+		return -EFAULT;
+	if (!arm(space, waiter, &access))
+		return 1;
+	if (waiter->context && waiter->context->state == STREAMER_BANNED) {
+		streamer_wait_cancel(waiter);
+		return -EIO;
+	}
+	schedule_worker(space->streamer);
+	return 0;
+}
+
+/*
+ * A satisfied semaphore is passed now, so a value that is overwritten before the context's turn is
+ * not missed. One whose memory has gone is run again, and faults.
+ */
+static void wake_context(struct streamer_waiter *waiter, int error)
+{
+	struct streamer_context *context = link_owner(waiter, struct streamer_context, semaphore);
+
+	if (!error)
+		context->position.address = context->after_semaphore;
+	schedule_context(context);
+}
+
+enum step execute_semaphore_wait(struct streamer_context *context, const struct command *command)
+{
+	const struct streamer_host *host = streamer_of(context)->host;
+	struct streamer_condition *condition = &context->semaphore.condition;
+	struct access access;
+
+	*condition = (struct streamer_condition){
+		.address = command_qword(&command->dword[2]),
+		.value = command->dword[1],
+		.mask = ~0ull,
+		.bytes = sizeof(__u32),
+		.compare = (command->dword[0] & MI_SEMAPHORE_COMPARE_MASK) >>
+			   MI_SEMAPHORE_COMPARE_SHIFT,
+	};
+	if (condition->compare > MI_NOT_EQUAL)
+		return context_fault(context, MICA_FAULT_FIELD, command->dword[0]);
+	if (!context_access(context, condition->address, sizeof(__u32), sizeof(__u32), ACCESS_READ,
+			    &access))
+		return STEP_STAY;
+	if (!arm(context->space, &context->semaphore, &access))
+		return STEP_NEXT;
+
+	context->semaphore.wake = wake_context;
+	context->after_semaphore = context->position.address + command->length * sizeof(__u32);
+	context->state = STREAMER_BLOCKED;
+	if (host->blocked)
+		host->blocked(context, condition->address, command->dword[1]);
+	return STEP_STAY;
+}
+
+void waiters_written(struct streamer *streamer, const struct access *access, __u64 size)
+{
+	unsigned long first = (unsigned long)access->memory >> KEY_SHIFT;
+	unsigned long last = ((unsigned long)access->memory + size - 1) >> KEY_SHIFT;
+	bool everywhere = last - first >= STREAMER_WAIT_BUCKETS;
+	unsigned long i, buckets = everywhere ? STREAMER_WAIT_BUCKETS : last - first + 1;
+
+	if (access->object->foreign && streamer->host->foreign_written)
+		streamer->host->foreign_written(streamer, access->object);
+	if (link_is_alone(&streamer->waiters))
+		return;
+
+	for (i = 0; i < buckets; i++) {
+		struct streamer_link *node, *after;
+		struct streamer_link *bucket =
+			everywhere ? &streamer->buckets[i] : bucket_of(streamer, first + i);
+
+		for_each_link(node, after, bucket)
+			recheck(streamer, link_owner(node, struct streamer_waiter, bucket_link));
+	}
+}
+
+int streamer_doorbell(struct streamer_space *space, __u64 address, __u64 size)
+{
+	struct access access;
+
+	if (!size || !binding_access(streamer_lookup(space, address), address, size, &access))
+		return -EFAULT;
+	waiters_written(space->streamer, &access, size);
+	return 0;
+}
+
+static struct streamer_waiter *waiter_in_space(struct streamer_link *node)
+{
+	return link_owner(node, struct streamer_waiter, space_link);
+}
+
+void streamer_recheck(struct streamer_space *space)
+{
+	struct streamer_link *node, *after;
+
+	for_each_link(node, after, &space->waiters)
+		recheck(space->streamer, waiter_in_space(node));
+}
+
+static bool waits_in(const struct streamer_waiter *waiter, const struct streamer_binding *binding)
+{
+	return waiter->condition.address - binding->address < binding->size;
+}
+
+bool streamer_has_waiters(const struct streamer_space *space,
+			  const struct streamer_binding *binding)
+{
+	struct streamer_link *node, *after;
+
+	for_each_link(node, after, &space->waiters)
+		if (waits_in(waiter_in_space(node), binding))
+			return true;
+	return false;
+}
+
+void waiters_unbound(struct streamer_space *space, const struct streamer_binding *binding)
+{
+	struct streamer_link *node, *after;
+
+	for_each_link(node, after, &space->waiters) {
+		struct streamer_waiter *waiter = waiter_in_space(node);
+
+		if (waits_in(waiter, binding))
+			wake(waiter, -EFAULT);
+	}
+}
+
+void waiters_banned(struct streamer_context *context)
+{
+	struct streamer_link *node, *after;
+
+	for_each_link(node, after, &context->space->waiters) {
+		struct streamer_waiter *waiter = waiter_in_space(node);
+
+		if (waiter->context == context)
+			wake(waiter, is_satisfied(waiter) ? 0 : -EIO);
+	}
+}
+
+/* A round takes each waiter from the front to the back, over as many turns as it needs. */
+void waiters_poll(struct streamer *streamer)
+{
+	unsigned int polls;
+
+	for (polls = 0; !link_is_alone(&streamer->waiters); polls++) {
+		struct streamer_waiter *waiter =
+			link_owner(streamer->waiters.next, struct streamer_waiter, poll_link);
+
+		if (waiter->poll_round == streamer->poll_round)
+			break;
+		if (polls == POLLS_PER_TURN)
+			return;
+		waiter->poll_round = streamer->poll_round;
+		link_remove(&waiter->poll_link);
+		link_insert_before(&waiter->poll_link, &streamer->waiters);
+		recheck(streamer, waiter);
+	}
+
+	streamer->poll_round++;
+	if (streamer->poll_interval < LONGEST_POLL_TICKS)
+		streamer->poll_interval *= 2;
+	if (link_is_alone(&streamer->waiters))
+		streamer->poll_due = STREAMER_NEVER;
+	else
+		streamer->poll_due = streamer->now + streamer->poll_interval;
+}

@@ -45,8 +45,11 @@ void batch_init(struct batch *batch, struct batch_pool *pool);
 /* Give its memory back and leave it empty, ready for new commands. Nothing may be running it. */
 void batch_finish(struct batch *batch);
 
+/* The slow halves of the two functions below. */
 int batch_grow(struct batch *batch, size_t dwords);
 uint32_t *batch_chain(struct batch *batch, unsigned int dwords);
+/* @flags is 0 or MI_BATCH_NESTED. */
+void encode_batch_buffer_start(uint32_t *command, uint64_t address, uint32_t flags);
 
 /*
  * Make sure that @dwords of commands can be emitted: 0, or -ENOMEM with the batch unharmed. If
@@ -80,7 +83,7 @@ static inline bool batch_is_empty(const struct batch *batch)
  */
 int batch_submit(struct batch *batch, struct hw_context *context, struct submission *submission);
 
-/* End a recording. */
+/* End a recording. More commands replace the end, and need a new one. */
 int batch_end(struct batch *batch);
 
 static inline uint64_t batch_start(const struct batch *batch)

@@ -139,6 +139,7 @@ int hw_context_complete(struct hw_context *context);
 int hw_context_cancel(struct hw_context *context);
 /* The cause is MICA_FAULT_NONE unless the context is banned. */
 int hw_context_fault(struct hw_context *context, struct mica_fault *fault);
+const char *fault_cause_text(uint32_t cause);
 /* For example "MI_ATOMIC at batch 0x7f00 + 0x10: address is not bound (0x40)". */
 void fault_describe(const struct mica_fault *fault, char *text, size_t size);
 

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+
+#include "batch/mi.h"
+
+/* Write the header of a command of two or more dwords. */
+static uint32_t *begin(struct batch *batch, uint32_t header, unsigned int dwords)
+{
+	uint32_t *command = batch_emit(batch, dwords);
+
+	command[0] = header | (dwords - 2);
+	return command;
+}
+
+static void put_qword(uint32_t *dwords, uint64_t value)
+{
+	dwords[0] = value;
+	dwords[1] = value >> 32;
+}
+
+static void put_address(uint32_t *dwords, const void *address)
+{
+	put_qword(dwords, (uintptr_t)address);
+}
+
+void mi_noop(struct batch *batch)
+{
+	*batch_emit(batch, MI_NOOP_MAX_DWORDS) = MI_NOOP;
+}
+
+void mi_user_interrupt(struct batch *batch)
+{
+	*batch_emit(batch, MI_USER_INTERRUPT_MAX_DWORDS) = MI_USER_INTERRUPT;
+}
+
+void mi_batch_buffer_call(struct batch *batch, uint64_t address)
+{
+	encode_batch_buffer_start(batch_emit(batch, MI_BATCH_BUFFER_START_MAX_DWORDS), address,
+				  MI_BATCH_NESTED);
+}
+
+void mi_batch_buffer_jump(struct batch *batch, uint64_t address)
+{
+	encode_batch_buffer_start(batch_emit(batch, MI_BATCH_BUFFER_START_MAX_DWORDS), address, 0);
+}
+
+void mi_semaphore_wait(struct batch *batch, const void *address, enum mi_compare compare,
+		       uint32_t value)
+{
+	uint32_t header =
+		MI_SEMAPHORE_WAIT | MI_SEMAPHORE_POLL | compare << MI_SEMAPHORE_COMPARE_SHIFT;
+	uint32_t *command = begin(batch, header, MI_SEMAPHORE_WAIT_MAX_DWORDS);
+
+	command[1] = value;
+	put_address(&command[2], address);
+	command[4] = 0;
+}
+
+static uint32_t atomic_header(enum mi_atomic_opcode opcode)
+{
+	return MI_ATOMIC | opcode << MI_ATOMIC_OPCODE_SHIFT |
+	       (opcode & MI_ATOMIC_8B ? MI_ATOMIC_QWORD : 0);
+}
+
+void mi_atomic(struct batch *batch, void *address, enum mi_atomic_opcode opcode)
+{
+	put_address(begin(batch, atomic_header(opcode), MI_ATOMIC_MIN_DWORDS) + 1, address);
+}
+
+void mi_atomic_inline(struct batch *batch, void *address, enum mi_atomic_opcode opcode,
+		      uint64_t first, uint64_t second)
+{
+	const uint32_t operands[8] = { first, second, first >> 32, second >> 32 };
+	uint32_t *command =
+		begin(batch, atomic_header(opcode) | MI_ATOMIC_INLINE, MI_ATOMIC_MAX_DWORDS);
+
+	put_address(&command[1], address);
+	memcpy(&command[3], operands, sizeof(operands));
+}
+
+void mi_store_dword(struct batch *batch, void *address, uint32_t value)
+{
+	uint32_t *command = begin(batch, MI_STORE_DATA_IMM, MI_STORE_DATA_IMM_MIN_DWORDS);
+
+	put_address(&command[1], address);
+	command[3] = value;
+}
+
+void mi_store_qword(struct batch *batch, void *address, uint64_t value)
+{
+	uint32_t *command =
+		begin(batch, MI_STORE_DATA_IMM | MI_STORE_QWORD, MI_STORE_DATA_IMM_MAX_DWORDS);
+
+	put_address(&command[1], address);
+	put_qword(&command[3], value);
+}
+
+/* Registers are named in the render engine's range, which the streamer remaps to its own. */
+static uint32_t *begin_register(struct batch *batch, uint32_t header, unsigned int dwords,
+				uint32_t reg)
+{
+	uint32_t *command = begin(batch, header | MI_REGISTER_REMAP, dwords);
+
+	command[1] = MICA_RENDER_BASE + reg;
+	return command;
+}
+
+void mi_load_register_imm(struct batch *batch, uint32_t reg, uint32_t value)
+{
+	begin_register(batch, MI_LOAD_REGISTER_IMM, MI_LOAD_REGISTER_IMM_MIN_DWORDS, reg)[2] =
+		value;
+}
+
+void mi_load_register_mem(struct batch *batch, uint32_t reg, const void *address)
+{
+	uint32_t *command =
+		begin_register(batch, MI_LOAD_REGISTER_MEM, MI_LOAD_REGISTER_MEM_MAX_DWORDS, reg);
+
+	put_address(&command[2], address);
+}
+
+void mi_load_register_reg(struct batch *batch, uint32_t destination, uint32_t source)
+{
+	uint32_t *command =
+		begin_register(batch, MI_LOAD_REGISTER_REG | MI_SOURCE_MODES(MI_REGISTER_REMAP),
+			       MI_LOAD_REGISTER_REG_MAX_DWORDS, source);
+
+	command[2] = MICA_RENDER_BASE + destination;
+}
+
+void mi_store_register_mem(struct batch *batch, void *address, uint32_t reg)
+{
+	uint32_t *command =
+		begin_register(batch, MI_STORE_REGISTER_MEM, MI_STORE_REGISTER_MEM_MAX_DWORDS, reg);
+
+	put_address(&command[2], address);
+}
+
+void mi_math(struct batch *batch, const uint32_t *instructions, unsigned int count)
+{
+	memcpy(begin(batch, MI_MATH, 1 + count) + 1, instructions, count * sizeof(*instructions));
+}
+
+void mi_flush_dw(struct batch *batch, enum mi_post_sync write, void *address, uint64_t value)
+{
+	uint32_t *command =
+		begin(batch, MI_FLUSH_DW | write << MI_POST_SYNC_SHIFT, MI_FLUSH_DW_MAX_DWORDS);
+
+	put_address(&command[1], address);
+	put_qword(&command[3], value);
+}
+
+void pipe_control(struct batch *batch, uint32_t flags, enum mi_post_sync write, void *address,
+		  uint64_t value)
+{
+	uint32_t *command = begin(batch, PIPE_CONTROL, PIPE_CONTROL_MAX_DWORDS);
+
+	command[1] = flags | write << MI_POST_SYNC_SHIFT;
+	put_address(&command[2], address);
+	put_qword(&command[4], value);
+}
+
+static void emit_work(struct batch *batch, uint32_t header, const struct mica_timestamp_tag *tag,
+		      const void *payload, size_t bytes)
+{
+	uint32_t *command =
+		begin(batch, header, MICA_WORK_HEADER_DWORDS + bytes / sizeof(*command));
+
+	put_address(&command[1], tag);
+	memcpy(&command[MICA_WORK_HEADER_DWORDS], payload, bytes);
+}
+
+void emit_walker(struct batch *batch, const struct mica_walker *walker, uint32_t flags,
+		 struct mica_timestamp_tag *tag)
+{
+	if (tag)
+		flags |= (tag->packets_used - 1) << MICA_WORK_PACKETS_SHIFT;
+	emit_work(batch, MICA_WALKER | flags, tag, walker, sizeof(*walker));
+}
+
+void emit_copy(struct batch *batch, const struct mica_copy *copy, uint32_t flags)
+{
+	emit_work(batch, MICA_COPY | flags, NULL, copy, sizeof(*copy));
+}
+
+void emit_fill(struct batch *batch, const struct mica_fill *fill, uint32_t flags)
+{
+	emit_work(batch, MICA_FILL | flags, NULL, fill, sizeof(*fill));
+}

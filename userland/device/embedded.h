@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* What the two files of the embedded transport share. */
+#ifndef MICA_DEVICE_EMBEDDED_H
+#define MICA_DEVICE_EMBEDDED_H
+
+#include <pthread.h>
+
+#include "base/futex.h"
+#include "base/macros.h"
+#include "device/transport.h"
+#include "kmod/streamer/streamer.h"
+
+#define EMBEDDED_STACK_BYTES ((size_t)256 << 10)
+
+struct embedded_device {
+	struct device base;
+	pthread_mutex_t lock; /* the streamer's, and it guards all below that is not atomic */
+	unsigned int contenders; /* atomic: threads that found the lock taken */
+	uint32_t last_context_id;
+	struct embedded_job *spare_jobs;
+	unsigned int spare_job_count;
+
+	/* The worker starts with the first context, and sleeps on @worker_calls. */
+	pthread_t worker;
+	bool has_worker, worker_sleeps, closing;
+	uint32_t worker_calls;
+	uint64_t worker_due;
+
+	struct streamer_space space;
+	struct streamer streamer;
+};
+
+static inline struct embedded_device *embedded_of(struct device *device)
+{
+	return container_of(device, struct embedded_device, base);
+}
+
+void embedded_lock(struct embedded_device *device);
+/* Run what has become runnable, then unlock. */
+void embedded_unlock(struct embedded_device *device);
+
+int embedded_bo_create(struct device *device, size_t size, unsigned int flags, struct bo **bo);
+int embedded_bo_export(struct bo *bo);
+int embedded_bo_import(struct device *device, int fd, unsigned int flags, struct bo **bo);
+void embedded_bo_destroy(struct bo *bo);
+struct streamer_object *embedded_bo_object(struct bo *bo);
+void embedded_foreign_written(struct streamer *streamer, struct streamer_object *object);
+void embedded_foreign_watched(struct streamer *streamer, struct streamer_object *object);
+
+#endif

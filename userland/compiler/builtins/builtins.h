@@ -20,9 +20,9 @@ bool builtins_define(LLVMModuleRef module, enum mica_isa isa, bool fast_math);
 
 /*
  * Bodies call scalar, memory(none) declarations of library functions. These give the symbol of
- * libsleef.so.3 or libm to call in place of one, or NULL if @scalar_name is no such function. The
- * vector symbol takes vectors of *@lanes elements and gives the same bits as the scalar one. A
- * function may lack a vector symbol.
+ * libsleef.so.3 to call in place of one, or NULL if @scalar_name is no such function. The
+ * vector symbol takes vectors of *@lanes elements and gives the same bits as the scalar one. The
+ * string lasts until the next call of either.
  */
 const char *builtins_vector_symbol(const char *scalar_name, enum mica_isa isa, unsigned int *lanes);
 const char *builtins_scalar_symbol(const char *scalar_name, enum mica_isa isa);

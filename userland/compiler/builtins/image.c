@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: MIT
+/* Map the many overloads of the image functions onto the few functions of library/image.cl. */
+#include "compiler/builtins/image.h"
+
+#include <stddef.h>
+
+#include "abi/image.h"
+
+#define FIELD(name) offsetof(struct mica_image_descriptor, name)
+
+/* No kernel writes a descriptor, which constant memory lets the optimiser know. */
+static LLVMValueRef descriptor(struct body *body)
+{
+	return BUILD(body, PointerCast, body->arguments[0],
+		     LLVMPointerTypeInContext(body->context, SPACE_CONSTANT));
+}
+
+static LLVMValueRef load_field(struct body *body, size_t offset)
+{
+	LLVMValueRef index = int32_constant(body, offset);
+	LLVMValueRef address = BUILD(body, InBoundsGEP2, LLVMInt8TypeInContext(body->context),
+				     descriptor(body), &index, 1);
+
+	return BUILD(body, Load2, LLVMInt32TypeInContext(body->context), address);
+}
+
+static LLVMValueRef emit_query(struct body *body)
+{
+	return BUILD(body, ZExtOrBitCast, load_field(body, body->generator->variant), body->result);
+}
+
+static LLVMValueRef emit_get_dim(struct body *body)
+{
+	static const size_t sizes[] = { FIELD(width), FIELD(height), FIELD(depth) };
+	LLVMValueRef result = LLVMConstNull(body->result);
+
+	for (unsigned int i = 0; i < body->signature.parameters[0].dimensions; i++)
+		result = set_element(body, result, i, load_field(body, sizes[i]));
+	return result;
+}
+
+/* Four elements: x, y, z and the layer, each 0 if the image lacks it. */
+static LLVMValueRef spread_coordinates(struct body *body, LLVMValueRef given)
+{
+	const struct parameter *image = &body->signature.parameters[0];
+	LLVMValueRef result = LLVMConstNull(vector_of(element_of(LLVMTypeOf(given)), 4));
+
+	for (unsigned int i = 0; i < image->dimensions + image->is_layered; i++)
+		result = set_element(body, result, i < image->dimensions ? i : 3, get_element(body, given, i));
+	return result;
+}
+
+static LLVMValueRef emit_read(struct body *body)
+{
+	const struct signature *signature = &body->signature;
+	unsigned int last = signature->count - 1;
+	bool is_real = signature->parameters[last].kind == PARAMETER_REAL;
+	LLVMTypeRef int32 = LLVMInt32TypeInContext(body->context), colour = LLVMVectorType(int32, 4);
+	LLVMValueRef arguments[] = {
+		descriptor(body),
+		last > 1 ? BUILD(body, PtrToInt, body->arguments[1], int32) : LLVMConstNull(int32),
+		spread_coordinates(body, body->arguments[last]),
+		int32_constant(body, signature->parameters[0].dimensions),
+		int32_constant(body, signature->parameters[0].is_layered),
+		int32_constant(body, body->generator->variant),
+	};
+	LLVMValueRef value = call_function(body, is_real ? "__cl_sample_image" : "__cl_read_image", colour,
+					   arguments, sizeof(arguments) / sizeof(arguments[0]));
+
+	if (body->generator->variant != MICA_IMAGE_FLOAT)
+		return value;
+	value = BUILD(body, BitCast, value, reals_like(colour, 32));
+	if (width_of(body->result) == 1)
+		value = get_element(body, value, 0);
+	return BUILD(body, FPCast, value, body->result);
+}
+
+static LLVMValueRef emit_write(struct body *body)
+{
+	LLVMValueRef colour = body->arguments[2];
+	LLVMTypeRef type = LLVMTypeOf(colour);
+
+	if (body->generator->variant == MICA_IMAGE_FLOAT)
+		colour = BUILD(body, FPCast, colour, reals_like(type, 32));
+	if (width_of(type) == 1)
+		colour = set_element(body, LLVMConstNull(vector_of(LLVMTypeOf(colour), 4)), 0, colour);
+	return call_function(body, "__cl_write_image", body->result,
+			     VALUES(descriptor(body), spread_coordinates(body, body->arguments[1]),
+				    as_integers(body, colour), int32_constant(body, body->generator->variant)));
+}
+
+LLVMValueRef access_image_block(struct body *body, LLVMTypeRef type, LLVMValueRef lane,
+				unsigned int row, LLVMValueRef value)
+{
+	LLVMTypeRef int64 = LLVMInt64TypeInContext(body->context);
+	LLVMValueRef arguments[] = {
+		descriptor(body),
+		body->arguments[1],
+		lane,
+		int32_constant(body, row),
+		int32_constant(body, element_bits(type) / 8),
+		value ? BUILD(body, ZExtOrBitCast, value, int64) : NULL,
+	};
+
+	if (value)
+		return call_function(body, "__cl_write_image_block", body->result, arguments, 6);
+	return BUILD(body, TruncOrBitCast, call_function(body, "__cl_read_image_block", int64, arguments, 5), type);
+}
+
+static LLVMValueRef emit_sampler(struct body *body)
+{
+	return BUILD(body, IntToPtr, body->arguments[0], body->result);
+}
+
+const struct generator image_generators[] = {
+	{ "__translate_sampler_initializer", "?", emit_sampler, 0, NULL },
+	{ "get_image_array_size", "m", emit_query, FIELD(depth), NULL },
+	{ "get_image_channel_data_type", "m", emit_query, FIELD(format.channel_type), NULL },
+	{ "get_image_channel_order", "m", emit_query, FIELD(format.channel_order), NULL },
+	{ "get_image_depth", "m", emit_query, FIELD(depth), NULL },
+	{ "get_image_dim", "m", emit_get_dim, 0, NULL },
+	{ "get_image_height", "m", emit_query, FIELD(height), NULL },
+	{ "get_image_width", "m", emit_query, FIELD(width), NULL },
+	{ "read_imagef", "mi", emit_read, MICA_IMAGE_FLOAT, NULL },
+	{ "read_imagef", "msn", emit_read, MICA_IMAGE_FLOAT, NULL },
+	{ "read_imageh", "mi", emit_read, MICA_IMAGE_FLOAT, NULL },
+	{ "read_imageh", "msn", emit_read, MICA_IMAGE_FLOAT, NULL },
+	{ "read_imagei", "mi", emit_read, MICA_IMAGE_SINT, NULL },
+	{ "read_imagei", "msn", emit_read, MICA_IMAGE_SINT, NULL },
+	{ "read_imageui", "mi", emit_read, MICA_IMAGE_UINT, NULL },
+	{ "read_imageui", "msn", emit_read, MICA_IMAGE_UINT, NULL },
+	{ "write_imagef", "mif", emit_write, MICA_IMAGE_FLOAT, NULL },
+	{ "write_imageh", "mif", emit_write, MICA_IMAGE_FLOAT, NULL },
+	{ "write_imagei", "mii", emit_write, MICA_IMAGE_SINT, NULL },
+	{ "write_imageui", "mii", emit_write, MICA_IMAGE_UINT, NULL },
+	{ 0 },
+};

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The library holds scalar functions without pointers, nearly all on float and double. This makes
+ * the other forms from them. A builtin NAME that stores a second result through its last parameter
+ * is two functions there, NAME and NAME_stored, whose common work the optimiser merges.
+ */
+#include "compiler/builtins/lanewise.h"
+
+#include <string.h>
+
+#include "compiler/builtins/library.h"
+
+#define STORED_SUFFIX "_stored"
+
+static LLVMValueRef map_elements(struct body *body, const struct signature *scalar, LLVMTypeRef type)
+{
+	LLVMValueRef result = LLVMGetPoison(type), arguments[MAX_BUILTIN_PARAMETERS];
+	char symbol[MAX_BUILTIN_SYMBOL];
+
+	signature_mangle(scalar, symbol);
+	if (!library_defines(body->library, symbol))
+		return NULL;
+	for (unsigned int i = 0; i < width_of(type); i++) {
+		for (unsigned int j = 0; j < scalar->count; j++)
+			arguments[j] = get_element(body, body->arguments[j], i);
+		result = set_element(body, result, i,
+				     call_function(body, symbol, element_of(type), arguments, scalar->count));
+	}
+	return result;
+}
+
+static bool store_second_result(struct body *body, struct signature scalar)
+{
+	struct parameter *stored = &scalar.parameters[scalar.count];
+	LLVMTypeRef type = parameter_type(body, stored);
+	/* Where halves are computed with floats, a real result is a float too. */
+	LLVMTypeRef computed = stored->kind == PARAMETER_REAL ? body->result : type;
+	LLVMValueRef value;
+
+	if (strlen(scalar.name) + sizeof(STORED_SUFFIX) > sizeof(scalar.name))
+		return false;
+	memcpy(strchr(scalar.name, '\0'), STORED_SUFFIX, sizeof(STORED_SUFFIX));
+	value = map_elements(body, &scalar, computed);
+	if (!value)
+		return false;
+	if (computed != type)
+		value = BUILD(body, FPTrunc, value, type);
+	LLVMBuildStore(body->builder, value, body->arguments[scalar.count]);
+	return true;
+}
+
+LLVMValueRef emit_lanewise(struct body *body)
+{
+	struct signature scalar = body->signature;
+	bool stores = signature_matches(&scalar, "fp") || signature_matches(&scalar, "ffp");
+	char symbol[MAX_BUILTIN_SYMBOL];
+	LLVMValueRef result;
+
+	if (!stores && !signature_matches(&scalar, "n|nn"))
+		return NULL;
+	scalar.count -= stores;
+	signature_mangle(&scalar, symbol);
+	if (!stores && library_defines(body->library, symbol))
+		return call_function(body, symbol, body->result, body->arguments, scalar.count);
+	for (unsigned int i = 0; i < scalar.count; i++) {
+		if (scalar.parameters[i].width > width_of(body->result))
+			return NULL;
+		scalar.parameters[i].width = 1;
+	}
+	result = map_elements(body, &scalar, body->result);
+	return result && (!stores || store_second_result(body, scalar)) ? result : NULL;
+}
+
+LLVMValueRef emit_through_float(struct body *body, LLVMValueRef (*emit)(struct body *body))
+{
+	struct body wide = *body;
+	bool takes_half = false;
+	LLVMValueRef result;
+
+	for (unsigned int i = 0; i < wide.signature.count; i++) {
+		struct parameter *parameter = &wide.signature.parameters[i];
+
+		if (parameter->kind != PARAMETER_REAL || parameter->bits != 16 || parameter->is_pointer)
+			continue;
+		takes_half = true;
+		parameter->bits = 32;
+		wide.arguments[i] = BUILD(body, FPExt, body->arguments[i], parameter_type(body, parameter));
+	}
+	if (!takes_half)
+		return NULL;
+	if (LLVMGetTypeKind(element_of(body->result)) == LLVMHalfTypeKind)
+		wide.result = reals_like(body->result, 32);
+	result = emit(&wide);
+	return result && wide.result != body->result ? BUILD(body, FPTrunc, result, body->result) : result;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* Included ahead of every program, to bring clang's idea of the builtins into line with mica's. */
+
+/* Clang assumes these of every SPIR target. */
+#undef cl_khr_kernel_clock
+#undef __opencl_c_kernel_clock_scope_device
+#undef __opencl_c_kernel_clock_scope_work_group
+#undef __opencl_c_kernel_clock_scope_sub_group
+#undef __opencl_c_ext_image_raw10_raw12
+
+/* cl_intel_subgroups and its companions, which clang declares only in its slow, full header. */
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+#define __INTEL __attribute__((overloadable, convergent))
+
+#define __SHUFFLES(type) \
+	__INTEL type intel_sub_group_shuffle(type, uint); \
+	__INTEL type intel_sub_group_shuffle_xor(type, uint); \
+	__INTEL type intel_sub_group_shuffle_down(type, type, uint); \
+	__INTEL type intel_sub_group_shuffle_up(type, type, uint);
+
+#define __BROADCAST(type) __INTEL type intel_sub_group_broadcast(type, uint);
+
+#define __EACH_WIDTH(declare, type) \
+	declare(type) declare(type##2) declare(type##3) declare(type##4) declare(type##8) declare(type##16)
+
+#define __FOLDS(type, operation) \
+	__INTEL type intel_sub_group_reduce_##operation(type); \
+	__INTEL type intel_sub_group_scan_exclusive_##operation(type); \
+	__INTEL type intel_sub_group_scan_inclusive_##operation(type);
+
+#define __SMALL_TYPE(type) \
+	__EACH_WIDTH(__SHUFFLES, type) \
+	__EACH_WIDTH(__BROADCAST, type) \
+	__FOLDS(type, add) __FOLDS(type, min) __FOLDS(type, max)
+
+#define __BLOCK(suffix, element, type) \
+	__INTEL type intel_sub_group_block_read##suffix(const __global element *); \
+	__INTEL void intel_sub_group_block_write##suffix(__global element *, type); \
+	__INTEL type intel_sub_group_block_read##suffix(__read_only image2d_t, int2); \
+	__INTEL void intel_sub_group_block_write##suffix(__write_only image2d_t, int2, type); \
+	__READ_WRITE_BLOCK(suffix, type)
+
+#ifdef __opencl_c_read_write_images
+#define __READ_WRITE_BLOCK(suffix, type) \
+	__INTEL type intel_sub_group_block_read##suffix(__read_write image2d_t, int2); \
+	__INTEL void intel_sub_group_block_write##suffix(__read_write image2d_t, int2, type);
+#else
+#define __READ_WRITE_BLOCK(suffix, type)
+#endif
+
+#define __BLOCKS(suffix, type) \
+	__BLOCK(suffix, type, type) \
+	__BLOCK(suffix##2, type, type##2) \
+	__BLOCK(suffix##4, type, type##4) __BLOCK(suffix##8, type, type##8)
+
+/* clang-format off */
+__EACH_WIDTH(__SHUFFLES, float)
+__EACH_WIDTH(__SHUFFLES, int)
+__EACH_WIDTH(__SHUFFLES, uint)
+__SHUFFLES(long)
+__SHUFFLES(ulong)
+__SHUFFLES(half)
+__SHUFFLES(double)
+__SMALL_TYPE(char)
+__SMALL_TYPE(uchar)
+__SMALL_TYPE(short)
+__SMALL_TYPE(ushort)
+__BLOCKS(, uint)
+__BLOCKS(_ui, uint)
+__BLOCKS(_us, ushort)
+__BLOCKS(_uc, uchar)
+__BLOCKS(_ul, ulong)
+__BLOCK(_uc16, uchar, uchar16)
+
+#undef __INTEL
+#undef __SHUFFLES
+#undef __BROADCAST
+#undef __EACH_WIDTH
+#undef __FOLDS
+#undef __SMALL_TYPE
+#undef __BLOCK
+#undef __READ_WRITE_BLOCK
+#undef __BLOCKS
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : disable
+#pragma OPENCL EXTENSION cl_khr_fp64 : disable
+/* clang-format on */

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* The type that a template is compiled for: the one of REAL_BITS bits. */
+#ifndef MICA_LIBRARY_REAL_H
+#define MICA_LIBRARY_REAL_H
+
+#include "builtin.h"
+
+#if REAL_BITS == 32
+#define REAL_NAME float
+#define as_real as_float
+#define as_bits as_uint
+#define REAL_MIN FLT_MIN
+#define FRACTION_BITS 23
+#define MAX_EXPONENT 127
+#define SLEEF_LETTER "f"
+#define BY_TYPE(for_float, for_double) ((real)(for_float))
+typedef uint bits;
+#else
+#define REAL_NAME double
+#define as_real as_double
+#define as_bits as_ulong
+#define REAL_MIN DBL_MIN
+#define FRACTION_BITS 52
+#define MAX_EXPONENT 1023
+#define SLEEF_LETTER "d"
+#define BY_TYPE(for_float, for_double) ((real)(for_double))
+typedef ulong bits;
+#endif
+
+typedef REAL_NAME real;
+
+#define MIN_EXPONENT (1 - MAX_EXPONENT)
+#define REAL_INFINITY ((real)INFINITY)
+#define REAL_NAN ((real)NAN)
+
+/* Declare sleef_NAME_ACCURACY. "u35" is an error of at most 3.5 ulp. */
+#define USE_SLEEF(name, accuracy, ...) \
+	__attribute__((const)) real sleef_##name##_##accuracy(__VA_ARGS__) __asm__("__sleef_" #name SLEEF_LETTER "_" #accuracy)
+
+/* Define a builtin as SLEEF's function of that name. */
+#define FROM_SLEEF(name, accuracy) \
+	USE_SLEEF(name, accuracy, real); \
+	BUILTIN real name(real x) \
+	{ \
+		return sleef_##name##_##accuracy(x); \
+	}
+#define BINARY_FROM_SLEEF(name, accuracy) \
+	USE_SLEEF(name, accuracy, real, real); \
+	BUILTIN real name(real x, real y) \
+	{ \
+		return sleef_##name##_##accuracy(x, y); \
+	}
+
+/* For an @exponent in the normal range. */
+static inline real power_of_two(int exponent)
+{
+	return as_real((bits)(exponent + MAX_EXPONENT) << FRACTION_BITS);
+}
+
+/* @x, negated if @sign is negative. */
+static inline real flip_sign(real x, real sign)
+{
+	return as_real(as_bits(x) ^ (as_bits(sign) & as_bits((real)-0.0)));
+}
+
+#endif

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* Vector loads and stores, copies by a whole work-group, and the generic address space. */
+#include <string.h>
+
+#include "compiler/builtins/conversion.h"
+
+enum { LOCAL_MEMORY_FENCE = 1, GLOBAL_MEMORY_FENCE = 2 };
+
+enum access_flag {
+	ACCESS_HALVES = 1 << 0, /* memory holds halves, whatever the value's type */
+	ACCESS_PADDED = 1 << 1, /* vectors of three lie four elements apart */
+};
+
+struct access {
+	LLVMTypeRef type;
+	LLVMValueRef address;
+	enum rounding rounding;
+};
+
+/* Of a vload or vstore of a @value_type, whose last two arguments are an offset and a pointer. */
+static bool locate(struct body *body, LLVMTypeRef value_type, struct access *access)
+{
+	LLVMValueRef *last = &body->arguments[body->signature.count - 1], index;
+	unsigned int flags = body->generator->variant, stride = width_of(value_type);
+
+	if (stride == 3 && flags & ACCESS_PADDED)
+		stride = 4;
+	access->type = flags & ACCESS_HALVES ? reals_like(value_type, 16) : value_type;
+	access->rounding = ROUND_TO_EVEN;
+	if (!parse_rounding(body->suffix + strspn(body->suffix, "0123456789"), &access->rounding))
+		return false;
+	index = BUILD(body, Mul, last[-1], integer_constant(LLVMTypeOf(last[-1]), stride));
+	access->address = BUILD(body, InBoundsGEP2, element_of(access->type), last[0], &index, 1);
+	return true;
+}
+
+static LLVMValueRef emit_vload(struct body *body)
+{
+	struct access access;
+	LLVMValueRef value;
+
+	if (!locate(body, body->result, &access))
+		return NULL;
+	value = BUILD(body, Load2, access.type, access.address);
+	LLVMSetAlignment(value, element_bits(access.type) / 8);
+	return access.type == body->result ? value : BUILD(body, FPExt, value, body->result);
+}
+
+static LLVMValueRef emit_vstore(struct body *body)
+{
+	LLVMValueRef value = body->arguments[0], store;
+	struct access access;
+
+	if (!locate(body, LLVMTypeOf(value), &access))
+		return NULL;
+	if (access.type != LLVMTypeOf(value))
+		value = convert_real(body, value, access.type, access.rounding);
+	store = LLVMBuildStore(body->builder, value, access.address);
+	LLVMSetAlignment(store, element_bits(access.type) / 8);
+	return store;
+}
+
+/* The stride of a strided copy applies to the side that is not in local memory. */
+static LLVMValueRef copied_element(struct body *body, LLVMTypeRef type, LLVMValueRef base,
+				   LLVMValueRef index)
+{
+	bool is_strided = body->generator->variant;
+
+	if (is_strided && LLVMGetPointerAddressSpace(LLVMTypeOf(base)) != SPACE_LOCAL)
+		index = BUILD(body, Mul, index, body->arguments[3]);
+	return BUILD(body, InBoundsGEP2, type, base, &index, 1);
+}
+
+/* The items share the elements out and copy them at once. Waiting for the copy is a barrier. */
+static LLVMValueRef emit_async_copy(struct body *body)
+{
+	LLVMValueRef count = body->arguments[2], first, step, index, value, next, store;
+	struct parameter element = body->signature.parameters[0];
+	LLVMBasicBlockRef entry = LLVMGetInsertBlock(body->builder), loop, after;
+	LLVMTypeRef size_type = LLVMTypeOf(count), type;
+
+	element.width += element.width == 3;
+	type = parameter_type(body, &element);
+	first = call_function(body, "_Z19get_local_linear_idv", size_type, NULL, 0);
+	step = call_function(body, "__cl_group_items", size_type, NULL, 0);
+	after = begin_if(body, BUILD(body, ICmp, LLVMIntULT, first, count));
+
+	loop = LLVMGetInsertBlock(body->builder);
+	index = BUILD(body, Phi, size_type);
+	value = BUILD(body, Load2, type, copied_element(body, type, body->arguments[1], index));
+	store = LLVMBuildStore(body->builder, value, copied_element(body, type, body->arguments[0], index));
+	LLVMSetAlignment(value, element.bits / 8);
+	LLVMSetAlignment(store, element.bits / 8);
+	next = BUILD(body, Add, index, step);
+	LLVMAddIncoming(index, (LLVMValueRef[]){ first, next }, (LLVMBasicBlockRef[]){ entry, loop }, 2);
+	LLVMBuildCondBr(body->builder, BUILD(body, ICmp, LLVMIntULT, next, count), loop, after);
+
+	LLVMPositionBuilderAtEnd(body->builder, after);
+	return body->arguments[body->signature.count - 1];
+}
+
+/* The processor's own prefetchers serve the patterns that a hint could describe. */
+static LLVMValueRef emit_prefetch(struct body *body)
+{
+	return body->arguments[0];
+}
+
+static LLVMValueRef points_into(struct body *body, unsigned int space)
+{
+	LLVMTypeRef generic = LLVMPointerTypeInContext(body->context, SPACE_GENERIC);
+	LLVMValueRef pointer = BUILD(body, PointerCast, body->arguments[0], generic);
+	LLVMValueRef actual = call_function(body, "__mica_address_space",
+					    LLVMInt32TypeInContext(body->context), &pointer, 1);
+
+	return BUILD(body, ICmp, LLVMIntEQ, actual, int32_constant(body, space));
+}
+
+static LLVMValueRef emit_to_space(struct body *body)
+{
+	LLVMValueRef is_there = points_into(body, body->generator->variant);
+
+	return BUILD(body, Select, is_there, BUILD(body, PointerCast, body->arguments[0], body->result),
+		     LLVMConstNull(body->result));
+}
+
+static LLVMValueRef emit_get_fence(struct body *body)
+{
+	return BUILD(body, Select, points_into(body, SPACE_LOCAL),
+		     int32_constant(body, LOCAL_MEMORY_FENCE), int32_constant(body, GLOBAL_MEMORY_FENCE));
+}
+
+const struct generator memory_generators[] = {
+	{ "__to_global", "?", emit_to_space, SPACE_GLOBAL, NULL },
+	{ "__to_local", "?", emit_to_space, SPACE_LOCAL, NULL },
+	{ "__to_private", "?", emit_to_space, SPACE_PRIVATE, NULL },
+	{ "async_work_group_copy", "ppi?", emit_async_copy, false, NULL },
+	{ "async_work_group_strided_copy", "ppii?", emit_async_copy, true, NULL },
+	{ "get_fence", "P", emit_get_fence, 0, NULL },
+	{ "prefetch", "Pi", emit_prefetch, 0, NULL },
+	{ "vload_half*", "ip", emit_vload, ACCESS_HALVES, NULL },
+	{ "vloada_half*", "ip", emit_vload, ACCESS_HALVES | ACCESS_PADDED, NULL },
+	{ "vload*", "ip", emit_vload, 0, NULL },
+	{ "vstore_half*", "fip", emit_vstore, ACCESS_HALVES, NULL },
+	{ "vstorea_half*", "fip", emit_vstore, ACCESS_HALVES | ACCESS_PADDED, NULL },
+	{ "vstore*", "nip", emit_vstore, 0, NULL },
+	{ "wait_group_events", "iP", emit_barrier, 0, NULL },
+	{ 0 },
+};

@@ -54,9 +54,9 @@
 	X(__opencl_c_work_group_collective_functions, 3, 0)         \
 	X(__opencl_c_integer_dot_product_input_4x8bit, 3, 0)        \
 	X(__opencl_c_integer_dot_product_input_4x8bit_packed, 3, 0) \
-	X(__opencl_c_ext_fp16_global_atomic_load_store, 3, 0) \
-	X(__opencl_c_ext_fp16_local_atomic_load_store, 3, 0) \
-	MICA_FLOAT_ATOMIC_FEATURES(X, fp16) \
+	X(__opencl_c_ext_fp16_global_atomic_load_store, 3, 0)       \
+	X(__opencl_c_ext_fp16_local_atomic_load_store, 3, 0)        \
+	MICA_FLOAT_ATOMIC_FEATURES(X, fp16)                         \
 	MICA_FLOAT_ATOMIC_FEATURES(X, fp32)                         \
 	MICA_FLOAT_ATOMIC_FEATURES(X, fp64)
 

@@ -8,14 +8,17 @@
 
 #include <string.h>
 
-#include "base/macros.h"
-
 #define STRONGEST LLVMAtomicOrderingSequentiallyConsistent
 #define NONE (-1)
 
 /* As clang numbers memory_order and memory_scope. */
-enum { ORDER_SEQ_CST = 5 };
-enum { SCOPE_DEVICE = 2, SCOPE_ALL_DEVICES = 3 };
+enum {
+	ORDER_SEQ_CST = 5
+};
+enum {
+	SCOPE_DEVICE = 2,
+	SCOPE_ALL_DEVICES = 3
+};
 
 static const struct {
 	const char *name;
@@ -34,13 +37,14 @@ static const struct {
 LLVMValueRef atomic_update(struct body *body, const char *operation, LLVMValueRef pointer,
 			   LLVMValueRef value)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(operations); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {
 		int code = body->is_real   ? operations[i].on_real :
 			   body->is_signed ? operations[i].on_signed :
 					     operations[i].on_unsigned;
 
 		if (!strcmp(operation, operations[i].name) && code != NONE)
-			return LLVMBuildAtomicRMW(body->builder, code, pointer, value, STRONGEST, false);
+			return LLVMBuildAtomicRMW(body->builder, code, pointer, value, STRONGEST,
+						  false);
 	}
 	return NULL;
 }
@@ -50,15 +54,14 @@ static LLVMValueRef emit_update(struct body *body)
 	const char *operation = body->generator->callee ? body->generator->callee : body->suffix;
 	/* inc and dec have no operand. */
 	bool has_operand = !body->generator->variant;
-	LLVMValueRef value = has_operand ? body->arguments[1] : integer_constant(body->result, 1);
+	LLVMValueRef value = has_operand ? body->arguments[1] : ir_constant(body->result, 1);
 
 	return atomic_update(body, operation, body->arguments[0], value);
 }
 
 static LLVMValueRef emit_test_and_set(struct body *body)
 {
-	return BUILD(body, IsNotNull,
-		     atomic_update(body, "xchg", body->arguments[0], int32_constant(body, 1)));
+	return BUILD(body, IsNotNull, atomic_update(body, "xchg", body->arguments[0], ir_i32(1)));
 }
 
 static LLVMValueRef compare_and_exchange(struct body *body, LLVMValueRef expected)
@@ -79,7 +82,7 @@ static LLVMValueRef emit_cmpxchg(struct body *body)
 
 static LLVMValueRef emit_compare_exchange(struct body *body)
 {
-	LLVMTypeRef type = LLVMIntTypeInContext(body->context, body->signature.parameters[0].bits);
+	LLVMTypeRef type = ir_int(body->signature.parameters[0].bits);
 	LLVMValueRef expected = BUILD(body, Load2, type, body->arguments[1]);
 	LLVMValueRef old = compare_and_exchange(body, expected);
 	LLVMValueRef failed = BUILD(body, ICmp, LLVMIntNE, old, expected);
@@ -107,8 +110,8 @@ static LLVMValueRef emit_init(struct body *body)
 static LLVMValueRef is_absent_or(struct body *body, unsigned int index, uint32_t value)
 {
 	if (index >= body->signature.count)
-		return LLVMConstAllOnes(LLVMInt1TypeInContext(body->context));
-	return BUILD(body, ICmp, LLVMIntEQ, body->arguments[index], int32_constant(body, value));
+		return LLVMConstAllOnes(ir_int(1));
+	return BUILD(body, ICmp, LLVMIntEQ, body->arguments[index], ir_i32(value));
 }
 
 /* Whether an order and a scope, from argument @first, keep later loads behind earlier stores. */
@@ -131,7 +134,7 @@ static void full_fence_if(struct body *body, LLVMValueRef condition)
 static LLVMValueRef emit_store(struct body *body)
 {
 	bool has_operand = !body->generator->variant;
-	LLVMValueRef value = has_operand ? body->arguments[1] : int32_constant(body, 0);
+	LLVMValueRef value = has_operand ? body->arguments[1] : ir_i32(0);
 	LLVMValueRef store = LLVMBuildStore(body->builder, value, body->arguments[0]);
 
 	LLVMSetOrdering(store, LLVMAtomicOrderingRelease);

@@ -14,21 +14,11 @@ bool skip_prefix(const char **text, const char *prefix)
 	return true;
 }
 
-unsigned int width_of(LLVMTypeRef type)
-{
-	return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 1;
-}
-
-LLVMTypeRef element_of(LLVMTypeRef type)
-{
-	return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
-}
-
 unsigned int element_bits(LLVMTypeRef type)
 {
-	switch (LLVMGetTypeKind(element_of(type))) {
+	switch (LLVMGetTypeKind(ir_element_type(type))) {
 	case LLVMIntegerTypeKind:
-		return LLVMGetIntTypeWidth(element_of(type));
+		return LLVMGetIntTypeWidth(ir_element_type(type));
 	case LLVMHalfTypeKind:
 		return 16;
 	case LLVMFloatTypeKind:
@@ -45,53 +35,33 @@ LLVMTypeRef vector_of(LLVMTypeRef element, unsigned int width)
 
 LLVMTypeRef integers_like(LLVMTypeRef shape, unsigned int bits)
 {
-	return vector_of(LLVMIntTypeInContext(LLVMGetTypeContext(shape), bits), width_of(shape));
+	return vector_of(ir_int(bits), ir_element_count(shape));
 }
 
 LLVMTypeRef reals_like(LLVMTypeRef shape, unsigned int bits)
 {
-	LLVMContextRef context = LLVMGetTypeContext(shape);
-	LLVMTypeRef element = bits == 16 ? LLVMHalfTypeInContext(context) :
-			      bits == 32 ? LLVMFloatTypeInContext(context) :
-					   LLVMDoubleTypeInContext(context);
+	LLVMTypeRef element = bits == 16 ? LLVMHalfTypeInContext(ir_context) :
+			      bits == 32 ? LLVMFloatTypeInContext(ir_context) :
+					   LLVMDoubleTypeInContext(ir_context);
 
-	return vector_of(element, width_of(shape));
+	return vector_of(element, ir_element_count(shape));
 }
 
-LLVMTypeRef parameter_type(const struct body *body, const struct parameter *parameter)
+LLVMTypeRef parameter_type(const struct parameter *parameter)
 {
-	LLVMTypeRef type =
-		vector_of(LLVMIntTypeInContext(body->context, parameter->bits), parameter->width);
+	LLVMTypeRef type = vector_of(ir_int(parameter->bits), parameter->width);
 
 	return parameter->kind == PARAMETER_REAL ? reals_like(type, parameter->bits) : type;
 }
 
-static LLVMValueRef repeat(LLVMValueRef element, unsigned int width)
-{
-	LLVMValueRef elements[MAX_WIDTH];
-
-	for (unsigned int i = 0; i < width; i++)
-		elements[i] = element;
-	return width > 1 ? LLVMConstVector(elements, width) : element;
-}
-
-LLVMValueRef integer_constant(LLVMTypeRef type, uint64_t value)
-{
-	unsigned int bits = element_bits(type);
-
-	if (bits < 64)
-		value &= integer_maximum(bits, false);
-	return repeat(LLVMConstInt(element_of(type), value, true), width_of(type));
-}
-
 LLVMValueRef real_constant(LLVMTypeRef type, double value)
 {
-	return repeat(LLVMConstReal(element_of(type), value), width_of(type));
-}
+	LLVMValueRef elements[MAX_WIDTH];
+	unsigned int width = ir_element_count(type);
 
-LLVMValueRef int32_constant(const struct body *body, uint32_t value)
-{
-	return LLVMConstInt(LLVMInt32TypeInContext(body->context), value, false);
+	for (unsigned int i = 0; i < width; i++)
+		elements[i] = LLVMConstReal(ir_element_type(type), value);
+	return width > 1 ? LLVMConstVector(elements, width) : elements[0];
 }
 
 uint64_t integer_minimum(unsigned int bits, bool is_signed)
@@ -106,17 +76,17 @@ uint64_t integer_maximum(unsigned int bits, bool is_signed)
 
 LLVMValueRef get_element(struct body *body, LLVMValueRef vector, unsigned int index)
 {
-	if (width_of(LLVMTypeOf(vector)) == 1)
+	if (ir_element_count(LLVMTypeOf(vector)) == 1)
 		return vector;
-	return BUILD(body, ExtractElement, vector, int32_constant(body, index));
+	return BUILD(body, ExtractElement, vector, ir_i32(index));
 }
 
 LLVMValueRef set_element(struct body *body, LLVMValueRef vector, unsigned int index,
 			 LLVMValueRef element)
 {
-	if (width_of(LLVMTypeOf(vector)) == 1)
+	if (ir_element_count(LLVMTypeOf(vector)) == 1)
 		return element;
-	return BUILD(body, InsertElement, vector, element, int32_constant(body, index));
+	return BUILD(body, InsertElement, vector, element, ir_i32(index));
 }
 
 void broadcast_arguments(struct body *body)
@@ -125,9 +95,9 @@ void broadcast_arguments(struct body *body)
 		LLVMTypeRef type = LLVMTypeOf(body->arguments[i]);
 		LLVMValueRef vector;
 
-		if (width_of(type) > 1 || width_of(body->result) == 1)
+		if (ir_element_count(type) > 1 || ir_element_count(body->result) == 1)
 			continue;
-		type = vector_of(type, width_of(body->result));
+		type = vector_of(type, ir_element_count(body->result));
 		vector = set_element(body, LLVMGetPoison(type), 0, body->arguments[i]);
 		body->arguments[i] = BUILD(body, ShuffleVector, vector, LLVMGetPoison(type),
 					   LLVMConstNull(integers_like(type, 32)));
@@ -159,21 +129,11 @@ LLVMValueRef call_function(struct body *body, const char *name, LLVMTypeRef resu
 	return call;
 }
 
-LLVMValueRef call_intrinsic(struct body *body, const char *name, LLVMValueRef *arguments,
-			    unsigned int count)
-{
-	LLVMTypeRef type = LLVMTypeOf(arguments[0]);
-	LLVMValueRef function = LLVMGetIntrinsicDeclaration(
-		body->module, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
-
-	return BUILD(body, Call2, LLVMGlobalGetValueType(function), function, arguments, count);
-}
-
 LLVMValueRef emit_intrinsic(struct body *body)
 {
 	broadcast_arguments(body);
-	return call_intrinsic(body, body->generator->callee, body->arguments,
-			      body->signature.count);
+	return ir_call_intrinsic(body->builder, body->generator->callee, body->arguments,
+				 body->signature.count);
 }
 
 LLVMValueRef emit_call(struct body *body)
@@ -184,13 +144,13 @@ LLVMValueRef emit_call(struct body *body)
 
 LLVMValueRef emit_barrier(struct body *body)
 {
-	return call_function(body, "__mica_barrier", LLVMVoidTypeInContext(body->context), NULL, 0);
+	return call_function(body, "__mica_barrier", LLVMVoidTypeInContext(ir_context), NULL, 0);
 }
 
 LLVMBasicBlockRef begin_if(struct body *body, LLVMValueRef condition)
 {
-	LLVMBasicBlockRef then = LLVMAppendBasicBlockInContext(body->context, body->function, "");
-	LLVMBasicBlockRef after = LLVMAppendBasicBlockInContext(body->context, body->function, "");
+	LLVMBasicBlockRef then = ir_new_block(body->builder, "");
+	LLVMBasicBlockRef after = ir_new_block(body->builder, "");
 
 	LLVMBuildCondBr(body->builder, condition, then, after);
 	LLVMPositionBuilderAtEnd(body->builder, then);

@@ -3,16 +3,11 @@
 #ifndef MICA_BUILTINS_BODY_H
 #define MICA_BUILTINS_BODY_H
 
-#include <llvm-c/Core.h>
-#include <stdint.h>
-
 #include "compiler/builtins/signature.h"
-
-enum { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_GENERIC };
+#include "compiler/ir.h"
 
 struct body {
 	LLVMModuleRef module;
-	LLVMContextRef context;
 	LLVMBuilderRef builder;
 	LLVMValueRef function;
 	LLVMTypeRef result;
@@ -50,20 +45,16 @@ extern const struct generator work_item_generators[];
 /* Move *@text past @prefix if it starts with that. */
 bool skip_prefix(const char **text, const char *prefix);
 
-unsigned int width_of(LLVMTypeRef type);
-LLVMTypeRef element_of(LLVMTypeRef type);
 unsigned int element_bits(LLVMTypeRef type);
 /* @element itself for a @width of 1. */
 LLVMTypeRef vector_of(LLVMTypeRef element, unsigned int width);
 /* Elements of @bits bits, as many as @shape has. */
 LLVMTypeRef integers_like(LLVMTypeRef shape, unsigned int bits);
 LLVMTypeRef reals_like(LLVMTypeRef shape, unsigned int bits);
-LLVMTypeRef parameter_type(const struct body *body, const struct parameter *parameter);
+LLVMTypeRef parameter_type(const struct parameter *parameter);
 
-/* Constants, in every element of @type. */
-LLVMValueRef integer_constant(LLVMTypeRef type, uint64_t value);
+/* @value in every element of @type. */
 LLVMValueRef real_constant(LLVMTypeRef type, double value);
-LLVMValueRef int32_constant(const struct body *body, uint32_t value);
 /* The least and greatest integers of @bits bits, sign-extended. */
 uint64_t integer_minimum(unsigned int bits, bool is_signed);
 uint64_t integer_maximum(unsigned int bits, bool is_signed);
@@ -79,13 +70,11 @@ LLVMValueRef as_integers(struct body *body, LLVMValueRef value);
 /* Call @name, declaring it if need be. */
 LLVMValueRef call_function(struct body *body, const char *name, LLVMTypeRef result,
 			   LLVMValueRef *arguments, unsigned int count);
-/* Call an intrinsic that is overloaded on the type of its first argument. */
-LLVMValueRef call_intrinsic(struct body *body, const char *name, LLVMValueRef *arguments,
-			    unsigned int count);
 
-#define VALUES(...) \
-	(LLVMValueRef[]){ __VA_ARGS__ }, sizeof((LLVMValueRef[]){ __VA_ARGS__ }) / sizeof(LLVMValueRef)
-#define INTRINSIC(body, name, ...) call_intrinsic(body, name, VALUES(__VA_ARGS__))
+#define VALUES(...)                      \
+	(LLVMValueRef[]){ __VA_ARGS__ }, \
+		sizeof((LLVMValueRef[]){ __VA_ARGS__ }) / sizeof(LLVMValueRef)
+#define INTRINSIC(body, name, ...) ir_call_intrinsic((body)->builder, name, VALUES(__VA_ARGS__))
 /* One unnamed instruction: BUILD(body, FAdd, x, y). */
 #define BUILD(body, instruction, ...) LLVMBuild##instruction((body)->builder, __VA_ARGS__, "")
 

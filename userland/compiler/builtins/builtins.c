@@ -14,7 +14,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/macros.h"
 #include "compiler/builtins/lanewise.h"
 #include "compiler/builtins/library.h"
 #include "compiler/builtins/printf.h"
@@ -23,16 +22,16 @@
 #define RELAXED_PREFIX "relaxed_"
 
 static const struct generator *const tables[] = {
-	work_item_generators, real_generators,	 integer_generators,	relational_generators,
-	conversion_generators, memory_generators, atomic_generators,	image_generators,
-	collective_generators,
+	work_item_generators,  real_generators,	      integer_generators,
+	relational_generators, conversion_generators, memory_generators,
+	atomic_generators,     image_generators,      collective_generators,
 };
 
 static LLVMValueRef emit_from_tables(struct body *body)
 {
 	const char *name = body->signature.name;
 
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
 		for (const struct generator *entry = tables[i]; entry->name; entry++) {
 			size_t length = strcspn(entry->name, "*");
 
@@ -93,12 +92,14 @@ static void discard_body(LLVMValueRef function)
 	LLVMBasicBlockRef block;
 
 	/* Blocks and instructions use each other in cycles, so first cut every use. */
-	for (block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block)) {
+	for (block = LLVMGetFirstBasicBlock(function); block;
+	     block = LLVMGetNextBasicBlock(block)) {
 		LLVMValueRef instruction;
 
 		while ((instruction = LLVMGetLastInstruction(block))) {
 			if (LLVMGetFirstUse(instruction))
-				LLVMReplaceAllUsesWith(instruction, LLVMGetPoison(LLVMTypeOf(instruction)));
+				LLVMReplaceAllUsesWith(instruction,
+						       LLVMGetPoison(LLVMTypeOf(instruction)));
 			LLVMInstructionEraseFromParent(instruction);
 		}
 	}
@@ -109,8 +110,7 @@ static void discard_body(LLVMValueRef function)
 /* @body has only its module's part filled. Leave @function a declaration if it is no builtin. */
 static void generate(struct body body, LLVMValueRef function, bool fast_math)
 {
-	size_t length;
-	const char *symbol = LLVMGetValueName2(function, &length);
+	const char *symbol = ir_name(function);
 	LLVMValueRef result = NULL;
 	bool is_relaxed;
 
@@ -122,7 +122,8 @@ static void generate(struct body body, LLVMValueRef function, bool fast_math)
 	body.is_signed = body.signature.parameters[0].kind == PARAMETER_SIGNED;
 	body.is_real = body.signature.parameters[0].kind == PARAMETER_REAL;
 	LLVMGetParams(function, body.arguments);
-	LLVMPositionBuilderAtEnd(body.builder, LLVMAppendBasicBlockInContext(body.context, function, ""));
+	LLVMPositionBuilderAtEnd(body.builder,
+				 LLVMAppendBasicBlockInContext(ir_context, function, ""));
 
 	if (is_relaxed)
 		result = emit_relaxed(&body);
@@ -146,20 +147,17 @@ static void generate(struct body body, LLVMValueRef function, bool fast_math)
 bool builtins_define(LLVMModuleRef module, enum mica_isa isa, bool fast_math)
 {
 	const struct library library = { .has_fma = isa >= MICA_ISA_AVX2 };
-	struct body body = {
-		.module = module,
-		.context = LLVMGetModuleContext(module),
-		.builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module)),
-		.library = &library,
-	};
-	enum library_progress progress = lower_printf(module, body.builder) ? LIBRARY_LINKED : LIBRARY_FAILED;
+	SCOPED_BUILDER(builder);
+	struct body body = { .module = module, .builder = builder, .library = &library };
+	enum library_progress progress =
+		lower_printf(module, body.builder) ? LIBRARY_LINKED : LIBRARY_FAILED;
 
 	while (progress == LIBRARY_LINKED) {
+		/* This also visits the functions that the new bodies declare. */
 		for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
 			if (LLVMIsDeclaration(f))
 				generate(body, f, fast_math);
 		progress = library_link_next(&library, module);
 	}
-	LLVMDisposeBuilder(body.builder);
 	return progress != LIBRARY_FAILED;
 }

@@ -6,14 +6,25 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/macros.h"
 #include "compiler/builtins/atomic.h"
 #include "compiler/builtins/image.h"
 
 #define ACCUMULATOR "__cl_accumulator"
 
-enum operation { ADD, MULTIPLY, MINIMUM, MAXIMUM, AND, OR, XOR };
-enum fold_kind { REDUCE, SCAN_INCLUSIVE, SCAN_EXCLUSIVE };
+enum operation {
+	ADD,
+	MULTIPLY,
+	MINIMUM,
+	MAXIMUM,
+	AND,
+	OR,
+	XOR
+};
+enum fold_kind {
+	REDUCE,
+	SCAN_INCLUSIVE,
+	SCAN_EXCLUSIVE
+};
 
 static const char *const operation_names[] = { "add", "mul", "min", "max", "and", "or", "xor" };
 static const char *const fold_names[] = { "reduce_", "scan_inclusive_", "scan_exclusive_" };
@@ -27,9 +38,11 @@ struct fold {
 
 static LLVMValueRef identity(const struct body *body, enum operation operation, bool is_logical)
 {
-	static const double reals[] = { [MULTIPLY] = 1, [MINIMUM] = INFINITY, [MAXIMUM] = -INFINITY, [XOR] = 0 };
+	static const double reals[] = {
+		[MULTIPLY] = 1, [MINIMUM] = INFINITY, [MAXIMUM] = -INFINITY, [XOR] = 0
+	};
 	unsigned int bits = element_bits(body->result);
-	const uint64_t integers[ARRAY_SIZE(reals)] = {
+	const uint64_t integers[G_N_ELEMENTS(reals)] = {
 		[MULTIPLY] = 1,
 		[MINIMUM] = integer_maximum(bits, body->is_signed),
 		[MAXIMUM] = integer_minimum(bits, body->is_signed),
@@ -37,7 +50,7 @@ static LLVMValueRef identity(const struct body *body, enum operation operation, 
 	};
 
 	return body->is_real ? real_constant(body->result, reals[operation]) :
-			       integer_constant(body->result, integers[operation]);
+			       ir_constant(body->result, integers[operation]);
 }
 
 /* Read a @name such as "scan_inclusive_add" or "reduce_logical_or". */
@@ -49,7 +62,8 @@ static bool parse_fold(struct body *body, const char *name, struct fold *fold)
 		if (fold->kind == SCAN_EXCLUSIVE)
 			return false;
 	is_logical = skip_prefix(&name, "logical_");
-	for (fold->operation = ADD; strcmp(name, operation_names[fold->operation]) != 0; fold->operation++)
+	for (fold->operation = ADD; strcmp(name, operation_names[fold->operation]) != 0;
+	     fold->operation++)
 		if (fold->operation == (body->is_real ? MAXIMUM : XOR))
 			return false;
 	fold->value = body->arguments[0];
@@ -59,7 +73,8 @@ static bool parse_fold(struct body *body, const char *name, struct fold *fold)
 	return true;
 }
 
-static LLVMValueRef combine(struct body *body, enum operation operation, LLVMValueRef x, LLVMValueRef y)
+static LLVMValueRef combine(struct body *body, enum operation operation, LLVMValueRef x,
+			    LLVMValueRef y)
 {
 	switch (operation) {
 	case ADD:
@@ -67,18 +82,30 @@ static LLVMValueRef combine(struct body *body, enum operation operation, LLVMVal
 	case MULTIPLY:
 		return BUILD(body, BinOp, body->is_real ? LLVMFMul : LLVMMul, x, y);
 	case MINIMUM:
-		return INTRINSIC(body, body->is_real ? "llvm.minnum" : body->is_signed ? "llvm.smin" : "llvm.umin", x, y);
+		return INTRINSIC(body,
+				 body->is_real	 ? "llvm.minnum" :
+				 body->is_signed ? "llvm.smin" :
+						   "llvm.umin",
+				 x, y);
 	case MAXIMUM:
-		return INTRINSIC(body, body->is_real ? "llvm.maxnum" : body->is_signed ? "llvm.smax" : "llvm.umax", x, y);
+		return INTRINSIC(body,
+				 body->is_real	 ? "llvm.maxnum" :
+				 body->is_signed ? "llvm.smax" :
+						   "llvm.umax",
+				 x, y);
 	default:
-		return BUILD(body, BinOp, operation == AND ? LLVMAnd : operation == OR ? LLVMOr : LLVMXor, x, y);
+		return BUILD(body, BinOp,
+			     operation == AND ? LLVMAnd :
+			     operation == OR  ? LLVMOr :
+						LLVMXor,
+			     x, y);
 	}
 }
 
 static LLVMValueRef call_for_int32(struct body *body, const char *name, LLVMValueRef *arguments,
 				   unsigned int count)
 {
-	return call_function(body, name, LLVMInt32TypeInContext(body->context), arguments, count);
+	return call_function(body, name, ir_int(32), arguments, count);
 }
 
 static LLVMValueRef own_lane(struct body *body)
@@ -93,7 +120,7 @@ static LLVMValueRef lane_count(struct body *body)
 
 static LLVMValueRef ballot(struct body *body, LLVMValueRef condition)
 {
-	LLVMValueRef predicate = BUILD(body, ZExt, condition, LLVMInt32TypeInContext(body->context));
+	LLVMValueRef predicate = BUILD(body, ZExt, condition, ir_int(32));
 
 	return call_for_int32(body, "__mica_sub_group_ballot", &predicate, 1);
 }
@@ -102,13 +129,14 @@ static LLVMValueRef shuffle(struct body *body, LLVMValueRef value, LLVMValueRef 
 {
 	LLVMTypeRef type = LLVMTypeOf(value);
 	unsigned int bits = element_bits(type);
-	LLVMTypeRef word = LLVMIntTypeInContext(body->context, MAX(bits, 32));
+	LLVMTypeRef word = ir_int(MAX(bits, 32));
 	const char *name = bits > 32 ? "__mica_sub_group_shuffle64" : "__mica_sub_group_shuffle32";
 	LLVMValueRef result = LLVMGetPoison(integers_like(type, bits));
 
 	value = as_integers(body, value);
-	for (unsigned int i = 0; i < width_of(type); i++) {
-		LLVMValueRef element = BUILD(body, ZExtOrBitCast, get_element(body, value, i), word);
+	for (unsigned int i = 0; i < ir_element_count(type); i++) {
+		LLVMValueRef element =
+			BUILD(body, ZExtOrBitCast, get_element(body, value, i), word);
 
 		element = call_function(body, name, word, VALUES(element, lane));
 		element = BUILD(body, TruncOrBitCast, element, integers_like(word, bits));
@@ -127,10 +155,11 @@ static LLVMValueRef emit_relative_shuffle(struct body *body)
 {
 	LLVMValueRef lane = own_lane(body), wrap;
 	LLVMValueRef size = body->signature.count > 2 ? body->arguments[2] : lane_count(body);
-	LLVMValueRef source = BUILD(body, BinOp, body->generator->variant, lane, body->arguments[1]);
+	LLVMValueRef source =
+		BUILD(body, BinOp, body->generator->variant, lane, body->arguments[1]);
 
 	/* The high bits, which name the cluster, stay this lane's. */
-	wrap = BUILD(body, Sub, size, int32_constant(body, 1));
+	wrap = BUILD(body, Sub, size, ir_i32(1));
 	source = BUILD(body, And, BUILD(body, Xor, source, lane), wrap);
 	return shuffle(body, body->arguments[0], BUILD(body, Xor, source, lane));
 }
@@ -140,7 +169,8 @@ static LLVMValueRef emit_two_value_shuffle(struct body *body)
 {
 	bool is_up = body->generator->variant == LLVMSub;
 	LLVMValueRef size = lane_count(body), current, other;
-	LLVMValueRef source = BUILD(body, BinOp, body->generator->variant, own_lane(body), body->arguments[2]);
+	LLVMValueRef source =
+		BUILD(body, BinOp, body->generator->variant, own_lane(body), body->arguments[2]);
 	LLVMValueRef lane = BUILD(body, URem, source, size);
 
 	current = shuffle(body, body->arguments[is_up], lane);
@@ -150,7 +180,8 @@ static LLVMValueRef emit_two_value_shuffle(struct body *body)
 
 static LLVMValueRef emit_broadcast_first(struct body *body)
 {
-	return shuffle(body, body->arguments[0], call_for_int32(body, "__cl_first_active_lane", NULL, 0));
+	return shuffle(body, body->arguments[0],
+		       call_for_int32(body, "__cl_first_active_lane", NULL, 0));
 }
 
 static LLVMValueRef emit_all_equal(struct body *body)
@@ -164,7 +195,7 @@ static LLVMValueRef emit_all_equal(struct body *body)
 
 static LLVMValueRef is_lane(struct body *body, LLVMValueRef lane)
 {
-	return BUILD(body, ICmp, LLVMIntSGE, lane, int32_constant(body, 0));
+	return BUILD(body, ICmp, LLVMIntSGE, lane, ir_i32(0));
 }
 
 /*
@@ -177,11 +208,11 @@ static LLVMValueRef scan_lanes(struct body *body, const struct fold *fold, LLVMV
 {
 	LLVMBasicBlockRef from[2] = { LLVMGetInsertBlock(body->builder) }, after;
 	LLVMValueRef sums[2] = { fold->value }, lanes[2] = { previous };
-	LLVMValueRef spans[2] = { int32_constant(body, 1) };
+	LLVMValueRef spans[2] = { ir_i32(1) };
 	LLVMValueRef size = lane_count(body), sum, lane, span, is_valid;
 
-	from[1] = LLVMAppendBasicBlockInContext(body->context, body->function, "");
-	after = LLVMAppendBasicBlockInContext(body->context, body->function, "");
+	from[1] = ir_new_block(body->builder, "");
+	after = ir_new_block(body->builder, "");
 	end_if(body, from[1]);
 	sum = BUILD(body, Phi, body->result);
 	lane = BUILD(body, Phi, LLVMTypeOf(previous));
@@ -193,7 +224,8 @@ static LLVMValueRef scan_lanes(struct body *body, const struct fold *fold, LLVMV
 	lanes[1] = is_consecutive ? BUILD(body, Sub, lane, span) :
 				    BUILD(body, Select, is_valid, shuffle(body, lane, lane), lane);
 	spans[1] = BUILD(body, Add, span, span);
-	LLVMBuildCondBr(body->builder, BUILD(body, ICmp, LLVMIntULT, spans[1], size), from[1], after);
+	LLVMBuildCondBr(body->builder, BUILD(body, ICmp, LLVMIntULT, spans[1], size), from[1],
+			after);
 
 	LLVMAddIncoming(sum, sums, from, 2);
 	LLVMAddIncoming(lane, lanes, from, 2);
@@ -210,12 +242,13 @@ static LLVMValueRef emit_sub_group_fold(struct body *body)
 
 	if (!parse_fold(body, body->suffix, &fold))
 		return NULL;
-	cluster = body->signature.count > 1 ? body->arguments[1] : int32_constant(body, 32);
-	previous = is_consecutive ? BUILD(body, Sub, own_lane(body), int32_constant(body, 1)) :
+	cluster = body->signature.count > 1 ? body->arguments[1] : ir_i32(32);
+	previous = is_consecutive ? BUILD(body, Sub, own_lane(body), ir_i32(1)) :
 				    call_for_int32(body, "__cl_previous_active_lane", &cluster, 1);
 	sum = scan_lanes(body, &fold, previous, is_consecutive);
 	if (fold.kind == REDUCE)
-		return shuffle(body, sum, call_for_int32(body, "__cl_last_active_lane", &cluster, 1));
+		return shuffle(body, sum,
+			       call_for_int32(body, "__cl_last_active_lane", &cluster, 1));
 	if (fold.kind == SCAN_INCLUSIVE)
 		return sum;
 	sum = shuffle(body, sum, previous);
@@ -231,17 +264,18 @@ static LLVMValueRef emit_block_access(struct body *body)
 	LLVMTypeRef type = LLVMTypeOf(value);
 	LLVMValueRef lane = own_lane(body), size = lane_count(body);
 
-	for (unsigned int i = 0; i < width_of(type); i++) {
+	for (unsigned int i = 0; i < ir_element_count(type); i++) {
 		LLVMValueRef element = is_write ? get_element(body, value, i) : NULL;
-		LLVMValueRef index = BUILD(body, Add, BUILD(body, Mul, size, int32_constant(body, i)), lane);
+		LLVMValueRef index = BUILD(body, Add, BUILD(body, Mul, size, ir_i32(i)), lane);
 
 		if (is_image) {
-			element = access_image_block(body, element_of(type), lane, i, element);
+			element = access_image_block(body, ir_element_type(type), lane, i, element);
 		} else {
-			LLVMValueRef address = BUILD(body, GEP2, element_of(type), body->arguments[0], &index, 1);
+			LLVMValueRef address = BUILD(body, GEP2, ir_element_type(type),
+						     body->arguments[0], &index, 1);
 
 			element = is_write ? LLVMBuildStore(body->builder, element, address) :
-					     BUILD(body, Load2, element_of(type), address);
+					     BUILD(body, Load2, ir_element_type(type), address);
 		}
 		if (!is_write)
 			value = set_element(body, value, i, element);
@@ -252,7 +286,7 @@ static LLVMValueRef emit_block_access(struct body *body)
 /* A local variable through which the group's items pass values. It is free again after each use. */
 static LLVMValueRef accumulator(struct body *body)
 {
-	LLVMTypeRef type = LLVMInt64TypeInContext(body->context);
+	LLVMTypeRef type = ir_int(64);
 	LLVMValueRef variable = LLVMGetNamedGlobal(body->module, ACCUMULATOR);
 
 	if (variable)
@@ -280,28 +314,32 @@ static LLVMValueRef emit_work_group_fold(struct body *body)
 	LLVMValueRef before;
 	struct fold fold;
 
-	if (!parse_fold(body, body->generator->callee ? body->generator->callee : body->suffix, &fold))
+	if (!parse_fold(body, body->generator->callee ? body->generator->callee : body->suffix,
+			&fold))
 		return NULL;
 	LLVMBuildStore(body->builder, fold.identity, accumulator(body));
 	emit_barrier(body);
-	before = atomic_update(body, operation_names[fold.operation], accumulator(body), fold.value);
+	before =
+		atomic_update(body, operation_names[fold.operation], accumulator(body), fold.value);
 	if (!before)
 		return NULL;
 	if (fold.kind == REDUCE)
 		return read_accumulator(body, body->result);
 	emit_barrier(body);
-	return fold.kind == SCAN_EXCLUSIVE ? before : combine(body, fold.operation, before, fold.value);
+	return fold.kind == SCAN_EXCLUSIVE ? before :
+					     combine(body, fold.operation, before, fold.value);
 }
 
 static LLVMValueRef emit_work_group_broadcast(struct body *body)
 {
-	LLVMValueRef is_source = LLVMConstAllOnes(LLVMInt1TypeInContext(body->context));
+	LLVMValueRef is_source = LLVMConstAllOnes(ir_int(1));
 	LLVMBasicBlockRef after;
 
 	for (unsigned int i = 1; i < body->signature.count; i++) {
-		LLVMValueRef id = call_function(body, "__mica_local_id", LLVMInt64TypeInContext(body->context),
-						VALUES(int32_constant(body, i - 1)));
-		LLVMValueRef wanted = BUILD(body, ZExtOrBitCast, body->arguments[i], LLVMTypeOf(id));
+		LLVMValueRef id =
+			call_function(body, "__mica_local_id", ir_int(64), VALUES(ir_i32(i - 1)));
+		LLVMValueRef wanted =
+			BUILD(body, ZExtOrBitCast, body->arguments[i], LLVMTypeOf(id));
 
 		is_source = BUILD(body, And, is_source, BUILD(body, ICmp, LLVMIntEQ, id, wanted));
 	}

@@ -8,8 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/macros.h"
-
 static const struct {
 	const char *suffix;
 	const char *to_integer;
@@ -22,7 +20,7 @@ static const struct {
 
 bool parse_rounding(const char *suffix, enum rounding *rounding)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(roundings); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(roundings); i++) {
 		if (!strcmp(suffix, roundings[i].suffix)) {
 			*rounding = i;
 			return true;
@@ -68,10 +66,12 @@ LLVMValueRef convert_real(struct body *body, LLVMValueRef value, LLVMTypeRef typ
 		return nearest;
 	back = BUILD(body, FPExt, nearest, LLVMTypeOf(value));
 	is_above = BUILD(body, FCmp, LLVMRealOGT, back, value);
-	return redirect(body, nearest, is_above, BUILD(body, FCmp, LLVMRealOLT, back, value), rounding);
+	return redirect(body, nearest, is_above, BUILD(body, FCmp, LLVMRealOLT, back, value),
+			rounding);
 }
 
-static LLVMValueRef reaches(struct body *body, LLVMValueRef value, LLVMRealPredicate test, double limit)
+static LLVMValueRef reaches(struct body *body, LLVMValueRef value, LLVMRealPredicate test,
+			    double limit)
 {
 	return BUILD(body, FCmp, test, value, real_constant(LLVMTypeOf(value), limit));
 }
@@ -85,12 +85,14 @@ static LLVMValueRef truncate_saturating(struct body *body, LLVMValueRef value, L
 	LLVMValueRef result = BUILD(body, Cast, is_signed ? LLVMFPToSI : LLVMFPToUI, value, type);
 
 	result = BUILD(body, Select, reaches(body, value, LLVMRealOGE, end),
-		       integer_constant(type, integer_maximum(bits, is_signed)), result);
+		       ir_constant(type, integer_maximum(bits, is_signed)), result);
 	if (!is_signed)
-		return BUILD(body, Select, reaches(body, value, LLVMRealOGT, 0), result, LLVMConstNull(type));
+		return BUILD(body, Select, reaches(body, value, LLVMRealOGT, 0), result,
+			     LLVMConstNull(type));
 	result = BUILD(body, Select, reaches(body, value, LLVMRealOLE, -end),
-		       integer_constant(type, integer_minimum(bits, true)), result);
-	return BUILD(body, Select, reaches(body, value, LLVMRealORD, 0), result, LLVMConstNull(type));
+		       ir_constant(type, integer_minimum(bits, true)), result);
+	return BUILD(body, Select, reaches(body, value, LLVMRealORD, 0), result,
+		     LLVMConstNull(type));
 }
 
 static LLVMValueRef real_to_integer(struct body *body, bool is_signed, bool saturates,
@@ -117,13 +119,15 @@ static LLVMValueRef integer_to_real(struct body *body, enum rounding rounding)
 	unsigned int to = MAX(element_bits(body->result), 32);
 	bool is_signed = body->is_signed;
 
-	nearest = BUILD(body, Cast, is_signed ? LLVMSIToFP : LLVMUIToFP, value, reals_like(body->result, to));
+	nearest = BUILD(body, Cast, is_signed ? LLVMSIToFP : LLVMUIToFP, value,
+			reals_like(body->result, to));
 	if (rounding != ROUND_TO_EVEN && from >= to) {
 		back = truncate_saturating(body, nearest, LLVMTypeOf(value), is_signed);
 		is_below = BUILD(body, ICmp, is_signed ? LLVMIntSLT : LLVMIntULT, back, value);
 		is_above = BUILD(body, ICmp, is_signed ? LLVMIntSGT : LLVMIntUGT, back, value);
-		is_above = BUILD(body, Or, is_above,
-				 reaches(body, nearest, LLVMRealOGE, ldexp(1, (int)from - is_signed)));
+		is_above =
+			BUILD(body, Or, is_above,
+			      reaches(body, nearest, LLVMRealOGE, ldexp(1, (int)from - is_signed)));
 		nearest = redirect(body, nearest, is_above, is_below, rounding);
 	}
 	return convert_real(body, nearest, body->result, rounding);
@@ -137,17 +141,17 @@ static LLVMValueRef integer_to_integer(struct body *body, bool is_signed, bool s
 	uint64_t low = integer_minimum(to, is_signed), high = integer_maximum(to, is_signed);
 
 	if (saturates && (int64_t)low > (int64_t)integer_minimum(from, body->is_signed))
-		value = INTRINSIC(body, "llvm.smax", value, integer_constant(type, low));
+		value = INTRINSIC(body, "llvm.smax", value, ir_constant(type, low));
 	if (saturates && high < integer_maximum(from, body->is_signed))
 		value = INTRINSIC(body, body->is_signed ? "llvm.smin" : "llvm.umin", value,
-				  integer_constant(type, high));
+				  ir_constant(type, high));
 	return BUILD(body, IntCast2, value, body->result, body->is_signed);
 }
 
 /* The suffix is a type, then perhaps "_sat", then perhaps a rounding. */
 static LLVMValueRef emit_convert(struct body *body)
 {
-	bool to_integer = LLVMGetTypeKind(element_of(body->result)) == LLVMIntegerTypeKind;
+	bool to_integer = LLVMGetTypeKind(ir_element_type(body->result)) == LLVMIntegerTypeKind;
 	enum rounding rounding = to_integer ? ROUND_TO_ZERO : ROUND_TO_EVEN;
 	const char *modifiers = strchrnul(body->suffix, '_');
 	bool is_signed = body->suffix[0] != 'u';

@@ -11,17 +11,15 @@
 /* No kernel writes a descriptor, which constant memory lets the optimiser know. */
 static LLVMValueRef descriptor(struct body *body)
 {
-	return BUILD(body, PointerCast, body->arguments[0],
-		     LLVMPointerTypeInContext(body->context, SPACE_CONSTANT));
+	return BUILD(body, PointerCast, body->arguments[0], ir_pointer(SPACE_CONSTANT));
 }
 
 static LLVMValueRef load_field(struct body *body, size_t offset)
 {
-	LLVMValueRef index = int32_constant(body, offset);
-	LLVMValueRef address = BUILD(body, InBoundsGEP2, LLVMInt8TypeInContext(body->context),
-				     descriptor(body), &index, 1);
+	LLVMValueRef index = ir_i32(offset);
+	LLVMValueRef address = BUILD(body, InBoundsGEP2, ir_int(8), descriptor(body), &index, 1);
 
-	return BUILD(body, Load2, LLVMInt32TypeInContext(body->context), address);
+	return BUILD(body, Load2, ir_int(32), address);
 }
 
 static LLVMValueRef emit_query(struct body *body)
@@ -43,10 +41,11 @@ static LLVMValueRef emit_get_dim(struct body *body)
 static LLVMValueRef spread_coordinates(struct body *body, LLVMValueRef given)
 {
 	const struct parameter *image = &body->signature.parameters[0];
-	LLVMValueRef result = LLVMConstNull(vector_of(element_of(LLVMTypeOf(given)), 4));
+	LLVMValueRef result = LLVMConstNull(vector_of(ir_element_type(LLVMTypeOf(given)), 4));
 
 	for (unsigned int i = 0; i < image->dimensions + image->is_layered; i++)
-		result = set_element(body, result, i < image->dimensions ? i : 3, get_element(body, given, i));
+		result = set_element(body, result, i < image->dimensions ? i : 3,
+				     get_element(body, given, i));
 	return result;
 }
 
@@ -55,22 +54,22 @@ static LLVMValueRef emit_read(struct body *body)
 	const struct signature *signature = &body->signature;
 	unsigned int last = signature->count - 1;
 	bool is_real = signature->parameters[last].kind == PARAMETER_REAL;
-	LLVMTypeRef int32 = LLVMInt32TypeInContext(body->context), colour = LLVMVectorType(int32, 4);
+	LLVMTypeRef int32 = ir_int(32), colour = LLVMVectorType(int32, 4);
 	LLVMValueRef arguments[] = {
 		descriptor(body),
 		last > 1 ? BUILD(body, PtrToInt, body->arguments[1], int32) : LLVMConstNull(int32),
 		spread_coordinates(body, body->arguments[last]),
-		int32_constant(body, signature->parameters[0].dimensions),
-		int32_constant(body, signature->parameters[0].is_layered),
-		int32_constant(body, body->generator->variant),
+		ir_i32(signature->parameters[0].dimensions),
+		ir_i32(signature->parameters[0].is_layered),
+		ir_i32(body->generator->variant),
 	};
-	LLVMValueRef value = call_function(body, is_real ? "__cl_sample_image" : "__cl_read_image", colour,
-					   arguments, sizeof(arguments) / sizeof(arguments[0]));
+	LLVMValueRef value = call_function(body, is_real ? "__cl_sample_image" : "__cl_read_image",
+					   colour, arguments, G_N_ELEMENTS(arguments));
 
 	if (body->generator->variant != MICA_IMAGE_FLOAT)
 		return value;
 	value = BUILD(body, BitCast, value, reals_like(colour, 32));
-	if (width_of(body->result) == 1)
+	if (ir_element_count(body->result) == 1)
 		value = get_element(body, value, 0);
 	return BUILD(body, FPCast, value, body->result);
 }
@@ -82,29 +81,31 @@ static LLVMValueRef emit_write(struct body *body)
 
 	if (body->generator->variant == MICA_IMAGE_FLOAT)
 		colour = BUILD(body, FPCast, colour, reals_like(type, 32));
-	if (width_of(type) == 1)
-		colour = set_element(body, LLVMConstNull(vector_of(LLVMTypeOf(colour), 4)), 0, colour);
+	if (ir_element_count(type) == 1)
+		colour = set_element(body, LLVMConstNull(vector_of(LLVMTypeOf(colour), 4)), 0,
+				     colour);
 	return call_function(body, "__cl_write_image", body->result,
 			     VALUES(descriptor(body), spread_coordinates(body, body->arguments[1]),
-				    as_integers(body, colour), int32_constant(body, body->generator->variant)));
+				    as_integers(body, colour), ir_i32(body->generator->variant)));
 }
 
 LLVMValueRef access_image_block(struct body *body, LLVMTypeRef type, LLVMValueRef lane,
 				unsigned int row, LLVMValueRef value)
 {
-	LLVMTypeRef int64 = LLVMInt64TypeInContext(body->context);
+	LLVMTypeRef int64 = ir_int(64);
 	LLVMValueRef arguments[] = {
 		descriptor(body),
 		body->arguments[1],
 		lane,
-		int32_constant(body, row),
-		int32_constant(body, element_bits(type) / 8),
+		ir_i32(row),
+		ir_i32(element_bits(type) / 8),
 		value ? BUILD(body, ZExtOrBitCast, value, int64) : NULL,
 	};
 
 	if (value)
 		return call_function(body, "__cl_write_image_block", body->result, arguments, 6);
-	return BUILD(body, TruncOrBitCast, call_function(body, "__cl_read_image_block", int64, arguments, 5), type);
+	return BUILD(body, TruncOrBitCast,
+		     call_function(body, "__cl_read_image_block", int64, arguments, 5), type);
 }
 
 static LLVMValueRef emit_sampler(struct body *body)

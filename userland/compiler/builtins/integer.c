@@ -5,7 +5,8 @@
 #include "compiler/builtins/body.h"
 
 /* The intrinsic llvm.s@operation or llvm.u@operation. */
-static LLVMValueRef by_sign(struct body *body, const char *operation, LLVMValueRef x, LLVMValueRef y)
+static LLVMValueRef by_sign(struct body *body, const char *operation, LLVMValueRef x,
+			    LLVMValueRef y)
 {
 	char name[MAX_BUILTIN_NAME];
 
@@ -15,17 +16,13 @@ static LLVMValueRef by_sign(struct body *body, const char *operation, LLVMValueR
 
 static LLVMValueRef resize(struct body *body, LLVMValueRef value, unsigned int bits)
 {
-	return BUILD(body, IntCast2, value, integers_like(LLVMTypeOf(value), bits), body->is_signed);
+	return BUILD(body, IntCast2, value, integers_like(LLVMTypeOf(value), bits),
+		     body->is_signed);
 }
 
 static LLVMValueRef shift_right(struct body *body, LLVMValueRef value, LLVMValueRef count)
 {
 	return BUILD(body, BinOp, body->is_signed ? LLVMAShr : LLVMLShr, value, count);
-}
-
-static LLVMValueRef false_constant(const struct body *body)
-{
-	return LLVMConstNull(LLVMInt1TypeInContext(body->context));
 }
 
 static LLVMValueRef emit_by_sign(struct body *body)
@@ -37,7 +34,8 @@ static LLVMValueRef emit_by_sign(struct body *body)
 /* An intrinsic whose second argument would make one input poison. */
 static LLVMValueRef emit_total(struct body *body)
 {
-	return INTRINSIC(body, body->generator->callee, body->arguments[0], false_constant(body));
+	return INTRINSIC(body, body->generator->callee, body->arguments[0],
+			 LLVMConstNull(ir_int(1)));
 }
 
 static LLVMValueRef emit_abs(struct body *body)
@@ -65,7 +63,7 @@ static LLVMValueRef emit_clamp(struct body *body)
 static LLVMValueRef emit_average(struct body *body)
 {
 	LLVMValueRef x = body->arguments[0], y = body->arguments[1];
-	LLVMValueRef half = shift_right(body, BUILD(body, Xor, x, y), integer_constant(body->result, 1));
+	LLVMValueRef half = shift_right(body, BUILD(body, Xor, x, y), ir_constant(body->result, 1));
 	bool rounds_up = body->generator->variant;
 
 	return rounds_up ? BUILD(body, Sub, BUILD(body, Or, x, y), half) :
@@ -88,9 +86,10 @@ static LLVMValueRef add_any_third(struct body *body, LLVMValueRef product)
 static LLVMValueRef emit_mul_hi(struct body *body)
 {
 	LLVMValueRef product = full_product(body);
-	LLVMValueRef count = integer_constant(LLVMTypeOf(product), element_bits(body->result));
+	LLVMValueRef count = ir_constant(LLVMTypeOf(product), element_bits(body->result));
 
-	return add_any_third(body, BUILD(body, Trunc, BUILD(body, LShr, product, count), body->result));
+	return add_any_third(body,
+			     BUILD(body, Trunc, BUILD(body, LShr, product, count), body->result));
 }
 
 /* Operands beyond 24 bits give a result of the implementation's choice. */
@@ -102,8 +101,8 @@ static LLVMValueRef emit_mul24(struct body *body)
 static LLVMValueRef emit_mad_sat(struct body *body)
 {
 	unsigned int bits = element_bits(body->result);
-	LLVMValueRef low = integer_constant(body->result, integer_minimum(bits, body->is_signed));
-	LLVMValueRef high = integer_constant(body->result, integer_maximum(bits, body->is_signed));
+	LLVMValueRef low = ir_constant(body->result, integer_minimum(bits, body->is_signed));
+	LLVMValueRef high = ir_constant(body->result, integer_maximum(bits, body->is_signed));
 	LLVMValueRef sum = full_product(body);
 
 	sum = BUILD(body, Add, sum, resize(body, body->arguments[2], 2 * bits));
@@ -122,7 +121,7 @@ static LLVMValueRef emit_upsample(struct body *body)
 {
 	LLVMValueRef high = BUILD(body, ZExt, body->arguments[0], body->result);
 	LLVMValueRef low = BUILD(body, ZExt, body->arguments[1], body->result);
-	LLVMValueRef count = integer_constant(body->result, element_bits(body->result) / 2);
+	LLVMValueRef count = ir_constant(body->result, element_bits(body->result) / 2);
 
 	return BUILD(body, Or, BUILD(body, Shl, high, count), low);
 }
@@ -139,7 +138,7 @@ static struct bitfield locate_bitfield(struct body *body)
 {
 	LLVMValueRef *last = &body->arguments[body->signature.count - 1], count;
 	unsigned int bits = element_bits(body->result);
-	LLVMValueRef in_range = integer_constant(body->result, bits - 1);
+	LLVMValueRef in_range = ir_constant(body->result, bits - 1);
 	struct bitfield field;
 
 	broadcast_arguments(body);
@@ -147,7 +146,8 @@ static struct bitfield locate_bitfield(struct body *body)
 	field.is_empty = BUILD(body, IsNull, count);
 	field.offset = BUILD(body, And, resize(body, last[-1], bits), in_range);
 	field.bits_outside = BUILD(body, And, BUILD(body, Neg, count), in_range);
-	field.bits_above = BUILD(body, And, BUILD(body, Sub, field.bits_outside, field.offset), in_range);
+	field.bits_above =
+		BUILD(body, And, BUILD(body, Sub, field.bits_outside, field.offset), in_range);
 	return field;
 }
 
@@ -194,7 +194,7 @@ static LLVMValueRef emit_dot(struct body *body)
 /* The suffix starts with 's' or 'u' for each operand. */
 static LLVMValueRef emit_packed_dot(struct body *body)
 {
-	LLVMTypeRef bytes = LLVMVectorType(LLVMInt8TypeInContext(body->context), 4);
+	LLVMTypeRef bytes = LLVMVectorType(ir_int(8), 4);
 
 	for (unsigned int i = 0; i < 2; i++) {
 		LLVMValueRef unpacked = LLVMGetPoison(bytes);
@@ -202,7 +202,7 @@ static LLVMValueRef emit_packed_dot(struct body *body)
 		if (body->suffix[i] != 's' && body->suffix[i] != 'u')
 			return NULL;
 		for (unsigned int j = 0; j < 4; j++) {
-			LLVMValueRef byte = BUILD(body, LShr, body->arguments[i], int32_constant(body, 8 * j));
+			LLVMValueRef byte = BUILD(body, LShr, body->arguments[i], ir_i32(8 * j));
 
 			unpacked = set_element(body, unpacked, j, resize(body, byte, 8));
 		}

@@ -12,7 +12,8 @@
 
 #define STORED_SUFFIX "_stored"
 
-static LLVMValueRef map_elements(struct body *body, const struct signature *scalar, LLVMTypeRef type)
+static LLVMValueRef map_elements(struct body *body, const struct signature *scalar,
+				 LLVMTypeRef type)
 {
 	LLVMValueRef result = LLVMGetPoison(type), arguments[MAX_BUILTIN_PARAMETERS];
 	char symbol[MAX_BUILTIN_SYMBOL];
@@ -20,11 +21,12 @@ static LLVMValueRef map_elements(struct body *body, const struct signature *scal
 	signature_mangle(scalar, symbol);
 	if (!library_defines(body->library, symbol))
 		return NULL;
-	for (unsigned int i = 0; i < width_of(type); i++) {
+	for (unsigned int i = 0; i < ir_element_count(type); i++) {
 		for (unsigned int j = 0; j < scalar->count; j++)
 			arguments[j] = get_element(body, body->arguments[j], i);
 		result = set_element(body, result, i,
-				     call_function(body, symbol, element_of(type), arguments, scalar->count));
+				     call_function(body, symbol, ir_element_type(type), arguments,
+						   scalar->count));
 	}
 	return result;
 }
@@ -32,7 +34,7 @@ static LLVMValueRef map_elements(struct body *body, const struct signature *scal
 static bool store_second_result(struct body *body, struct signature scalar)
 {
 	struct parameter *stored = &scalar.parameters[scalar.count];
-	LLVMTypeRef type = parameter_type(body, stored);
+	LLVMTypeRef type = parameter_type(stored);
 	/* Where halves are computed with floats, a real result is a float too. */
 	LLVMTypeRef computed = stored->kind == PARAMETER_REAL ? body->result : type;
 	LLVMValueRef value;
@@ -63,7 +65,7 @@ LLVMValueRef emit_lanewise(struct body *body)
 	if (!stores && library_defines(body->library, symbol))
 		return call_function(body, symbol, body->result, body->arguments, scalar.count);
 	for (unsigned int i = 0; i < scalar.count; i++) {
-		if (scalar.parameters[i].width > width_of(body->result))
+		if (scalar.parameters[i].width > ir_element_count(body->result))
 			return NULL;
 		scalar.parameters[i].width = 1;
 	}
@@ -80,16 +82,19 @@ LLVMValueRef emit_through_float(struct body *body, LLVMValueRef (*emit)(struct b
 	for (unsigned int i = 0; i < wide.signature.count; i++) {
 		struct parameter *parameter = &wide.signature.parameters[i];
 
-		if (parameter->kind != PARAMETER_REAL || parameter->bits != 16 || parameter->is_pointer)
+		if (parameter->kind != PARAMETER_REAL || parameter->bits != 16 ||
+		    parameter->is_pointer)
 			continue;
 		takes_half = true;
 		parameter->bits = 32;
-		wide.arguments[i] = BUILD(body, FPExt, body->arguments[i], parameter_type(body, parameter));
+		wide.arguments[i] =
+			BUILD(body, FPExt, body->arguments[i], parameter_type(parameter));
 	}
 	if (!takes_half)
 		return NULL;
-	if (LLVMGetTypeKind(element_of(body->result)) == LLVMHalfTypeKind)
+	if (LLVMGetTypeKind(ir_element_type(body->result)) == LLVMHalfTypeKind)
 		wide.result = reals_like(body->result, 32);
 	result = emit(&wide);
-	return result && wide.result != body->result ? BUILD(body, FPTrunc, result, body->result) : result;
+	return result && wide.result != body->result ? BUILD(body, FPTrunc, result, body->result) :
+						       result;
 }

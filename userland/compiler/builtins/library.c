@@ -6,42 +6,44 @@
 #include "compiler/builtins/library.h"
 
 #include <llvm-c/BitReader.h>
-#include <llvm-c/Core.h>
 #include <llvm-c/Linker.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/macros.h"
 #include "compiler/builtins/builtins.h"
 #include "compiler/builtins/signature.h"
+#include "compiler/ir.h"
 
 /*
  * X(name, needs fma). Where two modules define a symbol the earlier wins, and a module needs only
  * later ones, so each is read once.
  */
-#define MODULES(X) \
-	X(items, false) \
-	X(image, false) \
-	X(geometric_float, false) \
-	X(geometric_double, false) \
-	X(half, false) \
-	X(transcendental_float, false) \
+#define MODULES(X)                      \
+	X(items, false)                 \
+	X(image, false)                 \
+	X(geometric_float, false)       \
+	X(geometric_double, false)      \
+	X(half, false)                  \
+	X(transcendental_float, false)  \
 	X(transcendental_double, false) \
-	X(exact_float, false) \
-	X(exact_double, false) \
-	X(elementary_float, false) \
+	X(exact_float, false)           \
+	X(exact_double, false)          \
+	X(elementary_float, false)      \
 	X(elementary_double, false)
 
 /* The file's bytes lie between two symbols, and a NUL follows them. */
-#define EMBED(symbol, file) \
-	extern const char symbol[], symbol##_end[]; \
-	__asm__(".pushsection .rodata\n.balign 4\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol ": .incbin \"" file "\"\n" \
-		".globl " #symbol "_end\n.hidden " #symbol "_end\n" #symbol "_end: .byte 0\n.popsection");
+#define EMBED(symbol, file)                                                             \
+	extern const char symbol[], symbol##_end[];                                     \
+	__asm__(".pushsection .rodata\n.balign 4\n.globl " #symbol "\n.hidden " #symbol \
+		"\n" #symbol ": .incbin \"" file "\"\n"                                 \
+		".globl " #symbol "_end\n.hidden " #symbol "_end\n" #symbol             \
+		"_end: .byte 0\n.popsection");
 
-#define EMBED_MODULE(name, needs_fma) \
+#define EMBED_MODULE(name, needs_fma)                           \
 	EMBED(name##_bitcode, BUILTINS_BITCODE "/" #name ".bc") \
 	EMBED(name##_symbols, BUILTINS_BITCODE "/" #name ".symbols")
-#define LIST_MODULE(name, needs_fma) { name##_bitcode, name##_bitcode_end, name##_symbols, needs_fma },
+#define LIST_MODULE(name, needs_fma) \
+	{ name##_bitcode, name##_bitcode_end, name##_symbols, needs_fma },
 
 MODULES(EMBED_MODULE)
 EMBED(builtins_prelude, "userland/compiler/builtins/library/prelude.h")
@@ -59,23 +61,16 @@ static size_t find_module(const struct library *library, const char *symbol)
 	size_t i = 0;
 
 	if (snprintf(line, sizeof(line), "\n%s\n", symbol) >= (int)sizeof(line))
-		return ARRAY_SIZE(modules);
-	while (i < ARRAY_SIZE(modules) &&
+		return G_N_ELEMENTS(modules);
+	while (i < G_N_ELEMENTS(modules) &&
 	       (modules[i].needs_fma > library->has_fma || !strstr(modules[i].symbols, line)))
 		i++;
 	return i;
 }
 
-static const char *name_of(LLVMValueRef function)
-{
-	size_t length;
-
-	return LLVMGetValueName2(function, &length);
-}
-
 bool library_defines(const struct library *library, const char *symbol)
 {
-	return find_module(library, symbol) < ARRAY_SIZE(modules);
+	return find_module(library, symbol) < G_N_ELEMENTS(modules);
 }
 
 static bool link_module(LLVMModuleRef module, const struct module *from)
@@ -84,12 +79,12 @@ static bool link_module(LLVMModuleRef module, const struct module *from)
 		from->bitcode, from->bitcode_end - from->bitcode, "builtins", false);
 	LLVMModuleRef source;
 
-	if (LLVMGetBitcodeModuleInContext2(LLVMGetModuleContext(module), buffer, &source))
+	if (LLVMGetBitcodeModuleInContext2(ir_context, buffer, &source))
 		return false;
 	LLVMSetTarget(source, LLVMGetTarget(module));
 	LLVMSetDataLayout(source, LLVMGetDataLayoutStr(module));
 	/* With this linkage, the linker reads only the functions that are called. */
-	for (LLVMValueRef f = LLVMGetFirstFunction(source); f; f = LLVMGetNextFunction(f))
+	for_each_function(f, source)
 		if (!LLVMIsDeclaration(f) && LLVMGetLinkage(f) == LLVMExternalLinkage)
 			LLVMSetLinkage(f, LLVMLinkOnceODRLinkage);
 	return !LLVMLinkModules2(module, source);
@@ -97,14 +92,14 @@ static bool link_module(LLVMModuleRef module, const struct module *from)
 
 enum library_progress library_link_next(const struct library *library, LLVMModuleRef module)
 {
-	size_t first = ARRAY_SIZE(modules);
+	size_t first = G_N_ELEMENTS(modules);
 
-	for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
-		size_t index = LLVMIsDeclaration(f) ? find_module(library, name_of(f)) : first;
+	for_each_function(f, module) {
+		size_t index = LLVMIsDeclaration(f) ? find_module(library, ir_name(f)) : first;
 
 		first = MIN(first, index);
 	}
-	if (first < ARRAY_SIZE(modules)) {
+	if (first < G_N_ELEMENTS(modules)) {
 		if (link_module(module, &modules[first]))
 			return LIBRARY_LINKED;
 		fputs("error: the builtin library cannot be linked with this program\n", stderr);
@@ -112,8 +107,9 @@ enum library_progress library_link_next(const struct library *library, LLVMModul
 	}
 
 	/* Not sooner: a later module cannot link to an internal function. */
-	for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
-		if (LLVMGetLinkage(f) == LLVMLinkOnceODRLinkage && library_defines(library, name_of(f)))
+	for_each_function(f, module)
+		if (LLVMGetLinkage(f) == LLVMLinkOnceODRLinkage &&
+		    library_defines(library, ir_name(f)))
 			LLVMSetLinkage(f, LLVMInternalLinkage);
 	return LIBRARY_NOT_NEEDED;
 }

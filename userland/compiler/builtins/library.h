@@ -11,7 +11,11 @@ struct library {
 	bool has_fma;
 };
 
-enum library_progress { LIBRARY_FAILED, LIBRARY_NOT_NEEDED, LIBRARY_LINKED };
+enum library_progress {
+	LIBRARY_FAILED,
+	LIBRARY_NOT_NEEDED,
+	LIBRARY_LINKED
+};
 
 bool library_defines(const struct library *library, const char *symbol);
 

@@ -4,7 +4,10 @@
 
 #include "compiler/builtins/conversion.h"
 
-enum { LOCAL_MEMORY_FENCE = 1, GLOBAL_MEMORY_FENCE = 2 };
+enum {
+	LOCAL_MEMORY_FENCE = 1,
+	GLOBAL_MEMORY_FENCE = 2
+};
 
 enum access_flag {
 	ACCESS_HALVES = 1 << 0, /* memory holds halves, whatever the value's type */
@@ -21,7 +24,7 @@ struct access {
 static bool locate(struct body *body, LLVMTypeRef value_type, struct access *access)
 {
 	LLVMValueRef *last = &body->arguments[body->signature.count - 1], index;
-	unsigned int flags = body->generator->variant, stride = width_of(value_type);
+	unsigned int flags = body->generator->variant, stride = ir_element_count(value_type);
 
 	if (stride == 3 && flags & ACCESS_PADDED)
 		stride = 4;
@@ -29,8 +32,9 @@ static bool locate(struct body *body, LLVMTypeRef value_type, struct access *acc
 	access->rounding = ROUND_TO_EVEN;
 	if (!parse_rounding(body->suffix + strspn(body->suffix, "0123456789"), &access->rounding))
 		return false;
-	index = BUILD(body, Mul, last[-1], integer_constant(LLVMTypeOf(last[-1]), stride));
-	access->address = BUILD(body, InBoundsGEP2, element_of(access->type), last[0], &index, 1);
+	index = BUILD(body, Mul, last[-1], ir_constant(LLVMTypeOf(last[-1]), stride));
+	access->address =
+		BUILD(body, InBoundsGEP2, ir_element_type(access->type), last[0], &index, 1);
 	return true;
 }
 
@@ -80,7 +84,7 @@ static LLVMValueRef emit_async_copy(struct body *body)
 	LLVMTypeRef size_type = LLVMTypeOf(count), type;
 
 	element.width += element.width == 3;
-	type = parameter_type(body, &element);
+	type = parameter_type(&element);
 	first = call_function(body, "_Z19get_local_linear_idv", size_type, NULL, 0);
 	step = call_function(body, "__cl_group_items", size_type, NULL, 0);
 	after = begin_if(body, BUILD(body, ICmp, LLVMIntULT, first, count));
@@ -88,11 +92,13 @@ static LLVMValueRef emit_async_copy(struct body *body)
 	loop = LLVMGetInsertBlock(body->builder);
 	index = BUILD(body, Phi, size_type);
 	value = BUILD(body, Load2, type, copied_element(body, type, body->arguments[1], index));
-	store = LLVMBuildStore(body->builder, value, copied_element(body, type, body->arguments[0], index));
+	store = LLVMBuildStore(body->builder, value,
+			       copied_element(body, type, body->arguments[0], index));
 	LLVMSetAlignment(value, element.bits / 8);
 	LLVMSetAlignment(store, element.bits / 8);
 	next = BUILD(body, Add, index, step);
-	LLVMAddIncoming(index, (LLVMValueRef[]){ first, next }, (LLVMBasicBlockRef[]){ entry, loop }, 2);
+	LLVMAddIncoming(index, (LLVMValueRef[]){ first, next },
+			(LLVMBasicBlockRef[]){ entry, loop }, 2);
 	LLVMBuildCondBr(body->builder, BUILD(body, ICmp, LLVMIntULT, next, count), loop, after);
 
 	LLVMPositionBuilderAtEnd(body->builder, after);
@@ -107,26 +113,26 @@ static LLVMValueRef emit_prefetch(struct body *body)
 
 static LLVMValueRef points_into(struct body *body, unsigned int space)
 {
-	LLVMTypeRef generic = LLVMPointerTypeInContext(body->context, SPACE_GENERIC);
+	LLVMTypeRef generic = ir_pointer(SPACE_GENERIC);
 	LLVMValueRef pointer = BUILD(body, PointerCast, body->arguments[0], generic);
-	LLVMValueRef actual = call_function(body, "__mica_address_space",
-					    LLVMInt32TypeInContext(body->context), &pointer, 1);
+	LLVMValueRef actual = call_function(body, "__mica_address_space", ir_int(32), &pointer, 1);
 
-	return BUILD(body, ICmp, LLVMIntEQ, actual, int32_constant(body, space));
+	return BUILD(body, ICmp, LLVMIntEQ, actual, ir_i32(space));
 }
 
 static LLVMValueRef emit_to_space(struct body *body)
 {
 	LLVMValueRef is_there = points_into(body, body->generator->variant);
 
-	return BUILD(body, Select, is_there, BUILD(body, PointerCast, body->arguments[0], body->result),
+	return BUILD(body, Select, is_there,
+		     BUILD(body, PointerCast, body->arguments[0], body->result),
 		     LLVMConstNull(body->result));
 }
 
 static LLVMValueRef emit_get_fence(struct body *body)
 {
-	return BUILD(body, Select, points_into(body, SPACE_LOCAL),
-		     int32_constant(body, LOCAL_MEMORY_FENCE), int32_constant(body, GLOBAL_MEMORY_FENCE));
+	return BUILD(body, Select, points_into(body, SPACE_LOCAL), ir_i32(LOCAL_MEMORY_FENCE),
+		     ir_i32(GLOBAL_MEMORY_FENCE));
 }
 
 const struct generator memory_generators[] = {

@@ -15,7 +15,7 @@
 /* Return an enum mica_printf_value, or 0 if printf cannot take @argument. */
 static char classify(LLVMValueRef argument)
 {
-	LLVMTypeRef type = element_of(LLVMTypeOf(argument));
+	LLVMTypeRef type = ir_element_type(LLVMTypeOf(argument));
 
 	switch (LLVMGetTypeKind(type)) {
 	case LLVMIntegerTypeKind:
@@ -26,7 +26,8 @@ static char classify(LLVMValueRef argument)
 		return MICA_PRINTF_REAL;
 	case LLVMPointerTypeKind:
 		/* SYCL keeps its literals in global memory. */
-		return LLVMGetPointerAddressSpace(type) == SPACE_CONSTANT || LLVMIsAGlobalVariable(argument) ||
+		return LLVMGetPointerAddressSpace(type) == SPACE_CONSTANT ||
+				       LLVMIsAGlobalVariable(argument) ||
 				       LLVMIsAConstantExpr(argument) ?
 			       MICA_PRINTF_STRING :
 			       MICA_PRINTF_POINTER;
@@ -37,7 +38,7 @@ static char classify(LLVMValueRef argument)
 
 static LLVMValueRef to_slot(struct body *body, LLVMValueRef value)
 {
-	LLVMTypeRef int64 = LLVMInt64TypeInContext(body->context);
+	LLVMTypeRef int64 = ir_int(64);
 
 	switch (LLVMGetTypeKind(LLVMTypeOf(value))) {
 	case LLVMIntegerTypeKind:
@@ -51,9 +52,9 @@ static LLVMValueRef to_slot(struct body *body, LLVMValueRef value)
 
 static LLVMValueRef slot_address(struct body *body, LLVMValueRef base, size_t index)
 {
-	LLVMValueRef offset = int32_constant(body, index);
+	LLVMValueRef offset = ir_i32(index);
 
-	return BUILD(body, GEP2, LLVMInt64TypeInContext(body->context), base, &offset, 1);
+	return BUILD(body, GEP2, ir_int(64), base, &offset, 1);
 }
 
 static void store_slot(struct body *body, LLVMValueRef record, size_t index, LLVMValueRef value)
@@ -64,7 +65,7 @@ static void store_slot(struct body *body, LLVMValueRef record, size_t index, LLV
 
 static LLVMValueRef add_string(struct body *body, const char *text, size_t length)
 {
-	LLVMValueRef contents = LLVMConstStringInContext2(body->context, text, length, false);
+	LLVMValueRef contents = LLVMConstStringInContext2(ir_context, text, length, false);
 	LLVMValueRef string = LLVMAddGlobalInAddressSpace(body->module, LLVMTypeOf(contents),
 							  ".signature", SPACE_CONSTANT);
 
@@ -79,22 +80,25 @@ static LLVMValueRef add_string(struct body *body, const char *text, size_t lengt
 
 static void emit_record(struct body *body, const char *signature, size_t values)
 {
-	LLVMTypeRef int64 = LLVMInt64TypeInContext(body->context);
-	LLVMValueRef size = integer_constant(int64, MICA_PRINTF_HEADER_SLOTS + values);
+	LLVMTypeRef int64 = ir_int(64);
+	LLVMValueRef size = ir_constant(int64, MICA_PRINTF_HEADER_SLOTS + values);
 	LLVMValueRef buffer, capacity, start, record, fits;
 	size_t slot = MICA_PRINTF_HEADER_SLOTS;
 	LLVMBasicBlockRef after;
 
-	buffer = call_function(body, "__mica_printf_buffer", LLVMPointerTypeInContext(body->context, SPACE_GLOBAL), NULL, 0);
+	buffer = call_function(body, "__mica_printf_buffer", ir_pointer(SPACE_GLOBAL), NULL, 0);
 	capacity = BUILD(body, Load2, int64, slot_address(body, buffer, BUFFER_SLOT(capacity)));
-	start = LLVMBuildAtomicRMW(body->builder, LLVMAtomicRMWBinOpAdd, slot_address(body, buffer, BUFFER_SLOT(used)),
-				   size, LLVMAtomicOrderingMonotonic, false);
-	record = BUILD(body, GEP2, int64, slot_address(body, buffer, BUFFER_SLOT(slots)), &start, 1);
+	start = LLVMBuildAtomicRMW(body->builder, LLVMAtomicRMWBinOpAdd,
+				   slot_address(body, buffer, BUFFER_SLOT(used)), size,
+				   LLVMAtomicOrderingMonotonic, false);
+	record =
+		BUILD(body, GEP2, int64, slot_address(body, buffer, BUFFER_SLOT(slots)), &start, 1);
 	fits = BUILD(body, ICmp, LLVMIntULE, BUILD(body, Add, start, size), capacity);
 
 	after = begin_if(body, BUILD(body, ICmp, LLVMIntULT, start, capacity));
 	store_slot(body, record, 0,
-		   BUILD(body, Select, fits, to_slot(body, LLVMGetParam(body->function, 0)), LLVMConstNull(int64)));
+		   BUILD(body, Select, fits, to_slot(body, LLVMGetParam(body->function, 0)),
+			 LLVMConstNull(int64)));
 	end_if(body, after);
 
 	after = begin_if(body, fits);
@@ -102,7 +106,7 @@ static void emit_record(struct body *body, const char *signature, size_t values)
 	for (unsigned int i = 1; i < LLVMCountParams(body->function); i++) {
 		LLVMValueRef argument = LLVMGetParam(body->function, i);
 
-		for (unsigned int j = 0; j < width_of(LLVMTypeOf(argument)); j++)
+		for (unsigned int j = 0; j < ir_element_count(LLVMTypeOf(argument)); j++)
 			store_slot(body, record, slot++, get_element(body, argument, j));
 	}
 	end_if(body, after);
@@ -120,24 +124,29 @@ static bool lower_call(struct body *body, LLVMValueRef call)
 	for (unsigned int i = 0; i < count; i++) {
 		arguments[i] = LLVMGetOperand(call, i);
 		types[i] = LLVMTypeOf(arguments[i]);
-		if (!classify(arguments[i]) || width_of(types[i]) > MAX_WIDTH) {
-			fprintf(stderr, "error: argument %u of a printf call is not a number, a vector or a pointer\n", i + 1);
+		if (!classify(arguments[i]) || ir_element_count(types[i]) > MAX_WIDTH) {
+			fprintf(stderr,
+				"error: argument %u of a printf call is not a number, a vector or a pointer\n",
+				i + 1);
 			return false;
 		}
-		for (unsigned int j = 0; i && j < width_of(types[i]); j++)
+		for (unsigned int j = 0; i && j < ir_element_count(types[i]); j++)
 			signature[values++] = classify(arguments[i]);
 	}
 
 	body->result = LLVMTypeOf(call);
-	body->function = LLVMAddFunction(body->module, "__cl_printf", LLVMFunctionType(body->result, types, count, false));
+	body->function = LLVMAddFunction(body->module, "__cl_printf",
+					 LLVMFunctionType(body->result, types, count, false));
 	LLVMSetLinkage(body->function, LLVMInternalLinkage);
-	LLVMPositionBuilderAtEnd(body->builder, LLVMAppendBasicBlockInContext(body->context, body->function, ""));
+	LLVMPositionBuilderAtEnd(body->builder,
+				 LLVMAppendBasicBlockInContext(ir_context, body->function, ""));
 	LLVMSetCurrentDebugLocation2(body->builder, NULL);
 	emit_record(body, signature, values);
 
 	LLVMPositionBuilderBefore(body->builder, call);
 	LLVMSetCurrentDebugLocation2(body->builder, LLVMInstructionGetDebugLoc(call));
-	replacement = BUILD(body, Call2, LLVMGlobalGetValueType(body->function), body->function, arguments, count);
+	replacement = BUILD(body, Call2, LLVMGlobalGetValueType(body->function), body->function,
+			    arguments, count);
 	LLVMSetCurrentDebugLocation2(body->builder, NULL);
 	LLVMReplaceAllUsesWith(call, replacement);
 	LLVMInstructionEraseFromParent(call);
@@ -146,7 +155,7 @@ static bool lower_call(struct body *body, LLVMValueRef call)
 
 bool lower_printf(LLVMModuleRef module, LLVMBuilderRef builder)
 {
-	struct body body = { .module = module, .context = LLVMGetModuleContext(module), .builder = builder };
+	struct body body = { .module = module, .builder = builder };
 	LLVMValueRef function = LLVMGetNamedFunction(module, "printf");
 	LLVMUseRef use;
 
@@ -155,7 +164,8 @@ bool lower_printf(LLVMModuleRef module, LLVMBuilderRef builder)
 	while ((use = LLVMGetFirstUse(function))) {
 		LLVMValueRef call = LLVMGetUser(use);
 
-		if (!LLVMIsACallInst(call) || LLVMGetCalledValue(call) != function || !LLVMGetNumArgOperands(call) ||
+		if (!LLVMIsACallInst(call) || LLVMGetCalledValue(call) != function ||
+		    !LLVMGetNumArgOperands(call) ||
 		    LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMIntegerTypeKind) {
 			fputs("error: printf is not called as int printf(format, ...)\n", stderr);
 			return false;

@@ -21,7 +21,8 @@ static LLVMValueRef emit_rsqrt(struct body *body)
 }
 
 /* @y if it compares so with @x. Unlike fmin and fmax, this is one x86 instruction. */
-static LLVMValueRef prefer(struct body *body, LLVMRealPredicate test, LLVMValueRef x, LLVMValueRef y)
+static LLVMValueRef prefer(struct body *body, LLVMRealPredicate test, LLVMValueRef x,
+			   LLVMValueRef y)
 {
 	return BUILD(body, Select, BUILD(body, FCmp, test, y, x), y, x);
 }
@@ -85,8 +86,10 @@ static LLVMValueRef emit_cross(struct body *body)
 
 	for (unsigned int i = 0; i < 3; i++) {
 		unsigned int j = (i + 1) % 3, k = (i + 2) % 3;
-		LLVMValueRef plus = BUILD(body, FMul, get_element(body, x[0], j), get_element(body, x[1], k));
-		LLVMValueRef minus = BUILD(body, FMul, get_element(body, x[0], k), get_element(body, x[1], j));
+		LLVMValueRef plus =
+			BUILD(body, FMul, get_element(body, x[0], j), get_element(body, x[1], k));
+		LLVMValueRef minus =
+			BUILD(body, FMul, get_element(body, x[0], k), get_element(body, x[1], j));
 
 		/* Unfused, so that the product of parallel vectors is exactly zero. */
 		product = set_element(body, product, i, BUILD(body, FSub, plus, minus));

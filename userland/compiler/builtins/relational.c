@@ -8,7 +8,7 @@
 /* Truth is 1 in a scalar and -1 in a vector. */
 static LLVMValueRef truth(struct body *body, LLVMValueRef condition)
 {
-	return BUILD(body, IntCast2, condition, body->result, width_of(body->result) > 1);
+	return BUILD(body, IntCast2, condition, body->result, ir_element_count(body->result) > 1);
 }
 
 static LLVMValueRef top_bit(struct body *body, LLVMValueRef value)
@@ -71,13 +71,15 @@ static LLVMValueRef emit_bitselect(struct body *body)
 static LLVMValueRef emit_select(struct body *body)
 {
 	LLVMValueRef *x = body->arguments;
-	LLVMValueRef condition = width_of(body->result) > 1 ? top_bit(body, x[2]) : BUILD(body, IsNotNull, x[2]);
+	LLVMValueRef condition = ir_element_count(body->result) > 1 ? top_bit(body, x[2]) :
+								      BUILD(body, IsNotNull, x[2]);
 
 	return BUILD(body, Select, condition, x[1], x[0]);
 }
 
 /* A tree of selects on the bits of @index: a variable element index would go through memory. */
-static LLVMValueRef pick(struct body *body, LLVMValueRef index, unsigned int first, unsigned int count)
+static LLVMValueRef pick(struct body *body, LLVMValueRef index, unsigned int first,
+			 unsigned int count)
 {
 	unsigned int width = body->signature.parameters[0].width, half = count / 2;
 	LLVMValueRef low, high, bit;
@@ -86,7 +88,7 @@ static LLVMValueRef pick(struct body *body, LLVMValueRef index, unsigned int fir
 		return get_element(body, body->arguments[first / width], first % width);
 	low = pick(body, index, first, half);
 	high = pick(body, index, first + half, half);
-	bit = BUILD(body, And, index, integer_constant(LLVMTypeOf(index), half));
+	bit = BUILD(body, And, index, ir_constant(LLVMTypeOf(index), half));
 	return BUILD(body, Select, BUILD(body, IsNull, bit), low, high);
 }
 
@@ -96,7 +98,7 @@ static LLVMValueRef emit_shuffle(struct body *body)
 	unsigned int choices = inputs * body->signature.parameters[0].width;
 	LLVMValueRef result = LLVMGetPoison(body->result);
 
-	for (unsigned int i = 0; i < width_of(body->result); i++) {
+	for (unsigned int i = 0; i < ir_element_count(body->result); i++) {
 		LLVMValueRef index = get_element(body, body->arguments[inputs], i);
 
 		result = set_element(body, result, i, pick(body, index, 0, choices));

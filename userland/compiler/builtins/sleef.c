@@ -31,9 +31,11 @@ static const char *find_symbol(const char *name, const struct variant *variant, 
 	if (!skip_prefix(&name, "__sleef_") || !(accuracy = strchr(name, '_')))
 		return NULL;
 	if (lanes)
-		*lanes = variant->vector_bytes / (accuracy[-1] == 'f' ? sizeof(float) : sizeof(double));
-	snprintf(symbol, sizeof(symbol), "Sleef_%s_%.*s%u%s%s", variant->family, (int)(accuracy - name), name,
-		 lanes ? *lanes : 1, accuracy, lanes ? variant->vector_suffix : variant->scalar_suffix);
+		*lanes = variant->vector_bytes /
+			 (accuracy[-1] == 'f' ? sizeof(float) : sizeof(double));
+	snprintf(symbol, sizeof(symbol), "Sleef_%s_%.*s%u%s%s", variant->family,
+		 (int)(accuracy - name), name, lanes ? *lanes : 1, accuracy,
+		 lanes ? variant->vector_suffix : variant->scalar_suffix);
 	return symbol;
 }
 

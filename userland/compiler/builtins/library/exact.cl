@@ -118,7 +118,8 @@ BUILTIN int frexp_stored(real x)
 
 BUILTIN real frexp(real x)
 {
-	real fraction = as_real((as_bits(normalised(x)) & ~as_bits(REAL_INFINITY)) | as_bits((real)0.5));
+	real fraction =
+		as_real((as_bits(normalised(x)) & ~as_bits(REAL_INFINITY)) | as_bits((real)0.5));
 
 	return has_exponent(x) ? fraction : x;
 }
@@ -180,7 +181,8 @@ static struct division divide_to_nearest(real x, real y)
 {
 	struct division result = divide(x, y);
 	real excess = fabs(y) - result.remainder;
-	bool rounds_up = (result.remainder > excess) | ((result.remainder == excess) & result.quotient);
+	bool rounds_up =
+		(result.remainder > excess) | ((result.remainder == excess) & result.quotient);
 
 	result.remainder = rounds_up ? -excess : result.remainder;
 	result.quotient += rounds_up;

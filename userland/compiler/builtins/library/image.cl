@@ -74,13 +74,14 @@ static uint4 four(constant uint *values)
 /* The greatest unsigned value of each channel that is present. */
 static uint4 channel_masks(pixel_format format)
 {
-	return UINT_MAX >> -four(format->bit_count);
+	return (uint4)UINT_MAX >> -four(format->bit_count);
 }
 
 static float4 from_srgb(float4 colour)
 {
 	float3 base = (colour.xyz + 0.055f) / 1.055f;
-	float3 curve = (float3)(sleef_pow_u10(base.x, 2.4f), sleef_pow_u10(base.y, 2.4f), sleef_pow_u10(base.z, 2.4f));
+	float3 curve = (float3)(sleef_pow_u10(base.x, 2.4f), sleef_pow_u10(base.y, 2.4f),
+				sleef_pow_u10(base.z, 2.4f));
 
 	return (float4)(colour.xyz <= 0.04045f ? colour.xyz / 12.92f : curve, colour.w);
 }
@@ -88,9 +89,11 @@ static float4 from_srgb(float4 colour)
 static float4 to_srgb(float4 colour)
 {
 	float exponent = 1 / 2.4f;
-	float3 root = (float3)(sleef_pow_u10(colour.x, exponent), sleef_pow_u10(colour.y, exponent), sleef_pow_u10(colour.z, exponent));
+	float3 root = (float3)(sleef_pow_u10(colour.x, exponent), sleef_pow_u10(colour.y, exponent),
+			       sleef_pow_u10(colour.z, exponent));
 
-	return (float4)(colour.xyz < 0.0031308f ? colour.xyz * 12.92f : root * 1.055f - 0.055f, colour.w);
+	return (float4)(colour.xyz < 0.0031308f ? colour.xyz * 12.92f : root * 1.055f - 0.055f,
+			colour.w);
 }
 
 static float4 to_floats(pixel_format format, uint4 channels, int4 signed_channels)
@@ -103,9 +106,12 @@ static float4 to_floats(pixel_format format, uint4 channels, int4 signed_channel
 	case MICA_IMAGE_HALF:
 		return convert_float4(as_half4(convert_ushort4(channels)));
 	case MICA_IMAGE_SNORM:
-		return max(convert_float4(signed_channels) / convert_float4(channel_masks(format) / 2), -1.0f);
+		return max(convert_float4(signed_channels) /
+				   convert_float4(channel_masks(format) / 2),
+			   -1.0f);
 	default:
-		colour = convert_float4(as_int4(channels)) * (1 / convert_float4(channel_masks(format)));
+		colour = convert_float4(as_int4(channels)) *
+			 (1 / convert_float4(channel_masks(format)));
 		return format->encoding == MICA_IMAGE_SRGB ? from_srgb(colour) : colour;
 	}
 }
@@ -183,12 +189,13 @@ static uint4 encode(pixel_format format, uint4 colour, uint wanted)
 /* Along the dimensions that the image has, and 1 along the others. */
 static int4 extent_of(image image, uint dimensions, bool is_layered)
 {
-	return (int4)(image->width, dimensions > 1 ? image->height : 1, dimensions > 2 ? image->depth : 1,
-		      is_layered ? image->depth : 1);
+	return (int4)(image->width, dimensions > 1 ? image->height : 1,
+		      dimensions > 2 ? image->depth : 1, is_layered ? image->depth : 1);
 }
 
 /* The border's colour is that of a pixel whose bits are all 0. */
-uint4 __cl_read_image(image image, uint sampler, int4 position, uint dimensions, uint is_layered, uint wanted)
+uint4 __cl_read_image(image image, uint sampler, int4 position, uint dimensions, uint is_layered,
+		      uint wanted)
 {
 	int4 inside = clamp(position, (int4)0, extent_of(image, dimensions, is_layered) - 1);
 	bool has_border = (sampler & ADDRESS_MODE_MASK) == CLK_ADDRESS_CLAMP;
@@ -234,7 +241,8 @@ static struct span locate(float coordinate, int size, uint sampler)
 	return span;
 }
 
-uint4 __cl_sample_image(image image, uint sampler, float4 point, uint dimensions, uint is_layered, uint wanted)
+uint4 __cl_sample_image(image image, uint sampler, float4 point, uint dimensions, uint is_layered,
+			uint wanted)
 {
 	const struct span unused = { 0, 0, 0 };
 	struct span x = locate(point.x, image->width, sampler);
@@ -248,9 +256,11 @@ uint4 __cl_sample_image(image image, uint sampler, float4 point, uint dimensions
 
 	/* One loop serves both filters, so that a kernel holds one copy of the decoder. */
 	do {
-		int4 position = (int4)(corner & 1 ? x.second : x.first, corner & 2 ? y.second : y.first,
-				       corner & 4 ? z.second : z.first, layer);
-		float weight = (corner & 1 ? x.weight : 1 - x.weight) * (corner & 2 ? y.weight : 1 - y.weight) *
+		int4 position =
+			(int4)(corner & 1 ? x.second : x.first, corner & 2 ? y.second : y.first,
+			       corner & 4 ? z.second : z.first, layer);
+		float weight = (corner & 1 ? x.weight : 1 - x.weight) *
+			       (corner & 2 ? y.weight : 1 - y.weight) *
 			       (corner & 4 ? z.weight : 1 - z.weight);
 
 		colour = __cl_read_image(image, sampler, position, dimensions, is_layered, wanted);
@@ -272,7 +282,8 @@ void __cl_write_image(image image, int4 position, uint4 colour, uint wanted)
 ulong __cl_read_image_block(image image, int2 origin, int lane, int row, int bytes)
 {
 	int pixel_bytes = image->format.pixel_bytes, last = (image->width - 1) * pixel_bytes;
-	global uchar *start = row_address(image, clamp(origin.y + row, 0, (int)image->height - 1), 0);
+	global uchar *start =
+		row_address(image, clamp(origin.y + row, 0, (int)image->height - 1), 0);
 	int x = origin.x + lane * bytes;
 	ulong value = 0;
 

@@ -14,44 +14,45 @@
 
 #define __INTEL __attribute__((overloadable, convergent))
 
-#define __SHUFFLES(type) \
-	__INTEL type intel_sub_group_shuffle(type, uint); \
-	__INTEL type intel_sub_group_shuffle_xor(type, uint); \
+#define __SHUFFLES(type)                                             \
+	__INTEL type intel_sub_group_shuffle(type, uint);            \
+	__INTEL type intel_sub_group_shuffle_xor(type, uint);        \
 	__INTEL type intel_sub_group_shuffle_down(type, type, uint); \
 	__INTEL type intel_sub_group_shuffle_up(type, type, uint);
 
 #define __BROADCAST(type) __INTEL type intel_sub_group_broadcast(type, uint);
 
-#define __EACH_WIDTH(declare, type) \
-	declare(type) declare(type##2) declare(type##3) declare(type##4) declare(type##8) declare(type##16)
+#define __EACH_WIDTH(declare, type)                                                       \
+	declare(type) declare(type##2) declare(type##3) declare(type##4) declare(type##8) \
+		declare(type##16)
 
-#define __FOLDS(type, operation) \
-	__INTEL type intel_sub_group_reduce_##operation(type); \
+#define __FOLDS(type, operation)                                       \
+	__INTEL type intel_sub_group_reduce_##operation(type);         \
 	__INTEL type intel_sub_group_scan_exclusive_##operation(type); \
 	__INTEL type intel_sub_group_scan_inclusive_##operation(type);
 
-#define __SMALL_TYPE(type) \
-	__EACH_WIDTH(__SHUFFLES, type) \
+#define __SMALL_TYPE(type)              \
+	__EACH_WIDTH(__SHUFFLES, type)  \
 	__EACH_WIDTH(__BROADCAST, type) \
 	__FOLDS(type, add) __FOLDS(type, min) __FOLDS(type, max)
 
-#define __BLOCK(suffix, element, type) \
-	__INTEL type intel_sub_group_block_read##suffix(const __global element *); \
-	__INTEL void intel_sub_group_block_write##suffix(__global element *, type); \
-	__INTEL type intel_sub_group_block_read##suffix(__read_only image2d_t, int2); \
+#define __BLOCK(suffix, element, type)                                                        \
+	__INTEL type intel_sub_group_block_read##suffix(const __global element *);            \
+	__INTEL void intel_sub_group_block_write##suffix(__global element *, type);           \
+	__INTEL type intel_sub_group_block_read##suffix(__read_only image2d_t, int2);         \
 	__INTEL void intel_sub_group_block_write##suffix(__write_only image2d_t, int2, type); \
 	__READ_WRITE_BLOCK(suffix, type)
 
 #ifdef __opencl_c_read_write_images
-#define __READ_WRITE_BLOCK(suffix, type) \
+#define __READ_WRITE_BLOCK(suffix, type)                                               \
 	__INTEL type intel_sub_group_block_read##suffix(__read_write image2d_t, int2); \
 	__INTEL void intel_sub_group_block_write##suffix(__read_write image2d_t, int2, type);
 #else
 #define __READ_WRITE_BLOCK(suffix, type)
 #endif
 
-#define __BLOCKS(suffix, type) \
-	__BLOCK(suffix, type, type) \
+#define __BLOCKS(suffix, type)            \
+	__BLOCK(suffix, type, type)       \
 	__BLOCK(suffix##2, type, type##2) \
 	__BLOCK(suffix##4, type, type##4) __BLOCK(suffix##8, type, type##8)
 

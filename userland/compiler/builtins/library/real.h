@@ -34,20 +34,21 @@ typedef REAL_NAME real;
 #define REAL_NAN ((real)NAN)
 
 /* Declare sleef_NAME_ACCURACY. "u35" is an error of at most 3.5 ulp. */
-#define USE_SLEEF(name, accuracy, ...) \
-	__attribute__((const)) real sleef_##name##_##accuracy(__VA_ARGS__) __asm__("__sleef_" #name SLEEF_LETTER "_" #accuracy)
+#define USE_SLEEF(name, accuracy, ...)                                              \
+	__attribute__((const)) real sleef_##name##_##accuracy(__VA_ARGS__) __asm__( \
+		"__sleef_" #name SLEEF_LETTER "_" #accuracy)
 
 /* Define a builtin as SLEEF's function of that name. */
-#define FROM_SLEEF(name, accuracy) \
-	USE_SLEEF(name, accuracy, real); \
-	BUILTIN real name(real x) \
-	{ \
+#define FROM_SLEEF(name, accuracy)                   \
+	USE_SLEEF(name, accuracy, real);             \
+	BUILTIN real name(real x)                    \
+	{                                            \
 		return sleef_##name##_##accuracy(x); \
 	}
-#define BINARY_FROM_SLEEF(name, accuracy) \
-	USE_SLEEF(name, accuracy, real, real); \
-	BUILTIN real name(real x, real y) \
-	{ \
+#define BINARY_FROM_SLEEF(name, accuracy)               \
+	USE_SLEEF(name, accuracy, real, real);          \
+	BUILTIN real name(real x, real y)               \
+	{                                               \
 		return sleef_##name##_##accuracy(x, y); \
 	}
 

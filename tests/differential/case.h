@@ -36,7 +36,9 @@
 	X(subgroups)
 
 #define FEATURE_NUMBER(name) FEATURE_##name,
-enum { FEATURES(FEATURE_NUMBER) FEATURE_COUNT };
+enum {
+	FEATURES(FEATURE_NUMBER) FEATURE_COUNT
+};
 #define WITH(name) (1u << FEATURE_##name)
 
 /* A node is a statement, a declaration or an expression. Leaving any out adds no undefined step. */

@@ -98,7 +98,7 @@ static const struct rule operators[] = {
 	{ 2, WITH(builtins), IS_QUAD, "shuffle2($e, $e, $u)" },
 	{ 16, 0, IS_SCALAR, "$B[$i]" },
 	{ 1, 0, IS_SCALAR, "($c ? $B : $B + 8)[$i / 2]" },
-	{ 1, 0, IS_SCALAR | MAY_VARY, "($B + 2000)[$k - gid]" },
+	{ 1, 0, IS_SCALAR | MAY_VARY, "($B + 2000)[$k - (int)gid]" },
 	{ 1, 0, IS_SCALAR | MAY_VARY, "($B + 2000)[(char)(gid + 100 + $k)]" },
 	/* Guarded loads: an item that fails the test has an address in unmapped memory. */
 	{ 1, 0, IS_SCALAR | MAY_VARY, "LOAD_IF_INSIDE($B, (uint)gid - $k)" },
@@ -272,7 +272,7 @@ static void emit_literal(struct generator *gen, struct type type)
 		emit(gen, "%" PRIu64, value);
 	else
 		emit(gen, "(%s)%#" PRIx64, element_names[type.element],
-		     value & ~0ull >> (64 - bits));
+		     value & UINT64_MAX >> (64 - bits));
 }
 
 /* Emit @text, which has type @from, as the requested type. */

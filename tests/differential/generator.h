@@ -15,7 +15,18 @@
 #include "case.h"
 
 /* Each signed integer is followed by its unsigned form. */
-enum element { CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG, FLOAT, DOUBLE };
+enum element {
+	CHAR,
+	UCHAR,
+	SHORT,
+	USHORT,
+	INT,
+	UINT,
+	LONG,
+	ULONG,
+	FLOAT,
+	DOUBLE
+};
 
 struct type {
 	enum element element;
@@ -24,7 +35,12 @@ struct type {
 
 #define SCALAR(element) ((struct type){ element, 1 })
 
-enum shared_array { NOT_SHARED, LOCAL_VARIABLE, LOCAL_ARGUMENT, GLOBAL_SLICE };
+enum shared_array {
+	NOT_SHARED,
+	LOCAL_VARIABLE,
+	LOCAL_ARGUMENT,
+	GLOBAL_SLICE
+};
 
 enum place_flag {
 	PLACE_WRITABLE = 1 << 0,

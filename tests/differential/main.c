@@ -27,8 +27,9 @@ static const char usage[] =
 static const char *const feature_names[] = { FEATURES(FEATURE_NAME) };
 
 static const char *const outcome_names[] = {
-	[RAN] = "wrong result", [BUILD_FAILED] = "build failed", [CALL_FAILED] = "call failed",
-	[CRASHED] = "crashed",	[HUNG] = "timed out",
+	[RAN] = "wrong result",	       [BUILD_FAILED] = "build failed",
+	[CALL_FAILED] = "call failed", [CRASHED] = "crashed",
+	[HUNG] = "timed out",
 };
 
 static struct worker oracle = { "scalar", "MICA_SCALAR", "1" };
@@ -106,7 +107,8 @@ static struct verdict reduce(struct test_case *test, struct verdict failure)
 			generate_case(&trial, test->seed, options.features, &dropped);
 			verdict = judge(&trial, &failure.culprit, subjects_used);
 			/* A missing declaration is not the build failure that we are after. */
-			if (verdict.culprit == failure.culprit && verdict.outcome == failure.outcome &&
+			if (verdict.culprit == failure.culprit &&
+			    verdict.outcome == failure.outcome &&
 			    !strstr(verdict.detail, "undeclared")) {
 				*test = trial;
 				shrank = true;
@@ -124,8 +126,9 @@ static size_t choose_subjects(uint64_t seed, struct worker **chosen)
 	size_t count = 0;
 
 	for (unsigned int i = subject_count; i--;)
-		if (options.isa ? !strcmp(options.isa, "all") || !strcmp(options.isa, subjects[i].name) :
-				  i == best || i == seed % best)
+		if (options.isa ?
+			    !strcmp(options.isa, "all") || !strcmp(options.isa, subjects[i].name) :
+			    i == best || i == seed % best)
 			chosen[count++] = &subjects[i];
 	if (!count)
 		errx(2, "this machine cannot run '%s'", options.isa);

@@ -9,19 +9,18 @@
 #define NEEDS_OPENCL_3 (WITH(generic) | WITH(nonuniform) | WITH(collectives) | WITH(subgroups))
 #define NEEDS_GROUPS (WITH(barriers) | WITH(collectives) | WITH(subgroups) | WITH(nonuniform))
 
-static const char preamble[] =
-	"#pragma OPENCL FP_CONTRACT OFF\n"
-	"#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-	"#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
-	"#define DIVIDE(a, b) (b > 0 ? a / b : a)\n"
-	"#define REMAINDER(a, b) (b > 0 ? a % b : a)\n"
-	"#define LOAD_IF_INSIDE(in, i) ((i) >= 0 && (i) < N ? in[i] : 0)\n"
-	"#define COORDINATE(d) (get_global_id(d) - get_global_offset(d))\n"
-	"struct record { long l; int i; short s[3]; uchar b[2]; uint u; };\n"
-	"uint float_bits(float f) { return f != f ? 1 : as_uint(f); }\n"
-	"ulong double_bits(double f) { return f != f ? 1 : as_ulong(f); }\n"
-	"struct record rotated(struct record r, uint n) "
-	"{ r.s[n % 3] = r.b[n % 2]; r.l ^= r.i; r.u += n; return r; }\n";
+static const char preamble[] = "#pragma OPENCL FP_CONTRACT OFF\n"
+			       "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+			       "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+			       "#define DIVIDE(a, b) (b > 0 ? a / b : a)\n"
+			       "#define REMAINDER(a, b) (b > 0 ? a % b : a)\n"
+			       "#define LOAD_IF_INSIDE(in, i) ((i) >= 0 && (i) < N ? in[i] : 0)\n"
+			       "#define COORDINATE(d) (get_global_id(d) - get_global_offset(d))\n"
+			       "struct record { long l; int i; short s[3]; uchar b[2]; uint u; };\n"
+			       "uint float_bits(float f) { return f != f ? 1 : as_uint(f); }\n"
+			       "ulong double_bits(double f) { return f != f ? 1 : as_ulong(f); }\n"
+			       "struct record rotated(struct record r, uint n) "
+			       "{ r.s[n % 3] = r.b[n % 2]; r.l ^= r.i; r.u += n; return r; }\n";
 
 /* The kernel's parameters, in the order in which the worker sets them. */
 static const char *const parameters[][2] = {
@@ -129,8 +128,8 @@ static void emit_preamble(struct generator *gen, const struct output *outputs)
 
 	emit(gen, "// seed %" PRIu64 ", options \"%s\"\n", test->seed, test->options);
 	for (unsigned int d = 0; d < test->dimensions; d++)
-		emit(gen, "// dimension %u: offset %zu, global %zu, local %zu\n", d, test->offset[d],
-		     test->global[d], test->local[d]);
+		emit(gen, "// dimension %u: offset %zu, global %zu, local %zu\n", d,
+		     test->offset[d], test->global[d], test->local[d]);
 	emit(gen, "// a0 = %#x, a1 = %d, a2 = %#" PRIx64 "\n", test->a0, test->a1, test->a2);
 	emit(gen, "%s#define N %d\n", preamble, INPUT_ELEMENTS);
 	if (gen->features & WITH(generic))

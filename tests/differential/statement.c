@@ -64,11 +64,14 @@ static const struct rule statements[] = {
 	  BRANCHES | TAKES_BREAK },
 
 	{ 6, WITH(loops), MAY_NEST, "for (int i$n = 0; i$n < $k; i$n++) {\n$b}", LOOP },
-	{ 6, WITH(loops), MAY_NEST, "for (uint i$n = 0, n$n = $x % 6; i$n < n$n; i$n++) {\n$b}", LOOP },
+	{ 6, WITH(loops), MAY_NEST, "for (uint i$n = 0, n$n = $x % 6; i$n < n$n; i$n++) {\n$b}",
+	  LOOP },
 	{ 3, WITH(loops), MAY_NEST, "for (int i$n = $x % 6; i$n >= 0; i$n -= 2) {\n$b}", LOOP },
-	{ 2, WITH(loops), MAY_NEST, "for (uchar i$n = 1 + $x % 8; i$n < 40; i$n *= 2) {\n$b}", LOOP },
+	{ 2, WITH(loops), MAY_NEST, "for (uchar i$n = 1 + $x % 8; i$n < 40; i$n *= 2) {\n$b}",
+	  LOOP },
 	{ 3, WITH(loops), MAY_NEST, "for (size_t i$n = 0; i$n < 5 && $c; i$n++) {\n$b}", LOOP },
-	{ 3, WITH(loops), MAY_NEST, "{\nint i$n = 0;\ndo {\n$b} while (++i$n < 5 && $c);\n}", LOOP },
+	{ 3, WITH(loops), MAY_NEST, "{\nint i$n = 0;\ndo {\n$b} while (++i$n < 5 && $c);\n}",
+	  LOOP },
 	{ 3, WITH(loops), MAY_NEST,
 	  "{\nint i$n = 0;\nwhile (i$n++ < 5) {\n$bif ($c) break;\n$b}\nh += i$n;\n}", LOOP },
 	{ 2, WITH(loops) | WITH(groups), MAY_NEST,
@@ -126,7 +129,8 @@ static const struct rule statements[] = {
 	{ 2, WITH(subgroups), CONVERGENT, "h ^= sub_group_scan_inclusive_min($x);" },
 	{ 1, WITH(subgroups), CONVERGENT, "h += !sub_group_all($c);" },
 	{ 1, WITH(subgroups), CONVERGENT, "h ^= sub_group_broadcast($x, 0);" },
-	{ 2, WITH(subgroups), CONVERGENT, "h += sub_group_shuffle($x, $x % get_sub_group_size());" },
+	{ 2, WITH(subgroups), CONVERGENT,
+	  "h += sub_group_shuffle($x, $x % get_sub_group_size());" },
 
 	/* Each row of totals sees only operations that commute with each other. */
 	{ 2, WITH(atomics), 0, "atomic_add(&totals[$x % 16], $x);" },
@@ -228,7 +232,8 @@ static void enter_phase(struct generator *gen, unsigned int effects, struct requ
 	scope->flags = CONVERGENT;
 	request->type = scope->phase == LOCAL_VARIABLE ? gen->local_type : SCALAR(UINT);
 	if (effects & OWNS_ELEMENT)
-		add_place(gen, request->type, PLACE_WRITABLE, "%s[lid]", shared_names[scope->phase]);
+		add_place(gen, request->type, PLACE_WRITABLE, "%s[lid]",
+			  shared_names[scope->phase]);
 }
 
 static void apply_effects(struct generator *gen, unsigned int effects, struct request *request)
@@ -247,8 +252,9 @@ static void apply_effects(struct generator *gen, unsigned int effects, struct re
 		enter_phase(gen, effects, request);
 	if (effects & (ASSIGNS | ASSIGNS_UNIFORM)) {
 		request->uniform = effects & ASSIGNS_UNIFORM;
-		request->target = request->uniform ? pick_place(gen, PLACE_WRITABLE | PLACE_UNIFORM, 0) :
-						 pick_place(gen, PLACE_WRITABLE, PLACE_UNIFORM);
+		request->target = request->uniform ?
+					  pick_place(gen, PLACE_WRITABLE | PLACE_UNIFORM, 0) :
+					  pick_place(gen, PLACE_WRITABLE, PLACE_UNIFORM);
 		request->type = request->target->type;
 	}
 	if (effects & TAKES_GOTO)

@@ -26,7 +26,12 @@ struct mailbox {
 	char message[1 << 16];
 };
 
-enum contents { RANDOM_BITS, FLOATS, DOUBLES, ZEROS };
+enum contents {
+	RANDOM_BITS,
+	FLOATS,
+	DOUBLES,
+	ZEROS
+};
 
 /* In the order of the kernel's parameters. Each size is a whole number of pages. */
 static const struct buffer {
@@ -104,7 +109,8 @@ static void launch(struct worker *worker, struct device *device, cl_kernel kerne
 		memory[i] = clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, buffers[i].size,
 					   worker->buffers[i], &status);
 		check(worker, status, "clCreateBuffer");
-		check(worker, clSetKernelArg(kernel, i, sizeof(cl_mem), &memory[i]), "clSetKernelArg");
+		check(worker, clSetKernelArg(kernel, i, sizeof(cl_mem), &memory[i]),
+		      "clSetKernelArg");
 	}
 	for (unsigned int i = 0; i < COUNT_OF(values); i++)
 		check(worker,
@@ -112,7 +118,8 @@ static void launch(struct worker *worker, struct device *device, cl_kernel kerne
 		      "clSetKernelArg");
 	check(worker,
 	      clEnqueueNDRangeKernel(device->queue, kernel, test->dimensions, test->offset,
-				     test->global, test->local[0] ? test->local : NULL, 0, NULL, NULL),
+				     test->global, test->local[0] ? test->local : NULL, 0, NULL,
+				     NULL),
 	      "clEnqueueNDRangeKernel");
 	check(worker, clFinish(device->queue), "clFinish");
 	for (unsigned int i = 0; i < BUFFER_COUNT; i++) {
@@ -177,8 +184,9 @@ static void *map_shared(size_t size)
 	char *guarded =
 		mmap(NULL, size + 2 * GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	if (guarded == MAP_FAILED || mmap(guarded + GUARD_BYTES, size, PROT_READ | PROT_WRITE,
-					  MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+	if (guarded == MAP_FAILED ||
+	    mmap(guarded + GUARD_BYTES, size, PROT_READ | PROT_WRITE,
+		 MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
 		err(2, "mmap");
 	return guarded + GUARD_BYTES;
 }
@@ -260,7 +268,8 @@ const char *worker_difference(const struct worker *expected, const struct worker
 	static char text[160];
 
 	for (unsigned int i = 0; i < BUFFER_COUNT; i++) {
-		const uint32_t *want = (void *)expected->buffers[i], *got = (void *)actual->buffers[i];
+		const uint32_t *want = (void *)expected->buffers[i],
+			       *got = (void *)actual->buffers[i];
 		size_t first = 0, count = 0;
 
 		for (size_t word = buffers[i].size / 4; word--;) {
@@ -271,8 +280,9 @@ const char *worker_difference(const struct worker *expected, const struct worker
 		}
 		if (!count)
 			continue;
-		snprintf(text, sizeof(text), "%zu 32-bit words of %s differ; word %zu is %#x, not %#x",
-			 count, buffers[i].name, first, got[first], want[first]);
+		snprintf(text, sizeof(text),
+			 "%zu 32-bit words of %s differ; word %zu is %#x, not %#x", count,
+			 buffers[i].name, first, got[first], want[first]);
 		return text;
 	}
 	return NULL;

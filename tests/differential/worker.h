@@ -12,7 +12,13 @@
 
 #define BUFFER_COUNT (11 + OUTPUT_BUFFERS)
 
-enum outcome { RAN, BUILD_FAILED, CALL_FAILED, CRASHED, HUNG };
+enum outcome {
+	RAN,
+	BUILD_FAILED,
+	CALL_FAILED,
+	CRASHED,
+	HUNG
+};
 
 struct worker {
 	const char *name;

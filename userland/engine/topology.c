@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "engine/topology.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -12,8 +11,10 @@
 #include "base/macros.h"
 #include "base/settings.h"
 
-/* The CPUs' worth of time that one cgroup may use, rounded up, or UINT_MAX. */
-static unsigned int quota_of(const char *root, const char *group, bool unified)
+#define ASSUMED_CACHE_BYTES (8u << 20)
+
+/* The CPUs' worth of time that one cgroup may use, rounded up, or UINT64_MAX. */
+static uint64_t quota_of(const char *root, const char *group, bool unified)
 {
 	char text[64], *end;
 	long long quota, period;
@@ -25,28 +26,45 @@ static unsigned int quota_of(const char *root, const char *group, bool unified)
 				    root, group);
 	quota = strtoll(text, &end, 10);
 	if (quota <= 0)
-		return UINT_MAX;
+		return UINT64_MAX;
 	if (!unified) {
 		mica_file_read_text(text, sizeof(text), "%s/sys/fs/cgroup/cpu%s/cpu.cfs_period_us",
 				    root, group);
 		end = text;
 	}
 	period = strtoll(end, NULL, 10);
-	return period > 0 ? DIV_ROUND_UP(quota, period) : UINT_MAX;
+	return period > 0 ? (uint64_t)DIV_ROUND_UP(quota, period) : UINT64_MAX;
 }
 
-static bool controls_cpu(char *controllers)
+static uint64_t memory_of(const char *root, const char *group, bool unified)
+{
+	char text[64];
+	uint64_t bytes;
+
+	if (unified)
+		mica_file_read_text(text, sizeof(text), "%s/sys/fs/cgroup%s/memory.max", root,
+				    group);
+	else
+		mica_file_read_text(text, sizeof(text),
+				    "%s/sys/fs/cgroup/memory%s/memory.limit_in_bytes", root, group);
+	bytes = strtoull(text, NULL, 10);
+	return bytes ? bytes : UINT64_MAX;
+}
+
+static bool is_listed(char *controllers, const char *controller)
 {
 	for (const char *name; (name = strsep(&controllers, ","));)
-		if (!strcmp(name, "cpu"))
+		if (!strcmp(name, controller))
 			return true;
 	return false;
 }
 
 /* Every ancestor's limit binds too. In a container, the mount's root is the one that exists. */
-static unsigned int cgroup_quota(const char *root)
+static uint64_t cgroup_limit(const char *root, const char *controller,
+			     uint64_t (*limit_of)(const char *root, const char *group,
+						  bool unified))
 {
-	unsigned int least = UINT_MAX;
+	uint64_t least = UINT64_MAX;
 	char text[4096], *rest = text;
 
 	mica_file_read_text(text, sizeof(text), "%s/proc/self/cgroup", root);
@@ -59,12 +77,14 @@ static unsigned int cgroup_quota(const char *root)
 		if (!group)
 			continue;
 		unified = !*controllers;
-		if (!unified && !controls_cpu(controllers))
+		if (!unified && !is_listed(controllers, controller))
 			continue;
+		if (!strcmp(group, "/"))
+			*group = '\0';
 		do {
-			unsigned int quota = quota_of(root, group, unified);
+			uint64_t limit = limit_of(root, group, unified);
 
-			least = MIN(least, quota);
+			least = MIN(least, limit);
 			slash = strrchr(group, '/');
 			if (slash)
 				*slash = '\0';
@@ -123,16 +143,28 @@ static unsigned int order_by_cache(const char *root, const cpu_set_t *cpus, unsi
 	return caches;
 }
 
+static uint64_t last_level_bytes(const char *root, unsigned int cpu)
+{
+	char text[32];
+
+	for (int index = 3; index >= 2; index--)
+		if (!mica_file_read_text(text, sizeof(text),
+					 "%s/sys/devices/system/cpu/cpu%u/cache/index%d/size", root,
+					 cpu, index))
+			return strtoull(text, NULL, 10) << 10;
+	return ASSUMED_CACHE_BYTES;
+}
+
 void mica_topology_detect(struct mica_topology *topology, const char *root, const cpu_set_t *cpus,
 			  unsigned int threads, unsigned int tiles)
 {
-	unsigned short order[CPU_SETSIZE], starts[CPU_SETSIZE + 1];
+	unsigned short order[CPU_SETSIZE] = { 0 }, starts[CPU_SETSIZE + 1];
 	unsigned int caches = order_by_cache(root, cpus, order, starts);
 	unsigned int cpu_count = starts[caches];
 	bool whole_caches;
 
 	if (!threads) {
-		unsigned int quota = cgroup_quota(root);
+		uint64_t quota = cgroup_limit(root, "cpu", quota_of);
 
 		/* Asking for tiles asks for a thread on each. */
 		threads = MAX(MIN(cpu_count, quota), tiles);
@@ -143,7 +175,11 @@ void mica_topology_detect(struct mica_topology *topology, const char *root, cons
 	tiles = MIN(tiles, threads);
 	whole_caches = tiles <= caches && threads >= cpu_count;
 
-	*topology = (struct mica_topology){ .threads = threads, .tile_count = tiles };
+	*topology =
+		(struct mica_topology){ .threads = threads,
+					.tile_count = tiles,
+					.memory_limit = cgroup_limit(root, "memory", memory_of),
+					.cache_bytes = caches * last_level_bytes(root, order[0]) };
 	for (unsigned int i = 0; i < tiles; i++) {
 		unsigned int first =
 			whole_caches ? starts[i * caches / tiles] : i * cpu_count / tiles;

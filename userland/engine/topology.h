@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* How many engine threads this process gets, and how they form tiles. */
+/* This process's share of the machine: its engine threads, their tiles, and memory. */
 #ifndef MICA_ENGINE_TOPOLOGY_H
 #define MICA_ENGINE_TOPOLOGY_H
 
 #include <sched.h>
+#include <stdint.h>
 
 #define TOPOLOGY_MAX_TILES 16
 
 struct mica_topology {
 	unsigned int threads;
 	unsigned int tile_count;
+	uint64_t memory_limit; /* the cgroup's, or UINT64_MAX */
+	uint64_t cache_bytes; /* of all last-level caches together */
 	struct {
 		unsigned int threads;
 		cpu_set_t cpus;

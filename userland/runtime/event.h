@@ -65,7 +65,10 @@ enum mica_status mica_event_add_callback(struct mica_event *event, enum mica_eve
 					 void (*function)(void *data, enum mica_status status),
 					 void *data);
 
-/* With gpu->has_module. The first waits for nothing; the descriptors are the caller's. */
+/*
+ * With gpu->has_module. The descriptors are the caller's. A sync file must signal in finite
+ * time, which no command promises, so exporting waits for the event.
+ */
 enum mica_status mica_event_export_sync_file(struct mica_event *event, int *fd);
 enum mica_status mica_event_import_sync_file(int fd, struct mica_event **event);
 

@@ -68,7 +68,8 @@ void mica_kernel_set_value(struct mica_kernel *kernel, uint32_t index, const voi
 
 void mica_kernel_set_local(struct mica_kernel *kernel, uint32_t index, uint64_t bytes)
 {
-	kernel->bindings[index] = (struct mica_binding){ .is_set = true, .bytes = bytes };
+	kernel->bindings[index] =
+		(struct mica_binding){ .is_set = true, .is_local = true, .bytes = bytes };
 }
 
 void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const void *address,
@@ -76,7 +77,9 @@ void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const v
 {
 	memcpy(kernel->arguments + mica_kernel_argument(kernel, index)->offset, &address,
 	       sizeof(address));
-	kernel->bindings[index] = (struct mica_binding){ true, address ? extent : 0, holder };
+	kernel->bindings[index] = (struct mica_binding){ .is_set = true,
+							 .bytes = address ? extent : 0,
+							 .holder = holder };
 }
 
 int mica_kernel_missing_argument(const struct mica_kernel *kernel)
@@ -92,7 +95,7 @@ uint64_t mica_kernel_local_bytes(const struct mica_kernel *kernel)
 	uint64_t total = kernel->info->local_bytes;
 
 	for (uint32_t i = 0; i < kernel->info->argument_count; i++)
-		if (mica_kernel_argument(kernel, i)->kind == MICA_ARGUMENT_LOCAL &&
+		if (kernel->bindings[i].is_local &&
 		    __builtin_add_overflow(total, kernel->bindings[i].bytes, &total))
 			return UINT64_MAX;
 	return total;

@@ -12,6 +12,7 @@
 
 struct mica_binding {
 	bool is_set;
+	bool is_local;
 	uint64_t bytes; /* of a local argument, or of the allocation that a pointer is into */
 	struct mica_object *holder;
 };

@@ -14,6 +14,7 @@
 #include "base/settings.h"
 #include "runtime/build_key.h"
 #include "runtime/compiler.h"
+#include "runtime/inject.h"
 
 /* A debugger reads a private copy through its descriptor, but only so many are worth holding. */
 #define MAX_OPEN_COPIES 64
@@ -149,9 +150,14 @@ enum mica_status mica_program_build(const struct mica_build *build, struct mica_
 	struct build_output output;
 	struct mica_binary binary;
 	struct cache_key key;
-	bool has_key = cache->directory && build_key(build, &key);
-	bool cached = has_key && cache_find(cache, key, &output);
+	bool has_key, cached;
 
+	if (mica_inject(MICA_FAULT_BUILD)) {
+		*log = strdup("error: MICA_INJECT made this build fail\n");
+		return MICA_ERROR_BUILD;
+	}
+	has_key = cache->directory && build_key(build, &key);
+	cached = has_key && cache_find(cache, key, &output);
 	if (!cached)
 		status = compiler_run(build, false, &output);
 	if (!status)

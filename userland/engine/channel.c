@@ -1,0 +1,473 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Running the work of one ring. One thread at a time drives a channel: it takes the next work, runs
+ * it alone if it is brief, and otherwise shares it with other threads. The last of those to finish
+ * writes the completion and drives on, so no thread ever waits for another.
+ */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/futex.h"
+#include "engine/job.h"
+#include "engine/pool.h"
+#include "engine/slices.h"
+#include "uapi/mica_commands.h"
+
+/* Work this short is over before another thread could join it. */
+#define BRIEF_NS 2000
+/* Work this long is worth joining at once. */
+#define URGENT_NS 8000
+/* The least work worth an atomic operation. */
+#define GRAIN_NS 500
+/* The streamer hears of a run of brief work in batches of this many. */
+#define MAX_UNCOLLECTED 16
+
+enum channel_state {
+	CHANNEL_IDLE,
+	CHANNEL_READY, /* it has work, and is on offer for a driver */
+	CHANNEL_DRIVEN,
+	CHANNEL_SHARED, /* its job has room for a helper */
+};
+
+struct engine_channel {
+	/* Changed under the engine's lock. */
+	alignas(CACHE_LINE_BYTES) atomic_int state;
+
+	/* Under the engine's lock. */
+	alignas(CACHE_LINE_BYTES) struct offer offer;
+	unsigned int helpers;
+	unsigned int participants; /* in a shared job */
+	uint32_t tiles_used;
+	struct mica_tile_times tile_times[MICA_MAX_TILES];
+	uint64_t active_ns;
+	int status;
+
+	/* The driver's; read-only while the job is shared. */
+	alignas(CACHE_LINE_BYTES) struct engine *engine;
+	struct engine_channel_config config;
+	unsigned int threads;
+	uint64_t next; /* the number of the next work */
+	unsigned int uncollected;
+	bool cancelled;
+	struct job job;
+	struct slices slices;
+	struct slice slice[];
+};
+
+/* One thread's part in a job. */
+struct turn {
+	struct engine_channel *channel;
+	struct engine_thread *thread;
+	struct slice_cursor cursor;
+	uint64_t first, end;
+	bool shared;
+	struct mica_tile_times times;
+	int status;
+};
+
+static enum channel_state state_of(const struct engine_channel *channel)
+{
+	return atomic_load_explicit(&channel->state, memory_order_relaxed);
+}
+
+static void set_state(struct engine_channel *channel, enum channel_state state)
+{
+	atomic_store_explicit(&channel->state, state, memory_order_relaxed);
+}
+
+static bool is_cancelled(const struct engine_channel *channel)
+{
+	return __atomic_load_n(&channel->config.ring->cancel, __ATOMIC_ACQUIRE);
+}
+
+static bool has_work(const struct engine_channel *channel)
+{
+	return __atomic_load_n(&channel->config.ring->published, __ATOMIC_ACQUIRE) >=
+		       channel->next &&
+	       !is_cancelled(channel);
+}
+
+static bool needs_driver(const struct engine_channel *channel)
+{
+	return has_work(channel) || (is_cancelled(channel) && !channel->cancelled);
+}
+
+static unsigned int threads_in(const struct engine *engine, uint32_t tile_mask)
+{
+	unsigned int threads = 0;
+
+	for (; tile_mask; tile_mask &= tile_mask - 1)
+		threads += engine->topology->tiles[__builtin_ctz(tile_mask)].threads;
+	return threads;
+}
+
+static void run_units(void *data)
+{
+	struct turn *turn = data;
+	struct engine_channel *channel = turn->channel;
+
+	do
+		channel->job.run(&channel->job, &turn->thread->workspace, turn->first, turn->end);
+	while (turn->shared &&
+	       slices_claim(&channel->slices, &turn->cursor, &turn->first, &turn->end));
+}
+
+/* Run the units in @turn and, if it is shared, all others that can be claimed. */
+static void take_turn(struct turn *turn)
+{
+	struct engine_thread *thread = turn->thread;
+	struct engine_channel *channel = turn->channel;
+	_Atomic uint64_t *busy_ns = &thread->busy_ns[channel->config.engine_class];
+
+	turn->times.start = mica_clock_ns() + thread->engine->clock_offset;
+	if (!workspace_reserve(&thread->workspace, channel->job.workspace_bytes))
+		turn->status = -ENOMEM;
+	else if (turn->first < turn->end)
+		workspace_call(&thread->workspace, run_units, turn);
+	workspace_trim(&thread->workspace);
+	turn->times.end = mica_clock_ns() + thread->engine->clock_offset;
+	atomic_store_explicit(busy_ns,
+			      atomic_load_explicit(busy_ns, memory_order_relaxed) +
+				      turn->times.end - turn->times.start,
+			      memory_order_relaxed);
+}
+
+static void record_turn(struct engine_channel *channel, const struct turn *turn)
+{
+	struct mica_tile_times *times = &channel->tile_times[turn->thread->tile];
+	uint32_t tile = 1u << turn->thread->tile;
+
+	if (channel->tiles_used & tile)
+		*times = (struct mica_tile_times){ MIN(times->start, turn->times.start),
+						   MAX(times->end, turn->times.end) };
+	else
+		*times = turn->times;
+	channel->tiles_used |= tile;
+	channel->active_ns += turn->times.end - turn->times.start;
+	if (turn->status)
+		channel->status = turn->status;
+}
+
+static void count(__u64 *counter, uint64_t amount)
+{
+	__atomic_store_n(counter, *counter + amount, __ATOMIC_RELAXED);
+}
+
+static void complete_job(struct engine_channel *channel)
+{
+	struct mica_work_ring *ring = channel->config.ring;
+	struct mica_completion *completion = &ring->completions[channel->next % MICA_RING_SLOTS];
+	const struct job *job = &channel->job;
+	unsigned int tiles = 0;
+
+	if (job->prints)
+		channel->config.ops->end_printing(channel->config.data);
+	count(&ring->counters.active_ticks, channel->active_ns);
+	if (!channel->status) {
+		count(&ring->counters.work_groups, job->groups);
+		count(&ring->counters.work_items, job->items);
+		count(&ring->counters.bytes_copied, job->bytes);
+	}
+	for (uint32_t mask = channel->tiles_used; mask; mask &= mask - 1)
+		completion->tiles[tiles++] = channel->tile_times[__builtin_ctz(mask)];
+	completion->tile_count = tiles;
+	completion->status = channel->status;
+	__atomic_store_n(&completion->number, channel->next++, __ATOMIC_RELEASE);
+	channel->uncollected++;
+}
+
+/* Called and returns with the lock. Return whether this thread was the last, and now drives. */
+static bool join_job(struct engine_channel *channel, struct engine_thread *thread)
+{
+	struct turn turn = { .channel = channel, .thread = thread, .shared = true };
+	bool claimed;
+
+	channel->participants++;
+	turn.cursor = slices_enter(&channel->slices, thread->slice);
+	thread->slice = turn.cursor.index;
+	pool_unlock(channel->engine);
+
+	claimed = slices_claim(&channel->slices, &turn.cursor, &turn.first, &turn.end);
+	if (claimed)
+		take_turn(&turn);
+
+	pool_lock(channel->engine);
+	list_del(&channel->offer.link);
+	set_state(channel, CHANNEL_DRIVEN);
+	if (claimed)
+		record_turn(channel, &turn);
+	return !--channel->participants;
+}
+
+static void drive(struct engine_channel *channel, struct engine_thread *thread, bool job_ended);
+
+static void accept_job(struct offer *offer, struct engine_thread *thread)
+{
+	struct engine_channel *channel = container_of(offer, struct engine_channel, offer);
+
+	if (!--offer->wanted)
+		set_state(channel, CHANNEL_DRIVEN);
+	if (join_job(channel, thread))
+		drive(channel, thread, true);
+}
+
+/* Called without the lock, and returns with it. Return whether this thread still drives. */
+static bool share_job(struct engine_channel *channel, struct engine_thread *thread,
+		      unsigned int width)
+{
+	const struct job *job = &channel->job;
+	struct offer *offer = &channel->offer;
+	bool cost_known = job->cost_ns != JOB_COST_UNKNOWN && !job->cooperative;
+	/* Cooperative jobs get their workers strictly in turn, or two could each hold half. */
+	bool takes_part = !job->cooperative && job->tile_mask & 1u << thread->tile;
+	uint64_t grain = cost_known ? job->units / (job->cost_ns / GRAIN_NS + 1) + 1 : 1;
+
+	slices_cut(&channel->slices, job->units, width, grain);
+	pool_lock(channel->engine);
+	offer->accept = accept_job;
+	offer->tile_mask = job->tile_mask;
+	offer->priority = job->cooperative ? MICA_PRIORITY_HIGH : channel->config.priority;
+	offer->wanted = width - takes_part;
+	offer->urgent = !takes_part || (cost_known && job->cost_ns >= URGENT_NS);
+	pool_offer(channel->engine, offer);
+	set_state(channel, takes_part ? CHANNEL_SHARED : CHANNEL_DRIVEN);
+	return takes_part && join_job(channel, thread);
+}
+
+static void prepare_job(struct engine_channel *channel)
+{
+	const struct mica_work *work = &channel->config.ring->work[channel->next % MICA_RING_SLOTS];
+	struct job *job = &channel->job;
+
+	if (work->command == MICA_WALKER)
+		job_from_walker(job, &work->walker, channel->threads);
+	else if (work->command == MICA_COPY)
+		job_from_copy(job, &work->copy);
+	else
+		job_from_fill(job, &work->fill);
+	job->cancel = &channel->config.ring->cancel;
+	job->tile_mask &= channel->config.tile_mask;
+	if (!job->tile_mask)
+		job->tile_mask = channel->config.tile_mask;
+}
+
+/* Return true if the job has ended; otherwise other threads have it, and the lock is held. */
+static bool run_job(struct engine_channel *channel, struct engine_thread *thread)
+{
+	struct job *job = &channel->job;
+	unsigned int width = MIN(job->units, threads_in(channel->engine, job->tile_mask));
+	bool worth_sharing = width > 1 && (job->cost_ns > BRIEF_NS || job->cooperative);
+
+	channel->tiles_used = 0;
+	channel->active_ns = 0;
+	channel->status = 0;
+	if (job->prints) {
+		job->walker.dispatch.printf_buffer =
+			(uintptr_t)channel->config.ops->begin_printing(channel->config.data);
+		if (!job->walker.dispatch.printf_buffer) {
+			job->prints = false;
+			channel->status = -ENOMEM;
+			return true;
+		}
+	}
+	if (!width || (!worth_sharing && job->tile_mask & 1u << thread->tile)) {
+		struct turn turn = { .channel = channel, .thread = thread, .end = job->units };
+
+		take_turn(&turn);
+		record_turn(channel, &turn);
+		return true;
+	}
+	if (!share_job(channel, thread, width))
+		return false;
+	pool_unlock(channel->engine);
+	return true;
+}
+
+static void accept_channel(struct offer *offer, struct engine_thread *thread)
+{
+	struct engine_channel *channel = container_of(offer, struct engine_channel, offer);
+
+	list_del(&offer->link);
+	set_state(channel, CHANNEL_DRIVEN);
+	channel->engine->busy_channels++;
+	drive(channel, thread, false);
+}
+
+/* With the lock, on an idle channel. */
+static void offer_if_needed(struct engine_channel *channel)
+{
+	struct offer *offer = &channel->offer;
+
+	if (!needs_driver(channel))
+		return;
+	offer->accept = accept_channel;
+	offer->tile_mask = channel->config.tile_mask;
+	offer->priority = channel->config.priority;
+	offer->wanted = !channel->helpers;
+	offer->urgent = false;
+	pool_offer(channel->engine, offer);
+	set_state(channel, CHANNEL_READY);
+}
+
+/* A helper leaves once it has what it waited for; a worker, to give other channels their turn. */
+static bool should_leave(const struct engine_thread *thread)
+{
+	if (thread->channel)
+		return thread->done(thread->done_data);
+	return atomic_load_explicit(&thread->engine->oversubscribed, memory_order_relaxed);
+}
+
+/* Called and returns with the lock. */
+static void drive(struct engine_channel *channel, struct engine_thread *thread, bool job_ended)
+{
+	pool_unlock(channel->engine);
+	for (;; job_ended = true) {
+		bool prepared;
+
+		if (job_ended)
+			complete_job(channel);
+		prepared = has_work(channel);
+		if (prepared)
+			prepare_job(channel);
+		/* No completion may wait behind work that could be long, or might be waiting for it. */
+		if (channel->uncollected &&
+		    (!prepared || channel->job.cost_ns > BRIEF_NS || channel->job.cooperative ||
+		     channel->uncollected == MAX_UNCOLLECTED)) {
+			channel->uncollected = 0;
+			channel->config.ops->completed(channel->config.data);
+			if (should_leave(thread))
+				break;
+		}
+		if (!prepared) {
+			if (!has_work(channel))
+				break;
+			prepare_job(channel);
+		}
+		if (!run_job(channel, thread))
+			return;
+	}
+	if (is_cancelled(channel) && !channel->cancelled) {
+		channel->cancelled = true;
+		channel->config.ops->cancelled(channel->config.data);
+	}
+
+	pool_lock(channel->engine);
+	channel->engine->busy_channels--;
+	/* An exchange, so that either this sees new work or engine_channel_kick() sees the state. */
+	atomic_exchange(&channel->state, CHANNEL_IDLE);
+	offer_if_needed(channel);
+}
+
+void engine_channel_kick(struct engine_channel *channel)
+{
+	if (atomic_fetch_add(&channel->state, 0) != CHANNEL_IDLE)
+		return;
+	pool_lock(channel->engine);
+	if (state_of(channel) == CHANNEL_IDLE)
+		offer_if_needed(channel);
+	pool_unlock(channel->engine);
+}
+
+struct engine_channel *engine_channel_create(struct engine *engine,
+					     const struct engine_channel_config *config)
+{
+	unsigned int threads = threads_in(engine, config->tile_mask);
+	struct engine_channel *channel;
+	bool started;
+
+	pool_lock(engine);
+	started = pool_start(engine, config->tile_mask);
+	pool_unlock(engine);
+	channel = started ? aligned_alloc(alignof(struct engine_channel),
+					  sizeof(*channel) + threads * sizeof(struct slice)) :
+			    NULL;
+	if (!channel)
+		return NULL;
+	*channel = (struct engine_channel){
+		.engine = engine, .config = *config, .threads = threads, .next = 1
+	};
+	channel->slices.slice = channel->slice;
+	list_init(&channel->offer.link);
+	return channel;
+}
+
+/* With the lock. A ready channel needs no worker while a helper is about to take it. */
+static void count_helper(struct engine_channel *channel, int change)
+{
+	channel->helpers += change;
+	if (state_of(channel) == CHANNEL_READY)
+		channel->offer.wanted = !channel->helpers;
+}
+
+struct engine_thread *engine_help_begin(struct engine_channel *channel)
+{
+	struct engine *engine = channel->engine;
+	struct engine_thread *helper = NULL;
+
+	/* An application's thread is tied to no tile, so it keeps out of a sub-device's work. */
+	if (channel->threads < engine->topology->threads)
+		return NULL;
+	pool_lock(engine);
+	if (state_of(channel) <= CHANNEL_READY || !pool_is_full(engine))
+		helper = pool_add_helper(engine);
+	if (helper) {
+		helper->channel = channel;
+		count_helper(channel, 1);
+	}
+	pool_unlock(engine);
+	return helper;
+}
+
+void engine_help_end(struct engine_thread *helper)
+{
+	struct engine *engine = helper->engine;
+
+	pool_lock(engine);
+	count_helper(helper->channel, -1);
+	pool_remove_helper(helper);
+	pool_unlock(engine);
+}
+
+/* Return whether there was anything to do. */
+static bool help_once(struct engine_thread *helper)
+{
+	struct engine_channel *channel = helper->channel;
+	struct offer *offer = &channel->offer;
+	bool useful;
+
+	pool_lock(channel->engine);
+	/* Asked under the lock, so that what is on offer cannot be later than what it waits for. */
+	useful = (state_of(channel) == CHANNEL_READY ||
+		  (state_of(channel) == CHANNEL_SHARED && offer->tile_mask & 1u << helper->tile)) &&
+		 !helper->done(helper->done_data);
+	if (useful)
+		offer->accept(offer, helper);
+	pool_unlock(channel->engine);
+	return useful;
+}
+
+void engine_help(struct engine_thread *helper, bool (*done)(const void *data), const void *data)
+{
+	const struct engine_channel *channel = helper->channel;
+	uint64_t deadline = 0;
+
+	helper->done = done;
+	helper->done_data = data;
+	while (!done(data)) {
+		enum channel_state state = state_of(channel);
+
+		if ((state == CHANNEL_READY || state == CHANNEL_SHARED) && help_once(helper)) {
+			deadline = 0;
+			continue;
+		}
+		/* Spinning would take a core from work that this wait may depend on. */
+		if (atomic_load_explicit(&helper->engine->oversubscribed, memory_order_relaxed))
+			return;
+		if (!deadline)
+			deadline = mica_clock_ns() + POOL_SPIN_NS;
+		else if (mica_clock_ns() > deadline)
+			return;
+		cpu_relax();
+	}
+}

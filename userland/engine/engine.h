@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+/* The CPU engine: threads that execute the work in contexts' rings. */
+#ifndef MICA_ENGINE_ENGINE_H
+#define MICA_ENGINE_ENGINE_H
+
+#include <stdbool.h>
+
+#include "abi/binary.h"
+#include "abi/dispatch.h"
+#include "engine/topology.h"
+#include "uapi/mica_work.h"
+
+struct engine;
+/* The engine's side of one ring. Its work runs in order, each piece on as many threads as pay. */
+struct engine_channel;
+struct engine_thread;
+
+/* What mica_walker.kernel points to, unless the walker is native. */
+struct engine_kernel {
+	mica_kernel_entry *entry;
+	const struct mica_kernel_info *info;
+	/* If set, the launch is empty unless *launch_count > launch_index. */
+	const uint32_t *launch_count;
+	uint32_t launch_index;
+};
+
+/* Calls for one channel never overlap, and come with no lock of the engine held. */
+struct engine_channel_ops {
+	/* Have the streamer collect the ring's completions. */
+	void (*completed)(void *data);
+	/* The ring's cancel flag is set, and no thread will touch its work again. */
+	void (*cancelled)(void *data);
+	/* Around a kernel that prints. The first returns its buffer, or NULL without memory. */
+	void *(*begin_printing)(void *data);
+	void (*end_printing)(void *data);
+};
+
+struct engine_channel_config {
+	struct mica_work_ring *ring;
+	enum mica_engine_class engine_class;
+	enum mica_priority priority;
+	uint32_t tile_mask;
+	const struct engine_channel_ops *ops;
+	void *data;
+};
+
+/*
+ * Engines and channels last as long as the process. Global time is CLOCK_MONOTONIC plus
+ * @clock_offset. Work fails with the status -ENOMEM if its threads cannot get local memory.
+ */
+struct engine *engine_create(const struct mica_topology *topology, int64_t clock_offset);
+/* NULL if memory or threads are lacking. */
+struct engine_channel *engine_channel_create(struct engine *engine,
+					     const struct engine_channel_config *config);
+/* The ring has new work, or was cancelled. This takes only the engine's own lock. */
+void engine_channel_kick(struct engine_channel *channel);
+
+/*
+ * Lend the calling thread to @channel; until engine_help_end(), it stands in for one worker. NULL
+ * means that it had better sleep.
+ */
+struct engine_thread *engine_help_begin(struct engine_channel *channel);
+/*
+ * Run the channel's work until @done, which must be quick and take no lock, or until there has been
+ * none for a while. Only an unbounded wait may do this, for work that comes no later than what it
+ * waits for.
+ */
+void engine_help(struct engine_thread *helper, bool (*done)(const void *data), const void *data);
+void engine_help_end(struct engine_thread *helper);
+
+/* Summed over the threads of the tiles in @tile_mask. */
+uint64_t engine_busy_ns(struct engine *engine, uint32_t tile_mask,
+			enum mica_engine_class engine_class);
+
+#endif

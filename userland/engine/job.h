@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* A piece of work from a ring, cut into units that any threads can run in any order. */
+#ifndef MICA_ENGINE_JOB_H
+#define MICA_ENGINE_JOB_H
+
+#include <stdatomic.h>
+
+#include "engine/engine.h"
+#include "engine/workspace.h"
+
+#define JOB_COST_UNKNOWN UINT64_MAX
+
+struct job {
+	/* Run the units from @first up to @end. */
+	void (*run)(const struct job *job, struct workspace *workspace, uint64_t first,
+		    uint64_t end);
+	uint64_t units;
+	uint64_t cost_ns; /* a guess for one thread, or JOB_COST_UNKNOWN */
+	size_t workspace_bytes;
+	uint32_t tile_mask;
+	bool cooperative; /* each unit needs a thread of its own */
+	bool prints;
+	const uint32_t *cancel;
+	uint64_t groups, items, bytes; /* for the counters */
+	union {
+		struct {
+			mica_kernel_entry *entry;
+			const void *arguments;
+			struct mica_dispatch dispatch;
+		} walker;
+		struct {
+			void (*function)(void *data);
+			void *data;
+		} native;
+		/* A unit is one piece of one row. */
+		struct {
+			struct mica_copy box;
+			uint64_t pieces_per_row;
+			bool bypasses_cache;
+			const struct mica_fill *fill;
+		} blit;
+	};
+};
+
+/* These set all but @cancel. They have no other effect, and earlier work must have ended. */
+void job_from_walker(struct job *job, const struct mica_walker *walker, unsigned int threads);
+void job_from_copy(struct job *job, const struct mica_copy *copy);
+void job_from_fill(struct job *job, const struct mica_fill *fill);
+
+static inline bool job_cancelled(const struct job *job)
+{
+	return __atomic_load_n(job->cancel, __ATOMIC_RELAXED);
+}
+
+#endif

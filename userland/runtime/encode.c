@@ -1,0 +1,502 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/encode.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "runtime/event_tag.h"
+#include "runtime/replay.h"
+#include "runtime/stream.h"
+
+/* A walker's data: the argument block follows this. */
+struct launch {
+	struct mica_dispatch dispatch;
+	struct engine_kernel kernel;
+};
+
+/* The data of a host function that turns a tag into a result in application memory. */
+struct readout {
+	const struct mica_timestamp_tag *tag;
+	void *to;
+};
+
+/* Bounds that hold for any tag of this machine, or of a process with more tiles. */
+static struct {
+	size_t wait, start_and_end, reset;
+} tag_dwords;
+
+__attribute__((constructor)) static void measure_tag_commands(void)
+{
+	const struct mica_timestamp_tag widest = { .packets_used = MICA_MAX_TILES };
+
+	tag_dwords.wait = wait_for_tag_dwords(&widest);
+	tag_dwords.start_and_end = tag_start_dwords(&widest) + tag_end_dwords(&widest);
+	tag_dwords.reset = tag_reset_dwords(&widest);
+}
+
+void room_for_waits(struct encoder_room *room, size_t count)
+{
+	room->recording.dwords += count * tag_dwords.wait + CLEAR_STATUS_DWORDS;
+	room->recording.holds += count;
+}
+
+void room_for_stamps(struct encoder_room *room)
+{
+	room->recording.dwords += tag_dwords.start_and_end + CLEAR_STATUS_DWORDS;
+	room->recording.holds++;
+}
+
+void room_for_signal(struct encoder_room *room)
+{
+	room_for_stamps(room);
+	room->tags++;
+}
+
+static void room_for_walker(struct encoder_room *room, size_t bytes, size_t holds)
+{
+	room->recording.dwords += MICA_WALKER_MAX_DWORDS;
+	room->recording.bytes += recording_data_bytes(bytes);
+	room->recording.holds += holds;
+	room->needs_compute_engine = true;
+}
+
+void room_for_command(struct encoder_room *room, const struct mica_command *command)
+{
+	const struct mica_kernel_info *info;
+
+	switch (command->kind) {
+	case MICA_COMMAND_LAUNCH:
+		info = command->launch.kernel->info;
+		room_for_walker(room,
+				recording_data_bytes(sizeof(struct launch)) + info->argument_bytes,
+				1 + info->argument_count);
+		break;
+	case MICA_COMMAND_COPY:
+		room->recording.dwords += MICA_COPY_MAX_DWORDS;
+		break;
+	case MICA_COMMAND_FILL:
+		room->recording.dwords += MICA_FILL_MAX_DWORDS;
+		break;
+	case MICA_COMMAND_CALL:
+		room_for_walker(room, command->call.size, 0);
+		break;
+	case MICA_COMMAND_LIST:
+		room_for_replay(room, command->list);
+		break;
+	case MICA_COMMAND_RESET_EVENT:
+		room->recording.dwords += tag_dwords.reset;
+		room->recording.holds++;
+		break;
+	case MICA_COMMAND_WRITE_TIMESTAMP:
+		room_for_signal(room);
+		room_for_walker(room, sizeof(struct readout), 0);
+		break;
+	case MICA_COMMAND_QUERY_TIMESTAMPS:
+		room->recording.dwords += MI_FLUSH_DW_MAX_DWORDS;
+		room_for_walker(room, sizeof(struct readout), 1);
+		break;
+	}
+}
+
+void room_for_commands(struct encoder_room *room, const struct mica_submission *submission)
+{
+	for (size_t i = 0; i < submission->command_count; i++)
+		room_for_command(room, &submission->commands[i]);
+	room->recording.holds += submission->hold_count;
+}
+
+static struct timestamp_tag *take_spare_tag(struct encoder *encoder)
+{
+	struct timestamp_tag *tag =
+		list_first_entry(&encoder->spare_tags, struct timestamp_tag, link);
+
+	list_del(&tag->link);
+	return tag;
+}
+
+static enum mica_status reserve(struct encoder *encoder, struct tag_pool *tags,
+				const struct encoder_room *room)
+{
+	bool reserved = recording_reserve(encoder->recording, &room->recording);
+
+	list_init(&encoder->spare_tags);
+	for (size_t i = 0; reserved && i < room->tags; i++) {
+		struct timestamp_tag *tag = tag_pool_take(tags);
+
+		reserved = tag;
+		if (tag)
+			list_add(&tag->link, &encoder->spare_tags);
+	}
+	while (!reserved && !list_empty(&encoder->spare_tags)) {
+		struct timestamp_tag *tag = take_spare_tag(encoder);
+
+		/* Only a complete tag goes back to the pool. */
+		tag_signal(tags->device, tag->memory, -ECANCELED);
+		tag_put(tag);
+	}
+	return reserved ? MICA_OK : MICA_ERROR_RESOURCES;
+}
+
+enum mica_status encoder_begin_list(struct encoder *encoder, struct recording *recording,
+				    uint32_t tile_mask, struct tag_pool *tags,
+				    const struct encoder_room *room)
+{
+	*encoder = (struct encoder){ .recording = recording, .tile_mask = tile_mask };
+	return reserve(encoder, tags, room);
+}
+
+enum mica_status encoder_begin(struct encoder *encoder, struct stream *stream,
+			       const struct encoder_room *room)
+{
+	enum mica_status status = MICA_ERROR_DEVICE_LOST;
+
+	*encoder = (struct encoder){ .recording = &stream->recording,
+				     .stream = stream,
+				     .tile_mask = stream->kind.tile_mask,
+				     .gate = stream_gate(stream) };
+	pthread_mutex_lock(&stream->lock);
+	if (!hw_context_banned(stream->context))
+		status = reserve(encoder, &stream->instance->tags, room);
+	if (status)
+		pthread_mutex_unlock(&stream->lock);
+	return status;
+}
+
+enum mica_status encoder_submit(struct encoder *encoder, int wait_fd)
+{
+	struct stream *stream = encoder->stream;
+	enum mica_status status;
+
+	stream->gate = encoder->gate;
+	if (encoder->gate == GATE_NONE)
+		stream->gated_until = 0;
+	else if (encoder->waited)
+		stream->gated_until = stream->recording.sequence;
+	status = stream_submit(stream, wait_fd);
+	pthread_mutex_unlock(&stream->lock);
+	return status;
+}
+
+enum mica_status submit_marker(struct stream *stream, int wait_fd, struct timestamp_tag **tag)
+{
+	struct encoder_room room = { 0 };
+	struct encoder encoder;
+	enum mica_status status;
+
+	room_for_signal(&room);
+	status = encoder_begin(&encoder, stream, &room);
+	if (status)
+		return status;
+	if (wait_fd >= 0)
+		encoder.gate = GATE_MANY;
+	*tag = encode_stamps(&encoder);
+	return encoder_submit(&encoder, wait_fd);
+}
+
+void encode_wait(struct encoder *encoder, struct timestamp_tag *tag)
+{
+	if (tag->resettable) {
+		recording_hold(encoder->recording, &tag->object, false);
+	} else {
+		bool complete = tag_is_complete(tag->memory);
+
+		/* A stream is in order, so its own tags matter only for the failure that they may pass on. */
+		if (complete ? !tag->memory->status :
+			       tag->stream == encoder->stream && tag->gate == GATE_NONE)
+			return;
+		tag->cpu_dependencies++;
+		if (complete)
+			encoder->gate = GATE_MANY;
+	}
+	emit_wait_for_tag(&encoder->recording->batch, tag->memory);
+	encoder->gate = gate_join(encoder->gate, tag->gate);
+	encoder->waited = true;
+}
+
+void encode_wait_for_event(struct encoder *encoder, struct mica_event *event)
+{
+	struct timestamp_tag *tag = event_get_tag(event);
+
+	if (tag)
+		encode_wait(encoder, tag);
+	tag_put(tag);
+}
+
+void encode_signalling(struct encoder *encoder, struct timestamp_tag *tag)
+{
+	recording_hold(encoder->recording, &tag->object, true);
+	if (!encoder->stream)
+		return;
+	atomic_store_explicit(&tag->sequence, encoder->recording->sequence, memory_order_relaxed);
+	atomic_store_explicit(&tag->stream, encoder->stream, memory_order_release);
+}
+
+struct timestamp_tag *encode_signal_tag(struct encoder *encoder, struct mica_event *event,
+					unsigned int packets)
+{
+	struct timestamp_tag *tag;
+
+	if (event && event->kind != EVENT_COMMAND) {
+		encode_signalling(encoder, event->tag);
+		return event->tag;
+	}
+	tag = take_spare_tag(encoder);
+	tag->memory->packets_used = packets;
+	tag->gate = encoder->gate;
+	if (event && event->profiled)
+		tag->queued = device_time(event->instance->device);
+	encode_signalling(encoder, tag);
+	if (event)
+		event_set_tag(event, tag);
+	else
+		tag_put(tag);
+	return tag;
+}
+
+struct timestamp_tag *encode_stamps(struct encoder *encoder)
+{
+	struct timestamp_tag *tag = encode_signal_tag(encoder, NULL, 1);
+
+	/* A list may never run, and only a complete tag goes back to the pool. */
+	if (!encoder->stream)
+		tag_signal(tag->pool->device, tag->memory, 0);
+	emit_tag_start(&encoder->recording->batch, tag->memory);
+	emit_tag_end(&encoder->recording->batch, tag->memory);
+	return tag_get(tag);
+}
+
+bool is_one_walker(const struct mica_submission *submission)
+{
+	return submission->command_count == 1 &&
+	       (submission->commands->kind == MICA_COMMAND_LAUNCH ||
+		submission->commands->kind == MICA_COMMAND_CALL);
+}
+
+unsigned int packets_for(const struct mica_submission *submission, uint32_t tile_mask)
+{
+	if (submission->command_count == 1 && submission->commands->kind == MICA_COMMAND_LAUNCH)
+		return __builtin_popcount(tile_mask);
+	return 1;
+}
+
+static void describe_range(struct mica_dispatch *dispatch, const struct mica_command *command,
+			   uint32_t tile_mask)
+{
+	const struct mica_range *range = &command->launch.range;
+
+	*dispatch = (struct mica_dispatch){ .work_dim = range->dimensions };
+	if (range->local[0]) {
+		memcpy(dispatch->local_size, range->local, sizeof(range->local));
+	} else {
+		struct mica_gpu *gpu = mica_gpu_get();
+
+		if (tile_mask != gpu->tile_mask)
+			gpu = &gpu->tiles[__builtin_ctz(tile_mask)];
+		mica_kernel_suggest_local_size(command->launch.kernel, gpu, range->global,
+					       dispatch->local_size);
+	}
+	for (int i = 0; i < 3; i++) {
+		dispatch->global_size[i] = range->global[i];
+		dispatch->global_offset[i] = range->offset[i];
+		dispatch->group_count[i] =
+			range->global[i] ? (range->global[i] - 1) / dispatch->local_size[i] + 1 : 0;
+	}
+}
+
+/* Copy the arguments, place the local ones and hold the rest. Return the group's local bytes. */
+static uint64_t bind_arguments(struct encoder *encoder, const struct mica_kernel *kernel,
+			       unsigned char *block, uint64_t *largest_object)
+{
+	uint64_t local_bytes = kernel->info->local_bytes;
+
+	memcpy(block, kernel->arguments, kernel->info->argument_bytes);
+	for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
+		const struct mica_binding *binding = &kernel->bindings[i];
+
+		if (binding->holder)
+			recording_hold(encoder->recording, binding->holder, false);
+		if (binding->is_local) {
+			uint64_t offset = ROUND_UP(local_bytes, MICA_KERNEL_ALIGNMENT);
+
+			memcpy(block + mica_kernel_argument(kernel, i)->offset, &offset,
+			       sizeof(offset));
+			local_bytes = offset + binding->bytes;
+		} else {
+			*largest_object = MAX(*largest_object, binding->bytes);
+		}
+	}
+	if (kernel->info->flags & MICA_KERNEL_LOADS_POINTERS)
+		*largest_object = MICA_EXTENT_UNKNOWN;
+	*largest_object = MAX(*largest_object, kernel->program->binary.program->variable_bytes);
+	return local_bytes;
+}
+
+static void encode_launch(struct encoder *encoder, const struct mica_command *command,
+			  struct mica_timestamp_tag *tag)
+{
+	const struct mica_kernel *kernel = command->launch.kernel;
+	struct launch *launch = recording_data(encoder->recording, sizeof(*launch));
+	unsigned char *arguments = recording_data(encoder->recording, kernel->info->argument_bytes);
+	struct mica_walker walker = {
+		.kernel = (uintptr_t)&launch->kernel,
+		.arguments = (uintptr_t)arguments,
+		.dispatch = (uintptr_t)&launch->dispatch,
+		.indirect = (uintptr_t)command->launch.indirect,
+		.tile_mask = encoder->tile_mask,
+		.flags = command->launch.cooperative ? MICA_WALKER_COOPERATIVE : 0,
+	};
+
+	launch->kernel =
+		(struct engine_kernel){ kernel->entry, kernel->info, command->launch.launch_count,
+					command->launch.launch_index };
+	describe_range(&launch->dispatch, command, encoder->tile_mask);
+	walker.local_bytes =
+		bind_arguments(encoder, kernel, arguments, &launch->dispatch.largest_object);
+	recording_hold(encoder->recording, &kernel->program->object, false);
+	emit_walker(&encoder->recording->batch, &walker, MICA_WORK_AFTER_PREVIOUS, tag);
+}
+
+static void encode_call(struct encoder *encoder, void (*function)(void *data), void *data,
+			size_t size, struct mica_timestamp_tag *tag)
+{
+	const struct mica_walker walker = {
+		.kernel = (uintptr_t)function,
+		.arguments = (uintptr_t)(size ? memcpy(recording_data(encoder->recording, size),
+						       data, size) :
+						data),
+		.tile_mask = encoder->tile_mask,
+		.flags = MICA_WALKER_NATIVE,
+	};
+
+	emit_walker(&encoder->recording->batch, &walker, MICA_WORK_AFTER_PREVIOUS, tag);
+}
+
+static struct mica_work_surface surface_of(const struct mica_surface *surface)
+{
+	return (struct mica_work_surface){ (uintptr_t)surface->address, surface->row_pitch,
+					   surface->slice_pitch };
+}
+
+static void encode_copy(struct encoder *encoder, const struct mica_command *command)
+{
+	const size_t *size = command->copy.size;
+	const struct mica_copy copy = { { size[0], size[1], size[2] },
+					surface_of(&command->copy.to),
+					surface_of(&command->copy.from) };
+
+	emit_copy(&encoder->recording->batch, &copy, MICA_WORK_AFTER_PREVIOUS);
+}
+
+static void encode_fill(struct encoder *encoder, const struct mica_command *command)
+{
+	const size_t *size = command->fill.size;
+	struct mica_fill fill = {
+		.extent = { size[0], size[1], size[2] },
+		.destination = surface_of(&command->fill.to),
+		.pattern_bytes = command->fill.pattern_size,
+	};
+
+	memcpy(fill.pattern, command->fill.pattern, command->fill.pattern_size);
+	emit_fill(&encoder->recording->batch, &fill, MICA_WORK_AFTER_PREVIOUS);
+}
+
+static void read_out_end(void *data)
+{
+	const struct readout *readout = data;
+	uint64_t ticks = tag_times(readout->tag).global_end;
+
+	memcpy(readout->to, &ticks, sizeof(ticks));
+}
+
+static void read_out_stamps(void *data)
+{
+	const struct readout *readout = data;
+	struct mica_event_stamps stamps = event_stamps_of(readout->tag);
+
+	memcpy(readout->to, &stamps, sizeof(stamps));
+}
+
+/* The streamer cannot reach application memory, so it stamps a tag and an engine copies that. */
+static void encode_write_timestamp(struct encoder *encoder, void *to)
+{
+	struct timestamp_tag *tag = encode_stamps(encoder);
+	struct readout readout = { tag->memory, to };
+
+	encode_call(encoder, read_out_end, &readout, sizeof(readout), NULL);
+	tag_put(tag);
+}
+
+static void encode_query(struct encoder *encoder, struct mica_event *event, void *to)
+{
+	struct timestamp_tag *tag = event_get_tag(event);
+	struct readout readout = { .to = to };
+
+	if (!tag)
+		return;
+	readout.tag = tag->memory;
+	recording_hold(encoder->recording, &tag->object, false);
+	/* An engine goes on to the next walker before the streamer has stamped the last. */
+	mi_flush_dw(&encoder->recording->batch, MI_POST_SYNC_NONE, NULL, 0);
+	encode_call(encoder, read_out_stamps, &readout, sizeof(readout), NULL);
+	tag_put(tag);
+}
+
+void encode_command(struct encoder *encoder, const struct mica_command *command,
+		    struct mica_timestamp_tag *tag)
+{
+	switch (command->kind) {
+	case MICA_COMMAND_LAUNCH:
+		encode_launch(encoder, command, tag);
+		break;
+	case MICA_COMMAND_COPY:
+		encode_copy(encoder, command);
+		break;
+	case MICA_COMMAND_FILL:
+		encode_fill(encoder, command);
+		break;
+	case MICA_COMMAND_CALL:
+		encode_call(encoder, command->call.function, command->call.data, command->call.size,
+			    tag);
+		break;
+	case MICA_COMMAND_LIST:
+		encode_replay(encoder, command->list);
+		break;
+	case MICA_COMMAND_RESET_EVENT:
+		recording_hold(encoder->recording, &command->reset->tag->object, false);
+		emit_tag_reset(&encoder->recording->batch, command->reset->tag->memory);
+		break;
+	case MICA_COMMAND_WRITE_TIMESTAMP:
+		encode_write_timestamp(encoder, command->timestamp);
+		break;
+	case MICA_COMMAND_QUERY_TIMESTAMPS:
+		encode_query(encoder, command->query.event, command->query.to);
+		break;
+	}
+}
+
+void encode_holds(struct encoder *encoder, const struct mica_submission *submission)
+{
+	for (size_t i = 0; i < submission->hold_count; i++)
+		if (submission->holds[i])
+			recording_hold(encoder->recording, submission->holds[i], false);
+}
+
+void encode_submission(struct encoder *encoder, const struct mica_submission *submission,
+		       struct timestamp_tag *tag)
+{
+	struct batch *batch = &encoder->recording->batch;
+
+	encode_holds(encoder, submission);
+	if (is_one_walker(submission)) {
+		encode_command(encoder, submission->commands, tag ? tag->memory : NULL);
+	} else {
+		if (tag)
+			emit_tag_start(batch, tag->memory);
+		for (size_t i = 0; i < submission->command_count; i++)
+			encode_command(encoder, &submission->commands[i], NULL);
+		if (tag)
+			emit_tag_end(batch, tag->memory);
+	}
+	if (tag || encoder->waited)
+		emit_clear_status(batch);
+}

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "runtime/inject.h"
+#include "runtime/instance.h"
+#include "runtime/pages.h"
+
+/* Smaller allocations come from malloc(). */
+#define FEWEST_MAPPED_BYTES ((size_t)128 << 10)
+/*
+ * Arrays that start at the same offset in a page fall into the same cache sets, and make loads
+ * look as if they depended on stores. So each mapped one starts some steps further in.
+ */
+#define COLOUR_STEP (PAGE_BYTES + 3 * MICA_KERNEL_ALIGNMENT)
+#define COLOURS 8
+
+enum backing {
+	BACKING_NONE,
+	BACKING_HEAP,
+	BACKING_PAGES,
+	BACKING_FILE,
+};
+
+struct memory {
+	struct mica_memory base;
+	enum backing backing;
+	void *map;
+	size_t map_size;
+	int fd; /* of BACKING_FILE */
+	struct list_head link; /* empty unless mica_memory_find() sees it */
+};
+
+/* For the two views of what can be found, and for changes of backing. */
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+static void *tree;
+static struct list_head findable = LIST_INITIALIZER(findable);
+static _Atomic uint64_t ids, used_bytes;
+
+static void lock_for_writing(void)
+{
+	pthread_rwlock_wrlock(&lock);
+}
+
+static void unlock(void)
+{
+	pthread_rwlock_unlock(&lock);
+}
+
+static void unlock_in_child(void)
+{
+	lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+	pthread_atfork(lock_for_writing, unlock, unlock_in_child);
+}
+
+/* Ranges that overlap are equal. */
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct mica_memory *a = left, *b = right;
+	uintptr_t first = (uintptr_t)a->address, second = (uintptr_t)b->address;
+
+	if (first < second)
+		return second - first < a->desc.size ? 0 : -1;
+	return first == second || first - second < b->desc.size ? 0 : 1;
+}
+
+static void release_memory(struct mica_object *object)
+{
+	struct memory *memory = container_of(object, struct memory, base.object);
+
+	if (memory->backing != BACKING_NONE)
+		used_bytes -= memory->base.desc.size;
+	if (memory->backing == BACKING_HEAP) {
+		free(memory->map);
+	} else if (memory->backing == BACKING_PAGES) {
+		pages_unmap(memory->map, memory->map_size);
+	} else if (memory->backing == BACKING_FILE) {
+		munmap(memory->map, memory->map_size);
+		close(memory->fd);
+	}
+	free(memory);
+}
+
+static struct memory *create_memory(const struct mica_memory_desc *desc)
+{
+	struct memory *memory = malloc(sizeof(*memory));
+
+	if (!memory)
+		return NULL;
+	*memory = (struct memory){ .base = { .desc = *desc, .id = ++ids }, .fd = -1 };
+	mica_object_init(&memory->base.object, release_memory);
+	list_init(&memory->link);
+	return memory;
+}
+
+static enum mica_status publish(struct memory *memory, struct mica_memory **result)
+{
+	enum mica_status status = MICA_OK;
+
+	if (memory->backing != BACKING_NONE)
+		used_bytes += memory->base.desc.size;
+	if (memory->base.desc.kind != MICA_MEMORY_BUFFER) {
+		struct mica_memory **node;
+
+		lock_for_writing();
+		node = tsearch(&memory->base, &tree, compare_ranges);
+		if (node && *node == &memory->base)
+			list_add_tail(&memory->link, &findable);
+		else
+			status = node ? MICA_ERROR_INVALID : MICA_ERROR_HOST_MEMORY;
+		unlock();
+	}
+	if (status)
+		release_memory(&memory->base.object);
+	else
+		*result = &memory->base;
+	return status;
+}
+
+static void back(struct memory *memory)
+{
+	const struct mica_memory_desc *desc = &memory->base.desc;
+	size_t alignment = MAX(desc->alignment, MICA_KERNEL_ALIGNMENT);
+	size_t size = MAX(desc->size, 1), offset = 0;
+
+	if (size < FEWEST_MAPPED_BYTES && alignment <= PAGE_BYTES && !desc->exportable) {
+		memory->backing = BACKING_HEAP;
+		memory->map = aligned_alloc(alignment, ROUND_UP(size, alignment));
+	} else {
+		if (size >= FEWEST_MAPPED_BYTES && alignment <= PAGE_BYTES) {
+			offset = ROUND_UP(memory->base.id % COLOURS * COLOUR_STEP, alignment);
+			size += COLOURS * COLOUR_STEP;
+		}
+		/* An export starts at a page. */
+		if (desc->exportable)
+			offset = offset / PAGE_BYTES * PAGE_BYTES;
+		memory->backing = BACKING_PAGES;
+		memory->map_size = ROUND_UP(size, PAGE_BYTES);
+		memory->map = pages_map(memory->map_size, alignment);
+	}
+	memory->base.address = memory->map ? (char *)memory->map + offset : NULL;
+}
+
+enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
+				      struct mica_memory **result)
+{
+	struct memory *memory;
+
+	if (mica_inject(MICA_FAULT_ALLOCATION) || desc->size > SIZE_MAX / 4 ||
+	    desc->alignment > SIZE_MAX / 4)
+		return MICA_ERROR_DEVICE_MEMORY;
+	memory = create_memory(desc);
+	if (!memory)
+		return MICA_ERROR_HOST_MEMORY;
+	back(memory);
+	if (memory->map)
+		return publish(memory, result);
+	free(memory);
+	return MICA_ERROR_DEVICE_MEMORY;
+}
+
+enum mica_status mica_memory_wrap(const struct mica_memory_desc *desc, void *address,
+				  struct mica_memory **result)
+{
+	struct memory *memory = create_memory(desc);
+
+	if (!memory)
+		return MICA_ERROR_HOST_MEMORY;
+	memory->base.address = address;
+	return publish(memory, result);
+}
+
+void mica_memory_free(struct mica_memory *memory)
+{
+	if (memory->desc.kind != MICA_MEMORY_BUFFER) {
+		lock_for_writing();
+		tdelete(memory, &tree, compare_ranges);
+		list_del(&container_of(memory, struct memory, base)->link);
+		unlock();
+	}
+	mica_object_put(&memory->object);
+}
+
+void mica_memory_free_owned(const void *owner)
+{
+	struct list_head owned = LIST_INITIALIZER(owned);
+	struct memory *memory, *next;
+
+	lock_for_writing();
+	list_for_each_entry_safe(memory, next, &findable, link) {
+		if (memory->base.desc.owner == owner) {
+			tdelete(&memory->base, &tree, compare_ranges);
+			list_move_tail(&memory->link, &owned);
+		}
+	}
+	unlock();
+	list_for_each_entry_safe(memory, next, &owned, link)
+		mica_object_put(&memory->base.object);
+}
+
+struct mica_memory *mica_memory_find(const void *address)
+{
+	const struct mica_memory key = { .address = (void *)address };
+	struct mica_memory **node, *memory;
+
+	pthread_rwlock_rdlock(&lock);
+	node = tfind(&key, &tree, compare_ranges);
+	memory = node ? *node : NULL;
+	unlock();
+	return memory;
+}
+
+uint64_t mica_memory_used(void)
+{
+	return used_bytes;
+}
+
+/* Pages that were never touched read as zeros on both sides, and stay free. */
+static void copy_used_pages(char *to, const char *from, size_t size)
+{
+	static const char zeros[PAGE_BYTES];
+
+	for (size_t at = 0; at < size; at += PAGE_BYTES)
+		if (memcmp(from + at, zeros, PAGE_BYTES))
+			memcpy(to + at, from + at, PAGE_BYTES);
+}
+
+/* Private pages are faster, so memory moves into a buffer object only when it is first shared. */
+static int move_into_file(struct memory *memory, struct device *device)
+{
+	size_t size = ROUND_UP(MAX(memory->base.desc.size, 1), PAGE_BYTES);
+	struct bo *bo;
+	int fd = bo_create(device, size, BO_SHAREABLE | BO_UNBOUND, &bo);
+
+	if (fd)
+		return fd;
+	copy_used_pages(bo->map, memory->base.address, size);
+	fd = bo_export(bo);
+	bo_destroy(bo);
+	if (fd < 0)
+		return fd;
+	if (mmap(memory->base.address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
+		 0) == MAP_FAILED) {
+		close(fd);
+		return -ENOMEM;
+	}
+	memory->backing = BACKING_FILE;
+	memory->fd = fd;
+	return 0;
+}
+
+enum mica_status mica_memory_export(struct mica_memory *exported, int *fd)
+{
+	struct memory *memory = container_of(exported, struct memory, base);
+	const struct instance *instance = instance_get();
+	enum mica_status status = MICA_OK;
+
+	if (!instance)
+		return MICA_ERROR_DEVICE_LOST;
+	lock_for_writing();
+	if (memory->backing == BACKING_PAGES && exported->desc.exportable)
+		status = status_from_errno(move_into_file(memory, instance->device));
+	else if (memory->backing != BACKING_FILE)
+		status = MICA_ERROR_UNSUPPORTED;
+	*fd = memory->fd;
+	unlock();
+	return status;
+}
+
+enum mica_status mica_memory_import(const struct mica_memory_desc *desc, int fd,
+				    struct mica_memory **result)
+{
+	off_t file_size = lseek(fd, 0, SEEK_END);
+	struct memory *memory;
+
+	if (file_size <= 0 || desc->size > (size_t)file_size)
+		return MICA_ERROR_INVALID;
+	memory = create_memory(desc);
+	if (!memory)
+		return MICA_ERROR_HOST_MEMORY;
+	memory->map_size = memory->base.desc.size = desc->size ? desc->size : (size_t)file_size;
+	memory->map = mmap(NULL, memory->map_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (memory->map == MAP_FAILED) {
+		free(memory);
+		return errno == ENOMEM ? MICA_ERROR_DEVICE_MEMORY : MICA_ERROR_INVALID;
+	}
+	memory->backing = BACKING_FILE;
+	memory->base.address = memory->map;
+	memory->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (memory->fd >= 0)
+		return publish(memory, result);
+	munmap(memory->map, memory->map_size);
+	free(memory);
+	return MICA_ERROR_RESOURCES;
+}

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/stream.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/futex.h"
+#include "base/log.h"
+#include "runtime/printf.h"
+
+#define RETIRED_AT_ONCE 64
+/* A bounded wait may not help, but need not pay for sleeping when the work is brief. */
+#define BOUNDED_SPIN_NS 20000
+
+struct goal {
+	const struct stream *stream;
+	uint64_t sequence;
+	const struct timestamp_tag *tag;
+};
+
+static void ring_changed(void *data)
+{
+	const struct stream *stream = data;
+
+	if (stream->channel)
+		engine_channel_kick(stream->channel);
+}
+
+static void collect_completions(void *data)
+{
+	const struct stream *stream = data;
+
+	hw_context_complete(stream->context);
+}
+
+static void report_fault(const struct stream *stream)
+{
+	struct mica_fault fault;
+	char text[256];
+
+	if (hw_context_fault(stream->context, &fault))
+		return;
+	fault_describe(&fault, text, sizeof(text));
+	mica_log("a queue is lost: %s", text);
+}
+
+/* The streamer will stamp nothing more, so the host fails the tags that others may wait for. */
+static void fail_outstanding_tags(void *data)
+{
+	struct stream *stream = data;
+	uint64_t completed = hw_context_sequence(stream->context);
+
+	report_fault(stream);
+	pthread_mutex_lock(&stream->lock);
+	for (size_t i = 0; i < stream->recording.hold_count; i++) {
+		const struct hold *hold = recording_hold_at(&stream->recording, i);
+		const struct timestamp_tag *tag;
+
+		if (!hold->signals || hold->sequence <= completed)
+			continue;
+		tag = container_of(hold->object, struct timestamp_tag, object);
+		if (!tag_is_complete(tag->memory))
+			tag_signal(stream->instance->device, tag->memory, -EIO);
+	}
+	stream->stopped = true;
+	pthread_mutex_unlock(&stream->lock);
+	mica_futex_wake(&stream->stopped, INT_MAX, false);
+	monitor_wake(stream->instance);
+}
+
+static void *begin_printing(void *data)
+{
+	struct stream *stream = data;
+
+	if (!stream->printf_buffer) {
+		stream->printf_buffer = malloc(MICA_PRINTF_BUFFER_BYTES);
+		if (stream->printf_buffer)
+			mica_printf_init(stream->printf_buffer, MICA_PRINTF_BUFFER_BYTES);
+	}
+	return stream->printf_buffer;
+}
+
+static void end_printing(void *data)
+{
+	const struct stream *stream = data;
+
+	mica_printf_flush(stream->printf_buffer, stdout);
+}
+
+static const struct engine_channel_ops channel_ops = {
+	.completed = collect_completions,
+	.cancelled = fail_outstanding_tags,
+	.begin_printing = begin_printing,
+	.end_printing = end_printing,
+};
+
+static int connect_stream(struct stream *stream)
+{
+	const struct stream_kind *kind = &stream->kind;
+	struct hw_context_config config = {
+		.engine = kind->engine,
+		.priority = kind->priority,
+		.tile_mask = kind->tile_mask,
+		.ring_changed = ring_changed,
+		.data = stream,
+	};
+	int error = hw_context_create(stream->instance->device, &config, &stream->context);
+
+	if (error == -EACCES) {
+		config.priority = MICA_PRIORITY_NORMAL;
+		error = hw_context_create(stream->instance->device, &config, &stream->context);
+	}
+	if (error)
+		return error;
+
+	const struct engine_channel_config channel = { stream->context->ring, kind->engine,
+						       kind->priority,	      kind->tile_mask,
+						       &channel_ops,	      stream };
+
+	stream->channel = engine_channel_create(stream->instance->engine, &channel);
+	if (stream->channel)
+		return 0;
+	hw_context_destroy(stream->context);
+	return -EAGAIN;
+}
+
+static bool try_to_borrow(struct stream *stream, const struct stream_kind *kind)
+{
+	if (stream->borrowed || stream->kind.engine != kind->engine ||
+	    stream->kind.priority != kind->priority || stream->kind.tile_mask != kind->tile_mask ||
+	    atomic_exchange(&stream->borrowed, true))
+		return false;
+	if (stream_is_idle(stream) && !hw_context_banned(stream->context))
+		return true;
+	stream->borrowed = false;
+	return false;
+}
+
+enum mica_status stream_borrow(struct instance *instance, const struct stream_kind *kind,
+			       struct stream **result)
+{
+	struct stream *stream;
+	int error;
+
+	for_each_stream(instance, stream) {
+		if (try_to_borrow(stream, kind)) {
+			*result = stream;
+			return MICA_OK;
+		}
+	}
+
+	stream = malloc(sizeof(*stream));
+	if (!stream)
+		return MICA_ERROR_HOST_MEMORY;
+	*stream = (struct stream){ .instance = instance,
+				   .kind = *kind,
+				   .borrowed = true,
+				   .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
+	error = connect_stream(stream);
+	if (error) {
+		free(stream);
+		return status_from_errno(error);
+	}
+	recording_init(&stream->recording, instance->batches);
+	stream->recording.sequence = 1;
+	list_init(&stream->watches);
+	stream->next = instance->streams;
+	while (!atomic_compare_exchange_weak(&instance->streams, &stream->next, stream))
+		cpu_relax();
+	*result = stream;
+	return MICA_OK;
+}
+
+void stream_give_back(struct stream *stream)
+{
+	stream->borrowed = false;
+}
+
+struct memory_fence stream_fence(const struct stream *stream, uint64_t sequence)
+{
+	return (struct memory_fence){ &stream->context->ring->sequence, sequence, sizeof(uint64_t),
+				      MI_GREATER_OR_EQUAL, stream->context };
+}
+
+enum mica_status stream_submit(struct stream *stream, int wait_fd)
+{
+	struct submission submission = { .wait_fds = &wait_fd, .wait_count = wait_fd >= 0 };
+	int error;
+
+	atomic_store_explicit(&stream->submitted, stream->recording.sequence++,
+			      memory_order_release);
+	error = batch_submit(&stream->recording.batch, stream->context, &submission);
+	/* The commands cannot be taken back, and later ones must not run without them. */
+	if (error)
+		hw_context_cancel(stream->context);
+	return status_from_errno(error);
+}
+
+static bool goal_reached(const void *data)
+{
+	const struct goal *goal = data;
+
+	return (goal->tag && tag_is_complete(goal->tag->memory)) ||
+	       stream_completed(goal->stream) >= goal->sequence;
+}
+
+enum mica_status fence_wait(struct device *device, const struct memory_fence *fence,
+			    uint64_t deadline)
+{
+	uint64_t now = mica_clock_ns(), timeout = DEVICE_FOREVER;
+
+	if (deadline != MICA_FOREVER) {
+		if (now >= deadline)
+			return memory_fence_signalled(fence) ? MICA_OK : MICA_NOT_READY;
+		timeout = deadline - now;
+	}
+	return status_from_errno(device_wait(device, fence, 1, timeout));
+}
+
+static void spin_briefly(const struct goal *goal, uint64_t deadline)
+{
+	uint64_t end = mica_clock_ns() + BOUNDED_SPIN_NS;
+
+	while (!goal_reached(goal) && mica_clock_ns() < MIN(end, deadline))
+		cpu_relax();
+}
+
+enum mica_status stream_wait(struct stream *stream, uint64_t sequence,
+			     const struct timestamp_tag *tag, uint64_t deadline,
+			     struct engine_thread *helper)
+{
+	const struct goal goal = { stream, sequence, tag };
+	struct memory_fence fence;
+	enum mica_status status;
+
+	if (!helper && !goal_reached(&goal)) {
+		if (deadline == MICA_FOREVER)
+			helper = engine_help_begin(stream->channel);
+		if (!helper && mica_topology()->threads > 1)
+			spin_briefly(&goal, deadline);
+	}
+	if (helper) {
+		engine_help(helper, goal_reached, &goal);
+		engine_help_end(helper);
+	}
+	if (tag ? tag_is_complete(tag->memory) : hw_context_sequence(stream->context) >= sequence)
+		return MICA_OK;
+
+	fence = tag ? tag_fence(tag->memory, NULL) : stream_fence(stream, sequence);
+	status = fence_wait(stream->instance->device, &fence, deadline);
+	/* The caller may free memory next, so the engine must have stopped. */
+	while (status == MICA_ERROR_DEVICE_LOST && hw_context_banned(stream->context) &&
+	       !stream->stopped)
+		if (!mica_futex_wait(&stream->stopped, false, deadline, false))
+			return MICA_NOT_READY;
+	return status;
+}
+
+uint64_t stream_retire(struct stream *stream)
+{
+	struct recording *recording = &stream->recording;
+	struct mica_object *objects[RETIRED_AT_ONCE];
+	uint64_t oldest;
+	size_t count;
+
+	do {
+		pthread_mutex_lock(&stream->lock);
+		count = recording_retire(recording, stream_completed(stream), objects,
+					 ARRAY_SIZE(objects));
+		oldest = recording->hold_count ? recording_hold_at(recording, 0)->sequence : 0;
+		pthread_mutex_unlock(&stream->lock);
+		for (size_t i = 0; i < count; i++)
+			mica_object_put(objects[i]);
+	} while (count == ARRAY_SIZE(objects));
+	return oldest;
+}

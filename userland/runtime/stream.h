@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A stream is one hardware context with its batch and its channel to the engine. Queues borrow
+ * streams and give them back; a stream is never freed, so events can point to it freely.
+ */
+#ifndef MICA_RUNTIME_STREAM_H
+#define MICA_RUNTIME_STREAM_H
+
+#include "runtime/instance.h"
+#include "runtime/recording.h"
+
+struct stream_kind {
+	enum mica_engine_class engine;
+	enum mica_priority priority;
+	uint32_t tile_mask;
+};
+
+struct stream {
+	struct instance *instance;
+	struct stream *next;
+	struct stream_kind kind;
+	struct hw_context *context;
+	struct engine_channel *channel;
+	atomic_bool borrowed;
+	atomic_uint stopped; /* its context is banned and the engine has left it; a futex */
+
+	pthread_mutex_t lock; /* for the recording and for changes to @submitted */
+	struct recording recording;
+	_Atomic uint64_t submitted;
+
+	/* The borrower's. Until the submission @gated_until has ended, its work waits for @gate. */
+	uint64_t gate;
+	uint64_t gated_until;
+	/* Under the monitor's lock. */
+	struct list_head watches;
+	uint64_t retire_until; /* or 0 */
+	uint64_t retire_oldest; /* what stream_retire() told the monitor last */
+	/* The channel's. */
+	struct mica_printf_buffer *printf_buffer;
+};
+
+#define for_each_stream(instance, stream) \
+	for ((stream) = (instance)->streams; (stream); (stream) = (stream)->next)
+
+/* An idle stream that nobody has, or a new one. */
+enum mica_status stream_borrow(struct instance *instance, const struct stream_kind *kind,
+			       struct stream **stream);
+/* Its work goes on. */
+void stream_give_back(struct stream *stream);
+
+/* The sequence number up to which nothing runs any more. */
+static inline uint64_t stream_completed(const struct stream *stream)
+{
+	return unlikely(stream->stopped) ? UINT64_MAX : hw_context_sequence(stream->context);
+}
+
+static inline bool stream_is_idle(const struct stream *stream)
+{
+	return hw_context_sequence(stream->context) >= stream->submitted;
+}
+
+static inline uint64_t stream_gate(const struct stream *stream)
+{
+	return stream->gated_until && stream->gated_until > stream_completed(stream) ?
+		       stream->gate :
+		       GATE_NONE;
+}
+
+struct memory_fence stream_fence(const struct stream *stream, uint64_t sequence);
+
+/* With the lock: submit what was recorded, to start after the sync file @wait_fd unless it is -1. */
+enum mica_status stream_submit(struct stream *stream, int wait_fd);
+
+/*
+ * Wait for the submission @sequence, or only for its @tag if that is not NULL. An unbounded wait
+ * helps the engine. @helper is NULL or from engine_help_begin(), and is ended here.
+ */
+enum mica_status stream_wait(struct stream *stream, uint64_t sequence,
+			     const struct timestamp_tag *tag, uint64_t deadline,
+			     struct engine_thread *helper);
+/* Sleep until @fence is signalled. */
+enum mica_status fence_wait(struct device *device, const struct memory_fence *fence,
+			    uint64_t deadline);
+
+/*
+ * Drop the references of ended submissions, which may run application code. Return the sequence
+ * number of the oldest submission that still holds any, or 0.
+ */
+uint64_t stream_retire(struct stream *stream);
+
+#endif

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/tag_pool.h"
+
+#include <stdlib.h>
+
+/* The pool doubles, in steps between these, so that it needs few buffer objects. */
+#define FEWEST_NEW_TAGS 32
+#define MOST_NEW_TAGS 8192
+/* More than the one that each use can add, so the deferred list drains without being searched. */
+#define DEFERRED_CHECKS 2
+
+struct tag_block {
+	struct list_head link;
+	struct bo *bo;
+	struct timestamp_tag tags[];
+};
+
+void tag_pool_init(struct tag_pool *pool, struct device *device)
+{
+	*pool = (struct tag_pool){ .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+				   .device = device };
+	list_init(&pool->free);
+	list_init(&pool->deferred);
+	list_init(&pool->blocks);
+}
+
+/* No batch will write it or read it again. */
+static bool device_is_done_with(const struct timestamp_tag *tag)
+{
+	return tag_is_complete(tag->memory) &&
+	       __atomic_load_n(&tag->memory->gpu_dependencies, __ATOMIC_ACQUIRE) ==
+		       tag->cpu_dependencies;
+}
+
+static void release_tag(struct mica_object *object)
+{
+	struct timestamp_tag *tag = container_of(object, struct timestamp_tag, object);
+	struct tag_pool *pool = tag->pool;
+
+	if (pool->inherited)
+		return;
+	pthread_mutex_lock(&pool->lock);
+	if (device_is_done_with(tag))
+		list_add(&tag->link, &pool->free);
+	else
+		list_add_tail(&tag->link, &pool->deferred);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+static void check_deferred(struct tag_pool *pool)
+{
+	for (int i = 0; i < DEFERRED_CHECKS && !list_empty(&pool->deferred); i++) {
+		struct timestamp_tag *tag =
+			list_first_entry(&pool->deferred, struct timestamp_tag, link);
+
+		list_del(&tag->link);
+		if (device_is_done_with(tag))
+			list_add(&tag->link, &pool->free);
+		else
+			list_add_tail(&tag->link, &pool->deferred);
+	}
+}
+
+static void grow(struct tag_pool *pool)
+{
+	size_t count = MIN(MAX(pool->count, FEWEST_NEW_TAGS), MOST_NEW_TAGS);
+	struct tag_block *block = calloc(1, sizeof(*block) + count * sizeof(*block->tags));
+
+	if (!block ||
+	    bo_create(pool->device, count * sizeof(struct mica_timestamp_tag), 0, &block->bo)) {
+		free(block);
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		block->tags[i].memory = (struct mica_timestamp_tag *)block->bo->map + i;
+		list_add_tail(&block->tags[i].link, &pool->free);
+	}
+	list_add(&block->link, &pool->blocks);
+	pool->count += count;
+}
+
+struct timestamp_tag *tag_pool_take(struct tag_pool *pool)
+{
+	struct timestamp_tag *tag = NULL;
+
+	pthread_mutex_lock(&pool->lock);
+	check_deferred(pool);
+	if (list_empty(&pool->free))
+		grow(pool);
+	if (!list_empty(&pool->free)) {
+		tag = list_first_entry(&pool->free, struct timestamp_tag, link);
+		list_del(&tag->link);
+	}
+	pthread_mutex_unlock(&pool->lock);
+	if (!tag)
+		return NULL;
+
+	*tag = (struct timestamp_tag){ .memory = tag->memory, .pool = pool };
+	mica_object_init(&tag->object, release_tag);
+	tag_init(tag->memory);
+	return tag;
+}

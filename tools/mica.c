@@ -17,6 +17,8 @@ static const struct subcommand {
 	int (*main)(int argc, char **argv);
 } subcommands[] = {
 	{ "run", "COMMAND [ARGUMENT...]", "run a program with mica as its only device", run_main },
+	{ "decode", "[--dwords] FILE", "print the batches that MICA_DUMP=FILE recorded",
+	  decode_main },
 	{},
 };
 

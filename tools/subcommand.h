@@ -9,6 +9,7 @@
 /* Return this for arguments that make no sense: the caller prints the usage and exits with 2. */
 #define SUBCOMMAND_USAGE (-1)
 
+int decode_main(int argc, char **argv);
 int run_main(int argc, char **argv);
 
 #endif

@@ -36,6 +36,10 @@
 /* Header, then ALU instructions. */
 #define MI_MATH MICA_MI_OPCODE(0x1au)
 #define MI_ALU(opcode, first, second) ((__u32)(opcode) << 20 | (first) << 10 | (second))
+#define MI_ALU_OPCODE(instruction) ((instruction) >> 20)
+#define MI_ALU_FIRST(instruction) ((instruction) >> 10 & 0x3ffu)
+#define MI_ALU_SECOND(instruction) ((instruction) & 0x3ffu)
+#define MI_ALU_INVERT 0x400u /* in the opcode of a load or a store */
 
 enum mi_alu_opcode {
 	MI_ALU_NOOP = 0x000,

@@ -2,11 +2,6 @@
 /* A context's registers, the commands that move them, and the ALU. */
 #include "kmod/streamer/internal.h"
 
-#define ALU_OPCODE_SHIFT 20
-#define ALU_OPERAND_BITS 10
-#define ALU_OPERAND_MASK ((1u << ALU_OPERAND_BITS) - 1)
-#define ALU_INVERT (MI_ALU_LOADINV ^ MI_ALU_LOAD)
-
 /* What a name in another engine's range, or in none, becomes is no register's offset. */
 static __u32 offset_of(const struct streamer_context *context, __u32 name, __u32 modes)
 {
@@ -173,7 +168,7 @@ static bool alu_move(__u64 *destination, const __u64 *source, __u32 opcode)
 {
 	if (!destination || !source)
 		return false;
-	*destination = opcode & ALU_INVERT ? ~*source : *source;
+	*destination = opcode & MI_ALU_INVERT ? ~*source : *source;
 	return true;
 }
 
@@ -189,9 +184,9 @@ static bool alu_accumulate(struct streamer_registers *registers, __u64 result, b
 static bool alu_execute(struct streamer_registers *registers, __u32 instruction)
 {
 	static const __u64 zero;
-	__u32 opcode = instruction >> ALU_OPCODE_SHIFT;
-	__u32 first = instruction >> ALU_OPERAND_BITS & ALU_OPERAND_MASK;
-	__u32 second = instruction & ALU_OPERAND_MASK;
+	__u32 opcode = MI_ALU_OPCODE(instruction);
+	__u32 first = MI_ALU_FIRST(instruction);
+	__u32 second = MI_ALU_SECOND(instruction);
 	__u64 a = registers->source[0], b = registers->source[1];
 
 	switch (opcode) {

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+/* `mica decode`: print the batches that MICA_DUMP recorded. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "device/dump.h"
+#include "tools/disassemble.h"
+#include "tools/subcommand.h"
+
+/* A record is read in steps, so that a size that lies costs no more memory than the file has. */
+#define READ_STEP_BYTES ((size_t)1 << 20)
+
+struct reader {
+	FILE *file;
+	bool raw;
+	uint64_t offset; /* of the current record */
+	void *record;
+	size_t size; /* how much of it has been read */
+	uint64_t submissions, first_time;
+};
+
+static const char cut_short[] = "the file ends inside a record";
+
+/* This and the functions below return NULL, or what is wrong. */
+static const char *read_up_to(struct reader *reader, size_t size)
+{
+	while (reader->size < size) {
+		size_t step = MIN(size - reader->size, READ_STEP_BYTES), got;
+		char *record = realloc(reader->record, reader->size + step);
+
+		if (!record)
+			return strerror(ENOMEM);
+		reader->record = record;
+		got = fread(record + reader->size, 1, step, reader->file);
+		reader->size += got;
+		if (got < step)
+			return ferror(reader->file) ? strerror(errno) : cut_short;
+	}
+	return NULL;
+}
+
+static const char *read_header(struct reader *reader)
+{
+	const char *error = read_up_to(reader, sizeof(struct dump_header));
+	const struct dump_header *header = reader->record;
+
+	if (!error && header->version != DUMP_VERSION)
+		return "the dump is of a later version: update mica";
+	return error;
+}
+
+static const char *print_submission(struct reader *reader)
+{
+	static const char *const engines[] = { "compute", "copy" };
+	static const char *const priorities[] = { "low", "normal", "high" };
+	const struct dump_submission *submission = reader->record;
+
+	if (reader->size < sizeof(*submission) || submission->engine >= ARRAY_SIZE(engines) ||
+	    submission->priority >= ARRAY_SIZE(priorities))
+		return "a submission record is damaged";
+	if (!reader->submissions++)
+		reader->first_time = submission->time;
+	printf("submission %" PRIu64 " at %.6f s: process %u, context %u (%s, %s priority)\n",
+	       reader->submissions,
+	       (double)(int64_t)(submission->time - reader->first_time) / MICA_TICKS_PER_SECOND,
+	       submission->process, submission->context, engines[submission->engine],
+	       priorities[submission->priority]);
+	return NULL;
+}
+
+static const char *print_segment(struct reader *reader)
+{
+	const struct dump_segment *segment = reader->record;
+	size_t count;
+
+	if (reader->size < sizeof(*segment))
+		return "a segment record is damaged";
+	count = (reader->size - sizeof(*segment)) / sizeof(uint32_t);
+	printf("  batch 0x%" PRIx64 "%s\n", segment->address, count ? "" : " is not in a buffer");
+	disassemble((const uint32_t *)(segment + 1), count, reader->raw);
+	return NULL;
+}
+
+static const char *decode_record(struct reader *reader)
+{
+	const char *error = read_up_to(reader, sizeof(struct dump_record));
+	struct dump_record record;
+
+	if (!error && !memcmp(reader->record, DUMP_MAGIC, sizeof(record)))
+		return read_header(reader);
+	if (!reader->offset && (!error || error == cut_short))
+		return "this is not a file that MICA_DUMP recorded";
+	if (error)
+		return error;
+
+	memcpy(&record, reader->record, sizeof(record));
+	if (record.size < sizeof(record) || record.size % sizeof(uint32_t))
+		return "a record has an impossible size";
+	error = read_up_to(reader, record.size);
+	if (error)
+		return error;
+	if (record.type == DUMP_SUBMISSION)
+		return print_submission(reader);
+	return record.type == DUMP_SEGMENT ? print_segment(reader) : NULL;
+}
+
+static const char *decode_file(struct reader *reader)
+{
+	for (;;) {
+		const char *error = decode_record(reader);
+
+		if (error)
+			return error == cut_short && !reader->size ? NULL : error;
+		reader->offset += reader->size;
+		reader->size = 0;
+	}
+}
+
+int decode_main(int argc, char **argv)
+{
+	struct reader reader = { .raw = argc == 3 && !strcmp(argv[1], "--dwords") };
+	const char *path = argv[argc - 1], *error;
+
+	if (argc != 2 + reader.raw || (path[0] == '-' && path[1]))
+		return SUBCOMMAND_USAGE;
+	reader.file = strcmp(path, "-") ? fopen(path, "rb") : stdin;
+	if (!reader.file) {
+		fprintf(stderr, "mica: cannot open %s: %s\n", path, strerror(errno));
+		return EXIT_FAILURE;
+	}
+
+	error = decode_file(&reader);
+	fflush(stdout);
+	if (error)
+		fprintf(stderr, "mica: %s, byte %" PRIu64 ": %s\n", path, reader.offset, error);
+	fclose(reader.file);
+	free(reader.record);
+	return error ? EXIT_FAILURE : EXIT_SUCCESS;
+}

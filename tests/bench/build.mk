@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: MIT
+# `make bench BENCH='--peers pocl sgemm*'` passes its arguments on: see bench --help.
+
+BENCH_PROGRAM := $(BUILD)/tests/bench
+BENCH_HOSTS := $(call objects,$(wildcard tests/bench/hosts/*.c))
+
+$(BENCH_HOSTS): $(wildcard tests/bench/kernels/*.cl)
+$(BUILD)/obj/tests/bench/native.o: override CFLAGS += -O3 -fopenmp -ffp-contract=fast
+
+$(BENCH_PROGRAM): $(call objects,$(wildcard tests/bench/*.c)) $(BENCH_HOSTS)
+	$(call link_test,-fopenmp -lOpenCL -lm -ldl)
+
+TESTS += tests/bench/results.sh@400
+TEST_PREREQUISITES += $(BENCH_PROGRAM)
+
+.PHONY: run-bench run-demo
+run-bench: all $(BENCH_PROGRAM)
+	@set -f; $(BENCH_PROGRAM) $(BENCH)
+
+run-demo: all $(BENCH_PROGRAM)
+	@$(BUILD)/bin/mica info --device
+	@echo
+	@$(BENCH_PROGRAM) --peers mica nbody sgemm_tiled mandelbrot sha256 saxpy

@@ -164,7 +164,9 @@ static void complete_job(struct engine_channel *channel)
 	if (job->prints)
 		channel->config.ops->end_printing(channel->config.data);
 	count(&ring->counters.active_ticks, channel->active_ns);
-	if (!channel->status) {
+	if (channel->status) {
+		channel->config.ops->failed(channel->config.data);
+	} else {
 		count(&ring->counters.work_groups, job->groups);
 		count(&ring->counters.work_items, job->items);
 		count(&ring->counters.bytes_copied, job->bytes);

@@ -28,6 +28,8 @@ struct engine_kernel {
 struct engine_channel_ops {
 	/* Have the streamer collect the ring's completions. */
 	void (*completed)(void *data);
+	/* Work could not get its local, private or printf memory. Its completion comes next. */
+	void (*failed)(void *data);
 	/* The ring's cancel flag is set, and no thread will touch its work again. */
 	void (*cancelled)(void *data);
 	/* Around a kernel that prints. The first returns its buffer, or NULL without memory. */
@@ -46,7 +48,7 @@ struct engine_channel_config {
 
 /*
  * Engines and channels last as long as the process. Global time is CLOCK_MONOTONIC plus
- * @clock_offset. Work fails with the status -ENOMEM if its threads cannot get local memory.
+ * @clock_offset.
  */
 struct engine *engine_create(const struct mica_topology *topology, int64_t clock_offset);
 /* NULL if memory or threads are lacking. */

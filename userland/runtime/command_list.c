@@ -108,11 +108,13 @@ static bool reserve_steps(struct list_body *body, size_t count)
 	return true;
 }
 
-/* Call before emitting. */
+/* Call before emitting. Only a command that has been emitted has an address for certain. */
 static void open_segment(struct list_body *body)
 {
-	if (!body->open_segment)
-		body->open_segment = body->recording.batch.cursor;
+	if (body->open_segment)
+		return;
+	mi_noop(&body->recording.batch);
+	body->open_segment = body->recording.batch.cursor - MI_NOOP_MAX_DWORDS;
 }
 
 static void end_segment(struct list_body *body)
@@ -133,12 +135,6 @@ static void add_step(struct list_body *body, enum step_kind kind, struct mica_ev
 	recording_hold(&body->recording, &event->object, false);
 	body->steps[body->step_count++] =
 		(struct step){ .kind = kind, .event = event, .result = result };
-}
-
-static struct mica_command query_command(struct mica_event *event, void *result)
-{
-	return (struct mica_command){ .kind = MICA_COMMAND_QUERY_TIMESTAMPS,
-				      .query = { event, result } };
 }
 
 static void record_wait(struct list_body *body, struct encoder *encoder, struct mica_event *event)
@@ -201,9 +197,9 @@ static void record(struct list_body *body, struct encoder *encoder,
 
 enum mica_status mica_list_append(struct mica_list *list, const struct mica_submission *submission)
 {
-	/* Each may end a segment too, and one more segment ends when the list is closed. */
+	/* Each may open and end a segment too, and one more segment ends when the list is closed. */
 	size_t steps = submission->wait_count + submission->command_count + 3;
-	struct encoder_room room = { .recording = { .dwords = steps, .holds = steps } };
+	struct encoder_room room = { .recording = { .dwords = 2 * steps, .holds = steps } };
 	struct list_body *body = list->body;
 	struct encoder encoder;
 	enum mica_status status;
@@ -271,7 +267,6 @@ void encode_replay(struct encoder *encoder, const struct mica_list *list)
 	encoder->waited |= body->waits;
 
 	for (const struct step *step = body->steps; step < body->steps + body->step_count; step++) {
-		struct mica_command query;
 
 		switch (step->kind) {
 		case STEP_SEGMENT:
@@ -288,8 +283,7 @@ void encode_replay(struct encoder *encoder, const struct mica_list *list)
 			emit_tag_end(batch, tag->memory);
 			break;
 		case STEP_QUERY:
-			query = query_command(step->event, step->result);
-			encode_command(encoder, &query, NULL);
+			encode_query(encoder, step->event, step->result);
 			break;
 		}
 	}

@@ -8,6 +8,8 @@
 #include "runtime/replay.h"
 #include "runtime/stream.h"
 
+#define ALWAYS_FITS_BYTES (1u << 20)
+
 /* A walker's data: the argument block follows this. */
 struct launch {
 	struct mica_dispatch dispatch;
@@ -60,6 +62,15 @@ static void room_for_walker(struct encoder_room *room, size_t bytes, size_t hold
 	room->needs_compute_engine = true;
 }
 
+/* With a local size of 0 this counts the least that any group needs. */
+static bool needs_too_much_scratch(const struct mica_command *command)
+{
+	uint64_t bytes = mica_kernel_scratch_bytes(command->launch.kernel->info,
+						   command->launch.range.local);
+
+	return unlikely(bytes > ALWAYS_FITS_BYTES) && bytes > mica_gpu_get()->max_allocation_bytes;
+}
+
 void room_for_command(struct encoder_room *room, const struct mica_command *command)
 {
 	const struct mica_kernel_info *info;
@@ -67,6 +78,7 @@ void room_for_command(struct encoder_room *room, const struct mica_command *comm
 	switch (command->kind) {
 	case MICA_COMMAND_LAUNCH:
 		info = command->launch.kernel->info;
+		room->too_large |= needs_too_much_scratch(command);
 		room_for_walker(room,
 				recording_data_bytes(sizeof(struct launch)) + info->argument_bytes,
 				1 + info->argument_count);
@@ -117,7 +129,7 @@ static struct timestamp_tag *take_spare_tag(struct encoder *encoder)
 static enum mica_status reserve(struct encoder *encoder, struct tag_pool *tags,
 				const struct encoder_room *room)
 {
-	bool reserved = recording_reserve(encoder->recording, &room->recording);
+	bool reserved = !room->too_large && recording_reserve(encoder->recording, &room->recording);
 
 	list_init(&encoder->spare_tags);
 	for (size_t i = 0; reserved && i < room->tags; i++) {
@@ -426,7 +438,7 @@ static void encode_write_timestamp(struct encoder *encoder, void *to)
 	tag_put(tag);
 }
 
-static void encode_query(struct encoder *encoder, struct mica_event *event, void *to)
+void encode_query(struct encoder *encoder, struct mica_event *event, void *to)
 {
 	struct timestamp_tag *tag = event_get_tag(event);
 	struct readout readout = { .to = to };

@@ -23,6 +23,7 @@ struct encoder_room {
 	struct recording_room recording;
 	size_t tags;
 	bool needs_compute_engine;
+	bool too_large; /* a launch in it needs more private memory than there is */
 	bool waits_unseen; /* a list in it waits for events */
 	bool inherited; /* a list in it is from before a fork */
 };
@@ -69,6 +70,7 @@ bool is_one_walker(const struct mica_submission *submission);
 /* Only a walker takes a @tag. */
 void encode_command(struct encoder *encoder, const struct mica_command *command,
 		    struct mica_timestamp_tag *tag);
+void encode_query(struct encoder *encoder, struct mica_event *event, void *to);
 void encode_holds(struct encoder *encoder, const struct mica_submission *submission);
 /* Its commands and holds, stamping @tag if that is not NULL. */
 void encode_submission(struct encoder *encoder, const struct mica_submission *submission,

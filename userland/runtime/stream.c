@@ -35,6 +35,15 @@ static void collect_completions(void *data)
 	hw_context_complete(stream->context);
 }
 
+/* Work without a tag has nobody to tell, and what follows it must not run on missing results. */
+static void give_up(void *data)
+{
+	const struct stream *stream = data;
+
+	mica_log("no memory is left for a kernel's local and private variables");
+	hw_context_cancel(stream->context);
+}
+
 static void report_fault(const struct stream *stream)
 {
 	struct mica_fault fault;
@@ -91,6 +100,7 @@ static void end_printing(void *data)
 
 static const struct engine_channel_ops channel_ops = {
 	.completed = collect_completions,
+	.failed = give_up,
 	.cancelled = fail_outstanding_tags,
 	.begin_printing = begin_printing,
 	.end_printing = end_printing,

@@ -10,7 +10,7 @@ PACKAGES := sh tools/scripts/packages.sh
 SETUP_GOALS := demo test test-conformance bench lint
 demo_PACKAGES := build demo
 test_PACKAGES := build test vm
-test-conformance_PACKAGES := build test
+test-conformance_PACKAGES := build test conformance
 bench_PACKAGES := build bench
 lint_PACKAGES := build test vm lint
 

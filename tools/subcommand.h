@@ -11,5 +11,6 @@
 
 int decode_main(int argc, char **argv);
 int run_main(int argc, char **argv);
+int info_main(int argc, char **argv);
 
 #endif

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+/* Allocating, finding and sharing application memory and event pools. */
+#include <string.h>
+#include <sys/wait.h>
+
+#include "runtime/memory.h"
+#include "runtime_fixture.h"
+
+static void random_allocations_are_aligned_apart_and_found(void **state)
+{
+	struct mica_memory *live[32] = { 0 };
+	uint64_t used = mica_memory_used();
+	unsigned int seed = 1;
+
+	for (int round = 0; round < 600; round++) {
+		unsigned int slot = rand_r(&seed) % ARRAY_SIZE(live);
+		const struct mica_memory_desc desc = {
+			.kind = MICA_MEMORY_SHARED,
+			.size = ((size_t)1 << rand_r(&seed) % 23) + rand_r(&seed) % 2,
+			.alignment = rand_r(&seed) % 2 ? (size_t)1 << rand_r(&seed) % 23 : 0,
+			.exportable = round % 3 == 0,
+			.owner = live,
+		};
+		unsigned char *start;
+
+		if (live[slot]) {
+			start = live[slot]->address;
+			assert_true(start[0] == slot && start[live[slot]->desc.size - 1] == slot);
+			mica_memory_free(live[slot]);
+			assert_null(mica_memory_find(start));
+		}
+		assert_ok(mica_memory_allocate(&desc, &live[slot]));
+		start = live[slot]->address;
+		start[0] = start[desc.size - 1] = slot;
+		assert_int_equal((uintptr_t)start % MAX(desc.alignment, MICA_KERNEL_ALIGNMENT), 0);
+		assert_ptr_equal(mica_memory_find(start), live[slot]);
+		assert_ptr_equal(mica_memory_find(start + desc.size - 1), live[slot]);
+		assert_ptr_not_equal(mica_memory_find(start + desc.size), live[slot]);
+		assert_ptr_not_equal(mica_memory_find(start - 1), live[slot]);
+	}
+	mica_memory_free_owned(live);
+	assert_int_equal(mica_memory_used(), used);
+}
+
+static void absurd_size_is_refused(void **state)
+{
+	struct mica_memory *memory;
+
+	assert_int_equal(
+		mica_memory_allocate(&(struct mica_memory_desc){ .size = SIZE_MAX }, &memory),
+		MICA_ERROR_DEVICE_MEMORY);
+	assert_int_equal(mica_memory_allocate(&(struct mica_memory_desc){ .size = (size_t)1 << 60 },
+					      &memory),
+			 MICA_ERROR_DEVICE_MEMORY);
+}
+
+/* Copy the first word to the second, between two events of a shared pool. */
+static bool serve(int memory_fd, int pool_fd)
+{
+	struct mica_event *request, *reply;
+	struct mica_event_pool *pool;
+	struct mica_memory *memory;
+	struct mica_command command;
+	struct mica_queue *queue;
+
+	if (mica_memory_import(&(struct mica_memory_desc){ 0 }, memory_fd, &memory) ||
+	    mica_event_pool_import(pool_fd, 2, &pool) ||
+	    mica_event_create_in_pool(pool, 0, &request) ||
+	    mica_event_create_in_pool(pool, 1, &reply) ||
+	    mica_queue_create(&(struct mica_queue_desc){ .gpu = mica_gpu_get() }, &queue))
+		return false;
+	command = mica_command_copy((int *)memory->address + 1, memory->address, sizeof(int));
+	return !mica_queue_submit(queue,
+				  &(struct mica_submission){ &command, 1, &request, 1, reply,
+							     .flags = MICA_SUBMIT_BLOCKING });
+}
+
+static void another_process_shares_memory_and_events(void **state)
+{
+	const struct mica_memory_desc desc = { .kind = MICA_MEMORY_DEVICE,
+					       .size = 300000,
+					       .exportable = true };
+	struct mica_event *request, *reply;
+	struct mica_event_pool *pool;
+	struct mica_memory *memory;
+	int memory_fd, pool_fd, end, *words;
+
+	assert_ok(mica_memory_allocate(&desc, &memory));
+	words = memory->address;
+	words[70000] = 7;
+	assert_ok(mica_memory_export(memory, &memory_fd));
+	assert_int_equal(words[70000], 7);
+	assert_ok(mica_event_pool_create(2, true, &pool));
+	assert_ok(mica_event_pool_export(pool, &pool_fd));
+	assert_ok(mica_event_create_in_pool(pool, 0, &request));
+	assert_ok(mica_event_create_in_pool(pool, 1, &reply));
+	assert_int_equal(mica_event_pool_import(memory_fd, 2, &pool), MICA_ERROR_INVALID);
+
+	if (!fork()) {
+		alarm(PATIENCE_NS / NS_PER_SECOND);
+		_exit(!serve(memory_fd, pool_fd));
+	}
+	words[0] = 42;
+	mica_event_signal(request, false);
+	assert_ok(mica_event_wait(reply, PATIENCE_NS));
+	assert_int_equal(words[1], 42);
+	assert_true(wait(&end) > 0);
+	assert_int_equal(end, 0);
+
+	mica_event_put(request);
+	mica_event_put(reply);
+	mica_event_pool_destroy(pool);
+	mica_memory_free(memory);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(another_process_shares_memory_and_events),
+		cmocka_unit_test(random_allocations_are_aligned_apart_and_found),
+		cmocka_unit_test(absurd_size_is_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -6,13 +6,14 @@ BUILTINS_BITCODE := $(BUILD)/obj/$(BUILTINS_SOURCE)/bitcode
 BUILTINS_OBJECTS := $(call objects,$(wildcard $(BUILTINS_SOURCE)/*.c))
 
 # A module NAME_float or NAME_double is the template NAME.cl for that type.
-BUILTINS_TEMPLATES := elementary exact geometric transcendental
+BUILTINS_TEMPLATES := elementary exact fused geometric transcendental
 BUILTINS_MODULES := half image items $(BUILTINS_TEMPLATES:%=%_float) $(BUILTINS_TEMPLATES:%=%_double)
 BUILTINS_EMBEDDED := $(foreach kind,bc symbols,$(BUILTINS_MODULES:%=$(BUILTINS_BITCODE)/%.$(kind)))
 
 define compile_builtins
 @mkdir -p $(@D)
 $(CLANG) -target spir64 -cl-std=CL3.0 -O2 -ffp-contract=off -fno-vectorize -fno-slp-vectorize \
+	-fno-strict-aliasing -mllvm -inline-threshold=10000 \
 	-Iuserland $(WARNINGS) $(1) -MMD -MP -emit-llvm -c $< -o $@
 endef
 

@@ -28,6 +28,8 @@
 	X(transcendental_double, false) \
 	X(exact_float, false)           \
 	X(exact_double, false)          \
+	X(fused_float, true)            \
+	X(fused_double, true)           \
 	X(elementary_float, false)      \
 	X(elementary_double, false)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The functions that the other transcendental ones are built on, for any processor. */
+/* The functions of fused.cl, for processors that cannot run those. */
 #include "real.h"
 
 FROM_SLEEF(exp, u10)
@@ -11,4 +11,12 @@ FROM_SLEEF(log10, u10)
 FROM_SLEEF(sin, u35)
 FROM_SLEEF(cos, u35)
 FROM_SLEEF(tanh, u35)
-BINARY_FROM_SLEEF(pow, u10)
+FROM_SLEEF(tan, u35)
+FROM_SLEEF(erf, u10)
+
+USE_SLEEF(pow, u10, real, real);
+
+BUILTIN real pow(real x, real y)
+{
+	return with_plain_powers(x, y, sleef_pow_u10(x, y));
+}

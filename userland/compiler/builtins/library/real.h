@@ -33,6 +33,14 @@ typedef REAL_NAME real;
 #define REAL_INFINITY ((real)INFINITY)
 #define REAL_NAN ((real)NAN)
 
+/* As intrinsics, these need not be generated and inlined in every build. */
+#define copysign __builtin_elementwise_copysign
+#define fabs __builtin_elementwise_abs
+#define floor __builtin_elementwise_floor
+#define fma __builtin_elementwise_fma
+#define rint __builtin_elementwise_rint
+#define trunc __builtin_elementwise_trunc
+
 /* Declare sleef_NAME_ACCURACY. "u35" is an error of at most 3.5 ulp. */
 #define USE_SLEEF(name, accuracy, ...)                                              \
 	__attribute__((const)) real sleef_##name##_##accuracy(__VA_ARGS__) __asm__( \
@@ -56,6 +64,14 @@ typedef REAL_NAME real;
 static inline real power_of_two(int exponent)
 {
 	return as_real((bits)(exponent + MAX_EXPONENT) << FRACTION_BITS);
+}
+
+/* @power, which is pow(@x, @y). For the commonest constant exponents, its computation is dropped. */
+static inline real with_plain_powers(real x, real y, real power)
+{
+	real square = x * x;
+
+	return y == 2 ? square : y == 1 ? x : power;
 }
 
 /* @x, negated if @sign is negative. */

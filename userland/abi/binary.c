@@ -85,7 +85,8 @@ const char *mica_binary_open(struct mica_binary *binary, const void *bytes, size
 	binary->program = (const void *)(start + trailer.metadata_offset);
 	binary->ir = start + trailer.ir_offset;
 	binary->ir_size = trailer.ir_size;
-	return metadata_is_whole(binary, trailer.metadata_size) ? NULL : "its metadata is malformed";
+	return metadata_is_whole(binary, trailer.metadata_size) ? NULL :
+								  "its metadata is malformed";
 }
 
 bool mica_binary_runs_here(const struct mica_binary *binary)

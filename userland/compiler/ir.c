@@ -142,6 +142,18 @@ bool ir_is_pure(LLVMValueRef instruction)
 	}
 }
 
+bool ir_may_trap(LLVMValueRef instruction)
+{
+	LLVMOpcode opcode = ir_opcode(instruction);
+	LLVMValueRef divisor;
+
+	if (opcode != LLVMSDiv && opcode != LLVMUDiv && opcode != LLVMSRem && opcode != LLVMURem)
+		return false;
+	divisor = LLVMGetOperand(instruction, 1);
+	return !LLVMIsAConstantInt(divisor) || LLVMIsNull(divisor) ||
+	       divisor == LLVMConstAllOnes(LLVMTypeOf(divisor));
+}
+
 LLVMValueRef ir_base_object(LLVMValueRef pointer)
 {
 	for (;;) {
@@ -152,6 +164,29 @@ LLVMValueRef ir_base_object(LLVMValueRef pointer)
 			return pointer;
 		pointer = LLVMGetOperand(pointer, 0);
 	}
+}
+
+int64_t ir_index_scale(LLVMTargetDataRef layout, LLVMValueRef gep, int operand,
+		       int64_t *field_offset)
+{
+	LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+
+	*field_offset = 0;
+	for (int i = 2; i <= operand; i++) {
+		unsigned int field;
+
+		if (!ir_is(type, LLVMStructTypeKind)) {
+			type = LLVMGetElementType(type);
+			continue;
+		}
+		field = LLVMConstIntGetZExtValue(LLVMGetOperand(gep, i));
+		if (i == operand) {
+			*field_offset = (int64_t)LLVMOffsetOfElement(layout, type, field);
+			return 0;
+		}
+		type = LLVMStructGetTypeAtIndex(type, field);
+	}
+	return (int64_t)LLVMABISizeOfType(layout, type);
 }
 
 LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef from)
@@ -186,8 +221,9 @@ unsigned int ir_metadata_kind(const char *name)
 void ir_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name,
 		      uint64_t value)
 {
-	LLVMAddAttributeAtIndex(function, index,
-				LLVMCreateEnumAttribute(ir_context, ir_attribute_kind(name), value));
+	LLVMAddAttributeAtIndex(
+		function, index,
+		LLVMCreateEnumAttribute(ir_context, ir_attribute_kind(name), value));
 }
 
 LLVMValueRef ir_function(LLVMBuilderRef b)
@@ -264,6 +300,13 @@ LLVMValueRef ir_call_intrinsic(LLVMBuilderRef b, const char *name, LLVMValueRef 
 	return ir_call(b, ir_intrinsic(b, name, &type, 1), args, count);
 }
 
+void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from)
+{
+	if (LLVMIsAInstruction(to) && LLVMCanValueUseFastMathFlags(to) &&
+	    LLVMCanValueUseFastMathFlags(from))
+		LLVMSetFastMathFlags(to, LLVMGetFastMathFlags(from));
+}
+
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef from)
 {
 	LLVMAddIncoming(phi, &value, &from, 1);
@@ -317,7 +360,8 @@ static void remap_operands(LLVMValueRef original, GHashTable *map)
 		return;
 	}
 	for (unsigned int i = 0; i < LLVMCountIncoming(original); i++) {
-		LLVMBasicBlockRef from = g_hash_table_lookup(map, LLVMGetIncomingBlock(original, i));
+		LLVMBasicBlockRef from =
+			g_hash_table_lookup(map, LLVMGetIncomingBlock(original, i));
 
 		if (from)
 			ir_add_incoming(copy, mapped(map, LLVMGetIncomingValue(original, i)), from);
@@ -362,6 +406,7 @@ LLVMValueRef ir_declare_like(LLVMValueRef model)
 		LLVMGetAttributesAtIndex(model, index, attributes);
 		for (unsigned int i = 0; i < count; i++)
 			LLVMAddAttributeAtIndex(function, index, attributes[i]);
+		LLVMRemoveEnumAttributeAtIndex(function, index, ir_attribute_kind("range"));
 	}
 	return function;
 }

@@ -28,12 +28,12 @@ enum address_space {
 	for_each_linked(LLVMValueRef, it, LLVMGetFirstFunction(module), LLVMGetNextFunction)
 #define for_each_global(it, module) \
 	for_each_linked(LLVMValueRef, it, LLVMGetFirstGlobal(module), LLVMGetNextGlobal)
-#define for_each_block(it, function) \
+#define for_each_block(it, function)                                             \
 	for_each_linked(LLVMBasicBlockRef, it, LLVMGetFirstBasicBlock(function), \
 			LLVMGetNextBasicBlock)
 #define for_each_instruction(it, block) \
 	for_each_linked(LLVMValueRef, it, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
-#define for_each_phi(it, block) \
+#define for_each_phi(it, block)                                                    \
 	for (LLVMValueRef it = LLVMGetFirstInstruction(block); LLVMIsAPHINode(it); \
 	     it = LLVMGetNextInstruction(it))
 #define for_each_use(it, value) \
@@ -41,7 +41,7 @@ enum address_space {
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* A builder that is disposed of at the end of its scope. */
-#define SCOPED_BUILDER(name) \
+#define SCOPED_BUILDER(name)                                               \
 	__attribute__((cleanup(ir_dispose_builder))) LLVMBuilderRef name = \
 		LLVMCreateBuilderInContext(ir_context)
 void ir_dispose_builder(LLVMBuilderRef *builder);
@@ -73,8 +73,16 @@ LLVMTypeRef ir_access_type(LLVMValueRef instruction);
 bool ir_is_ordered(LLVMValueRef instruction);
 /* Whether @instruction computes its result from its operands alone, and does nothing else. */
 bool ir_is_pure(LLVMValueRef instruction);
+/* Whether @instruction is an integer division whose divisor may be 0 or -1. */
+bool ir_may_trap(LLVMValueRef instruction);
 /* The pointer that @pointer was derived from by offsets and casts. */
 LLVMValueRef ir_base_object(LLVMValueRef pointer);
+/*
+ * The bytes that one step of a getelementptr's @operand moves. For a struct's field that is 0, and
+ * *@field_offset is set instead.
+ */
+int64_t ir_index_scale(LLVMTargetDataRef layout, LLVMValueRef gep, int operand,
+		       int64_t *field_offset);
 LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef from);
 /* Every instruction of @function, as it is now. */
 GPtrArray *ir_instructions(LLVMValueRef function);
@@ -102,6 +110,8 @@ LLVMValueRef ir_intrinsic(LLVMBuilderRef b, const char *name, LLVMTypeRef *types
 /* Call an intrinsic that is overloaded on the type of its first argument alone. */
 LLVMValueRef ir_call_intrinsic(LLVMBuilderRef b, const char *name, LLVMValueRef *args,
 			       unsigned int count);
+/* @to may be any value. */
+void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from);
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef from);
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 
@@ -116,7 +126,7 @@ LLVMBasicBlockRef ir_split_before(LLVMValueRef instruction);
  * copies. A branch to a block that is not in @map is kept; a phi's entry for one is dropped.
  */
 void ir_clone_blocks(LLVMValueRef function, const GPtrArray *blocks, GHashTable *map);
-/* A function without a body that has the type and the parameter attributes of @model. */
+/* A function without a body that has the type and parameter attributes of @model, but no ranges. */
 LLVMValueRef ir_declare_like(LLVMValueRef model);
 LLVMValueRef ir_clone_function(LLVMValueRef function);
 

@@ -24,7 +24,8 @@ void memory_file_create(struct memory_file *file, const void *bytes, size_t size
 	if (file->fd < 0)
 		fail("create a memory file");
 	for (size_t done = 0; done < size;) {
-		ssize_t count = pwrite(file->fd, (const char *)bytes + done, size - done, (off_t)done);
+		ssize_t count =
+			pwrite(file->fd, (const char *)bytes + done, size - done, (off_t)done);
 
 		if (count < 0)
 			fail("write a memory file");

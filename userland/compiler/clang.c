@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/clang.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "abi/features.h"
+#include "compiler/builtins/builtins.h"
+#include "compiler/process.h"
+
+/* Where the application's embedded headers appear to be. */
+#define HEADER_DIRECTORY "/mica-headers"
+
+#define ENABLE(name, major, minor) ",+" #name
+#define DEFINE(name, major, minor) "-D" #name "=1",
+
+static const char *const fixed_arguments[] = {
+	MICA_CLANG, "-cc1", "-triple=spir64-unknown-unknown", "-xcl", "-finclude-default-header",
+	"-fdeclare-opencl-builtins", "-internal-isystem", MICA_CLANG_INCLUDE, "-cl-kernel-arg-info",
+	"-cl-ext=-all" MICA_LANGUAGE_EXTENSIONS(ENABLE) MICA_LANGUAGE_FEATURES(ENABLE),
+	"-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1",
+	/* Keep what the optimiser needs, such as types for alias analysis, but leave that to us. */
+	"-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-free",
+	"-discard-value-names", "-ffp-contract=on", "-ferror-limit", "50",
+	/* As in other OpenCL compilers, `inline` alone defines a function. */
+	"-fgnu89-inline", MICA_LANGUAGE_EXTENSIONS(DEFINE)
+};
+
+static const char *const feature_arguments[] = { MICA_LANGUAGE_FEATURES(DEFINE) };
+
+static void append_json_string(GString *json, const char *text)
+{
+	g_string_append_c(json, '"');
+	for (; *text; text++) {
+		if (*text == '"' || *text == '\\')
+			g_string_append_c(json, '\\');
+		g_string_append_c(json, *text);
+	}
+	g_string_append_c(json, '"');
+}
+
+/* A description of clang's virtual file system. Of two headers with one name, the first counts. */
+static GString *describe_headers(char **headers)
+{
+	GString *json = g_string_new("{\"version\":0,\"use-external-names\":false,\"roots\":[");
+
+	for (char **header = headers; header && *header; header++) {
+		const char *file = strrchr(*header, '=');
+		g_autofree char *name =
+			g_strdup_printf(HEADER_DIRECTORY "/%.*s", (int)(file - *header), *header);
+
+		g_string_append_printf(
+			json, "%s{\"type\":\"file\",\"name\":", header == headers ? "" : ",");
+		append_json_string(json, name);
+		g_string_append(json, ",\"external-contents\":");
+		append_json_string(json, file + 1);
+		g_string_append_c(json, '}');
+	}
+	return g_string_append(json, "]}");
+}
+
+static void add_all(GPtrArray *argv, const char *const *arguments, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		g_ptr_array_add(argv, (char *)arguments[i]);
+}
+
+#define ADD(argv, ...)                                 \
+	add_all(argv, (const char *[]){ __VA_ARGS__ }, \
+		G_N_ELEMENTS(((const char *[]){ __VA_ARGS__ })))
+
+/* A descriptor's path would mean nothing in a message, and has no headers beside it. */
+static bool is_named_file(const char *path)
+{
+	return !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/dev/");
+}
+
+GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *source)
+{
+	unsigned int version = job->options->version;
+	g_autofree char *standard =
+		g_strdup_printf("-cl-std=CL%u.%u", version / 100, version / 10 % 10);
+	g_autoptr(GString) headers = describe_headers(job->headers);
+	g_autoptr(GPtrArray) argv = g_ptr_array_new();
+	struct memory_file input, prelude, overlay, output;
+	int status;
+
+	memory_file_create(&input, g_bytes_get_data(source, NULL), g_bytes_get_size(source));
+	memory_file_create(&prelude, builtins_prelude, strlen(builtins_prelude));
+	memory_file_create(&overlay, headers->str, headers->len);
+	memory_file_create(&output, NULL, 0);
+
+	add_all(argv, fixed_arguments, G_N_ELEMENTS(fixed_arguments));
+	if (version >= 200)
+		add_all(argv, feature_arguments, G_N_ELEMENTS(feature_arguments));
+	else
+		ADD(argv, "-cl-uniform-work-group-size");
+	if (job->headers)
+		ADD(argv, "-ivfsoverlay", overlay.path, "-I", HEADER_DIRECTORY);
+	ADD(argv, standard, "-include", prelude.path, job->preprocess ? "-E" : "-emit-llvm-bc");
+	add_all(argv, (const char *const *)job->options->clang->pdata, job->options->clang->len);
+	ADD(argv, "-I.", "-fno-temp-file", "-o", output.path, is_named_file(path) ? path : "-",
+	    NULL);
+	status = process_run((const char *const *)argv->pdata, input.fd);
+
+	memory_file_close(&input);
+	memory_file_close(&prelude);
+	memory_file_close(&overlay);
+	if (status == 0)
+		return memory_file_finish(&output);
+	memory_file_close(&output);
+	return NULL;
+}

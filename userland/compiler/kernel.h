@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/* What the passes learn about a kernel on its way from source function to entry point. */
+#ifndef MICA_COMPILER_KERNEL_H
+#define MICA_COMPILER_KERNEL_H
+
+#include "abi/binary.h"
+#include "compiler/ir.h"
+
+#define DEFAULT_SUB_GROUP_SIZE 16
+
+struct kernel_argument {
+	char *name;
+	char *type_name;
+	struct mica_argument_info info;
+};
+
+/* One compiled form of a kernel. */
+struct variant {
+	/* The item function, then the chunk function, then the group function. */
+	LLVMValueRef function;
+	unsigned int lanes;
+	/* Whether chunks may have fewer items than lanes. If not, lanes divides every row. */
+	bool partial;
+	/* Whether chunks run across the ends of rows. */
+	bool flat;
+	/* Bytes at ITEM_FRAME: at least one vector of the largest type. */
+	uint64_t frame_bytes;
+	/* Whether each chunk needs a frame of its own, because it is suspended and resumed. */
+	bool suspends;
+	/* log2 of the smallest object for which its vector accesses would be wrong, or 64. */
+	unsigned int object_limit;
+};
+
+struct kernel {
+	char *name;
+	char *attributes;
+	/* All but the strings and offsets, which are filled in when the binary is written. */
+	struct mica_kernel_info info;
+	struct kernel_argument *arguments;
+	LLVMValueRef item;
+
+	bool has_barriers;
+	/* Whether items exchange values within sub-groups, which then must be the chunks. */
+	bool uses_sub_groups;
+	bool polls;
+	/* Why it has one lane, or NULL. */
+	const char *scalar_reason;
+
+	/* The last one takes any launch. */
+	struct variant variants[2];
+	unsigned int variant_count;
+};
+
+/* Describe the kernel function @source from its signature and metadata. NULL after an error. */
+struct kernel *kernel_describe(LLVMValueRef source);
+/* The struct that parameter @index of @source points to a copy of, or NULL. */
+LLVMTypeRef kernel_copied_type(LLVMValueRef source, unsigned int index);
+
+/* Whether every group that the kernel is ever given has its required size. */
+static inline bool kernel_has_fixed_groups(const struct kernel *kernel)
+{
+	return kernel->info.required_size[0] && (kernel->info.flags & MICA_KERNEL_UNIFORM_GROUPS);
+}
+
+static inline uint64_t align_up(uint64_t value, uint64_t alignment)
+{
+	return (value + alignment - 1) / alignment * alignment;
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* The option string that an application passes to a build. */
+#ifndef MICA_COMPILER_OPTIONS_H
+#define MICA_COMPILER_OPTIONS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct build_options {
+	/* Arguments for clang's front end, as strings. */
+	GPtrArray *clang;
+	/* Of OpenCL C, as in __OPENCL_C_VERSION__. */
+	unsigned int version;
+};
+
+/* Return false after naming the option that is wrong. */
+bool build_options_parse(struct build_options *options, const char *text);
+
+#endif

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/output.h"
+
+#include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "abi/dispatch.h"
+
+static uint64_t size_of_variable(LLVMValueRef variable)
+{
+	return LLVMABISizeOfType(ir_layout(variable), LLVMGlobalGetValueType(variable));
+}
+
+void output_export_globals(struct program *program, LLVMModuleRef module)
+{
+	program->globals = g_ptr_array_new();
+	for_each_global(variable, module) {
+		g_autofree char *name =
+			g_strconcat(MICA_GLOBAL_SYMBOL_PREFIX, ir_name(variable), NULL);
+		unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(variable));
+		LLVMLinkage linkage = LLVMGetLinkage(variable);
+
+		if (LLVMIsDeclaration(variable) || linkage == LLVMAppendingLinkage)
+			continue;
+		if (space == SPACE_LOCAL) {
+			LLVMSetLinkage(variable, LLVMInternalLinkage);
+			continue;
+		}
+		if (!LLVMIsGlobalConstant(variable))
+			program->variable_bytes += size_of_variable(variable);
+		if (linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage)
+			continue;
+		LLVMSetLinkage(variable, LLVMExternalLinkage);
+		LLVMSetVisibility(variable, LLVMProtectedVisibility);
+		LLVMSetValueName2(variable, name, strlen(name));
+		g_ptr_array_add(program->globals, variable);
+	}
+}
+
+static uint32_t add_bytes(GByteArray *out, const void *bytes, size_t size)
+{
+	uint32_t offset = out->len;
+
+	g_byte_array_append(out, bytes, size);
+	return offset;
+}
+
+static uint32_t add_string(GByteArray *out, const char *text)
+{
+	return add_bytes(out, text, strlen(text) + 1);
+}
+
+static uint32_t add_aligned(GByteArray *out, const void *bytes, size_t size)
+{
+	static const char zeros[8];
+
+	add_bytes(out, zeros, align_up(out->len, 8) - out->len);
+	return add_bytes(out, bytes, size);
+}
+
+static struct mica_kernel_info add_kernel(GByteArray *out, const struct kernel *kernel)
+{
+	struct mica_kernel_info info = kernel->info;
+	g_autofree struct mica_argument_info *arguments =
+		g_new0(struct mica_argument_info, info.argument_count);
+
+	info.name = add_string(out, kernel->name);
+	info.attributes = add_string(out, kernel->attributes);
+	for (unsigned int i = 0; i < info.argument_count; i++) {
+		arguments[i] = kernel->arguments[i].info;
+		arguments[i].name = add_string(out, kernel->arguments[i].name);
+		arguments[i].type_name = add_string(out, kernel->arguments[i].type_name);
+	}
+	info.arguments_offset =
+		add_aligned(out, arguments, info.argument_count * sizeof(*arguments));
+	return info;
+}
+
+static GByteArray *pack_metadata(const struct program *program)
+{
+	struct mica_program_info info = {
+		.kind = program->kind,
+		.kernel_abi = MICA_KERNEL_ABI,
+		.isa = program->isa,
+		.kernel_count = program->kernels ? program->kernels->len : 0,
+		.kernel_stride = sizeof(struct mica_kernel_info),
+		.argument_stride = sizeof(struct mica_argument_info),
+		.global_count = program->globals ? program->globals->len : 0,
+		.global_stride = sizeof(struct mica_global_info),
+		.variable_bytes = program->variable_bytes,
+	};
+	g_autofree struct mica_kernel_info *kernels =
+		g_new0(struct mica_kernel_info, info.kernel_count);
+	g_autofree struct mica_global_info *globals =
+		g_new0(struct mica_global_info, info.global_count);
+	GByteArray *out = g_byte_array_new();
+
+	add_bytes(out, &info, sizeof(info));
+	for (unsigned int i = 0; i < info.kernel_count; i++)
+		kernels[i] = add_kernel(out, program->kernels->pdata[i]);
+	for (unsigned int i = 0; i < info.global_count; i++) {
+		LLVMValueRef variable = program->globals->pdata[i];
+
+		globals[i].name =
+			add_string(out, ir_name(variable) + strlen(MICA_GLOBAL_SYMBOL_PREFIX));
+		globals[i].size = size_of_variable(variable);
+	}
+	info.kernels_offset = add_aligned(out, kernels, info.kernel_count * sizeof(*kernels));
+	info.globals_offset = add_aligned(out, globals, info.global_count * sizeof(*globals));
+	add_string(out, "");
+	memcpy(out->data, &info, sizeof(info));
+	return out;
+}
+
+GBytes *output_pack(const struct program *program)
+{
+	struct mica_binary_trailer trailer = { .version = MICA_BINARY_VERSION };
+	g_autoptr(GByteArray) metadata = pack_metadata(program);
+	GByteArray *out = g_byte_array_new();
+	uint32_t at;
+
+	if (program->code)
+		add_bytes(out, g_bytes_get_data(program->code, NULL),
+			  g_bytes_get_size(program->code));
+	trailer.ir_size = g_bytes_get_size(program->ir);
+	trailer.ir_offset = add_aligned(out, g_bytes_get_data(program->ir, NULL), trailer.ir_size);
+	trailer.metadata_size = metadata->len;
+	trailer.metadata_offset = add_aligned(out, metadata->data, metadata->len);
+	memcpy(trailer.magic, MICA_BINARY_MAGIC, sizeof(trailer.magic));
+
+	at = add_aligned(out, &trailer, sizeof(trailer)) +
+	     offsetof(struct mica_binary_trailer, checksum);
+	trailer.checksum = XXH3_64bits(out->data, at);
+	memcpy(out->data + at, &trailer.checksum, sizeof(trailer.checksum));
+	return g_byte_array_free_to_bytes(out);
+}

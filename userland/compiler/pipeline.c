@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/pipeline.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+#include "compiler/builtins/builtins.h"
+#include "compiler/cfg.h"
+#include "compiler/group.h"
+#include "compiler/item.h"
+#include "compiler/local.h"
+#include "compiler/plan.h"
+#include "compiler/polling.h"
+#include "compiler/prepare.h"
+#include "compiler/private.h"
+#include "compiler/vectoriser/vectorise.h"
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+#define SROA "sroa<modify-cfg>"
+
+#define INLINE_PASSES                                           \
+	"function(" SROA ",early-cse),always-inline,globaldce," \
+	"function(" SROA ",early-cse,simplifycfg,adce)"
+
+/* Nothing here may widen induction variables: 32-bit indices fill a vector with twice as many. */
+#define ITEM_PASSES                                                                       \
+	COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg," COMBINE           \
+		",loop-unroll<O3;no-partial;no-runtime;no-peeling>," SROA ",gvn," COMBINE \
+		",loop-mssa(licm),dse,adce,simplifycfg"
+
+#define CHUNK_PASSES "mem2reg,early-cse,adce,simplifycfg"
+
+#define GROUP_PASSES                                                                \
+	"mem2reg,early-cse," COMBINE ",jump-threading,simplifycfg,loop-mssa(licm)," \
+	"loop(indvars,loop-deletion),early-cse<memssa>," COMBINE ",dse,adce,simplifycfg"
+
+struct pipeline {
+	const struct target *target;
+	LLVMModuleRef module;
+	GPtrArray *kernels;
+};
+
+#define for_each_kernel(it, pipeline)                                                       \
+	for (struct kernel **it##_at = (struct kernel **)(pipeline)->kernels->pdata, *(it); \
+	     ((it) = *it##_at); it##_at++)
+#define for_each_variant(it, kernel)                     \
+	for (struct variant * (it) = (kernel)->variants; \
+	     (it) < (kernel)->variants + (kernel)->variant_count; (it)++)
+
+static void run(const struct pipeline *pipeline, const char *passes)
+{
+	target_run_passes(pipeline->target, pipeline->module, passes);
+}
+
+static void set_skipped(LLVMValueRef function, bool skipped)
+{
+	static const char *const attributes[] = { "optnone", "noinline" };
+
+	for (size_t i = 0; function && i < G_N_ELEMENTS(attributes); i++) {
+		if (skipped)
+			ir_add_attribute(function, LLVMAttributeFunctionIndex, attributes[i], 0);
+		else
+			LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+						       ir_attribute_kind(attributes[i]));
+	}
+}
+
+static void skip_kernel(const struct kernel *kernel, bool skipped)
+{
+	set_skipped(kernel->item, skipped);
+	for (unsigned int i = 0; i < kernel->variant_count; i++)
+		set_skipped(kernel->variants[i].function, skipped);
+}
+
+/* The C interface runs passes on whole modules only, but they leave optnone functions alone. */
+static void run_on(const struct pipeline *pipeline, bool (*wanted)(const struct kernel *),
+		   const char *passes)
+{
+	bool any = false;
+
+	for_each_kernel(kernel, pipeline) {
+		any |= wanted(kernel);
+		skip_kernel(kernel, !wanted(kernel));
+	}
+	if (any)
+		run(pipeline, passes);
+	for_each_kernel(kernel, pipeline)
+		skip_kernel(kernel, false);
+}
+
+static bool is_vectorised(const struct kernel *kernel)
+{
+	return !kernel->scalar_reason;
+}
+
+static bool suspends(const struct kernel *kernel)
+{
+	return kernel->has_barriers || kernel->polls;
+}
+
+static bool is_kernel(LLVMValueRef function)
+{
+	return !LLVMIsDeclaration(function) &&
+	       LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
+}
+
+/* Only -cl-fast-relaxed-math, on every part of the program, relaxes the builtins. */
+static bool allows_fast_math(LLVMModuleRef module)
+{
+	static const char *const attributes[] = { "unsafe-fp-math", "no-infs-fp-math" };
+
+	for_each_function(function, module)
+		for (size_t i = 0; !LLVMIsDeclaration(function) && i < G_N_ELEMENTS(attributes);
+		     i++)
+			if (!LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+							   attributes[i], strlen(attributes[i])))
+				return false;
+	return true;
+}
+
+static bool inline_kernels(const struct pipeline *pipeline)
+{
+	g_autoptr(GPtrArray) sources = g_ptr_array_new();
+	LLVMModuleRef module = pipeline->module;
+
+	LLVMStripModuleDebugInfo(module);
+	if (!builtins_define(module, pipeline->target->isa, allows_fast_math(module)))
+		return false;
+	target_adopt(pipeline->target, module);
+	for_each_function(function, module)
+		if (is_kernel(function))
+			g_ptr_array_add(sources, function);
+	prepare_functions(module);
+	for (unsigned int i = 0; i < sources->len; i++) {
+		struct kernel *kernel = kernel_describe(sources->pdata[i]);
+
+		if (!kernel)
+			return false;
+		item_create(kernel, sources->pdata[i]);
+		g_ptr_array_add(pipeline->kernels, kernel);
+	}
+	run(pipeline, "globaldce");
+	if (!prepare_check(module, pipeline->target->isa))
+		return false;
+	run(pipeline, INLINE_PASSES);
+	return true;
+}
+
+/* Hints have done their work, and would only be in the vectoriser's way. */
+static void drop_hints(LLVMValueRef item)
+{
+	static const char *const hints[] = { "llvm.lifetime.", "llvm.assume", "llvm.invariant.",
+					     "llvm.experimental.noalias.", "llvm.prefetch" };
+
+	for_each_block(block, item) {
+		for_each_instruction(call, block) {
+			const char *callee = ir_callee(call);
+
+			if (g_str_has_prefix(callee, "llvm.expect")) {
+				ir_replace(call, LLVMGetOperand(call, 0));
+				continue;
+			}
+			for (size_t i = 0; i < G_N_ELEMENTS(hints); i++) {
+				if (!g_str_has_prefix(callee, hints[i]))
+					continue;
+				ir_replace(call, LLVMGetPoison(LLVMTypeOf(call)));
+				break;
+			}
+		}
+	}
+}
+
+static bool loads_pointers(LLVMValueRef item)
+{
+	for_each_block(block, item) {
+		for_each_instruction(instruction, block) {
+			if (ir_opcode(instruction) == LLVMIntToPtr)
+				return true;
+			if (!LLVMIsALoadInst(instruction) ||
+			    !ir_is(LLVMTypeOf(instruction), LLVMPointerTypeKind))
+				continue;
+			if (ir_base_object(ir_address(instruction)) !=
+			    LLVMGetParam(item, ITEM_ARGUMENTS))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void optimise_items(const struct pipeline *pipeline, bool scalar)
+{
+	for_each_kernel(kernel, pipeline) {
+		item_lower_queries(kernel);
+		if (kernel->uses_sub_groups)
+			continue;
+		if (scalar)
+			kernel->scalar_reason = "scalar mode was asked for";
+		else if (plan_prefers_own_vectors(kernel, pipeline->target->isa))
+			kernel->scalar_reason = "its own vector types fill the registers";
+	}
+	run_on(pipeline, is_vectorised, "scalarizer");
+	run(pipeline, ITEM_PASSES);
+	for_each_kernel(kernel, pipeline) {
+		drop_hints(kernel->item);
+		if (is_vectorised(kernel))
+			private_expand_copies(kernel->item);
+		local_place_variables(kernel);
+		if (loads_pointers(kernel->item))
+			kernel->info.flags |= MICA_KERNEL_LOADS_POINTERS;
+	}
+	run_on(pipeline, is_vectorised, "scalarizer,early-cse");
+	run(pipeline, CANONICAL_FORM_PASSES);
+}
+
+static void build_variants(const struct pipeline *pipeline, struct kernel *kernel)
+{
+	polling_insert_yields(kernel);
+	/* Lanes cannot wait for each other: the one with the lock would wait for those without. */
+	if (kernel->polls && !kernel->uses_sub_groups)
+		kernel->scalar_reason = "its items may wait for each other in a loop";
+	plan_variants(kernel, pipeline->target->isa);
+	for_each_variant(variant, kernel) {
+		variant->function = ir_clone_function(kernel->item);
+		if (variant->flat)
+			item_flatten_ids(kernel, variant->function);
+		kernel->info.private_bytes = private_place_arrays(variant);
+		if (variant->lanes > 1)
+			vectorise(variant, pipeline->target->isa);
+		/* Nothing needs to back a variant that takes any launch. */
+		if (kernel_has_fixed_groups(kernel) && variant->object_limit == 64 &&
+		    (variant->flat || kernel->info.required_size[0] % variant->lanes == 0))
+			kernel->variant_count = variant - kernel->variants + 1;
+	}
+	LLVMDeleteFunction(kernel->item);
+	kernel->item = NULL;
+}
+
+static void build_groups(const struct pipeline *pipeline)
+{
+	run(pipeline, CHUNK_PASSES);
+	run_on(pipeline, suspends, CANONICAL_FORM_PASSES);
+	for_each_kernel(kernel, pipeline) {
+		for_each_variant(variant, kernel) {
+			group_build(kernel, variant);
+			local_unlock_atomics(variant->function);
+		}
+		group_build_entry(kernel);
+	}
+	target_describe_functions(pipeline->target, pipeline->module);
+	run(pipeline, "globaldce,function(" GROUP_PASSES ")");
+	for_each_kernel(kernel, pipeline)
+		for_each_variant(variant, kernel)
+			vectorise_widen_masks(variant->function, pipeline->target->isa);
+}
+
+GPtrArray *pipeline_run(const struct target *target, LLVMModuleRef module, bool scalar)
+{
+	struct pipeline pipeline = { target, module,
+				     g_ptr_array_new_null_terminated(1, NULL, true) };
+
+	if (!inline_kernels(&pipeline))
+		return NULL;
+	optimise_items(&pipeline, scalar);
+	for_each_kernel(kernel, &pipeline)
+		build_variants(&pipeline, kernel);
+	build_groups(&pipeline);
+	return pipeline.kernels;
+}

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/prepare.h"
+
+#include <llvm-c/Comdat.h>
+#include <stdio.h>
+
+#include "compiler/builtins/builtins.h"
+#include "compiler/item.h"
+
+/* OpenCL lets x / 0 and INT_MIN / -1 have any value, where x86 traps and LLVM assumes the best. */
+static void guard_division(LLVMBuilderRef b, LLVMValueRef division)
+{
+	LLVMTypeRef type = LLVMTypeOf(division);
+	LLVMOpcode opcode = ir_opcode(division);
+	LLVMValueRef one = ir_constant(type, 1), divisor, unsafe, result;
+
+	divisor = LLVMBuildFreeze(b, LLVMGetOperand(division, 1), "");
+	if (opcode == LLVMUDiv || opcode == LLVMURem)
+		unsafe = LLVMBuildIsNull(b, divisor, "");
+	else
+		unsafe = LLVMBuildICmp(b, LLVMIntULE, LLVMBuildAdd(b, divisor, one, ""), one, "");
+	result = LLVMBuildBinOp(b, opcode, LLVMGetOperand(division, 0),
+				LLVMBuildSelect(b, unsafe, one, divisor, ""), "");
+	if (opcode == LLVMSDiv)
+		result = LLVMBuildMul(b, result, LLVMBuildSelect(b, unsafe, divisor, one, ""), "");
+	ir_replace(division, result);
+}
+
+/* Buffers that use the application's own memory are often aligned for their elements only. */
+static void relax_alignment(LLVMValueRef access, LLVMTargetDataRef layout)
+{
+	LLVMTypeRef element = ir_element_type(ir_access_type(access));
+
+	if (LLVMGetPointerAddressSpace(LLVMTypeOf(ir_address(access))) != SPACE_PRIVATE)
+		LLVMSetAlignment(access, MIN(LLVMGetAlignment(access),
+					     LLVMABIAlignmentOfType(layout, element)));
+}
+
+static void prepare_call(LLVMValueRef call)
+{
+	LLVMSetInstructionCallConv(call, LLVMCCallConv);
+	LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex,
+					ir_attribute_kind("noinline"));
+	for (unsigned int i = 1; i <= LLVMGetNumArgOperands(call); i++)
+		LLVMRemoveCallSiteEnumAttribute(call, i, ir_attribute_kind("noundef"));
+}
+
+static void prepare_body(LLVMValueRef function, bool has_barriers)
+{
+	SCOPED_BUILDER(b);
+
+	for_each_block(block, function) {
+		for_each_instruction(instruction, block) {
+			LLVMOpcode opcode = ir_opcode(instruction);
+
+			LLVMPositionBuilderBefore(b, instruction);
+			if (opcode == LLVMLoad || opcode == LLVMStore)
+				relax_alignment(instruction, ir_layout(function));
+			/* Stages may use one piece of local memory as different types. */
+			if (has_barriers && ir_address(instruction))
+				LLVMSetMetadata(instruction, ir_metadata_kind("tbaa"), NULL);
+			if (opcode == LLVMCall)
+				prepare_call(instruction);
+			else if (ir_may_trap(instruction))
+				guard_division(b, instruction);
+		}
+	}
+}
+
+static void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
+{
+	LLVMRemoveEnumAttributeAtIndex(function, index, ir_attribute_kind(name));
+}
+
+void prepare_functions(LLVMModuleRef module)
+{
+	bool has_barriers = LLVMGetNamedFunction(module, ITEM_BARRIER) ||
+			    LLVMGetNamedFunction(module, ITEM_SUB_GROUP_BARRIER);
+
+	for_each_function(function, module) {
+		/*
+		 * restrict would let LLVM move accesses across a barrier, where other items make
+		 * them. And it holds for one call only, which for a kernel is the whole launch.
+		 */
+		bool keeps_restrict = !has_barriers && !LLVMGetFirstUse(function) &&
+				      LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
+
+		LLVMSetFunctionCallConv(function, LLVMCCallConv);
+		if (LLVMIsDeclaration(function))
+			continue;
+		LLVMSetLinkage(function, LLVMInternalLinkage);
+		LLVMSetComdat(function, NULL);
+		remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
+		remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
+		ir_add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+		for (unsigned int i = 1; i <= LLVMCountParams(function); i++) {
+			if (!keeps_restrict)
+				remove_attribute(function, i, "noalias");
+			if (!kernel_copied_type(function, i - 1))
+				remove_attribute(function, i, "align");
+		}
+		prepare_body(function, has_barriers);
+	}
+}
+
+/* A function's name as the source spells it. */
+static char *source_name(LLVMValueRef function)
+{
+	const char *name = ir_name(function);
+	uint64_t length;
+	char *rest;
+
+	if (!g_str_has_prefix(name, "_Z"))
+		return g_strdup(name);
+	length = g_ascii_strtoull(name + 2, &rest, 10);
+	return length ? g_strndup(rest, length) : g_strdup(name);
+}
+
+enum visit {
+	UNVISITED,
+	IN_PROGRESS,
+	DONE,
+};
+
+static bool check_calls(LLVMValueRef function, GHashTable *visits)
+{
+	enum visit visit = GPOINTER_TO_INT(g_hash_table_lookup(visits, function));
+	g_autofree char *name = source_name(function);
+
+	if (visit == IN_PROGRESS)
+		fprintf(stderr, "error: '%s' is recursive, and OpenCL does not allow recursion\n",
+			name);
+	if (visit != UNVISITED)
+		return visit == DONE;
+	g_hash_table_insert(visits, function, GINT_TO_POINTER(IN_PROGRESS));
+	for_each_block(block, function) {
+		for_each_instruction(instruction, block) {
+			if (LLVMIsAAllocaInst(instruction) &&
+			    !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0))) {
+				fprintf(stderr, "error: '%s' has an array of variable length\n",
+					name);
+				return false;
+			}
+			if (!LLVMIsACallInst(instruction))
+				continue;
+			if (!*ir_callee(instruction)) {
+				fprintf(stderr,
+					"error: '%s' uses inline assembly or an indirect call\n",
+					name);
+				return false;
+			}
+			if (!check_calls(LLVMGetCalledValue(instruction), visits))
+				return false;
+		}
+	}
+	g_hash_table_insert(visits, function, GINT_TO_POINTER(DONE));
+	return true;
+}
+
+static bool check_defined(LLVMValueRef symbol, const char *kind)
+{
+	g_autofree char *name = source_name(symbol);
+
+	if (!LLVMIsDeclaration(symbol) || !LLVMGetFirstUse(symbol))
+		return true;
+	fprintf(stderr, "error: undefined %s '%s'", kind, name);
+	if (g_strcmp0(name, ir_name(symbol)) != 0)
+		fprintf(stderr, " (%s)", ir_name(symbol));
+	fputc('\n', stderr);
+	return false;
+}
+
+bool prepare_check(LLVMModuleRef module, enum mica_isa isa)
+{
+	g_autoptr(GHashTable) visits = g_hash_table_new(NULL, NULL);
+	bool good = true;
+
+	for_each_function(function, module)
+		if (!LLVMGetIntrinsicID(function) && !item_is_primitive(ir_name(function)) &&
+		    !builtins_scalar_symbol(ir_name(function), isa))
+			good &= check_defined(function, "function");
+	for_each_global(variable, module)
+		good &= check_defined(variable, "variable");
+	for_each_function(function, module)
+		good = good && check_calls(function, visits);
+	return good;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* How the values and branches of an item function differ from one item to the next. */
+#ifndef MICA_COMPILER_SHAPE_H
+#define MICA_COMPILER_SHAPE_H
+
+#include "compiler/cfg.h"
+
+#define SHAPE_EXACT 64
+/* Addresses that are right in this many bits can only go wrong inside an object of 4 GiB. */
+#define SHAPE_TRUSTED 32
+
+/*
+ * Unless it is @irregular, lane i holds lane 0's value plus i times @stride, modulo 2^@bits.
+ * Widening a 32-bit index leaves 32 bits, as it may wrap between two lanes. With no bits at all the
+ * stride is a mere guess, which is worth testing at run time.
+ */
+struct shape {
+	bool irregular;
+	unsigned int bits;
+	int64_t stride;
+};
+
+enum shape_scope {
+	/* Between the items of a chunk, which run in lockstep. */
+	ACROSS_LANES,
+	/* Between the chunks of a group, which run in turn. */
+	ACROSS_CHUNKS,
+	/* Between runs of one item, as others change memory under it. */
+	ACROSS_TIME,
+};
+
+struct shapes;
+
+/* Also sets the marks in the nodes and loops of @cfg, which must be fresh and in LCSSA form. */
+struct shapes *shapes_analyse(struct cfg *cfg, enum shape_scope scope);
+void shapes_free(struct shapes *shapes);
+struct shape shape_of(const struct shapes *shapes, LLVMValueRef value);
+
+static inline bool shape_is_exact(struct shape shape)
+{
+	return !shape.irregular && shape.bits == SHAPE_EXACT;
+}
+
+static inline bool shape_is_uniform(struct shape shape)
+{
+	return shape_is_exact(shape) && shape.stride == 0;
+}
+
+static inline bool shape_is_trusted(struct shape shape)
+{
+	return !shape.irregular && shape.bits >= SHAPE_TRUSTED;
+}
+
+#endif

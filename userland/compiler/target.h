@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* The x86-64 back end: LLVM's passes and code generator, and the linker. */
+#ifndef MICA_COMPILER_TARGET_H
+#define MICA_COMPILER_TARGET_H
+
+#include <llvm-c/TargetMachine.h>
+
+#include "abi/binary.h"
+#include "compiler/ir.h"
+
+struct target {
+	enum mica_isa isa;
+	LLVMTargetMachineRef machine;
+};
+
+/* 0 if @name is not one. */
+enum mica_isa target_isa_by_name(const char *name);
+void target_init(struct target *target, enum mica_isa isa);
+/* Give @module, which was made for spir64, this target's triple and layout. */
+void target_adopt(const struct target *target, LLVMModuleRef module);
+/* Run a pipeline, written as for opt(1). */
+void target_run_passes(const struct target *target, LLVMModuleRef module, const char *passes);
+/* Tell the passes and the code generator how to treat the functions of @module. */
+void target_describe_functions(const struct target *target, LLVMModuleRef module);
+/* A shared object, or NULL after printing why not. */
+GBytes *target_link(const struct target *target, LLVMModuleRef module);
+
+#endif

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the vectoriser's files share.
+ *
+ * A value of the item function has a scalar form, its value in lane 0, if its shape is trusted, and
+ * a wide form if its shape is not exact. The wide form of a vector, array or struct is an aggregate
+ * of the wide forms of its members. Between blocks both live in variables, so a block can be
+ * emitted more than once and in any order that keeps each lane's own order.
+ */
+#ifndef MICA_COMPILER_VECTORISER_INTERNAL_H
+#define MICA_COMPILER_VECTORISER_INTERNAL_H
+
+#include "abi/binary.h"
+#include "abi/dispatch.h"
+#include "compiler/shape.h"
+
+/* The most elements that a vector of OpenCL C has. */
+#define MAX_ELEMENTS 16
+
+struct vectoriser {
+	LLVMBuilderRef b;
+	LLVMTargetDataRef layout;
+	struct cfg *cfg;
+	struct shapes *shapes;
+	unsigned int lanes;
+	enum mica_isa isa;
+
+	/* The active lanes, as a vector of i1, or NULL for all. Code with effects has at least one. */
+	LLVMValueRef mask;
+	/* Each value of the item function to its struct slot. */
+	GHashTable *slots;
+	/* Counts emitted blocks: a form that was made in this one can be used directly. */
+	unsigned int epoch;
+	/* Instructions that may still be emitted twice to gain a mask-free path. */
+	long copy_budget;
+	/* See struct variant. */
+	unsigned int object_limit;
+};
+
+/* values.c: the two forms. */
+LLVMTypeRef wide_type(const struct vectoriser *v, LLVMTypeRef type);
+bool is_aggregate(LLVMTypeRef type);
+unsigned int member_count(LLVMTypeRef type);
+LLVMValueRef splat(const struct vectoriser *v, LLVMValueRef scalar);
+/* 0, @stride, 2 * @stride and so on. */
+LLVMValueRef ramp(const struct vectoriser *v, LLVMTypeRef type, int64_t stride);
+/* @first, an integer or a pointer, plus the ramp. */
+LLVMValueRef ramp_from(const struct vectoriser *v, LLVMValueRef first, int64_t stride);
+LLVMValueRef wide_select(const struct vectoriser *v, LLVMValueRef condition, LLVMValueRef yes,
+			 LLVMValueRef no);
+LLVMValueRef extract_lane(const struct vectoriser *v, LLVMValueRef wide, LLVMTypeRef type,
+			  LLVMValueRef lane);
+LLVMValueRef insert_lane(const struct vectoriser *v, LLVMValueRef wide, LLVMValueRef value,
+			 LLVMValueRef lane);
+
+bool is_uniform(const struct vectoriser *v, LLVMValueRef value);
+LLVMValueRef scalar_form(struct vectoriser *v, LLVMValueRef value);
+LLVMValueRef wide_form(struct vectoriser *v, LLVMValueRef value);
+/* What @value is in @lane, an i32, by scalar arithmetic where that is possible. */
+LLVMValueRef lane_form(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lane);
+/* Give @value its forms. Those that its shape does not call for are NULL. */
+void define(struct vectoriser *v, LLVMValueRef value, LLVMValueRef scalar, LLVMValueRef wide);
+/* Emit @instruction again with other operands. */
+LLVMValueRef copy_with(const struct vectoriser *v, LLVMValueRef instruction,
+		       LLVMValueRef *operands);
+/* The same, for a result that must be defined even where the item would not have used it. */
+LLVMValueRef speculate_with(const struct vectoriser *v, LLVMValueRef instruction,
+			    LLVMValueRef *operands);
+
+/* Set what the phis of @to will read, in the lanes of @mask, or in all if that is NULL. */
+void pass_to_phis(struct vectoriser *v, LLVMBasicBlockRef from, LLVMBasicBlockRef to,
+		  LLVMValueRef mask);
+/* Say that what was passed to the phis of @block no longer matters. */
+void forget_phis(struct vectoriser *v, LLVMBasicBlockRef block);
+void define_phi(struct vectoriser *v, LLVMValueRef phi);
+
+/* lanes.c: masks, and work done lane by lane. */
+LLVMValueRef mask_or_all(const struct vectoriser *v, LLVMValueRef mask);
+/* @condition in the active lanes and false in the others, whatever they hold. */
+LLVMValueRef mask_where(const struct vectoriser *v, LLVMValueRef condition);
+LLVMValueRef mask_bits(const struct vectoriser *v, LLVMValueRef mask);
+LLVMValueRef mask_any(const struct vectoriser *v, LLVMValueRef mask);
+LLVMValueRef mask_all(const struct vectoriser *v, LLVMValueRef mask);
+LLVMValueRef first_lane(const struct vectoriser *v);
+LLVMValueRef last_lane(const struct vectoriser *v);
+/* Emit @instruction once for each active lane, in ascending order. Return its wide form, if any. */
+LLVMValueRef replicate(struct vectoriser *v, LLVMValueRef instruction);
+
+/* if (condition) fast else slow, where both sides may give a value. */
+struct choice {
+	LLVMBasicBlockRef slow;
+	LLVMBasicBlockRef done;
+	LLVMBasicBlockRef fast_end;
+	LLVMValueRef fast_value;
+};
+void choice_begin(const struct vectoriser *v, struct choice *choice, LLVMValueRef condition);
+void choice_else(const struct vectoriser *v, struct choice *choice, LLVMValueRef value);
+LLVMValueRef choice_end(const struct vectoriser *v, struct choice *choice, LLVMValueRef value);
+
+/* transpose.c: between a vector's wide form and its layout in memory. */
+LLVMValueRef shuffle(const struct vectoriser *v, LLVMValueRef a, LLVMValueRef b, const int *indices,
+		     unsigned int count);
+LLVMValueRef slice(const struct vectoriser *v, LLVMValueRef vector, unsigned int start,
+		   unsigned int count);
+/* @count is a power of two. @parts is overwritten. */
+LLVMValueRef concatenate(const struct vectoriser *v, LLVMValueRef *parts, unsigned int count);
+/* @pieces are @count vectors of v->lanes elements, in memory order. @count is a power of two. */
+void to_pieces(const struct vectoriser *v, LLVMValueRef wide, LLVMValueRef *pieces,
+	       unsigned int count);
+LLVMValueRef from_pieces(const struct vectoriser *v, LLVMValueRef *pieces, unsigned int count);
+/* The wide form of a bitcast to @to, or NULL if it has to be done lane by lane. */
+LLVMValueRef wide_bitcast(const struct vectoriser *v, LLVMValueRef wide, LLVMTypeRef from,
+			  LLVMTypeRef to);
+
+/* Each returns the wide form of an instruction that is not uniform, or NULL if it has no result. */
+LLVMValueRef widen_access(struct vectoriser *v, LLVMValueRef access);
+LLVMValueRef widen_atomic(struct vectoriser *v, LLVMValueRef atomic);
+LLVMValueRef widen_call(struct vectoriser *v, LLVMValueRef call);
+bool is_lane_wise(LLVMValueRef call);
+/* Emit and define @call if it is a sub-group primitive. */
+bool widen_sub_group_call(struct vectoriser *v, LLVMValueRef call);
+/* widen.c: emit all of @block but its terminator. */
+void widen_block(struct vectoriser *v, LLVMBasicBlockRef block);
+
+#endif

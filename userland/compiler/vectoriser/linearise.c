@@ -1,0 +1,408 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Control flow for a chunk of items, in the spirit of Moll and Hack's partial linearisation (PLDI
+ * 2018): branches stay branches wherever the items agree.
+ *
+ * A *scope* is a run of nodes that the same lanes pass through together; its edges are real
+ * branches. Where they may part ways, the nodes up to the post-dominator form a *region*. Its nodes
+ * are emitted one after another, each under the mask that its incoming edges built up and skipped
+ * if that is empty; each starts a scope of its own. A loop that lanes leave at different times goes
+ * round until none is left.
+ *
+ * While all lanes are active, a branch first tests whether they happen to agree, and if so stays in
+ * its scope. So the common path through `if (id < n)` has no masks at all.
+ */
+#include "compiler/item.h"
+#include "compiler/vectoriser/internal.h"
+#include "compiler/vectoriser/vectorise.h"
+
+/* A block of at most this many pure instructions is cheaper to run than to test. */
+#define UNGUARDED_SIZE 16
+#define BASE_COPY_BUDGET 600
+
+/* The loop being emitted, or the function. */
+struct level {
+	const struct loop *loop;
+	/* Where another trip of the same lanes starts, and what follows the loop. */
+	LLVMBasicBlockRef again;
+	LLVMBasicBlockRef done;
+	/* If the loop diverges: the variable with the lanes still in it, and its masked header. */
+	LLVMValueRef live;
+	LLVMBasicBlockRef masked;
+	/* Whether lanes may have left before, so that an exit must spare their results. */
+	bool partly_left;
+};
+
+struct region {
+	/* By node index, a variable with the lanes that go there. */
+	LLVMValueRef *masks;
+	/* The lanes that go round the loop again. */
+	LLVMValueRef again;
+};
+
+struct scope {
+	const struct level *level;
+	LLVMValueRef mask;
+	/* By node index, its block in this scope, once something branches to it. */
+	LLVMBasicBlockRef *labels;
+	/* For a scope in a region: its last node, whose edges lead into the region. */
+	const struct node *last;
+	const struct region *region;
+};
+
+struct summary {
+	long size;
+	bool accesses_memory;
+	/* Something in it must not run with an empty mask. */
+	bool needs_lanes;
+	/* Something in it involves other items, which must all be at the same copy. */
+	bool synchronises;
+};
+
+static void emit_scope(struct vectoriser *v, struct scope *scope, const struct node *first,
+		       bool *emitted);
+
+static void summarise_block(const struct vectoriser *v, LLVMBasicBlockRef block,
+			    struct summary *summary)
+{
+	for_each_instruction(instruction, block) {
+		if (LLVMIsAPHINode(instruction) || LLVMIsATerminatorInst(instruction))
+			continue;
+		summary->size++;
+		summary->accesses_memory |= ir_address(instruction) && !is_uniform(v, instruction);
+		summary->synchronises |= ir_calls(instruction, ITEM_BARRIER);
+		/* Calls, and what is done lane by lane, are too dear or unfit for no lanes. */
+		summary->needs_lanes |=
+			!ir_is_pure(instruction) || ir_may_trap(instruction) ||
+			ir_opcode(instruction) == LLVMFDiv ||
+			(LLVMIsACallInst(instruction) && !is_lane_wise(instruction)) ||
+			is_aggregate(LLVMTypeOf(instruction)) ||
+			is_aggregate(LLVMTypeOf(LLVMGetOperand(instruction, 0)));
+	}
+}
+
+static void summarise(const struct vectoriser *v, const struct node *node, struct summary *summary)
+{
+	if (!node->inner) {
+		summarise_block(v, node->block, summary);
+		return;
+	}
+	summary->needs_lanes = true;
+	for (unsigned int i = 0; i < node->inner->blocks->len; i++)
+		summarise_block(v, node->inner->blocks->pdata[i], summary);
+}
+
+/* Whether to emit @nodes a second time, without masks. */
+static bool worth_a_copy(struct vectoriser *v, const GPtrArray *nodes)
+{
+	struct summary summary = { 0 };
+
+	for (unsigned int i = 0; i < nodes->len; i++)
+		summarise(v, nodes->pdata[i], &summary);
+	if (!summary.accesses_memory || summary.synchronises || summary.size > v->copy_budget)
+		return false;
+	v->copy_budget -= summary.size;
+	return true;
+}
+
+static LLVMValueRef empty_mask_variable(const struct vectoriser *v)
+{
+	LLVMTypeRef type = wide_type(v, ir_int(1));
+	LLVMValueRef variable = ir_variable(v->b, type);
+
+	LLVMBuildStore(v->b, LLVMConstNull(type), variable);
+	return variable;
+}
+
+static void add_lanes(const struct vectoriser *v, LLVMValueRef variable, LLVMValueRef mask)
+{
+	LLVMBuildStore(v->b, LLVMBuildOr(v->b, ir_read(v->b, variable), mask, ""), variable);
+}
+
+static LLVMBasicBlockRef target_block(const struct node *node, unsigned int edge)
+{
+	return node->inner ? node->inner->exit :
+			     LLVMGetSuccessor(LLVMGetBasicBlockTerminator(node->block), edge);
+}
+
+static LLVMBasicBlockRef label(const struct vectoriser *v, struct scope *scope,
+			       const struct node *node)
+{
+	if (!scope->labels[node->index])
+		scope->labels[node->index] = ir_new_block(v->b, "");
+	return scope->labels[node->index];
+}
+
+/* All lanes of @scope take one edge. */
+static void emit_jump(struct vectoriser *v, struct scope *scope, const struct node *node,
+		      unsigned int edge)
+{
+	const struct level *level = scope->level;
+	LLVMBasicBlockRef target = target_block(node, edge);
+	bool leaves = !node->successors[edge] && target != level->loop->header;
+
+	/* An inner loop has served the phis of its exit block itself. */
+	if (!node->inner)
+		pass_to_phis(v, node->block, target,
+			     leaves && level->partly_left ? scope->mask : NULL);
+	if (node->successors[edge])
+		LLVMBuildBr(v->b, label(v, scope, node->successors[edge]));
+	else
+		LLVMBuildBr(v->b, leaves ? level->done : level->again);
+}
+
+/* Jump if @condition holds, and otherwise go on in a new block. */
+static void emit_jump_if(struct vectoriser *v, struct scope *scope, const struct node *node,
+			 unsigned int edge, LLVMValueRef condition)
+{
+	LLVMBasicBlockRef taken = ir_new_block(v->b, ""), otherwise = ir_new_block(v->b, "");
+
+	LLVMBuildCondBr(v->b, condition, taken, otherwise);
+	LLVMPositionBuilderAtEnd(v->b, taken);
+	emit_jump(v, scope, node, edge);
+	LLVMPositionBuilderAtEnd(v->b, otherwise);
+}
+
+static LLVMValueRef condition_of(const struct node *node)
+{
+	return LLVMGetCondition(LLVMGetBasicBlockTerminator(node->block));
+}
+
+/* Hand the active lanes to the successors of @node, within @region. */
+static void emit_masked_edges(struct vectoriser *v, const struct region *region,
+			      const struct node *node)
+{
+	LLVMValueRef masks[2] = { mask_or_all(v, v->mask) };
+
+	if (node->successor_count == 2) {
+		masks[0] = mask_where(v, wide_form(v, condition_of(node)));
+		masks[1] = LLVMBuildXor(v->b, mask_or_all(v, v->mask), masks[0], "");
+	}
+	for (unsigned int edge = 0; edge < node->successor_count; edge++) {
+		const struct node *next = node->successors[edge];
+		LLVMBasicBlockRef target = target_block(node, edge);
+		bool again = target == node->loop->header;
+		bool alone = again || (next && next->predecessor_count == 1);
+
+		if (!node->inner)
+			pass_to_phis(v, node->block, target, alone ? NULL : masks[edge]);
+		if (again)
+			add_lanes(v, region->again, masks[edge]);
+		else if (next && region->masks[next->index])
+			add_lanes(v, region->masks[next->index], masks[edge]);
+	}
+}
+
+/* Emit the scope that @first starts within @region, marking its nodes as @emitted. */
+static void emit_guarded(struct vectoriser *v, const struct level *level,
+			 const struct region *region, const struct node *first, bool *emitted)
+{
+	struct scope scope = { .level = level, .last = first, .region = region };
+	struct summary summary = { 0 };
+	LLVMBasicBlockRef body, after;
+
+	while (scope.last->post_dominator && region->masks[scope.last->post_dominator->index] &&
+	       cfg_dominates(first, scope.last->post_dominator))
+		scope.last = scope.last->post_dominator;
+	scope.mask = ir_read(v->b, region->masks[first->index]);
+	summarise(v, first, &summary);
+	if (scope.last == first && !summary.needs_lanes && summary.size <= UNGUARDED_SIZE) {
+		emit_scope(v, &scope, first, emitted);
+		return;
+	}
+	body = ir_new_block(v->b, "some");
+	after = ir_new_block(v->b, "skipped");
+	LLVMBuildCondBr(v->b, mask_any(v, scope.mask), body, after);
+	LLVMPositionBuilderAtEnd(v->b, body);
+	emit_scope(v, &scope, first, emitted);
+	if (!LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(v->b)))
+		LLVMBuildBr(v->b, after);
+	LLVMPositionBuilderAtEnd(v->b, after);
+}
+
+/* The lanes of @scope have all reached the end of a trip, and those in @again want another. */
+static void emit_end_of_trip(struct vectoriser *v, const struct scope *scope, LLVMValueRef again)
+{
+	const struct level *level = scope->level;
+
+	if (!level->live) {
+		LLVMBuildBr(v->b, level->done);
+		return;
+	}
+	if (!scope->mask) {
+		LLVMBasicBlockRef fewer = ir_new_block(v->b, "fewer");
+
+		LLVMBuildCondBr(v->b, mask_all(v, again), level->again, fewer);
+		LLVMPositionBuilderAtEnd(v->b, fewer);
+	}
+	LLVMBuildStore(v->b, again, level->live);
+	LLVMBuildCondBr(v->b, mask_any(v, again), level->masked, level->done);
+}
+
+static void emit_region(struct vectoriser *v, struct scope *scope, const struct node *branch,
+			const GPtrArray *nodes, bool *emitted)
+{
+	const struct loop *loop = branch->loop;
+	g_autofree LLVMValueRef *masks = g_new0(LLVMValueRef, loop->nodes->len);
+	g_autofree bool *covered = g_new0(bool, loop->nodes->len);
+	struct region region = { masks, empty_mask_variable(v) };
+
+	for (unsigned int i = 0; i < nodes->len; i++) {
+		const struct node *node = nodes->pdata[i];
+
+		masks[node->index] = empty_mask_variable(v);
+		forget_phis(v, node->block);
+		emitted[node->index] = true;
+	}
+	if (branch->post_dominator)
+		forget_phis(v, branch->post_dominator->block);
+	else if (loop->exit && !scope->level->partly_left)
+		forget_phis(v, loop->exit);
+
+	emit_masked_edges(v, &region, branch);
+	for (unsigned int i = 0; i < nodes->len; i++) {
+		const struct node *node = nodes->pdata[i];
+
+		if (!covered[node->index])
+			emit_guarded(v, scope->level, &region, node, covered);
+	}
+	if (branch->post_dominator)
+		LLVMBuildBr(v->b, label(v, scope, branch->post_dominator));
+	else
+		emit_end_of_trip(v, scope, ir_read(v->b, region.again));
+}
+
+static void emit_divergent_branch(struct vectoriser *v, struct scope *scope,
+				  const struct node *branch, bool *emitted)
+{
+	g_autoptr(GPtrArray) nodes = cfg_region(branch);
+
+	if (!scope->mask && worth_a_copy(v, nodes)) {
+		LLVMValueRef taken = wide_form(v, condition_of(branch));
+
+		emit_jump_if(v, scope, branch, 0, mask_all(v, taken));
+		emit_jump_if(v, scope, branch, 1, LLVMBuildNot(v->b, mask_any(v, taken), ""));
+	}
+	emit_region(v, scope, branch, nodes, emitted);
+}
+
+static void emit_body(struct vectoriser *v, const struct level *level, LLVMValueRef mask)
+{
+	g_autofree bool *emitted = g_new0(bool, level->loop->nodes->len);
+	struct scope scope = { .level = level, .mask = mask };
+
+	emit_scope(v, &scope, level->loop->nodes->pdata[0], emitted);
+}
+
+static void enter(const struct vectoriser *v, LLVMBasicBlockRef block)
+{
+	LLVMBuildBr(v->b, block);
+	LLVMPositionBuilderAtEnd(v->b, block);
+}
+
+static void emit_loop(struct vectoriser *v, const struct loop *loop, LLVMValueRef mask)
+{
+	struct level level = { .loop = loop, .done = ir_new_block(v->b, "loop.done") };
+
+	if (loop->diverges) {
+		level.live = ir_variable(v->b, wide_type(v, ir_int(1)));
+		level.masked = ir_new_block(v->b, "loop.masked");
+		LLVMBuildStore(v->b, mask_or_all(v, mask), level.live);
+		if (loop->exit)
+			forget_phis(v, loop->exit);
+	}
+	if (!loop->diverges || (!mask && worth_a_copy(v, loop->nodes))) {
+		level.again = ir_new_block(v->b, "loop");
+		enter(v, level.again);
+		emit_body(v, &level, mask);
+	} else {
+		LLVMBuildBr(v->b, level.masked);
+	}
+	if (loop->diverges) {
+		level.again = level.masked;
+		level.partly_left = true;
+		LLVMPositionBuilderAtEnd(v->b, level.masked);
+		emit_body(v, &level, ir_read(v->b, level.live));
+	}
+	LLVMPositionBuilderAtEnd(v->b, level.done);
+}
+
+/* A scope in a region leaves the builder after its last node; any other ends in branches. */
+static void emit_scope(struct vectoriser *v, struct scope *scope, const struct node *first,
+		       bool *emitted)
+{
+	const GPtrArray *nodes = first->loop->nodes;
+	g_autofree LLVMBasicBlockRef *labels = g_new0(LLVMBasicBlockRef, nodes->len);
+
+	scope->labels = labels;
+	labels[first->index] = LLVMGetInsertBlock(v->b);
+	for (unsigned int i = first->index; i < nodes->len; i++) {
+		const struct node *node = nodes->pdata[i];
+
+		if (!labels[i])
+			continue;
+		emitted[i] = true;
+		LLVMPositionBuilderAtEnd(v->b, labels[i]);
+		v->mask = scope->mask;
+		if (node->inner)
+			emit_loop(v, node->inner, scope->mask);
+		else
+			widen_block(v, node->block);
+		v->mask = scope->mask;
+
+		if (node == scope->last) {
+			emit_masked_edges(v, scope->region, node);
+			break;
+		}
+		if (node->diverges) {
+			emit_divergent_branch(v, scope, node, emitted);
+		} else if (!node->successor_count) {
+			LLVMBuildBr(v->b, scope->level->done);
+		} else {
+			if (node->successor_count == 2)
+				emit_jump_if(v, scope, node, 0, scalar_form(v, condition_of(node)));
+			emit_jump(v, scope, node, node->successor_count - 1);
+		}
+	}
+	scope->labels = NULL;
+}
+
+void vectorise(struct variant *variant, enum mica_isa isa)
+{
+	LLVMValueRef item = variant->function, chunk = ir_declare_like(item), mask = NULL;
+	SCOPED_BUILDER(b);
+	struct vectoriser v = {
+		.b = b,
+		.layout = ir_layout(item),
+		.cfg = cfg_create(item),
+		.lanes = variant->lanes,
+		.isa = isa,
+		.slots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.object_limit = SHAPE_EXACT,
+	};
+	struct level level = { .loop = v.cfg->root };
+	struct summary whole = { 0 };
+
+	v.shapes = shapes_analyse(v.cfg, ACROSS_LANES);
+	for (unsigned int i = 0; i < level.loop->nodes->len; i++)
+		summarise(&v, level.loop->nodes->pdata[i], &whole);
+	v.copy_budget = BASE_COPY_BUDGET + whole.size;
+
+	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, chunk, "entry"));
+	for (unsigned int i = 0; i < ITEM_PARAMETERS; i++)
+		define(&v, LLVMGetParam(item, i), LLVMGetParam(chunk, i), NULL);
+	if (variant->partial)
+		mask = LLVMBuildICmp(b, LLVMIntSLT, ramp(&v, ir_int(32), 1),
+				     splat(&v, LLVMGetParam(chunk, ITEM_ACTIVE)), "");
+	level.done = ir_new_block(b, "done");
+	emit_body(&v, &level, mask);
+	LLVMPositionBuilderAtEnd(b, level.done);
+	LLVMBuildRetVoid(b);
+
+	variant->function = chunk;
+	variant->object_limit = v.object_limit;
+	g_hash_table_unref(v.slots);
+	shapes_free(v.shapes);
+	cfg_free(v.cfg);
+	LLVMDeleteFunction(item);
+}

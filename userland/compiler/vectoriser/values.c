@@ -1,0 +1,350 @@
+// SPDX-License-Identifier: MIT
+/* The scalar and wide forms of values, and the variables that carry them between blocks. */
+#include "compiler/vectoriser/internal.h"
+
+struct forms {
+	LLVMValueRef scalar;
+	LLVMValueRef wide;
+};
+
+struct slot {
+	/* The latest definition, and the block that it was made in. */
+	struct forms latest;
+	unsigned int epoch;
+	struct forms variables;
+	/* For a phi: variables that the edges write. Phis of one block may read each other. */
+	struct forms incoming;
+};
+
+bool is_aggregate(LLVMTypeRef type)
+{
+	return ir_is(type, LLVMVectorTypeKind) || ir_is(type, LLVMArrayTypeKind) ||
+	       ir_is(type, LLVMStructTypeKind);
+}
+
+unsigned int member_count(LLVMTypeRef type)
+{
+	if (ir_is(type, LLVMStructTypeKind))
+		return LLVMCountStructElementTypes(type);
+	return ir_is(type, LLVMArrayTypeKind) ? LLVMGetArrayLength2(type) : LLVMGetVectorSize(type);
+}
+
+static LLVMTypeRef member_type(LLVMTypeRef type, unsigned int index)
+{
+	return ir_is(type, LLVMStructTypeKind) ? LLVMStructGetTypeAtIndex(type, index) :
+						 LLVMGetElementType(type);
+}
+
+static LLVMValueRef member(const struct vectoriser *v, LLVMValueRef value, unsigned int index)
+{
+	if (ir_is(LLVMTypeOf(value), LLVMVectorTypeKind))
+		return LLVMBuildExtractElement(v->b, value, ir_i32(index), "");
+	return LLVMBuildExtractValue(v->b, value, index, "");
+}
+
+LLVMTypeRef wide_type(const struct vectoriser *v, LLVMTypeRef type)
+{
+	g_autofree LLVMTypeRef *members = NULL;
+
+	if (!is_aggregate(type))
+		return LLVMVectorType(type, v->lanes);
+	if (!ir_is(type, LLVMStructTypeKind))
+		return LLVMArrayType2(wide_type(v, LLVMGetElementType(type)), member_count(type));
+	members = g_new(LLVMTypeRef, member_count(type));
+	for (unsigned int i = 0; i < member_count(type); i++)
+		members[i] = wide_type(v, member_type(type, i));
+	return LLVMStructTypeInContext(ir_context, members, member_count(type), false);
+}
+
+LLVMValueRef splat(const struct vectoriser *v, LLVMValueRef scalar)
+{
+	LLVMTypeRef type = LLVMTypeOf(scalar);
+	LLVMValueRef wide = LLVMGetPoison(wide_type(v, type));
+
+	if (!is_aggregate(type))
+		return LLVMBuildShuffleVector(
+			v->b, LLVMBuildInsertElement(v->b, wide, scalar, ir_i32(0), ""), wide,
+			ramp(v, ir_int(32), 0), "");
+	for (unsigned int i = 0; i < member_count(type); i++)
+		wide = LLVMBuildInsertValue(v->b, wide, splat(v, member(v, scalar, i)), i, "");
+	return wide;
+}
+
+LLVMValueRef ramp(const struct vectoriser *v, LLVMTypeRef type, int64_t stride)
+{
+	LLVMValueRef steps[MICA_MAX_LANES];
+
+	for (unsigned int i = 0; i < v->lanes; i++)
+		steps[i] = LLVMConstInt(type, i * (uint64_t)stride, true);
+	return LLVMConstVector(steps, v->lanes);
+}
+
+LLVMValueRef ramp_from(const struct vectoriser *v, LLVMValueRef first, int64_t stride)
+{
+	if (!stride)
+		return splat(v, first);
+	if (ir_is(LLVMTypeOf(first), LLVMPointerTypeKind))
+		return ir_offset(v->b, first, ramp(v, ir_int(64), stride));
+	return LLVMBuildAdd(v->b, splat(v, first), ramp(v, LLVMTypeOf(first), stride), "");
+}
+
+LLVMValueRef wide_select(const struct vectoriser *v, LLVMValueRef condition, LLVMValueRef yes,
+			 LLVMValueRef no)
+{
+	LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(yes));
+
+	if (ir_is(LLVMTypeOf(yes), LLVMVectorTypeKind))
+		return LLVMBuildSelect(v->b, condition, yes, no, "");
+	for (unsigned int i = 0; i < member_count(LLVMTypeOf(yes)); i++)
+		result = LLVMBuildInsertValue(
+			v->b, result,
+			wide_select(v, condition, member(v, yes, i), member(v, no, i)), i, "");
+	return result;
+}
+
+LLVMValueRef extract_lane(const struct vectoriser *v, LLVMValueRef wide, LLVMTypeRef type,
+			  LLVMValueRef lane)
+{
+	LLVMValueRef result = LLVMGetPoison(type);
+
+	if (!is_aggregate(type))
+		return LLVMBuildExtractElement(v->b, wide, lane, "");
+	for (unsigned int i = 0; i < member_count(type); i++) {
+		LLVMValueRef part = extract_lane(v, member(v, wide, i), member_type(type, i), lane);
+
+		result = ir_is(type, LLVMVectorTypeKind) ?
+				 LLVMBuildInsertElement(v->b, result, part, ir_i32(i), "") :
+				 LLVMBuildInsertValue(v->b, result, part, i, "");
+	}
+	return result;
+}
+
+LLVMValueRef insert_lane(const struct vectoriser *v, LLVMValueRef wide, LLVMValueRef value,
+			 LLVMValueRef lane)
+{
+	if (!is_aggregate(LLVMTypeOf(value)))
+		return LLVMBuildInsertElement(v->b, wide, value, lane, "");
+	for (unsigned int i = 0; i < member_count(LLVMTypeOf(value)); i++)
+		wide = LLVMBuildInsertValue(
+			v->b, wide, insert_lane(v, member(v, wide, i), member(v, value, i), lane),
+			i, "");
+	return wide;
+}
+
+bool is_uniform(const struct vectoriser *v, LLVMValueRef value)
+{
+	return shape_is_uniform(shape_of(v->shapes, value));
+}
+
+static struct slot *slot_of(struct vectoriser *v, LLVMValueRef value)
+{
+	struct slot *slot = g_hash_table_lookup(v->slots, value);
+
+	if (!slot) {
+		slot = g_new0(struct slot, 1);
+		g_hash_table_insert(v->slots, value, slot);
+	}
+	return slot;
+}
+
+static struct forms *variables_for(struct vectoriser *v, LLVMValueRef value,
+				   struct forms *variables)
+{
+	struct shape shape = shape_of(v->shapes, value);
+
+	if (!variables->scalar && shape_is_trusted(shape))
+		variables->scalar = ir_variable(v->b, LLVMTypeOf(value));
+	if (!variables->wide && !shape_is_exact(shape))
+		variables->wide = ir_variable(v->b, wide_type(v, LLVMTypeOf(value)));
+	return variables;
+}
+
+LLVMValueRef scalar_form(struct vectoriser *v, LLVMValueRef value)
+{
+	struct slot *slot;
+
+	if (LLVMIsAConstant(value))
+		return value;
+	slot = slot_of(v, value);
+	if (slot->epoch == v->epoch || LLVMIsAArgument(value))
+		return slot->latest.scalar;
+	return ir_read(v->b, variables_for(v, value, &slot->variables)->scalar);
+}
+
+LLVMValueRef wide_form(struct vectoriser *v, LLVMValueRef value)
+{
+	struct shape shape = shape_of(v->shapes, value);
+	struct slot *slot;
+
+	if (shape_is_exact(shape))
+		return ramp_from(v, scalar_form(v, value), shape.stride);
+	slot = slot_of(v, value);
+	if (slot->epoch == v->epoch)
+		return slot->latest.wide;
+	return ir_read(v->b, variables_for(v, value, &slot->variables)->wide);
+}
+
+/* Whether lane_form() computes @value from its operands. */
+static bool is_recomputed(const struct vectoriser *v, LLVMValueRef value)
+{
+	struct shape shape = shape_of(v->shapes, value);
+	LLVMOpcode opcode = ir_opcode(value);
+
+	if (shape_is_exact(shape) || opcode == LLVMPHI)
+		return false;
+	if (opcode == LLVMGetElementPtr)
+		return !is_aggregate(LLVMTypeOf(value));
+	return shape_is_trusted(shape) ||
+	       (!shape.irregular && (opcode == LLVMSExt || opcode == LLVMZExt));
+}
+
+static LLVMValueRef recompute(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lane,
+			      unsigned int depth)
+{
+	struct shape shape = shape_of(v->shapes, value);
+	LLVMTypeRef type = LLVMTypeOf(value);
+
+	if (shape_is_uniform(shape))
+		return scalar_form(v, value);
+	if (shape_is_exact(shape)) {
+		bool pointer = ir_is(type, LLVMPointerTypeKind);
+		LLVMTypeRef number = pointer ? ir_int(64) : type;
+		LLVMValueRef step =
+			LLVMBuildMul(v->b, LLVMBuildIntCast2(v->b, lane, number, false, ""),
+				     ir_constant(number, shape.stride), "");
+
+		return pointer ? ir_offset(v->b, scalar_form(v, value), step) :
+				 LLVMBuildAdd(v->b, scalar_form(v, value), step, "");
+	}
+	if (depth && is_recomputed(v, value)) {
+		LLVMValueRef operands[LLVMGetNumOperands(value)];
+
+		for (int i = 0; i < LLVMGetNumOperands(value); i++)
+			operands[i] = recompute(v, LLVMGetOperand(value, i), lane, depth - 1);
+		return speculate_with(v, value, operands);
+	}
+	return extract_lane(v, wide_form(v, value), type, lane);
+}
+
+LLVMValueRef lane_form(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lane)
+{
+	return recompute(v, value, lane, 8);
+}
+
+static bool outlives_block(const struct vectoriser *v, LLVMValueRef value)
+{
+	for_each_use(use, value) {
+		LLVMValueRef user = LLVMGetUser(use);
+
+		if (LLVMGetInstructionParent(user) != LLVMGetInstructionParent(value) ||
+		    LLVMIsAPHINode(user) || is_recomputed(v, user))
+			return true;
+	}
+	return false;
+}
+
+void define(struct vectoriser *v, LLVMValueRef value, LLVMValueRef scalar, LLVMValueRef wide)
+{
+	struct slot *slot = slot_of(v, value);
+
+	slot->latest = (struct forms){ scalar, wide };
+	slot->epoch = v->epoch;
+	if (LLVMIsAArgument(value) || !outlives_block(v, value))
+		return;
+	variables_for(v, value, &slot->variables);
+	if (scalar)
+		LLVMBuildStore(v->b, scalar, slot->variables.scalar);
+	if (wide)
+		LLVMBuildStore(v->b, wide, slot->variables.wide);
+}
+
+LLVMValueRef copy_with(const struct vectoriser *v, LLVMValueRef instruction, LLVMValueRef *operands)
+{
+	LLVMValueRef copy = LLVMInstructionClone(instruction);
+
+	for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+		LLVMSetOperand(copy, i, operands[i]);
+	LLVMInsertIntoBuilder(v->b, copy);
+	return copy;
+}
+
+/*
+ * Flags that make a result poison may rest on a condition that lane 0 does not meet. Signed
+ * overflow alone is kept while all lanes are active: LLVM needs it to widen induction variables.
+ */
+LLVMValueRef speculate_with(const struct vectoriser *v, LLVMValueRef instruction,
+			    LLVMValueRef *operands)
+{
+	LLVMOpcode opcode = ir_opcode(instruction);
+	LLVMValueRef copy;
+
+	if (opcode == LLVMOr && LLVMGetIsDisjoint(instruction))
+		return LLVMBuildAdd(v->b, operands[0], operands[1], "");
+	if (LLVMIsACastInst(instruction))
+		return LLVMBuildCast(v->b, opcode, operands[0], LLVMTypeOf(instruction), "");
+	copy = copy_with(v, instruction, operands);
+	if (opcode == LLVMGetElementPtr) {
+		LLVMGEPSetNoWrapFlags(copy, 0);
+	} else if (opcode == LLVMLShr || opcode == LLVMAShr) {
+		LLVMSetExact(copy, false);
+	} else if (opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul ||
+		   opcode == LLVMShl) {
+		LLVMSetNUW(copy, false);
+		if (v->mask)
+			LLVMSetNSW(copy, false);
+	}
+	return copy;
+}
+
+static struct forms *incoming_variables(struct vectoriser *v, LLVMValueRef phi)
+{
+	return variables_for(v, phi, &slot_of(v, phi)->incoming);
+}
+
+void pass_to_phis(struct vectoriser *v, LLVMBasicBlockRef from, LLVMBasicBlockRef to,
+		  LLVMValueRef mask)
+{
+	for_each_phi(phi, to) {
+		const struct forms *variables = incoming_variables(v, phi);
+		LLVMValueRef value = ir_incoming(phi, from);
+
+		if (variables->scalar) {
+			LLVMValueRef scalar = scalar_form(v, value);
+
+			/* Its shape says that the items all come by one edge. */
+			if (mask)
+				scalar = LLVMBuildSelect(v->b, mask_any(v, mask), scalar,
+							 ir_read(v->b, variables->scalar), "");
+			LLVMBuildStore(v->b, scalar, variables->scalar);
+		}
+		if (variables->wide) {
+			LLVMValueRef wide = wide_form(v, value);
+
+			if (mask)
+				wide = wide_select(v, mask, wide, ir_read(v->b, variables->wide));
+			LLVMBuildStore(v->b, wide, variables->wide);
+		}
+	}
+}
+
+static void forget(const struct vectoriser *v, LLVMValueRef variable)
+{
+	if (variable)
+		LLVMBuildStore(v->b, LLVMGetPoison(LLVMGetAllocatedType(variable)), variable);
+}
+
+void forget_phis(struct vectoriser *v, LLVMBasicBlockRef block)
+{
+	for_each_phi(phi, block) {
+		forget(v, incoming_variables(v, phi)->scalar);
+		forget(v, incoming_variables(v, phi)->wide);
+	}
+}
+
+void define_phi(struct vectoriser *v, LLVMValueRef phi)
+{
+	const struct forms *variables = incoming_variables(v, phi);
+
+	define(v, phi, variables->scalar ? ir_read(v->b, variables->scalar) : NULL,
+	       variables->wide ? ir_read(v->b, variables->wide) : NULL);
+}

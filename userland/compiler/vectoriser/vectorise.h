@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Vectorisation across work-items. */
+#ifndef MICA_COMPILER_VECTORISE_H
+#define MICA_COMPILER_VECTORISE_H
+
+#include "compiler/kernel.h"
+
+/*
+ * Replace variant->function, an item function in canonical form and without allocas, by one that
+ * runs variant->lanes items. The result keeps its values in variables: run mem2reg next.
+ */
+void vectorise(struct variant *variant, enum mica_isa isa);
+
+/* After optimising: keep masks in full-width lanes between blocks, where @isa has no mask registers. */
+void vectorise_widen_masks(LLVMValueRef function, enum mica_isa isa);
+
+#endif

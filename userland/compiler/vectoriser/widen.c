@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+/* The instructions of one block, for all lanes at once. */
+#include "compiler/vectoriser/internal.h"
+
+static LLVMValueRef wide_operand(struct vectoriser *v, LLVMValueRef instruction, int index)
+{
+	return wide_form(v, LLVMGetOperand(instruction, index));
+}
+
+/* For the operands that may stay scalar in a vector instruction. */
+static LLVMValueRef narrowest_operand(struct vectoriser *v, LLVMValueRef instruction, int index)
+{
+	LLVMValueRef operand = LLVMGetOperand(instruction, index);
+
+	return is_uniform(v, operand) ? scalar_form(v, operand) : wide_form(v, operand);
+}
+
+/*
+ * x86 has no vector integer division. The quotient of two integers, rounded to a format with more
+ * bits than they have, never reaches the next integer, so truncating it is exact.
+ */
+static LLVMValueRef divide_as_floats(const struct vectoriser *v, LLVMOpcode opcode,
+				     LLVMValueRef dividend, LLVMValueRef divisor)
+{
+	LLVMTypeRef type = LLVMTypeOf(dividend);
+	bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
+	LLVMOpcode convert = is_signed ? LLVMSIToFP : LLVMUIToFP;
+	LLVMTypeRef real = wide_type(v, LLVMGetIntTypeWidth(LLVMGetElementType(type)) <= 16 ?
+						LLVMFloatTypeInContext(ir_context) :
+						LLVMDoubleTypeInContext(ir_context));
+	LLVMValueRef quotient =
+		LLVMBuildFDiv(v->b, LLVMBuildCast(v->b, convert, dividend, real, ""),
+			      LLVMBuildCast(v->b, convert, divisor, real, ""), "");
+
+	quotient = LLVMBuildCast(v->b, is_signed ? LLVMFPToSI : LLVMFPToUI, quotient, type, "");
+	if (opcode == LLVMSDiv || opcode == LLVMUDiv)
+		return quotient;
+	return LLVMBuildSub(v->b, dividend, LLVMBuildMul(v->b, quotient, divisor, ""), "");
+}
+
+static LLVMValueRef widen_binary(struct vectoriser *v, LLVMValueRef instruction)
+{
+	LLVMValueRef a = wide_operand(v, instruction, 0), b = wide_operand(v, instruction, 1);
+	LLVMOpcode opcode = ir_opcode(instruction);
+
+	if (ir_may_trap(instruction)) {
+		if (LLVMGetIntTypeWidth(LLVMTypeOf(instruction)) <= 32)
+			return divide_as_floats(v, opcode, a, b);
+		if (v->mask)
+			b = LLVMBuildSelect(v->b, v->mask, b, ir_constant(LLVMTypeOf(b), 1), "");
+	}
+	return LLVMBuildBinOp(v->b, opcode, a, b, "");
+}
+
+static LLVMValueRef widen_gep(struct vectoriser *v, LLVMValueRef gep)
+{
+	int count = LLVMGetNumOperands(gep);
+	LLVMValueRef operands[count];
+
+	for (int i = 0; i < count; i++)
+		operands[i] = narrowest_operand(v, gep, i);
+	return LLVMBuildGEP2(v->b, LLVMGetGEPSourceElementType(gep), operands[0], operands + 1,
+			     count - 1, "");
+}
+
+/* The member that an instruction names, or -1 if that is not one constant. */
+static long member_index(LLVMValueRef instruction)
+{
+	LLVMValueRef index = LLVMGetOperand(instruction, LLVMGetNumOperands(instruction) - 1);
+
+	if (LLVMIsAExtractValueInst(instruction) || LLVMIsAInsertValueInst(instruction))
+		return LLVMGetNumIndices(instruction) == 1 ? (long)LLVMGetIndices(instruction)[0] :
+							     -1;
+	if (!LLVMIsAConstantInt(index) ||
+	    LLVMConstIntGetZExtValue(index) >=
+		    member_count(LLVMTypeOf(LLVMGetOperand(instruction, 0))))
+		return -1;
+	return (long)LLVMConstIntGetZExtValue(index);
+}
+
+/* NULL where there is no better way than lane by lane. */
+static LLVMValueRef widen_on_aggregates(struct vectoriser *v, LLVMValueRef instruction)
+{
+	LLVMValueRef first = LLVMGetOperand(instruction, 0);
+
+	switch (ir_opcode(instruction)) {
+	case LLVMExtractElement:
+	case LLVMExtractValue:
+		if (member_index(instruction) < 0)
+			return NULL;
+		return LLVMBuildExtractValue(v->b, wide_form(v, first), member_index(instruction),
+					     "");
+	case LLVMInsertElement:
+	case LLVMInsertValue:
+		if (member_index(instruction) < 0)
+			return NULL;
+		return LLVMBuildInsertValue(v->b, wide_form(v, first),
+					    wide_operand(v, instruction, 1),
+					    member_index(instruction), "");
+	case LLVMBitCast:
+		return wide_bitcast(v, wide_form(v, first), LLVMTypeOf(first),
+				    LLVMTypeOf(instruction));
+	case LLVMFreeze:
+		return LLVMBuildFreeze(v->b, wide_form(v, first), "");
+	case LLVMSelect:
+		if (is_aggregate(LLVMTypeOf(first)))
+			return NULL;
+		return wide_select(v, narrowest_operand(v, instruction, 0),
+				   wide_operand(v, instruction, 1),
+				   wide_operand(v, instruction, 2));
+	default:
+		return NULL;
+	}
+}
+
+static LLVMValueRef widen_on_scalars(struct vectoriser *v, LLVMValueRef instruction)
+{
+	if (LLVMIsABinaryOperator(instruction))
+		return widen_binary(v, instruction);
+	if (LLVMIsACastInst(instruction))
+		return LLVMBuildCast(v->b, ir_opcode(instruction), wide_operand(v, instruction, 0),
+				     wide_type(v, LLVMTypeOf(instruction)), "");
+	switch (ir_opcode(instruction)) {
+	case LLVMICmp:
+		return LLVMBuildICmp(v->b, LLVMGetICmpPredicate(instruction),
+				     wide_operand(v, instruction, 0),
+				     wide_operand(v, instruction, 1), "");
+	case LLVMFCmp:
+		return LLVMBuildFCmp(v->b, LLVMGetFCmpPredicate(instruction),
+				     wide_operand(v, instruction, 0),
+				     wide_operand(v, instruction, 1), "");
+	case LLVMFNeg:
+		return LLVMBuildFNeg(v->b, wide_operand(v, instruction, 0), "");
+	case LLVMGetElementPtr:
+		return widen_gep(v, instruction);
+	default:
+		return widen_on_aggregates(v, instruction);
+	}
+}
+
+static LLVMValueRef widen_instruction(struct vectoriser *v, LLVMValueRef instruction)
+{
+	LLVMValueRef wide;
+
+	switch (ir_opcode(instruction)) {
+	case LLVMLoad:
+	case LLVMStore:
+		return widen_access(v, instruction);
+	case LLVMAtomicRMW:
+		return widen_atomic(v, instruction);
+	case LLVMCall:
+		return widen_call(v, instruction);
+	default:
+		break;
+	}
+	if (is_aggregate(LLVMTypeOf(instruction)) ||
+	    is_aggregate(LLVMTypeOf(LLVMGetOperand(instruction, 0))))
+		wide = widen_on_aggregates(v, instruction);
+	else
+		wide = widen_on_scalars(v, instruction);
+	if (!wide)
+		return replicate(v, instruction);
+	ir_copy_fast_math(wide, instruction);
+	return wide;
+}
+
+static LLVMValueRef compute_lane_zero(struct vectoriser *v, LLVMValueRef instruction)
+{
+	LLVMValueRef operands[LLVMGetNumOperands(instruction) + 1];
+
+	for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+		LLVMValueRef operand = LLVMGetOperand(instruction, i);
+
+		/* An operand can lack a scalar form only where it makes no difference, as in x * 0. */
+		operands[i] = shape_is_trusted(shape_of(v->shapes, operand)) ?
+				      scalar_form(v, operand) :
+				      LLVMConstNull(LLVMTypeOf(operand));
+	}
+	if (is_uniform(v, instruction))
+		return copy_with(v, instruction, operands);
+	return speculate_with(v, instruction, operands);
+}
+
+void widen_block(struct vectoriser *v, LLVMBasicBlockRef block)
+{
+	v->epoch++;
+	for_each_instruction(instruction, block) {
+		struct shape shape = shape_of(v->shapes, instruction);
+		LLVMValueRef scalar = NULL, wide = NULL;
+
+		if (LLVMIsAPHINode(instruction)) {
+			define_phi(v, instruction);
+			continue;
+		}
+		if (LLVMIsATerminatorInst(instruction) || widen_sub_group_call(v, instruction))
+			continue;
+		if (shape_is_trusted(shape))
+			scalar = compute_lane_zero(v, instruction);
+		if (!shape_is_exact(shape))
+			wide = widen_instruction(v, instruction);
+		define(v, instruction, scalar, wide);
+	}
+}

@@ -1,0 +1,412 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Loads and stores, from best to worst: one address, consecutive addresses, a short stride, a guess
+ * at one of the first two that is tested at run time, and an address for each lane. An inactive
+ * lane never touches the application's memory.
+ */
+#include "compiler/item.h"
+#include "compiler/private.h"
+#include "compiler/vectoriser/internal.h"
+
+/* Up to this many elements apart, whole vectors are loaded and the gaps thrown away. */
+#define MAX_LOADED_STRIDE 4
+
+struct access {
+	LLVMValueRef instruction;
+	LLVMValueRef address;
+	/* The wide form of what is stored, or NULL for a load. */
+	LLVMValueRef stored;
+	/* What each lane moves: @count elements. A small vector moves as one integer. */
+	LLVMTypeRef type;
+	LLVMTypeRef element;
+	unsigned int count;
+	int64_t element_bytes;
+	int64_t bytes;
+	unsigned int align;
+};
+
+static LLVMValueRef annotate(const struct access *access, LLVMValueRef emitted)
+{
+	static const char *const kinds[] = { "tbaa", "alias.scope", "noalias" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		unsigned int kind = ir_metadata_kind(kinds[i]);
+
+		LLVMSetMetadata(emitted, kind, LLVMGetMetadata(access->instruction, kind));
+	}
+	if (ir_address(emitted))
+		LLVMSetVolatile(emitted, LLVMGetVolatile(access->instruction));
+	return emitted;
+}
+
+static LLVMValueRef load(const struct vectoriser *v, const struct access *access, LLVMTypeRef type,
+			 LLVMValueRef address)
+{
+	return annotate(access, ir_load(v->b, type, address, access->align));
+}
+
+static void store(const struct vectoriser *v, const struct access *access, LLVMValueRef value,
+		  LLVMValueRef address)
+{
+	annotate(access, ir_store(v->b, value, address, access->align));
+}
+
+/* One of LLVM's masked intrinsics: it stores @value, or loads if that is NULL. */
+static LLVMValueRef move_masked(const struct vectoriser *v, const struct access *access,
+				LLVMValueRef value, LLVMValueRef address, LLVMValueRef mask)
+{
+	static const char *const names[2][2] = { { "llvm.masked.load", "llvm.masked.gather" },
+						 { "llvm.masked.store", "llvm.masked.scatter" } };
+	LLVMTypeRef types[] = { wide_type(v, access->element), LLVMTypeOf(address) };
+	LLVMValueRef args[] = { value, address, ir_i32(access->align), mask,
+				LLVMConstNull(types[0]) };
+	LLVMValueRef function =
+		ir_intrinsic(v->b, names[value != NULL][is_aggregate(types[1])], types, 2);
+
+	return annotate(access, ir_call(v->b, function, value ? args : args + 1, 4));
+}
+
+static bool has_masked_moves(const struct vectoriser *v, const struct access *access)
+{
+	return v->isa >= MICA_ISA_AVX512 || (v->isa == MICA_ISA_AVX2 && access->element_bytes >= 4);
+}
+
+/* The mask for the elements of one piece of memory. */
+static LLVMValueRef piece_mask(const struct vectoriser *v, const struct access *access,
+			       LLVMValueRef mask, unsigned int piece)
+{
+	int indices[MICA_MAX_LANES];
+
+	for (unsigned int i = 0; i < v->lanes; i++)
+		indices[i] = (int)((piece * v->lanes + i) / access->count);
+	return shuffle(v, mask, NULL, indices, v->lanes);
+}
+
+/* Each lane's elements follow those of the lane before, from @start. */
+static LLVMValueRef move_pieces(const struct vectoriser *v, const struct access *access,
+				LLVMValueRef start, LLVMValueRef stored, LLVMValueRef mask)
+{
+	LLVMValueRef pieces[MAX_ELEMENTS] = { 0 };
+
+	if (stored)
+		to_pieces(v, stored, pieces, access->count);
+	for (unsigned int p = 0; p < access->count; p++) {
+		LLVMValueRef address =
+			ir_offset(v->b, start, ir_i64(access->element_bytes * p * v->lanes));
+
+		if (mask)
+			pieces[p] = move_masked(v, access, pieces[p], address,
+						piece_mask(v, access, mask, p));
+		else if (stored)
+			store(v, access, pieces[p], address);
+		else
+			pieces[p] = load(v, access, wide_type(v, access->element), address);
+	}
+	return stored ? NULL : from_pieces(v, pieces, access->count);
+}
+
+static LLVMValueRef reverse(const struct vectoriser *v, LLVMValueRef wide)
+{
+	int indices[MICA_MAX_LANES];
+
+	for (unsigned int i = 0; i < v->lanes; i++)
+		indices[i] = (int)(v->lanes - 1 - i);
+	return wide ? shuffle(v, wide, NULL, indices, v->lanes) : NULL;
+}
+
+static LLVMValueRef move_run(const struct vectoriser *v, const struct access *access,
+			     LLVMValueRef first, int64_t stride, LLVMValueRef mask)
+{
+	if (stride > 0)
+		return move_pieces(v, access, first, access->stored, mask);
+	first = ir_offset(v->b, first, ir_i64(stride * (v->lanes - 1)));
+	return reverse(v,
+		       move_pieces(v, access, first, reverse(v, access->stored), reverse(v, mask)));
+}
+
+static LLVMValueRef move_in_a_loop(struct vectoriser *v, const struct access *access)
+{
+	LLVMValueRef wide = replicate(v, access->instruction);
+
+	return wide ? wide_bitcast(v, wide, LLVMTypeOf(access->instruction), access->type) : NULL;
+}
+
+/* @first is where lane 0 would be, and @stride is the access's size or its negative. */
+static LLVMValueRef move_consecutive(struct vectoriser *v, const struct access *access,
+				     LLVMValueRef first, int64_t stride)
+{
+	struct choice choice;
+
+	if (!v->mask)
+		return move_run(v, access, first, stride, NULL);
+	/* The masked stores of AVX2 are slow enough on AMD processors to be worth a test. */
+	if (has_masked_moves(v, access) && (!access->stored || v->isa >= MICA_ISA_AVX512))
+		return move_run(v, access, first, stride, v->mask);
+	choice_begin(v, &choice, mask_all(v, v->mask));
+	choice_else(v, &choice, move_run(v, access, first, stride, NULL));
+	return choice_end(v, &choice,
+			  has_masked_moves(v, access) ?
+				  move_run(v, access, first, stride, v->mask) :
+				  move_in_a_loop(v, access));
+}
+
+/* A row of a private array has a place for every lane, active or not. */
+static LLVMValueRef move_private_row(struct vectoriser *v, const struct access *access)
+{
+	LLVMValueRef row = scalar_form(v, access->address);
+	LLVMValueRef old = load(v, access, wide_type(v, access->element), row);
+
+	if (!access->stored)
+		return old;
+	store(v, access, LLVMBuildSelect(v->b, v->mask, access->stored, old, ""), row);
+	return NULL;
+}
+
+/* All lanes are active, so the gaps between them are inside the object too. */
+static LLVMValueRef load_strided(const struct vectoriser *v, const struct access *access,
+				 LLVMValueRef first, unsigned int step)
+{
+	LLVMTypeRef type = wide_type(v, access->element);
+	LLVMValueRef result = LLVMGetPoison(type);
+	unsigned int span = (v->lanes - 1) * step + 1;
+	int indices[MICA_MAX_LANES];
+
+	for (unsigned int done = 0; done < span; done += v->lanes) {
+		unsigned int start = MIN(done, span - v->lanes);
+		LLVMValueRef address =
+			ir_offset(v->b, first, ir_i64(start * access->element_bytes));
+
+		for (unsigned int i = 0; i < v->lanes; i++) {
+			bool here = i * step >= done && i * step < done + v->lanes;
+
+			indices[i] = (int)(here ? v->lanes + i * step - start : i);
+		}
+		result = shuffle(v, result, load(v, access, type, address), indices, v->lanes);
+	}
+	return result;
+}
+
+/* An address for each lane. An inactive one reads the frame instead, which saves a branch. */
+static void lane_addresses(struct vectoriser *v, const struct access *access,
+			   LLVMValueRef *addresses)
+{
+	LLVMValueRef spare, wide;
+
+	if (!v->mask) {
+		for (unsigned int i = 0; i < v->lanes; i++)
+			addresses[i] = lane_form(v, access->address, ir_i32(i));
+		return;
+	}
+	spare = LLVMBuildPointerCast(v->b, LLVMGetParam(ir_function(v->b), ITEM_FRAME),
+				     LLVMTypeOf(access->address), "");
+	wide = LLVMBuildSelect(v->b, v->mask, wide_form(v, access->address), splat(v, spare), "");
+	for (unsigned int i = 0; i < v->lanes; i++)
+		addresses[i] = LLVMBuildExtractElement(v->b, wide, ir_i32(i), "");
+}
+
+static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *access)
+{
+	/* A run is what one instruction moves: a lane's vector, or as much as a piece holds. */
+	unsigned int run = MIN(access->count, v->lanes), runs = v->lanes / run;
+	LLVMValueRef addresses[MICA_MAX_LANES], parts[MICA_MAX_LANES], pieces[MAX_ELEMENTS];
+
+	lane_addresses(v, access, addresses);
+	if (access->stored)
+		to_pieces(v, access->stored, pieces, access->count);
+	for (unsigned int p = 0; p < access->count; p++) {
+		LLVMValueRef scalars = LLVMGetPoison(wide_type(v, access->element));
+
+		for (unsigned int r = 0; r < runs; r++) {
+			unsigned int position = p * v->lanes + r * run;
+			LLVMValueRef address =
+				ir_offset(v->b, addresses[position / access->count],
+					  ir_i64(position % access->count * access->element_bytes));
+
+			if (access->stored && run == 1)
+				store(v, access,
+				      LLVMBuildExtractElement(v->b, pieces[p], ir_i32(r), ""),
+				      address);
+			else if (access->stored)
+				store(v, access, slice(v, pieces[p], r * run, run), address);
+			else if (run == 1)
+				scalars = insert_lane(v, scalars,
+						      load(v, access, access->element, address),
+						      ir_i32(r));
+			else
+				parts[r] = load(v, access, LLVMVectorType(access->element, run),
+						address);
+		}
+		if (!access->stored)
+			pieces[p] = run == 1 ? scalars : concatenate(v, parts, runs);
+	}
+	return access->stored ? NULL : from_pieces(v, pieces, access->count);
+}
+
+static LLVMValueRef move_scattered(struct vectoriser *v, const struct access *access)
+{
+	bool in_hardware = v->isa >= (access->stored ? MICA_ISA_AVX512 : MICA_ISA_AVX2) &&
+			   access->count == 1 && access->element_bytes >= 4;
+
+	/* Scalar addresses that need no extracting are quicker than the instruction. */
+	if (in_hardware && (v->mask || !shape_is_trusted(shape_of(v->shapes, access->address))))
+		return move_masked(v, access, access->stored, wide_form(v, access->address),
+				   mask_or_all(v, v->mask));
+	if (v->mask && access->stored)
+		return move_in_a_loop(v, access);
+	return move_each_lane(v, access);
+}
+
+/* Where lane 0 would be if it kept the stride of the active lanes. */
+static LLVMValueRef run_start(struct vectoriser *v, LLVMValueRef value, int64_t stride)
+{
+	LLVMValueRef lane = first_lane(v), there = lane_form(v, value, lane), back;
+	bool pointer = ir_is(LLVMTypeOf(value), LLVMPointerTypeKind);
+	LLVMTypeRef number = pointer ? ir_int(64) : LLVMTypeOf(value);
+
+	back = LLVMBuildMul(v->b, LLVMBuildIntCast2(v->b, lane, number, false, ""),
+			    ir_constant(number, (int64_t)-(uint64_t)stride), "");
+	return pointer ? ir_offset(v->b, there, back) : LLVMBuildAdd(v->b, there, back, "");
+}
+
+static void rely_on_bits(struct vectoriser *v, const struct access *access, unsigned int bits)
+{
+	unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(access->address));
+
+	if (space != SPACE_LOCAL && space != SPACE_PRIVATE)
+		v->object_limit = MIN(v->object_limit, bits);
+}
+
+/* The one index that makes an address differ between lanes: it is cheaper to test. */
+static LLVMValueRef deciding_value(struct vectoriser *v, const struct access *access)
+{
+	LLVMValueRef value = access->address, source;
+	int64_t scale = 1, field_offset;
+
+	while (ir_opcode(value) == LLVMGetElementPtr) {
+		int varying = -1;
+
+		for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+			if (is_uniform(v, LLVMGetOperand(value, i)))
+				continue;
+			if (varying >= 0)
+				return value;
+			varying = i;
+		}
+		if (varying > 0)
+			scale = ir_index_scale(v->layout, value, varying, &field_offset);
+		value = LLVMGetOperand(value, varying);
+	}
+	if (LLVMTypeOf(value) != ir_int(64) && !ir_is(LLVMTypeOf(value), LLVMPointerTypeKind))
+		return access->address;
+	if (ir_opcode(value) != LLVMSExt && ir_opcode(value) != LLVMZExt)
+		return value;
+	source = LLVMGetOperand(value, 0);
+	if (LLVMTypeOf(source) != ir_int(32) || !scale)
+		return value;
+	rely_on_bits(v, access, 32 + __builtin_ctzll(scale));
+	return source;
+}
+
+static LLVMValueRef move_on_a_guess(struct vectoriser *v, const struct access *access,
+				    int64_t stride)
+{
+	LLVMValueRef value = deciding_value(v, access), wrong, first;
+	struct shape shape = shape_of(v->shapes, value);
+	struct choice choice;
+
+	/* A guess outlives the first estimate of an operand, so the two strides can disagree. */
+	if (shape.irregular || !shape.stride != !stride) {
+		value = access->address;
+		shape.stride = stride;
+	}
+	wrong = LLVMBuildICmp(v->b, LLVMIntNE, wide_form(v, value),
+			      ramp_from(v, run_start(v, value, shape.stride), shape.stride), "");
+	choice_begin(v, &choice, LLVMBuildNot(v->b, mask_any(v, mask_where(v, wrong)), ""));
+	first = run_start(v, access->address, stride);
+	choice_else(v, &choice,
+		    stride ? move_consecutive(v, access, first, stride) :
+			     splat(v, load(v, access, access->type, first)));
+	return choice_end(v, &choice, move_scattered(v, access));
+}
+
+static LLVMValueRef move(struct vectoriser *v, const struct access *access)
+{
+	struct shape shape = shape_of(v->shapes, access->address);
+	bool consecutive = shape.stride == access->bytes ||
+			   (shape.stride == -access->bytes && access->count == 1);
+	bool strided = !access->stored && !v->mask && access->count == 1 && shape.stride > 0 &&
+		       shape.stride % access->bytes == 0 &&
+		       shape.stride / access->bytes <= MAX_LOADED_STRIDE;
+	LLVMValueRef first;
+
+	if (shape.irregular)
+		return move_scattered(v, access);
+	if (!shape_is_trusted(shape) && (consecutive || (!shape.stride && !access->stored)))
+		return move_on_a_guess(v, access, shape.stride);
+	if (!shape_is_trusted(shape) || !(consecutive || strided))
+		return move_scattered(v, access);
+	if (v->mask && private_is_interleaved(access->instruction) &&
+	    is_uniform(v, LLVMGetOperand(access->address, 1)))
+		return move_private_row(v, access);
+
+	/* An inactive lane 0 may lie on the other side of a wrap, as in `if (i) a[i - 1u]`. */
+	first = v->mask && !shape_is_exact(shape) ? run_start(v, access->address, shape.stride) :
+						    scalar_form(v, access->address);
+	rely_on_bits(v, access, shape.bits);
+	if (consecutive)
+		return move_consecutive(v, access, first, shape.stride);
+	return load_strided(v, access, first, shape.stride / access->bytes);
+}
+
+static bool is_power_of_two(uint64_t number)
+{
+	return (number & (number - 1)) == 0;
+}
+
+/* Return false for the rare access that has no vector form. */
+static bool describe(const struct vectoriser *v, LLVMValueRef instruction, struct access *access)
+{
+	LLVMTypeRef type = ir_access_type(instruction);
+	uint64_t element_bits = LLVMSizeOfTypeInBits(v->layout, ir_element_type(type));
+	uint64_t bits = element_bits * ir_element_count(type);
+
+	if (is_aggregate(ir_element_type(type)) || !is_power_of_two(bits) || element_bits < 8 ||
+	    element_bits > 64 || ir_element_count(type) > MAX_ELEMENTS ||
+	    (is_aggregate(type) && ir_element_count(type) == 1) ||
+	    LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic)
+		return false;
+	/* Shifts take narrow elements apart more cheaply than shuffles. */
+	if (element_bits < 32 && is_aggregate(type))
+		type = bits <= 32 ? ir_int(bits) : LLVMVectorType(ir_int(32), bits / 32);
+	access->instruction = instruction;
+	access->address = ir_address(instruction);
+	access->type = type;
+	access->element = ir_element_type(type);
+	access->count = ir_element_count(type);
+	access->bytes = (int64_t)bits / 8;
+	access->element_bytes = access->bytes / access->count;
+	access->align = MIN(LLVMGetAlignment(instruction), access->element_bytes);
+	return true;
+}
+
+LLVMValueRef widen_access(struct vectoriser *v, LLVMValueRef instruction)
+{
+	LLVMTypeRef type = ir_access_type(instruction);
+	LLVMValueRef first = LLVMGetOperand(instruction, 0), wide;
+	struct access access = { 0 };
+
+	if (is_uniform(v, ir_address(instruction))) {
+		/* Only a store gets here. Of items that run in order, the last would win. */
+		LLVMValueRef operands[] = { lane_form(v, first, last_lane(v)),
+					    scalar_form(v, ir_address(instruction)) };
+
+		copy_with(v, instruction, operands);
+		return NULL;
+	}
+	if (!describe(v, instruction, &access))
+		return replicate(v, instruction);
+	if (ir_opcode(instruction) == LLVMStore)
+		access.stored = wide_bitcast(v, wide_form(v, first), type, access.type);
+	wide = move(v, &access);
+	return wide ? wide_bitcast(v, wide, access.type, type) : NULL;
+}

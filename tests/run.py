@@ -18,6 +18,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 DEFAULT_TIMEOUT_S = 300
@@ -153,7 +154,7 @@ def main() -> int:
         runner = Runner(arguments.build, Path(scratch))
         pool = ThreadPoolExecutor(arguments.jobs)
         # The slowest start first, so that the others fill the time beside them.
-        programs = sorted(arguments.programs, key=lambda program: -program.timeout_s)
+        programs = sorted(arguments.programs, key=attrgetter("timeout_s"), reverse=True)
         try:
             for future in as_completed([pool.submit(runner.run, each) for each in programs]):
                 result = future.result()

@@ -17,7 +17,8 @@ tap_case() {
 	fi
 }
 
+# The last command of a script.
 tap_end() {
 	echo "1..$tap_count"
-	exit $tap_status
+	return $tap_status
 }

@@ -83,7 +83,7 @@ double native_triad(size_t count)
                                                                                         \
 		for (int i = 0; i < CHAINS; i++)                                        \
 			sums[i] = half * (type)i;                                       \
-		for (long n = operations / (2 * CHAINS * bytes / sizeof(type)); n; n--) \
+		for (long n = operations * sizeof(type) / (2 * CHAINS * bytes); n; n--) \
 			for (int i = 0; i < CHAINS; i++)                                \
 				sums[i] = sums[i] * half + one;                         \
 		for (int i = 1; i < CHAINS; i++)                                        \

@@ -22,7 +22,7 @@ counts() {
 tap_case counts '1 passed, 0 failed' 'true'
 tap_case counts '0 passed, 1 failed' 'false'
 tap_case counts '0 passed, 0 failed, 1 skipped' 'exit 77'
-tap_case counts '1 passed, 1 failed, 1 skipped' 'printf "ok 1\nnot ok 2\nok 3 # SKIP\n"'
+tap_case counts '1 passed, 1 failed, 1 skipped' 'echo ok 1; echo not ok 2; echo ok 3 \#\ SKIP'
 tap_case counts '1 passed, 1 failed' 'echo 1..2; echo ok 1'
 tap_case counts '1 passed, 1 failed' 'echo ok 1; exit 3'
 tap_case counts '1 passed, 1 failed' 'echo ok 1; kill -KILL $$'

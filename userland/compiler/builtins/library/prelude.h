@@ -8,7 +8,11 @@
 #undef __opencl_c_kernel_clock_scope_sub_group
 #undef __opencl_c_ext_image_raw10_raw12
 
-/* cl_intel_subgroups and its companions, which clang declares only in its slow, full header. */
+/*
+ * cl_intel_subgroups and its companions, which clang declares only in its slow, full header. These
+ * take milliseconds to parse, so they are left out of a program that cannot name them.
+ */
+#ifndef __MICA_NO_INTEL_SUB_GROUPS
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
@@ -88,3 +92,4 @@ __BLOCK(_uc16, uchar, uchar16)
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable
 #pragma OPENCL EXTENSION cl_khr_fp64 : disable
 /* clang-format on */
+#endif

@@ -125,16 +125,16 @@ struct mica_engine_counters {
 struct mica_work_ring {
 	/* The streamer writes this cache line. */
 	__u64 published;
-	/* The context is banned: engines drop its work, and need not complete it. */
-	__u32 cancel;
-	__u32 reserved0[13];
+	__u64 reserved0[7];
 
 	/* The number of submissions that have finished, with all their work. A memory fence. */
 	__u64 sequence;
 	__u64 reserved1[7];
 
 	struct mica_engine_counters counters;
-	__u64 reserved2[8];
+	/* The context is banned: engines drop its work, and need not complete it. They poll this. */
+	__u32 cancel;
+	__u32 reserved2[15];
 
 	struct mica_work work[MICA_RING_SLOTS];
 	struct mica_completion completions[MICA_RING_SLOTS];

@@ -50,17 +50,19 @@ static inline void list_move_tail(struct list_head *node, struct list_head *head
 }
 
 #define list_first_entry(head, type, member) container_of((head)->next, type, member)
-#define list_entry_of(node, entry, member) container_of(node, __typeof__(*(entry)), member)
 
-#define list_for_each_entry(entry, head, member)                                               \
-	for ((entry) = list_entry_of((head)->next, entry, member); &(entry)->member != (head); \
-	     (entry) = list_entry_of((entry)->member.next, entry, member))
+/* The entry that follows @node, or NULL at the end. */
+#define list_entry_after(node, head, entry, member) \
+	((node)->next == (head) ? NULL : container_of((node)->next, __typeof__(*(entry)), member))
+
+#define list_for_each_entry(entry, head, member)                             \
+	for ((entry) = list_entry_after(head, head, entry, member); (entry); \
+	     (entry) = list_entry_after(&(entry)->member, head, entry, member))
 
 /* The body may remove @entry. */
-#define list_for_each_entry_safe(entry, after, head, member)                       \
-	for ((entry) = list_entry_of((head)->next, entry, member);                 \
-	     &(entry)->member != (head) &&                                         \
-	     ((after) = list_entry_of((entry)->member.next, entry, member), true); \
+#define list_for_each_entry_safe(entry, after, head, member)                                       \
+	for ((entry) = list_entry_after(head, head, entry, member);                                \
+	     (entry) && ((after) = list_entry_after(&(entry)->member, head, entry, member), true); \
 	     (entry) = (after))
 
 #endif

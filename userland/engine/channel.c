@@ -21,7 +21,8 @@
 /* The least work worth an atomic operation. */
 #define GRAIN_NS 500
 /* The streamer hears of a run of brief work in batches of this many. */
-#define MAX_UNCOLLECTED 16
+#define MAX_UNCOLLECTED 32
+#define GATHER_NS 8000
 
 enum channel_state {
 	CHANNEL_IDLE,
@@ -36,7 +37,7 @@ struct engine_channel {
 
 	/* Under the engine's lock. */
 	alignas(CACHE_LINE_BYTES) struct offer offer;
-	unsigned int helpers;
+	atomic_uint helpers;
 	unsigned int participants; /* in a shared job */
 	uint32_t tiles_used;
 	struct mica_tile_times tile_times[MICA_MAX_TILES];
@@ -48,6 +49,7 @@ struct engine_channel {
 	struct engine_channel_config config;
 	unsigned int threads;
 	uint64_t next; /* the number of the next work */
+	uint64_t published; /* as last read from the ring */
 	unsigned int uncollected;
 	bool cancelled;
 	struct job job;
@@ -81,16 +83,21 @@ static bool is_cancelled(const struct engine_channel *channel)
 	return __atomic_load_n(&channel->config.ring->cancel, __ATOMIC_ACQUIRE);
 }
 
-static bool has_work(const struct engine_channel *channel)
+/* This leaves the streamer's cache line alone. */
+static bool has_known_work(const struct engine_channel *channel)
 {
-	return __atomic_load_n(&channel->config.ring->published, __ATOMIC_ACQUIRE) >=
-		       channel->next &&
-	       !is_cancelled(channel);
+	return channel->published >= channel->next && !is_cancelled(channel);
 }
 
-static bool needs_driver(const struct engine_channel *channel)
+static bool look_for_work(struct engine_channel *channel)
 {
-	return has_work(channel) || (is_cancelled(channel) && !channel->cancelled);
+	channel->published = __atomic_load_n(&channel->config.ring->published, __ATOMIC_ACQUIRE);
+	return has_known_work(channel);
+}
+
+static bool needs_driver(struct engine_channel *channel)
+{
+	return look_for_work(channel) || (is_cancelled(channel) && !channel->cancelled);
 }
 
 static unsigned int threads_in(const struct engine *engine, uint32_t tile_mask)
@@ -237,6 +244,22 @@ static bool share_job(struct engine_channel *channel, struct engine_thread *thre
 	return takes_part && join_job(channel, thread);
 }
 
+/* Another core wrote the slots, and the launches that they point to. */
+static void prefetch_after(const struct engine_channel *channel)
+{
+	const struct mica_work *slots = channel->config.ring->work;
+	const struct mica_work *next = &slots[(channel->next + 1) % MICA_RING_SLOTS];
+
+	if (channel->published < channel->next + 2)
+		return;
+	__builtin_prefetch(&slots[(channel->next + 2) % MICA_RING_SLOTS]);
+	if (next->command == MICA_WALKER) {
+		__builtin_prefetch((const void *)(uintptr_t)next->walker.dispatch);
+		__builtin_prefetch((const void *)(uintptr_t)next->walker.kernel);
+		__builtin_prefetch((const void *)(uintptr_t)next->walker.arguments);
+	}
+}
+
 static void prepare_job(struct engine_channel *channel)
 {
 	const struct mica_work *work = &channel->config.ring->work[channel->next % MICA_RING_SLOTS];
@@ -248,6 +271,7 @@ static void prepare_job(struct engine_channel *channel)
 		job_from_copy(job, &work->copy);
 	else
 		job_from_fill(job, &work->fill);
+	prefetch_after(channel);
 	job->cancel = &channel->config.ring->cancel;
 	job->tile_mask &= channel->config.tile_mask;
 	if (!job->tile_mask)
@@ -320,6 +344,24 @@ static bool should_leave(const struct engine_thread *thread)
 	return atomic_load_explicit(&thread->engine->oversubscribed, memory_order_relaxed);
 }
 
+/*
+ * A worker that keeps up with a stream of brief work takes every cache line from the submitting
+ * thread as soon as that has written it, which slows both. So it falls behind on purpose.
+ */
+static void let_work_gather(struct engine_channel *channel)
+{
+	uint64_t end;
+
+	if (channel->active_ns > BRIEF_NS ||
+	    channel->published - channel->next >= MAX_UNCOLLECTED / 2)
+		return;
+	end = mica_clock_ns() + GATHER_NS;
+	while (!atomic_load_explicit(&channel->helpers, memory_order_relaxed) &&
+	       mica_clock_ns() < end)
+		cpu_relax();
+	look_for_work(channel);
+}
+
 /* Called and returns with the lock. */
 static void drive(struct engine_channel *channel, struct engine_thread *thread, bool job_ended)
 {
@@ -329,7 +371,7 @@ static void drive(struct engine_channel *channel, struct engine_thread *thread, 
 
 		if (job_ended)
 			complete_job(channel);
-		prepared = has_work(channel);
+		prepared = has_known_work(channel);
 		if (prepared)
 			prepare_job(channel);
 		/* No completion may wait behind work that could be long, or might be waiting for it. */
@@ -342,8 +384,10 @@ static void drive(struct engine_channel *channel, struct engine_thread *thread, 
 				break;
 		}
 		if (!prepared) {
-			if (!has_work(channel))
+			if (!look_for_work(channel))
 				break;
+			if (job_ended && !thread->channel)
+				let_work_gather(channel);
 			prepare_job(channel);
 		}
 		if (!run_job(channel, thread))
@@ -397,7 +441,7 @@ struct engine_channel *engine_channel_create(struct engine *engine,
 /* With the lock. A ready channel needs no worker while a helper is about to take it. */
 static void count_helper(struct engine_channel *channel, int change)
 {
-	channel->helpers += change;
+	atomic_store_explicit(&channel->helpers, channel->helpers + change, memory_order_relaxed);
 	if (state_of(channel) == CHANNEL_READY)
 		channel->offer.wanted = !channel->helpers;
 }

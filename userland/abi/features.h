@@ -37,6 +37,9 @@
 	X(cl_intel_subgroups_long, 1, 0)                \
 	X(cl_intel_required_subgroup_size, 1, 0)
 
+/* What intel_reqd_sub_group_size may ask for. */
+#define MICA_SUB_GROUP_SIZES 4, 8, 16, 32, 64
+
 /* Macros of OpenCL C 3.0. */
 #define MICA_LANGUAGE_FEATURES(X)                                   \
 	X(__opencl_c_int64, 3, 0)                                   \

@@ -30,7 +30,11 @@ const struct mica_setting mica_settings[MICA_SETTING_COUNT] = {
 	[MICA_SETTING_DEBUG] = { "MICA_DEBUG", MICA_SETTING_FLAGS, "builds|timestamps", "", 0,
 		"what to print on standard error, separated by commas" },
 	[MICA_SETTING_INJECT] = { "MICA_INJECT", MICA_SETTING_TEXT, "FAULT:N,...", "", 0,
-		"make the Nth operation of a kind fail" },
+		"make the Nth allocation, build or submission fail, or lose the device (lost) at the Nth submission" },
+	[MICA_SETTING_ZE_AFFINITY_MASK] = { "ZE_AFFINITY_MASK", MICA_SETTING_TEXT, "DEVICE[.TILE],...", "", 0,
+		"the devices and tiles that Level Zero shows" },
+	[MICA_SETTING_ZE_FLAT_DEVICE_HIERARCHY] = { "ZE_FLAT_DEVICE_HIERARCHY", MICA_SETTING_CHOICE, "composite|flat|combined", "composite", 0,
+		"whether Level Zero lists the whole device, or each tile as a device" },
 };
 /* clang-format on */
 

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: MIT
+/* Commands that move bytes: copies and fills of memory and images. */
+#include "level_zero/handles.h"
+
+ze_result_t zeCommandListAppendMemoryCopy(ze_command_list_handle_t list, void *to, const void *from,
+					  size_t size, SIGNAL_AND_WAITS)
+{
+	struct mica_command command = mica_command_copy(to, from, size);
+	ze_result_t result;
+
+	REQUIRE_POINTER(to);
+	REQUIRE_POINTER(from);
+	result = ze_check_range(to, size) ?: ze_check_range(from, size);
+	return result ?: ze_append(list, &command, size > 0, signal, wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendMemoryCopyFromContext(ze_command_list_handle_t list, void *to,
+						     ze_context_handle_t context, const void *from,
+						     size_t size, SIGNAL_AND_WAITS)
+{
+	REQUIRE_HANDLE(context);
+	return zeCommandListAppendMemoryCopy(list, to, from, size, signal, wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t list, void *to,
+					  const void *pattern, size_t pattern_size, size_t size,
+					  SIGNAL_AND_WAITS)
+{
+	struct mica_command command = mica_command_fill(to, size, pattern, pattern_size);
+
+	REQUIRE_POINTER(to);
+	REQUIRE_POINTER(pattern);
+	REQUIRE(pattern_size && pattern_size <= MICA_MAX_PATTERN_BYTES, INVALID_SIZE,
+		"a pattern has 1 to %d bytes, not %zu", MICA_MAX_PATTERN_BYTES, pattern_size);
+	return ze_check_range(to, size) ?:
+		       ze_append(list, &command, size > 0, signal, wait_count, waits);
+}
+
+/* A depth of 0 makes a region two-dimensional: its z and slice pitch are then ignored. */
+static struct mica_surface region_surface(const void *base, const ze_copy_region_t *region,
+					  size_t row_pitch, size_t slice_pitch)
+{
+	size_t offset = region->originX + region->originY * row_pitch +
+			(region->depth ? region->originZ * slice_pitch : 0);
+
+	return (struct mica_surface){ (char *)base + offset, row_pitch, slice_pitch };
+}
+
+static ze_result_t check_surface(const struct mica_surface *surface, const size_t size[3])
+{
+	return ze_check_range(surface->address, size[0] + (size[1] - 1) * surface->row_pitch +
+							(size[2] - 1) * surface->slice_pitch);
+}
+
+static ze_result_t append_copy(ze_command_list_handle_t list, struct mica_command command,
+			       SIGNAL_AND_WAITS)
+{
+	ze_result_t result = check_surface(&command.copy.to, command.copy.size) ?:
+				     check_surface(&command.copy.from, command.copy.size);
+
+	return result ?: ze_append(list, &command, 1, signal, wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendMemoryCopyRegion(ze_command_list_handle_t list, void *to,
+						const ze_copy_region_t *to_region,
+						uint32_t to_pitch, uint32_t to_slice_pitch,
+						const void *from,
+						const ze_copy_region_t *from_region,
+						uint32_t from_pitch, uint32_t from_slice_pitch,
+						SIGNAL_AND_WAITS)
+{
+	struct mica_command command = { .kind = MICA_COMMAND_COPY };
+
+	REQUIRE_POINTER(to);
+	REQUIRE_POINTER(to_region);
+	REQUIRE_POINTER(from);
+	REQUIRE_POINTER(from_region);
+	REQUIRE(to_region->width == from_region->width &&
+			to_region->height == from_region->height &&
+			MAX(to_region->depth, 1) == MAX(from_region->depth, 1),
+		INVALID_ARGUMENT, "the regions differ in size");
+	if (!from_region->width || !from_region->height)
+		return ze_append(list, NULL, 0, signal, wait_count, waits);
+	command.copy.to = region_surface(to, to_region, to_pitch, to_slice_pitch);
+	command.copy.from = region_surface(from, from_region, from_pitch, from_slice_pitch);
+	command.copy.size[0] = from_region->width;
+	command.copy.size[1] = from_region->height;
+	command.copy.size[2] = MAX(from_region->depth, 1);
+	return append_copy(list, command, signal, wait_count, waits);
+}
+
+/* No @region means the whole image. The layer of a 1D array is y here, and z in the runtime. */
+static ze_result_t image_box(ze_image_handle_t image, const ze_image_region_t *region,
+			     struct mica_image_region *box)
+{
+	const struct mica_image_descriptor *whole;
+
+	REQUIRE_HANDLE(image);
+	whole = &image->descriptor;
+	if (!region)
+		*box = (struct mica_image_region){ .size = { whole->width, whole->height,
+							     whole->depth } };
+	else if (image->type == MICA_IMAGE_1D_ARRAY)
+		*box = (struct mica_image_region){ { region->originX, 0, region->originY },
+						   { region->width, 1, MAX(region->height, 1) } };
+	else
+		*box = (struct mica_image_region){
+			{ region->originX, region->originY, region->originZ },
+			{ region->width, MAX(region->height, 1), MAX(region->depth, 1) }
+		};
+	REQUIRE(mica_image_contains(whole, box), INVALID_ARGUMENT,
+		"the region is empty or outside the image");
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeCommandListAppendImageCopyRegion(ze_command_list_handle_t list, ze_image_handle_t to,
+					       ze_image_handle_t from,
+					       const ze_image_region_t *to_region,
+					       const ze_image_region_t *from_region,
+					       SIGNAL_AND_WAITS)
+{
+	struct mica_image_region target, source;
+	ze_result_t result = image_box(to, to_region, &target);
+
+	result = result ?: image_box(from, from_region, &source);
+	if (result)
+		return result;
+	REQUIRE(source.size[0] * from->descriptor.format.pixel_bytes ==
+				target.size[0] * to->descriptor.format.pixel_bytes &&
+			source.size[1] == target.size[1] && source.size[2] == target.size[2],
+		INVALID_ARGUMENT, "the regions differ in size");
+	return append_copy(list,
+			   mica_image_read(&from->descriptor, &source,
+					   mica_image_surface(&to->descriptor, target.origin)),
+			   signal, wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendImageCopy(ze_command_list_handle_t list, ze_image_handle_t to,
+					 ze_image_handle_t from, SIGNAL_AND_WAITS)
+{
+	return zeCommandListAppendImageCopyRegion(list, to, from, NULL, NULL, signal, wait_count,
+						  waits);
+}
+
+/* Make the command that copies between @region of @image and @memory, whose pitches may be 0. */
+static ze_result_t image_transfer(ze_image_handle_t image, const ze_image_region_t *region,
+				  struct mica_surface memory, bool to_image,
+				  struct mica_command *command)
+{
+	struct mica_image_region box;
+	ze_result_t result = image_box(image, region, &box);
+
+	if (result)
+		return result;
+	REQUIRE(memory.address, INVALID_NULL_POINTER, "the memory is null");
+	if (image->type == MICA_IMAGE_1D_ARRAY)
+		memory.slice_pitch = memory.row_pitch;
+	memory = mica_image_linear_surface(&image->descriptor, &box, memory.address,
+					   memory.row_pitch, memory.slice_pitch);
+	*command =
+		(to_image ? mica_image_write : mica_image_read)(&image->descriptor, &box, memory);
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeCommandListAppendImageCopyToMemoryExt(ze_command_list_handle_t list, void *to,
+						    ze_image_handle_t from,
+						    const ze_image_region_t *region,
+						    uint32_t row_pitch, uint32_t slice_pitch,
+						    SIGNAL_AND_WAITS)
+{
+	struct mica_surface memory = { to, row_pitch, slice_pitch };
+	struct mica_command command;
+
+	return image_transfer(from, region, memory, false, &command) ?:
+		       append_copy(list, command, signal, wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendImageCopyFromMemoryExt(ze_command_list_handle_t list,
+						      ze_image_handle_t to, const void *from,
+						      const ze_image_region_t *region,
+						      uint32_t row_pitch, uint32_t slice_pitch,
+						      SIGNAL_AND_WAITS)
+{
+	struct mica_surface memory = { (void *)from, row_pitch, slice_pitch };
+	struct mica_command command;
+
+	return image_transfer(to, region, memory, true, &command) ?:
+		       append_copy(list, command, signal, wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendImageCopyToMemory(ze_command_list_handle_t list, void *to,
+						 ze_image_handle_t from,
+						 const ze_image_region_t *region, SIGNAL_AND_WAITS)
+{
+	return zeCommandListAppendImageCopyToMemoryExt(list, to, from, region, 0, 0, signal,
+						       wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendImageCopyFromMemory(ze_command_list_handle_t list,
+						   ze_image_handle_t to, const void *from,
+						   const ze_image_region_t *region,
+						   SIGNAL_AND_WAITS)
+{
+	return zeCommandListAppendImageCopyFromMemoryExt(list, to, from, region, 0, 0, signal,
+							 wait_count, waits);
+}
+
+/* There is one memory, so nothing can be moved nearer: these two only check their arguments. */
+ze_result_t zeCommandListAppendMemoryPrefetch(ze_command_list_handle_t list, const void *address,
+					      size_t size)
+{
+	REQUIRE_HANDLE(list);
+	REQUIRE_POINTER(address);
+	return ze_check_range(address, size);
+}
+
+ze_result_t zeCommandListAppendMemAdvise(ze_command_list_handle_t list, ze_device_handle_t device,
+					 const void *address, size_t size,
+					 ze_memory_advice_t advice __attribute__((unused)))
+{
+	REQUIRE_HANDLE(device);
+	return zeCommandListAppendMemoryPrefetch(list, address, size);
+}

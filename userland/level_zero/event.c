@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: MIT
+/* Event pools and events. Every event is visible to the host and has timestamps. */
+#include <stdlib.h>
+
+#include "level_zero/handles.h"
+
+_Static_assert(sizeof(struct mica_event_stamps) == sizeof(ze_kernel_timestamp_result_t),
+	       "engines write the runtime's stamps straight to the application");
+
+ze_result_t zeEventPoolCreate(ze_context_handle_t context, const ze_event_pool_desc_t *desc,
+			      uint32_t device_count, ze_device_handle_t *devices,
+			      ze_event_pool_handle_t *handle)
+{
+	enum mica_status status = MICA_OK;
+	ze_event_pool_handle_t pool;
+	bool counter_based, shared;
+
+	REQUIRE_HANDLE(context);
+	REQUIRE_POINTER(desc);
+	REQUIRE_POINTER(handle);
+	REQUIRE(desc->count, INVALID_SIZE, "the pool has no events");
+	REQUIRE(devices || !device_count, INVALID_SIZE, "devices is null, but its count is not 0");
+	counter_based = ze_find_in_chain(desc->pNext, CURRENT_STYPE_COUNTER_BASED_POOL);
+	shared = desc->flags & ZE_EVENT_POOL_FLAG_IPC;
+	REQUIRE(!counter_based || !shared, UNSUPPORTED_FEATURE,
+		"counter-based events cannot be shared between processes");
+	pool = malloc(sizeof(*pool));
+	REQUIRE_MEMORY(pool);
+	*pool = (struct _ze_event_pool_handle_t){ .context = context,
+						  .flags = desc->flags,
+						  .count = desc->count };
+	if (!counter_based)
+		status = mica_event_pool_create(desc->count, shared, &pool->pool);
+	if (status)
+		free(pool);
+	else
+		*handle = pool;
+	return ze_result(status);
+}
+
+ze_result_t zeEventPoolDestroy(ze_event_pool_handle_t pool)
+{
+	REQUIRE_HANDLE(pool);
+	if (pool->pool)
+		mica_event_pool_destroy(pool->pool);
+	free(pool);
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t mica_zeEventPoolGetContextHandle(ze_event_pool_handle_t pool,
+					     ze_context_handle_t *context)
+{
+	ANSWER(pool, context, pool->context);
+}
+
+ze_result_t mica_zeEventPoolGetFlags(ze_event_pool_handle_t pool, ze_event_pool_flags_t *flags)
+{
+	ANSWER(pool, flags, pool->flags);
+}
+
+/* @pool may be NULL. */
+static ze_result_t create_event(ze_event_pool_handle_t pool, const ze_event_desc_t *desc,
+				ze_event_handle_t *handle)
+{
+	ze_event_handle_t event = malloc(sizeof(*event));
+	enum mica_status status;
+
+	REQUIRE_MEMORY(event);
+	*event = (struct _ze_event_handle_t){ .pool = pool,
+					      .signal_scope = desc->signal,
+					      .wait_scope = desc->wait,
+					      .counter_based = !pool || !pool->pool };
+	status = event->counter_based ?
+			 mica_event_create(false, &event->event) :
+			 mica_event_create_in_pool(pool->pool, desc->index, &event->event);
+	if (status) {
+		free(event);
+		return ze_failure(status);
+	}
+	/* The slot of an opened pool already stands for the other process's event. */
+	if (!event->counter_based && !pool->imported)
+		mica_event_reset(event->event);
+	*handle = event;
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventCreate(ze_event_pool_handle_t pool, const ze_event_desc_t *desc,
+			  ze_event_handle_t *event)
+{
+	REQUIRE_HANDLE(pool);
+	REQUIRE_POINTER(desc);
+	REQUIRE_POINTER(event);
+	REQUIRE(desc->index < pool->count, INVALID_ARGUMENT, "index %u is outside a pool of %u",
+		desc->index, pool->count);
+	return create_event(pool, desc, event);
+}
+
+ze_result_t mica_zeEventCounterBasedCreate(ze_context_handle_t context, ze_device_handle_t device,
+					   const struct current_counter_based_event *desc,
+					   ze_event_handle_t *event)
+{
+	REQUIRE_HANDLE(context);
+	REQUIRE_HANDLE(device);
+	REQUIRE_POINTER(desc);
+	REQUIRE_POINTER(event);
+	REQUIRE(!(desc->flags & CURRENT_COUNTER_BASED_IPC), UNSUPPORTED_FEATURE,
+		"counter-based events cannot be shared between processes");
+	REQUIRE(!ze_find_in_chain(desc->pNext, CURRENT_STYPE_EXTERNAL_COUNTER) &&
+			!ze_find_in_chain(desc->pNext, CURRENT_STYPE_AGGREGATE_COUNTER),
+		UNSUPPORTED_FEATURE, "an event's counter cannot be in the application's memory");
+	return create_event(NULL, &(ze_event_desc_t){ .signal = desc->signal, .wait = desc->wait },
+			    event);
+}
+
+ze_result_t zeEventDestroy(ze_event_handle_t event)
+{
+	REQUIRE_HANDLE(event);
+	mica_event_put(event->event);
+	free(event);
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t mica_zeEventGetEventPool(ze_event_handle_t event, ze_event_pool_handle_t *pool)
+{
+	ANSWER(event, pool, event->pool);
+}
+
+ze_result_t mica_zeEventGetSignalScope(ze_event_handle_t event, ze_event_scope_flags_t *scope)
+{
+	ANSWER(event, scope, event->signal_scope);
+}
+
+ze_result_t mica_zeEventGetWaitScope(ze_event_handle_t event, ze_event_scope_flags_t *scope)
+{
+	ANSWER(event, scope, event->wait_scope);
+}
+
+ze_result_t zeEventHostSignal(ze_event_handle_t event)
+{
+	REQUIRE_HANDLE(event);
+	REQUIRE(!event->counter_based, UNSUPPORTED_FEATURE,
+		"the host cannot signal a counter-based event");
+	mica_event_signal(event->event, false);
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventHostReset(ze_event_handle_t event)
+{
+	REQUIRE_HANDLE(event);
+	REQUIRE(!event->counter_based, UNSUPPORTED_FEATURE,
+		"a counter-based event cannot be reset");
+	mica_event_reset(event->event);
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventHostSynchronize(ze_event_handle_t event, uint64_t timeout)
+{
+	REQUIRE_HANDLE(event);
+	return ze_wait_result(mica_event_wait(event->event, ze_timeout(timeout)));
+}
+
+ze_result_t zeEventQueryStatus(ze_event_handle_t event)
+{
+	return zeEventHostSynchronize(event, 0);
+}
+
+ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t event,
+					ze_kernel_timestamp_result_t *result)
+{
+	struct mica_event_stamps stamps;
+	enum mica_status status;
+
+	REQUIRE_HANDLE(event);
+	REQUIRE_POINTER(result);
+	status = mica_event_stamps(event->event, &stamps);
+	if (!status)
+		*result = (ze_kernel_timestamp_result_t){
+			.global = { stamps.global_start, stamps.global_end },
+			.context = { stamps.context_start, stamps.context_end },
+		};
+	return ze_wait_result(status);
+}

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: MIT
+/*
+ * IPC handles of memory and event pools. A handle names a file descriptor. Applications either send
+ * its bytes alone, or also pass the descriptor over a socket and put the number that they receive in
+ * the handle's first four bytes, as Intel's driver needs. Both ways work here.
+ */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "level_zero/handles.h"
+
+#define IPC_VERSION 1
+
+enum ipc_kind {
+	IPC_DEVICE_MEMORY = 1,
+	IPC_HOST_MEMORY,
+	IPC_EVENT_POOL,
+};
+
+struct ipc_handle {
+	int32_t fd;
+	char magic[4];
+	uint32_t version;
+	uint32_t kind; /* enum ipc_kind */
+	int32_t owner_pid, owner_fd;
+	uint64_t file_device, file_inode; /* a descriptor's number may have been reused */
+	uint64_t size; /* in bytes or events; 0 for the whole file */
+	uint32_t pool_flags;
+	uint32_t reserved[3];
+};
+
+_Static_assert(sizeof(struct ipc_handle) == ZE_MAX_IPC_HANDLE_SIZE, "handles are copied whole");
+
+static const char magic[4] = { 'm', 'i', 'c', 'a' };
+
+static ze_result_t pack(struct ipc_handle handle, char *bytes)
+{
+	struct stat file;
+
+	REQUIRE(!fstat(handle.fd, &file), INVALID_ARGUMENT, "%d is not an open file", handle.fd);
+	memcpy(handle.magic, magic, sizeof(magic));
+	handle.version = IPC_VERSION;
+	handle.owner_pid = getpid();
+	handle.owner_fd = handle.fd;
+	handle.file_device = file.st_dev;
+	handle.file_inode = file.st_ino;
+	memcpy(bytes, &handle, sizeof(handle));
+	return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t unpack(const char *bytes, bool is_pool, struct ipc_handle *handle)
+{
+	memcpy(handle, bytes, sizeof(*handle));
+	REQUIRE(!memcmp(handle->magic, magic, sizeof(magic)) && handle->version == IPC_VERSION &&
+			(handle->kind == IPC_EVENT_POOL) == is_pool,
+		INVALID_ARGUMENT, "this is not mica's IPC handle of %s",
+		is_pool ? "an event pool" : "memory");
+	return ZE_RESULT_SUCCESS;
+}
+
+static bool is_file_of(const struct ipc_handle *handle, const struct stat *file)
+{
+	return file->st_dev == handle->file_device && file->st_ino == handle->file_inode;
+}
+
+/* Linux lets a process do this only to one that it could debug. A dma-buf has no path to open. */
+static int fetch_from_owner(const struct ipc_handle *handle)
+{
+	int process = syscall(SYS_pidfd_open, handle->owner_pid, 0);
+	int fd = syscall(SYS_pidfd_getfd, process, handle->owner_fd, 0);
+	struct stat file;
+	char path[64];
+
+	if (process >= 0)
+		close(process);
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", handle->owner_pid, handle->owner_fd);
+	if (fd < 0 && !stat(path, &file) && is_file_of(handle, &file))
+		fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd >= 0 && (fstat(fd, &file) || !is_file_of(handle, &file))) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+/* Give a new descriptor of the file that the handle in @bytes names. */
+static ze_result_t open_handle(const char *bytes, bool is_pool, struct ipc_handle *handle, int *fd)
+{
+	ze_result_t result = unpack(bytes, is_pool, handle);
+	struct stat file;
+
+	if (result)
+		return result;
+	if (!fstat(handle->fd, &file) && is_file_of(handle, &file))
+		*fd = fcntl(handle->fd, F_DUPFD_CLOEXEC, 0);
+	else
+		*fd = fetch_from_owner(handle);
+	REQUIRE(*fd >= 0, INVALID_ARGUMENT,
+		"process %d has freed what the handle names, or does not let us reach it",
+		handle->owner_pid);
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeMemGetIpcHandle(ze_context_handle_t context, const void *address,
+			      ze_ipc_mem_handle_t *bytes)
+{
+	struct mica_memory *memory = ze_find_allocation(address);
+	struct ipc_handle handle = { 0 };
+
+	REQUIRE_HANDLE(context);
+	REQUIRE_POINTER(address);
+	REQUIRE_POINTER(bytes);
+	REQUIRE(memory && memory->desc.exportable, INVALID_ARGUMENT,
+		"%p is in no device or host allocation", address);
+	handle.kind = memory->desc.kind == MICA_MEMORY_HOST ? IPC_HOST_MEMORY : IPC_DEVICE_MEMORY;
+	handle.size = memory->desc.size;
+	return ze_result(mica_memory_export(memory, &handle.fd)) ?: pack(handle, bytes->data);
+}
+
+ze_result_t mica_zeMemGetIpcHandleFromFileDescriptorExp(ze_context_handle_t context, uint64_t fd,
+							ze_ipc_mem_handle_t *bytes)
+{
+	REQUIRE_HANDLE(context);
+	REQUIRE_POINTER(bytes);
+	return pack((struct ipc_handle){ .fd = fd <= INT32_MAX ? (int)fd : -1,
+					 .kind = IPC_DEVICE_MEMORY },
+		    bytes->data);
+}
+
+ze_result_t mica_zeMemGetFileDescriptorFromIpcHandleExp(ze_context_handle_t context,
+							ze_ipc_mem_handle_t bytes, uint64_t *fd)
+{
+	struct ipc_handle handle;
+	ze_result_t result = unpack(bytes.data, false, &handle);
+
+	if (result)
+		return result;
+	ANSWER(context, fd, handle.fd);
+}
+
+/* The descriptor lives as long as the memory or the pool does, so a handle holds nothing. */
+ze_result_t mica_zeMemPutIpcHandle(ze_context_handle_t context, ze_ipc_mem_handle_t bytes)
+{
+	REQUIRE_HANDLE(context);
+	return unpack(bytes.data, false, &(struct ipc_handle){ 0 });
+}
+
+ze_result_t mica_zeEventPoolPutIpcHandle(ze_context_handle_t context,
+					 ze_ipc_event_pool_handle_t bytes)
+{
+	REQUIRE_HANDLE(context);
+	return unpack(bytes.data, true, &(struct ipc_handle){ 0 });
+}
+
+ze_result_t zeMemOpenIpcHandle(ze_context_handle_t context, ze_device_handle_t device,
+			       ze_ipc_mem_handle_t bytes,
+			       ze_ipc_memory_flags_t flags __attribute__((unused)), void **address)
+{
+	struct mica_memory_desc desc;
+	struct mica_memory *memory;
+	struct ipc_handle handle;
+	ze_result_t result;
+	int fd;
+
+	REQUIRE_HANDLE(context);
+	REQUIRE_HANDLE(device);
+	REQUIRE_POINTER(address);
+	result = open_handle(bytes.data, false, &handle, &fd);
+	if (result)
+		return result;
+	desc = handle.kind == IPC_HOST_MEMORY ?
+		       ze_memory_desc(MICA_MEMORY_HOST, context, NULL, handle.size, 0) :
+		       ze_memory_desc(MICA_MEMORY_DEVICE, context, device, handle.size, 0);
+	desc.exportable = true;
+	result = ze_result(mica_memory_import(&desc, fd, &memory));
+	close(fd);
+	if (!result)
+		*address = memory->address;
+	return result;
+}
+
+ze_result_t zeMemCloseIpcHandle(ze_context_handle_t context, const void *address)
+{
+	return zeMemFree(context, (void *)address);
+}
+
+ze_result_t zeEventPoolGetIpcHandle(ze_event_pool_handle_t pool, ze_ipc_event_pool_handle_t *bytes)
+{
+	struct ipc_handle handle = { .kind = IPC_EVENT_POOL };
+
+	REQUIRE_HANDLE(pool);
+	REQUIRE_POINTER(bytes);
+	REQUIRE(pool->flags & ZE_EVENT_POOL_FLAG_IPC, INVALID_SYNCHRONIZATION_OBJECT,
+		"the pool was created without ZE_EVENT_POOL_FLAG_IPC");
+	handle.size = pool->count;
+	handle.pool_flags = pool->flags;
+	return ze_result(mica_event_pool_export(pool->pool, &handle.fd)) ?:
+									   pack(handle, bytes->data);
+}
+
+ze_result_t zeEventPoolOpenIpcHandle(ze_context_handle_t context, ze_ipc_event_pool_handle_t bytes,
+				     ze_event_pool_handle_t *opened)
+{
+	struct ipc_handle handle;
+	ze_event_pool_handle_t pool;
+	enum mica_status status;
+	ze_result_t result;
+	int fd;
+
+	REQUIRE_HANDLE(context);
+	REQUIRE_POINTER(opened);
+	result = open_handle(bytes.data, true, &handle, &fd);
+	if (result)
+		return result;
+	pool = calloc(1, sizeof(*pool));
+	status = pool ? mica_event_pool_import(fd, handle.size, &pool->pool) :
+			MICA_ERROR_HOST_MEMORY;
+	close(fd);
+	if (status) {
+		free(pool);
+		return ze_failure(status);
+	}
+	pool->context = context;
+	pool->flags = handle.pool_flags;
+	pool->count = handle.size;
+	pool->imported = true;
+	*opened = pool;
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventPoolCloseIpcHandle(ze_event_pool_handle_t pool)
+{
+	REQUIRE_HANDLE(pool);
+	REQUIRE(pool->imported, INVALID_ARGUMENT, "the pool was not opened from an IPC handle");
+	return zeEventPoolDestroy(pool);
+}

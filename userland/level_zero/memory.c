@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: MIT
+/* Host, device and shared allocations. All three are the same memory, and differ only in name. */
+#include <fcntl.h>
+
+#include "level_zero/handles.h"
+#include "runtime/virtual_memory.h"
+
+static const ze_memory_type_t memory_types[] = {
+	[MICA_MEMORY_HOST] = ZE_MEMORY_TYPE_HOST,
+	[MICA_MEMORY_DEVICE] = ZE_MEMORY_TYPE_DEVICE,
+	[MICA_MEMORY_SHARED] = ZE_MEMORY_TYPE_SHARED,
+	[MICA_MEMORY_SVM] = ZE_MEMORY_TYPE_SHARED,
+	[MICA_MEMORY_RESERVED] = ZE_MEMORY_TYPE_UNKNOWN,
+};
+
+struct mica_memory *ze_find_allocation(const void *address)
+{
+	struct mica_memory *memory = mica_memory_find(address);
+
+	return memory && memory->desc.kind != MICA_MEMORY_RESERVED ? memory : NULL;
+}
+
+ze_result_t ze_check_range(const void *address, size_t size)
+{
+	const struct mica_memory *memory = ze_find_allocation(address);
+
+	REQUIRE(!memory || size <= memory->desc.size - ((char *)address - (char *)memory->address),
+		INVALID_SIZE, "%zu bytes at %p end outside their allocation", size, address);
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_external_memory_type_flags_t ze_external_memory_types(void)
+{
+	return ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD |
+	       (ze_driver.whole.gpu->has_module ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF : 0);
+}
+
+static ze_result_t check_external_types(ze_external_memory_type_flags_t types)
+{
+	REQUIRE(!(types & ~ze_external_memory_types()), UNSUPPORTED_ENUMERATION,
+		"external memory of type %#x is not supported", types);
+	return ZE_RESULT_SUCCESS;
+}
+
+static void *find_in_either(const void *const chains[2], ze_structure_type_t type)
+{
+	return ze_find_in_chain(chains[0], type) ?: ze_find_in_chain(chains[1], type);
+}
+
+/* @chains extend the descriptors for the device and the host. */
+static ze_result_t allocate(struct mica_memory_desc desc, const void *const chains[2],
+			    void **address)
+{
+	const struct mica_gpu *gpu = ze_driver.whole.gpu;
+	const ze_relaxed_allocation_limits_exp_desc_t *relaxed =
+		find_in_either(chains, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
+	const ze_external_memory_export_desc_t *export =
+		find_in_either(chains, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
+	const ze_external_memory_import_fd_t *import =
+		find_in_either(chains, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+	uint64_t limit =
+		relaxed && relaxed->flags & ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE ?
+			gpu->memory_bytes :
+			gpu->max_allocation_bytes;
+	struct mica_memory *memory;
+	enum mica_status status;
+	ze_result_t result;
+
+	REQUIRE(desc.owner, INVALID_NULL_HANDLE, "context is null");
+	REQUIRE_POINTER(address);
+	REQUIRE((desc.size || import) && desc.size <= limit, UNSUPPORTED_SIZE,
+		"an allocation has 1 to %llu bytes, not %zu", (unsigned long long)limit, desc.size);
+	REQUIRE(!desc.alignment || IS_POWER_OF_2(desc.alignment), UNSUPPORTED_ALIGNMENT,
+		"the alignment %zu is not a power of two", desc.alignment);
+	result = check_external_types((export ? export->flags : 0) | (import ? import->flags : 0));
+	if (result)
+		return result;
+	/* Nothing tells in advance which of these will be asked for an IPC handle. */
+	desc.exportable = export || desc.kind != MICA_MEMORY_SHARED;
+	status = import ? mica_memory_import(&desc, import->fd, &memory) :
+			  mica_memory_allocate(&desc, &memory);
+	if (!status)
+		*address = memory->address;
+	if (status == MICA_ERROR_DEVICE_MEMORY && desc.kind == MICA_MEMORY_HOST)
+		status = MICA_ERROR_HOST_MEMORY;
+	return ze_result(status);
+}
+
+ze_result_t zeMemAllocShared(ze_context_handle_t context,
+			     const ze_device_mem_alloc_desc_t *device_desc,
+			     const ze_host_mem_alloc_desc_t *host_desc, size_t size,
+			     size_t alignment, ze_device_handle_t device, void **address)
+{
+	REQUIRE_POINTER(device_desc);
+	REQUIRE_POINTER(host_desc);
+	return allocate(ze_memory_desc(MICA_MEMORY_SHARED, context, device, size, alignment),
+			(const void *[]){ device_desc->pNext, host_desc->pNext }, address);
+}
+
+ze_result_t zeMemAllocDevice(ze_context_handle_t context, const ze_device_mem_alloc_desc_t *desc,
+			     size_t size, size_t alignment, ze_device_handle_t device,
+			     void **address)
+{
+	REQUIRE_HANDLE(device);
+	REQUIRE_POINTER(desc);
+	return allocate(ze_memory_desc(MICA_MEMORY_DEVICE, context, device, size, alignment),
+			(const void *[]){ desc->pNext, NULL }, address);
+}
+
+ze_result_t zeMemAllocHost(ze_context_handle_t context, const ze_host_mem_alloc_desc_t *desc,
+			   size_t size, size_t alignment, void **address)
+{
+	REQUIRE_POINTER(desc);
+	return allocate(ze_memory_desc(MICA_MEMORY_HOST, context, NULL, size, alignment),
+			(const void *[]){ NULL, desc->pNext }, address);
+}
+
+/* Kernels may follow pointers, so any work of the context may be using the memory. */
+ze_result_t zeMemFreeExt(ze_context_handle_t context, const ze_memory_free_ext_desc_t *desc,
+			 void *address)
+{
+	struct mica_memory *memory = ze_find_allocation(address);
+
+	REQUIRE_HANDLE(context);
+	REQUIRE_POINTER(desc);
+	REQUIRE_POINTER(address);
+	REQUIRE(memory && memory->address == address, INVALID_ARGUMENT,
+		"%p is not the start of an allocation", address);
+	if (desc->freePolicy) {
+		bool blocking =
+			desc->freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE;
+		ze_result_t result =
+			ze_mark_queues(context, NULL, blocking ? NULL : &memory->object, blocking);
+
+		if (result)
+			return result;
+	}
+	mica_memory_free(memory);
+	if (desc->freePolicy)
+		mica_queues_retire_soon();
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeMemFree(ze_context_handle_t context, void *address)
+{
+	return zeMemFreeExt(context, &(ze_memory_free_ext_desc_t){ 0 }, address);
+}
+
+static ze_device_handle_t device_of(const struct mica_gpu *gpu)
+{
+	if (!gpu)
+		return NULL;
+	return gpu->parent ? &ze_driver.tiles[gpu->tile_index] : &ze_driver.whole;
+}
+
+/* The descriptor is the application's to close. */
+static ze_result_t export_descriptor(struct mica_memory *memory,
+				     ze_external_memory_export_fd_t *export)
+{
+	ze_result_t result = check_external_types(export->flags);
+	int fd;
+
+	REQUIRE(memory && memory->desc.exportable, INVALID_ARGUMENT,
+		"the memory was not allocated for export");
+	result = result ?: ze_result(mica_memory_export(memory, &fd));
+	if (result)
+		return result;
+	export->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return ze_result(export->fd < 0 ? MICA_ERROR_RESOURCES : MICA_OK);
+}
+
+ze_result_t zeMemGetAllocProperties(ze_context_handle_t context, const void *address,
+				    ze_memory_allocation_properties_t *properties,
+				    ze_device_handle_t *device)
+{
+	struct mica_memory *memory = ze_find_allocation(address);
+	ze_external_memory_export_fd_t *export;
+	struct mica_mapping mapping;
+	const struct mica_gpu *gpu = NULL;
+
+	REQUIRE_HANDLE(context);
+	REQUIRE_POINTER(address);
+	REQUIRE_POINTER(properties);
+	if (memory) {
+		FILL(properties, .type = memory_types[memory->desc.kind], .id = memory->id,
+		     .pageSize = PAGE_BYTES);
+		gpu = memory->desc.gpu;
+	} else if (mica_virtual_find(address, &mapping)) {
+		FILL(properties, .type = mapping.gpu ? ZE_MEMORY_TYPE_DEVICE : ZE_MEMORY_TYPE_HOST,
+		     .id = mapping.id, .pageSize = PAGE_BYTES);
+		gpu = mapping.gpu;
+	} else {
+		FILL(properties, .type = ZE_MEMORY_TYPE_UNKNOWN);
+	}
+	if (device)
+		*device = device_of(gpu);
+	export = ze_find_in_chain(properties->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD);
+	return export ? export_descriptor(memory, export) : ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeMemGetAddressRange(ze_context_handle_t context, const void *address, void **base,
+				 size_t *size)
+{
+	const struct mica_memory *memory = ze_find_allocation(address);
+	struct mica_mapping mapping;
+
+	REQUIRE_HANDLE(context);
+	REQUIRE_POINTER(address);
+	REQUIRE(memory || mica_virtual_find(address, &mapping), INVALID_ARGUMENT,
+		"%p is in no allocation", address);
+	if (base)
+		*base = memory ? memory->address : mapping.address;
+	if (size)
+		*size = memory ? memory->desc.size : mapping.size;
+	return ZE_RESULT_SUCCESS;
+}
+
+/* Engines fault pages in as any thread does, so residency needs no work. */
+ze_result_t zeContextMakeMemoryResident(ze_context_handle_t context, ze_device_handle_t device,
+					void *address, size_t size)
+{
+	REQUIRE_HANDLE(context);
+	REQUIRE_HANDLE(device);
+	REQUIRE_POINTER(address);
+	return ze_check_range(address, size);
+}
+
+ze_result_t zeContextMakeImageResident(ze_context_handle_t context, ze_device_handle_t device,
+				       ze_image_handle_t image)
+{
+	REQUIRE_HANDLE(image);
+	return zeContextMakeMemoryResident(context, device, image->memory->address, 0);
+}

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/virtual_memory.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/list.h"
+#include "runtime/inject.h"
+#include "runtime/memory.h"
+
+#define RESERVE_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+
+struct reservation {
+	struct list_head link;
+	struct mica_memory *memory;
+};
+
+/* Runs, mapped or not, cover each reservation exactly and never overlap. */
+struct run {
+	struct mica_mapping mapping;
+	bool mapped;
+};
+
+static const int protections[] = {
+	[MICA_ACCESS_NONE] = PROT_NONE,
+	[MICA_ACCESS_READ_WRITE] = PROT_READ | PROT_WRITE,
+	[MICA_ACCESS_READ] = PROT_READ,
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct list_head reservations = LIST_INITIALIZER(reservations);
+static void *runs; /* a tsearch() tree */
+
+enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size,
+				      struct mica_physical_memory *memory)
+{
+	if (mica_inject(MICA_FAULT_ALLOCATION) || size > mica_gpu_get()->memory_bytes)
+		return MICA_ERROR_DEVICE_MEMORY;
+	*memory = (struct mica_physical_memory){ memfd_create("mica-physical", MFD_CLOEXEC), size,
+						 gpu };
+	if (memory->fd < 0)
+		return MICA_ERROR_RESOURCES;
+	if (ftruncate(memory->fd, (off_t)size)) {
+		close(memory->fd);
+		return MICA_ERROR_DEVICE_MEMORY;
+	}
+	return MICA_OK;
+}
+
+void mica_physical_destroy(struct mica_physical_memory *memory)
+{
+	close(memory->fd);
+}
+
+static char *end_of(const struct run *run)
+{
+	return run->mapping.address + run->mapping.size;
+}
+
+/* Runs that overlap compare as equal. */
+static int compare_runs(const void *left, const void *right)
+{
+	const struct run *a = left, *b = right;
+
+	return end_of(a) <= b->mapping.address ? -1 : end_of(b) <= a->mapping.address;
+}
+
+static struct run *run_at(const void *address)
+{
+	struct run key = { .mapping = { .address = (char *)address, .size = 1 } };
+	struct run **found = tfind(&key, &runs, compare_runs);
+
+	return found ? *found : NULL;
+}
+
+#define for_each_run(run, address, size)             \
+	for (struct run *run = run_at(address); run; \
+	     run = end_of(run) < (char *)(address) + (size) ? run_at(end_of(run)) : NULL)
+
+static bool add_run(const struct run *model)
+{
+	struct run *run = malloc(sizeof(*run));
+
+	if (!run)
+		return false;
+	*run = *model;
+	if (tsearch(run, &runs, compare_runs))
+		return true;
+	free(run);
+	return false;
+}
+
+/* Make sure that no run crosses @address. */
+static bool split_at(const char *address)
+{
+	struct run *run = run_at(address), rest;
+
+	if (!run || run->mapping.address == address)
+		return true;
+	rest = *run;
+	rest.mapping.address = (char *)address;
+	rest.mapping.size = end_of(run) - address;
+	run->mapping.size -= rest.mapping.size;
+	if (add_run(&rest))
+		return true;
+	run->mapping.size += rest.mapping.size;
+	return false;
+}
+
+static bool is_reserved(const char *address, size_t size)
+{
+	const char *reached = address;
+
+	if (!size || size > UINTPTR_MAX - (uintptr_t)address)
+		return false;
+	for_each_run(run, address, size)
+		reached = end_of(run);
+	return reached >= address + size;
+}
+
+/* Make whole runs of a range that must be reserved. */
+static enum mica_status isolate(const char *address, size_t size)
+{
+	if (!is_reserved(address, size))
+		return MICA_ERROR_INVALID;
+	return split_at(address) && split_at(address + size) ? MICA_OK : MICA_ERROR_HOST_MEMORY;
+}
+
+static void remove_run(struct run *run)
+{
+	tdelete(run, &runs, compare_runs);
+	free(run);
+}
+
+/* Give an isolated range the state of @model, in as few runs as its reservations allow. */
+static void assign(const char *address, size_t size, struct run model)
+{
+	for_each_run(run, address, size) {
+		struct run *next;
+
+		while (end_of(run) < address + size &&
+		       (next = run_at(end_of(run)))->mapping.id == run->mapping.id) {
+			size_t more = next->mapping.size;
+
+			remove_run(next);
+			run->mapping.size += more;
+		}
+		run->mapped = model.mapped;
+		run->mapping.access = model.mapping.access;
+		run->mapping.gpu = model.mapping.gpu;
+	}
+}
+
+static void free_reservation(struct reservation *reservation)
+{
+	char *start = reservation->memory->address, *at = start;
+	size_t size = reservation->memory->desc.size;
+
+	for (struct run *run; at < start + size && (run = run_at(at)); remove_run(run))
+		at = end_of(run);
+	mica_memory_free(reservation->memory);
+	munmap(start, size);
+	list_del(&reservation->link);
+	free(reservation);
+}
+
+enum mica_status mica_virtual_reserve(void *owner, const void *hint, size_t size, void **address)
+{
+	struct mica_memory_desc desc = { .kind = MICA_MEMORY_RESERVED,
+					 .size = size,
+					 .owner = owner };
+	void *start = mmap((void *)hint, size, PROT_NONE, RESERVE_FLAGS, -1, 0);
+	struct reservation *reservation;
+	bool added;
+
+	if (start == MAP_FAILED)
+		return MICA_ERROR_DEVICE_MEMORY;
+	reservation = malloc(sizeof(*reservation));
+	if (!reservation || mica_memory_wrap(&desc, start, &reservation->memory)) {
+		free(reservation);
+		munmap(start, size);
+		return MICA_ERROR_HOST_MEMORY;
+	}
+	pthread_mutex_lock(&lock);
+	list_add(&reservation->link, &reservations);
+	added = add_run(&(struct run){
+		.mapping = { .address = start, .size = size, .id = reservation->memory->id } });
+	if (added)
+		*address = start;
+	else
+		free_reservation(reservation);
+	pthread_mutex_unlock(&lock);
+	return added ? MICA_OK : MICA_ERROR_HOST_MEMORY;
+}
+
+enum mica_status mica_virtual_free(const void *address, size_t size)
+{
+	enum mica_status status = MICA_ERROR_INVALID;
+	struct reservation *reservation;
+
+	pthread_mutex_lock(&lock);
+	list_for_each_entry(reservation, &reservations, link) {
+		if (reservation->memory->address == address &&
+		    reservation->memory->desc.size == size) {
+			free_reservation(reservation);
+			status = MICA_OK;
+			break;
+		}
+	}
+	pthread_mutex_unlock(&lock);
+	return status;
+}
+
+void mica_virtual_free_owned(const void *owner)
+{
+	struct reservation *reservation, *after;
+
+	pthread_mutex_lock(&lock);
+	list_for_each_entry_safe(reservation, after, &reservations, link)
+		if (reservation->memory->desc.owner == owner)
+			free_reservation(reservation);
+	pthread_mutex_unlock(&lock);
+}
+
+enum mica_status mica_virtual_map(const void *address, size_t size,
+				  const struct mica_physical_memory *memory, size_t offset,
+				  enum mica_access access)
+{
+	enum mica_status status = MICA_OK;
+
+	if (offset > memory->size || size > memory->size - offset)
+		return MICA_ERROR_INVALID;
+	pthread_mutex_lock(&lock);
+	for_each_run(run, address, size)
+		if (run->mapped)
+			status = MICA_ERROR_INVALID;
+	status = status ?: isolate(address, size);
+	if (!status && mmap((void *)address, size, protections[access], MAP_SHARED | MAP_FIXED,
+			    memory->fd, (off_t)offset) == MAP_FAILED)
+		status = MICA_ERROR_HOST_MEMORY;
+	if (!status)
+		assign(address, size,
+		       (struct run){ { .access = access, .gpu = memory->gpu }, .mapped = true });
+	pthread_mutex_unlock(&lock);
+	return status;
+}
+
+enum mica_status mica_virtual_unmap(const void *address, size_t size)
+{
+	enum mica_status status;
+
+	pthread_mutex_lock(&lock);
+	status = isolate(address, size);
+	if (!status &&
+	    mmap((void *)address, size, PROT_NONE, RESERVE_FLAGS | MAP_FIXED, -1, 0) == MAP_FAILED)
+		status = MICA_ERROR_HOST_MEMORY;
+	if (!status)
+		assign(address, size, (struct run){ .mapped = false });
+	pthread_mutex_unlock(&lock);
+	return status;
+}
+
+enum mica_status mica_virtual_protect(const void *address, size_t size, enum mica_access access)
+{
+	enum mica_status status;
+
+	pthread_mutex_lock(&lock);
+	status = isolate(address, size);
+	for_each_run(run, address, size) {
+		if (!status && run->mapped &&
+		    mprotect(run->mapping.address, run->mapping.size, protections[access]))
+			status = MICA_ERROR_HOST_MEMORY;
+		if (!status)
+			run->mapping.access = access;
+	}
+	pthread_mutex_unlock(&lock);
+	return status;
+}
+
+enum mica_status mica_virtual_access(const void *address, size_t size, enum mica_access *access,
+				     size_t *same_bytes)
+{
+	bool reserved;
+
+	pthread_mutex_lock(&lock);
+	reserved = is_reserved(address, size);
+	if (reserved) {
+		*access = run_at(address)->mapping.access;
+		for_each_run(run, address, size) {
+			if (run->mapping.access != *access)
+				break;
+			*same_bytes = MIN(size, (size_t)(end_of(run) - (char *)address));
+		}
+	}
+	pthread_mutex_unlock(&lock);
+	return reserved ? MICA_OK : MICA_ERROR_INVALID;
+}
+
+bool mica_virtual_find(const void *address, struct mica_mapping *mapping)
+{
+	const struct run *run;
+	bool mapped;
+
+	pthread_mutex_lock(&lock);
+	run = run_at(address);
+	mapped = run && run->mapped;
+	if (mapped)
+		*mapping = run->mapping;
+	pthread_mutex_unlock(&lock);
+	return mapped;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Reserved address ranges, and the physical memory that is mapped into them. Addresses, sizes and
+ * offsets are multiples of PAGE_BYTES. A range that breaks a rule gives MICA_ERROR_INVALID.
+ */
+#ifndef MICA_RUNTIME_VIRTUAL_MEMORY_H
+#define MICA_RUNTIME_VIRTUAL_MEMORY_H
+
+#include <stddef.h>
+
+#include "runtime/gpu.h"
+
+enum mica_access {
+	MICA_ACCESS_NONE,
+	MICA_ACCESS_READ_WRITE,
+	MICA_ACCESS_READ,
+};
+
+/* Its pages outlive it for as long as they are mapped. */
+struct mica_physical_memory {
+	int fd;
+	size_t size;
+	struct mica_gpu *gpu; /* only stored */
+};
+
+/* A run of pages that one call mapped and that have one kind of access. */
+struct mica_mapping {
+	char *address;
+	size_t size;
+	enum mica_access access;
+	struct mica_gpu *gpu;
+	uint64_t id; /* of the reservation */
+};
+
+enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size,
+				      struct mica_physical_memory *memory);
+void mica_physical_destroy(struct mica_physical_memory *memory);
+
+/* The range starts at @hint if that is free. mica_memory_find() sees it. */
+enum mica_status mica_virtual_reserve(void *owner, const void *hint, size_t size, void **address);
+/* Free one whole reservation, and unmap what is in it. */
+enum mica_status mica_virtual_free(const void *address, size_t size);
+void mica_virtual_free_owned(const void *owner);
+
+/* These take a range that is reserved throughout. To be mapped, all of it must be unmapped. */
+enum mica_status mica_virtual_map(const void *address, size_t size,
+				  const struct mica_physical_memory *memory, size_t offset,
+				  enum mica_access access);
+enum mica_status mica_virtual_unmap(const void *address, size_t size);
+/* Pages that are not mapped stay out of reach. */
+enum mica_status mica_virtual_protect(const void *address, size_t size, enum mica_access access);
+/* The access at @address, and for how many of the @size bytes from there it is the same. */
+enum mica_status mica_virtual_access(const void *address, size_t size, enum mica_access *access,
+				     size_t *same_bytes);
+/* Return false if nothing is mapped at @address, which need not be aligned. */
+bool mica_virtual_find(const void *address, struct mica_mapping *mapping);
+
+#endif

@@ -43,6 +43,9 @@ static void print_register(uint32_t name, uint32_t modes)
 		{ MICA_REG_CONTEXT_TIMESTAMP_HIGH, "CONTEXT_TIMESTAMP_HIGH" },
 		{ MICA_REG_STATUS, "STATUS" },
 		{ MICA_REG_STATUS_CLEAR, "STATUS_CLEAR" },
+		{ MICA_REG_OA_METRIC_SET, "OA_METRIC_SET" },
+		{ MICA_REG_OA_TILES, "OA_TILES" },
+		{ MICA_REG_OA_MARKER, "OA_MARKER" },
 		{},
 	};
 	uint32_t offset = name;
@@ -217,6 +220,13 @@ static void print_atomic(const uint32_t *command, unsigned int length)
 	print_flag(command[0] & MI_ATOMIC_RETURN, "return");
 }
 
+static void print_report(const uint32_t *command, unsigned int length)
+{
+	(void)length;
+	print_memory(&command[1]);
+	printf(" id=%u", command[3]);
+}
+
 static void print_batch_start(const uint32_t *command, unsigned int length)
 {
 	(void)length;
@@ -298,6 +308,7 @@ static void (*const field_printers[COMMAND_IDS])(const uint32_t *command, unsign
 	[COMMAND_MI_LOAD_REGISTER_IMM] = print_load_register_imm,
 	[COMMAND_MI_STORE_REGISTER_MEM] = print_store_register_mem,
 	[COMMAND_MI_FLUSH_DW] = print_flush_dw,
+	[COMMAND_MI_REPORT_PERF_COUNT] = print_report,
 	[COMMAND_MI_LOAD_REGISTER_MEM] = print_load_register_mem,
 	[COMMAND_MI_LOAD_REGISTER_REG] = print_load_register_reg,
 	[COMMAND_MI_ATOMIC] = print_atomic,

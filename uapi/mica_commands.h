@@ -113,6 +113,9 @@ enum mi_post_sync {
 /* Header, address, one dword or a qword. Waits for all earlier work, then writes. */
 #define MI_FLUSH_DW MICA_MI_OPCODE(0x26u)
 
+/* Header, address, id. Writes a struct mica_oa_report, and does not wait for earlier work. */
+#define MI_REPORT_PERF_COUNT MICA_MI_OPCODE(0x28u)
+
 /*
  * Header, address, and with MI_ATOMIC_INLINE eight dwords in which the two operands alternate.
  * Otherwise the operand is general-purpose register 0.
@@ -188,6 +191,7 @@ enum mi_atomic_opcode {
 	COMMAND(MI_LOAD_REGISTER_IMM, 3, MICA_COMMAND_MAX_DWORDS, MI_REGISTER_MODES)               \
 	COMMAND(MI_STORE_REGISTER_MEM, 4, 4, MI_REGISTER_MODES)                                    \
 	COMMAND(MI_FLUSH_DW, 4, 5, MI_NOTIFY | MI_POST_SYNC_MASK)                                  \
+	COMMAND(MI_REPORT_PERF_COUNT, 4, 4, 0)                                                     \
 	COMMAND(MI_LOAD_REGISTER_MEM, 4, 4, MI_REGISTER_MODES)                                     \
 	COMMAND(MI_LOAD_REGISTER_REG, 3, 3,                                                        \
 		MI_REGISTER_MODES | MI_SOURCE_MODES(MI_REGISTER_MODES))                            \

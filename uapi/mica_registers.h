@@ -34,4 +34,13 @@
 #define MICA_REG_STATUS 0x7f0u
 #define MICA_REG_STATUS_CLEAR 0x7f4u
 
+/* The counters and the tiles in the reports of MI_REPORT_PERF_COUNT. A mask of 0 means all. */
+#define MICA_REG_OA_METRIC_SET 0x7e0u
+#define MICA_REG_OA_TILES 0x7e4u
+/*
+ * A write puts a sample with that id into each stream that sees this context. It must be the first
+ * register that its command loads, and reads as 0.
+ */
+#define MICA_REG_OA_MARKER 0x7e8u
+
 #endif

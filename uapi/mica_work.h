@@ -17,6 +17,7 @@
 
 #include <linux/types.h>
 
+#include "mica_oa.h"
 #include "mica_timestamp.h"
 
 enum mica_engine_class {
@@ -108,17 +109,18 @@ struct mica_completion {
 	__u64 reserved[6];
 };
 
-/* Totals of a context's work. An engine adds to them before it completes that work. */
+/*
+ * One tile's totals for a context, from MICA_FIRST_ENGINE_COUNTER on. An engine adds to them before
+ * it completes the work.
+ *
+ * The entry of MICA_COUNTER_EU_ACTIVE also tells of work that still runs. A thread atomically adds
+ * 1 - time * MICA_ACTIVITY_TICK when it starts, and time * MICA_ACTIVITY_TICK - 1 when it stops.
+ */
 struct mica_engine_counters {
-	__u64 active_ticks; /* summed over threads */
-	__u64 work_groups;
-	__u64 work_items;
-	__u64 bytes_copied; /* by copies and fills */
-	__u64 cycles;
-	__u64 instructions;
-	__u64 cache_misses;
-	__u64 branch_misses;
+	__u64 values[16];
 };
+
+#define MICA_ACTIVITY_TICK 65536ull
 
 #define MICA_RING_SLOTS 64
 
@@ -131,10 +133,13 @@ struct mica_work_ring {
 	__u64 sequence;
 	__u64 reserved1[7];
 
-	struct mica_engine_counters counters;
 	/* The context is banned: engines drop its work, and need not complete it. They poll this. */
 	__u32 cancel;
-	__u32 reserved2[15];
+	/* Engines set the bit of each tile whose counters they use. */
+	__u32 counted_tiles;
+	__u32 reserved2[30];
+
+	struct mica_engine_counters counters[MICA_MAX_TILES];
 
 	struct mica_work work[MICA_RING_SLOTS];
 	struct mica_completion completions[MICA_RING_SLOTS];

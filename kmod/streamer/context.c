@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* A context's life: its queue of jobs, its clock and its ban. */
+/* A context's life: its queue of jobs and its ban. */
 #include "kmod/streamer/internal.h"
 
 void streamer_context_init(struct streamer_context *context, struct streamer_space *space,
@@ -14,37 +14,15 @@ void streamer_context_init(struct streamer_context *context, struct streamer_spa
 	link_init(&context->space_run_link);
 	link_init(&context->device_run_link);
 	link_init(&context->watchdog_link);
+	link_init(&context->ungathered_link);
 	waiter_init(&context->semaphore);
 	link_insert_before(&context->link, &space->contexts);
 }
 
-void context_set_meter(struct streamer_context *context, __u64 *meter)
-{
-	__u64 now = streamer_of(context)->now;
-
-	if (context->meter)
-		*context->meter += now - context->since;
-	context->meter = meter;
-	context->since = now;
-}
-
 void context_switch_out(struct streamer_context *context)
 {
-	context_set_meter(context,
-			  context->state == STREAMER_BLOCKED ? &context->usage.stalled : NULL);
-}
-
-/* @global_time may precede @since: the difference wraps, and the sum is still right. */
-__u64 context_time(const struct streamer_context *context, __u64 global_time)
-{
-	return context->usage.busy + (global_time - context->since);
-}
-
-void streamer_context_usage(struct streamer_context *context, struct streamer_usage *usage)
-{
-	streamer_read_clock(streamer_of(context));
-	context_set_meter(context, context->meter);
-	*usage = context->usage;
+	context_set_activity(context, context->state == STREAMER_BLOCKED ? STREAMER_STALLED :
+									   STREAMER_INACTIVE);
 }
 
 static void drop_oldest_job(struct streamer_context *context, int error)
@@ -174,5 +152,6 @@ void streamer_context_cancel(struct streamer_context *context)
 void streamer_context_finish(struct streamer_context *context)
 {
 	streamer_context_cancel(context);
+	counters_gather(context);
 	link_remove(&context->link);
 }

@@ -78,6 +78,7 @@ static enum step (*const executors[COMMAND_IDS])(struct streamer_context *contex
 	[COMMAND_MI_LOAD_REGISTER_IMM] = execute_load_register_imm,
 	[COMMAND_MI_STORE_REGISTER_MEM] = execute_store_register_mem,
 	[COMMAND_MI_FLUSH_DW] = execute_flush_dw,
+	[COMMAND_MI_REPORT_PERF_COUNT] = execute_report_perf_count,
 	[COMMAND_MI_LOAD_REGISTER_MEM] = execute_load_register_mem,
 	[COMMAND_MI_LOAD_REGISTER_REG] = execute_load_register_reg,
 	[COMMAND_MI_ATOMIC] = execute_atomic,
@@ -123,7 +124,7 @@ void execute_command(struct streamer_context *context)
 	if (!fetch(context, streamer->command, &command.length))
 		return;
 	streamer->units_left -= 1 + command.length / DWORDS_PER_UNIT;
-	context->usage.commands++;
+	context->commands++;
 	if (executors[command_identify(command.dword[0])](context, &command) == STEP_NEXT)
 		context->position.address += command.length * sizeof(__u32);
 }

@@ -7,6 +7,9 @@
 #include "kmod/streamer/link.h"
 #include "kmod/streamer/streamer.h"
 
+/* What a report costs of a time slice, in which a short command costs 1. */
+#define REPORT_UNITS 8
+
 /* What became of a command. */
 enum step {
 	STEP_NEXT,
@@ -66,13 +69,25 @@ bool context_store(struct streamer_context *context, __u64 address, __u64 value,
 /* context.c */
 enum step context_fault(struct streamer_context *context, enum mica_fault_cause cause,
 			__u64 detail);
-/* Charge the time until streamer->now, and from then on charge @meter, which may be NULL. */
-void context_set_meter(struct streamer_context *context, __u64 *meter);
 void context_switch_out(struct streamer_context *context);
-/* Of a moment since the context was last switched in. */
-__u64 context_time(const struct streamer_context *context, __u64 global_time);
 void context_end_batch(struct streamer_context *context);
 void context_retire_job(struct streamer_context *context);
+
+/* counters.c, which takes streamer->now for the time. */
+void context_set_activity(struct streamer_context *context, enum streamer_activity activity);
+/* Of a moment since the context was last switched in. */
+__u64 context_time(const struct streamer_context *context, __u64 global_time);
+/* Bring the counts in the totals up to date. */
+void counters_gather(struct streamer_context *context);
+void counters_gather_all(struct streamer *streamer);
+/* Fill in the counters that the rest of @report asks for. */
+void counters_report(struct streamer_totals *totals, struct mica_oa_report *report);
+
+/* oa.c */
+enum step execute_report_perf_count(struct streamer_context *context,
+				    const struct command *command);
+void oa_write_marker(struct streamer_context *context, __u32 id);
+void oa_sample(struct streamer *streamer);
 
 /* execute.c */
 void execute_command(struct streamer_context *context);

@@ -66,6 +66,13 @@ static bool read_register(struct streamer_context *context, __u32 name, __u32 mo
 	case MICA_REG_STATUS:
 		*value = registers->status;
 		return true;
+	case MICA_REG_OA_METRIC_SET:
+		*value = registers->oa_metric_set;
+		return true;
+	case MICA_REG_OA_TILES:
+		*value = registers->oa_tiles;
+		return true;
+	case MICA_REG_OA_MARKER:
 	case MICA_REG_STATUS_CLEAR:
 		*value = 0;
 		return true;
@@ -84,18 +91,30 @@ static bool write_register(struct streamer_context *context, __u32 name, __u32 m
 	__u32 offset = offset_of(context, name, modes);
 	__u64 *destination = gpr_at(registers, offset);
 
-	if (destination) {
-		*destination &= ~(0xffffffffull << gpr_shift(offset));
-		*destination |= (__u64)value << gpr_shift(offset);
-	} else if (offset == MICA_REG_STATUS) {
+	switch (offset) {
+	case MICA_REG_STATUS:
 		if (!registers->status)
 			registers->status = value;
-	} else if (offset == MICA_REG_STATUS_CLEAR) {
+		return true;
+	case MICA_REG_STATUS_CLEAR:
 		registers->status = 0;
-	} else {
+		return true;
+	case MICA_REG_OA_METRIC_SET:
+		registers->oa_metric_set = value;
+		return true;
+	case MICA_REG_OA_TILES:
+		registers->oa_tiles = value;
+		return true;
+	case MICA_REG_OA_MARKER:
+		oa_write_marker(context, value);
+		return true;
+	}
+	if (!destination) {
 		context_fault(context, MICA_FAULT_REGISTER, name);
 		return false;
 	}
+	*destination &= ~(0xffffffffull << gpr_shift(offset));
+	*destination |= (__u64)value << gpr_shift(offset);
 	return true;
 }
 
@@ -106,9 +125,13 @@ enum step execute_load_register_imm(struct streamer_context *context, const stru
 
 	if (command->length % 2 == 0)
 		return context_fault(context, MICA_FAULT_LENGTH, dword[0]);
-	for (i = 1; i < command->length; i += 2)
+	for (i = 1; i < command->length; i += 2) {
+		/* A marker is costly, and a time slice ends only between commands. */
+		if (i > 1 && offset_of(context, dword[i], dword[0]) == MICA_REG_OA_MARKER)
+			return context_fault(context, MICA_FAULT_REGISTER, dword[i]);
 		if (!write_register(context, dword[i], dword[0], dword[i + 1]))
 			return STEP_STAY;
+	}
 	return STEP_NEXT;
 }
 

@@ -63,6 +63,9 @@ void streamer_init(struct streamer *streamer, const struct streamer_host *host)
 	streamer->host = host;
 	streamer->worker_due = STREAMER_NEVER;
 	streamer->poll_due = STREAMER_NEVER;
+	streamer->oa_due = STREAMER_NEVER;
+	link_init(&streamer->oa_streams);
+	link_init(&streamer->ungathered);
 	run_queue_init(&streamer->runnable);
 	link_init(&streamer->watched);
 	link_init(&streamer->waiters);
@@ -93,7 +96,7 @@ static long run_slice(struct streamer_context *context)
 
 	unschedule_context(context);
 	streamer_read_clock(streamer);
-	context_set_meter(context, &context->usage.busy);
+	context_set_activity(context, STREAMER_BUSY);
 
 	streamer->units_left = SLICE_UNITS;
 	while (context->state == STREAMER_RUNNABLE && streamer->units_left > 0)
@@ -152,6 +155,8 @@ void schedule_worker(struct streamer *streamer)
 
 	if (streamer->poll_due < due)
 		due = streamer->poll_due;
+	if (streamer->oa_due < due)
+		due = streamer->oa_due;
 	if (!run_queue_is_empty(&streamer->runnable))
 		due = 0;
 	if (due < streamer->worker_due) {
@@ -171,6 +176,8 @@ void streamer_work(struct streamer *streamer)
 	__u64 now = streamer_read_clock(streamer);
 
 	streamer->worker_due = STREAMER_NEVER;
+	if (streamer->oa_due <= now)
+		oa_sample(streamer);
 	if (streamer->poll_due <= now)
 		waiters_poll(streamer);
 	run_budget(&streamer->runnable, offsetof(struct streamer_context, device_run_link));

@@ -77,6 +77,26 @@ struct streamer_usage {
 	__u64 commands;
 };
 
+enum streamer_activity {
+	STREAMER_INACTIVE,
+	STREAMER_BUSY,
+	STREAMER_STALLED,
+	STREAMER_ACTIVITIES,
+};
+
+/* How one engine's time was spent, up to @since. */
+struct streamer_meter {
+	unsigned int contexts[STREAMER_ACTIVITIES]; /* the count of inactive ones means nothing */
+	__u64 since, busy, stalled;
+};
+
+/* Of a context, a space or the device. */
+struct streamer_totals {
+	struct streamer_meter meters[MICA_ENGINE_CLASSES];
+	__u64 walkers, commands;
+	__u64 tiles[MICA_MAX_TILES][MICA_ENGINE_COUNTERS];
+};
+
 /* An address space and its contexts: one open file. */
 struct streamer_space {
 	struct streamer *streamer;
@@ -85,6 +105,7 @@ struct streamer_space {
 	struct streamer_link waiters;
 	struct streamer_link contexts;
 	__u64 generation; /* counts unbinds */
+	struct streamer_totals totals;
 };
 
 /* Holds when "(memory & @mask) @compare (@value & @mask)" does. */
@@ -144,6 +165,7 @@ enum streamer_state {
 };
 
 struct streamer_context_config {
+	__u32 id; /* for reports */
 	enum mica_engine_class engine;
 	enum mica_priority priority;
 	/* If not 0 the context is fenced: it runs no work, and a job may take this many ticks. */
@@ -161,6 +183,7 @@ struct streamer_registers {
 	__u64 source[2], accumulator, zero, carry;
 	__u32 timestamp_high, context_timestamp_high;
 	__u32 status;
+	__u32 oa_metric_set, oa_tiles;
 };
 
 struct streamer_context {
@@ -192,13 +215,30 @@ struct streamer_context {
 	unsigned int pending_head, pending_tail;
 	unsigned int drain_to; /* entries that may still be pending when draining ends */
 
-	/* @usage is complete up to @since. From then on, time goes to *@meter, if there is one. */
-	struct streamer_usage usage;
-	__u64 *meter;
-	__u64 since;
+	enum streamer_activity activity;
+	__u64 walkers, commands; /* @totals has these as they were when last gathered */
+	struct streamer_totals totals;
 
-	struct streamer_link link, space_run_link, device_run_link, watchdog_link;
+	struct streamer_link link, space_run_link, device_run_link, watchdog_link, ungathered_link;
 	struct streamer_pending pending[STREAMER_PENDING_SLOTS];
+};
+
+/* A ring of reports. */
+struct streamer_oa_stream {
+	struct mica_oa_report *reports; /* host: private memory for @capacity of them */
+	__u32 capacity; /* host */
+	__u32 tile_mask; /* host */
+	bool per_tile; /* host: a sample is a report for each tile, rather than one for their sum */
+	bool whole_device; /* host: it sees other spaces too */
+	/* host: called after each sample that leaves at least @notify_count reports unread. */
+	void (*notify)(struct streamer_oa_stream *stream);
+	__u32 notify_count;
+
+	struct streamer_space *space;
+	struct streamer_link link; /* while it is enabled */
+	__u32 metric_set;
+	__u32 head, tail, samples;
+	__u64 period, due;
 };
 
 struct streamer {
@@ -210,7 +250,10 @@ struct streamer {
 	long units_left; /* of the running slice */
 	__u64 poll_due, poll_interval;
 	unsigned int poll_round;
-	__u64 worker_due;
+	__u64 oa_due, worker_due;
+	struct streamer_link oa_streams;
+	struct streamer_link ungathered; /* contexts that ran since their counters were gathered */
+	struct streamer_totals totals;
 	__u32 command[MICA_COMMAND_MAX_DWORDS]; /* the private copy of the one being run */
 	struct streamer_link buckets[STREAMER_WAIT_BUCKETS];
 };
@@ -262,5 +305,17 @@ bool streamer_has_waiters(const struct streamer_space *space,
 bool streamer_compare(__u64 memory, enum mi_compare compare, __u64 value);
 /* Look again at every waiter of @space. */
 void streamer_recheck(struct streamer_space *space);
+
+bool streamer_oa_capacity_is_valid(__u32 capacity);
+/* It starts disabled, and needs no finishing while it is. Return as streamer_oa_configure(). */
+int streamer_oa_init(struct streamer_oa_stream *stream, struct streamer_space *space,
+		     __u32 metric_set, __u64 *period);
+/* Return 0 or -EINVAL. @period becomes the one in force. */
+int streamer_oa_configure(struct streamer_oa_stream *stream, __u32 metric_set, __u64 *period);
+void streamer_oa_enable(struct streamer_oa_stream *stream);
+void streamer_oa_disable(struct streamer_oa_stream *stream);
+__u32 streamer_oa_available(const struct streamer_oa_stream *stream);
+/* Move the oldest reports to @reports, and return their number. */
+__u32 streamer_oa_read(struct streamer_oa_stream *stream, void *reports, __u32 most);
 
 #endif

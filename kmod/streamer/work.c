@@ -47,11 +47,12 @@ void work_defer_retirement(struct streamer_context *context)
 	pending_at(context, context->pending_tail - 1)->jobs_ended++;
 }
 
-/* Run the command again when no more than @most entries are pending. */
+/* Run the command again, and count it then, when no more than @most entries are pending. */
 static enum step drain(struct streamer_context *context, unsigned int most)
 {
 	context->state = STREAMER_DRAINING;
 	context->drain_to = most;
+	context->commands--;
 	return STEP_STAY;
 }
 
@@ -173,7 +174,7 @@ enum step execute_work(struct streamer_context *context, const struct command *c
 
 	push_pending(context, &work);
 	publish(context, command);
-	context->usage.walkers += is_walker;
+	context->walkers += is_walker;
 	return STEP_NEXT;
 }
 

@@ -100,8 +100,10 @@ static void register_commands_match_gen12(void **state)
 		       0x18000c33);
 }
 
-static void flushes_match_gen12(void **state)
+static void reports_and_flushes_match_gen12(void **state)
 {
+	mi_report_perf_count(batch, (void *)0x00007f1234567880, 4095);
+	assert_emitted(0x14000002, 0x34567880, HIGH, 4095);
 	mi_flush_dw(batch, MI_POST_SYNC_NONE, NULL, 0);
 	assert_emitted(0x13000003, 0, 0, 0, 0);
 	mi_flush_dw(batch, MI_POST_SYNC_IMMEDIATE, SOMEWHERE, 0x100000002);
@@ -229,7 +231,7 @@ int main(void)
 		rig_test(semaphore_comparisons_match_gen12),
 		rig_test(stores_and_atomics_match_gen12),
 		rig_test(register_commands_match_gen12),
-		rig_test(flushes_match_gen12),
+		rig_test(reports_and_flushes_match_gen12),
 		rig_test(work_commands_keep_their_layout),
 		rig_test(fresh_tag_has_its_documented_layout),
 		rig_test(wait_on_two_tile_event_emits_two_semaphores),

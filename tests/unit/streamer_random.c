@@ -170,7 +170,7 @@ static void emit_random_command(void)
 {
 	void *word = near_arena(8);
 
-	switch (below(12)) {
+	switch (below(13)) {
 	case 0:
 		return mi_store_qword(batch, word, below(3));
 	case 1:
@@ -194,6 +194,8 @@ static void emit_random_command(void)
 	case 9:
 		return encode_batch_buffer_start(batch_emit(batch, 3), (uintptr_t)&arena[below(16)],
 						 below(2) * MI_BATCH_NESTED);
+	case 10:
+		return mi_report_perf_count(batch, near_arena(64), 1);
 	default:
 		word = below(2) ? near_arena(64) : NULL;
 		emit_dwords(MICA_WALKER | below(16) << 12 | below(2) << 8 | 13,

@@ -31,6 +31,7 @@ struct rig_job {
 struct rig_memory {
 	struct mica_timestamp_tag tags[RIG_JOBS];
 	struct mica_work_ring rings[RIG_CONTEXTS];
+	struct mica_oa_report reports[4];
 	uint64_t qwords[64];
 	uint32_t dwords[128];
 	uint32_t commands[RIG_DWORDS];
@@ -90,6 +91,7 @@ static inline struct streamer_context *add_context_as(unsigned int space,
 	struct streamer_context *context = &rig.contexts[rig.context_count];
 
 	assert_true(rig.context_count < RIG_CONTEXTS);
+	config.id = rig.context_count + 1;
 	config.ring_object = &rig.object;
 	config.ring_offset = (char *)&memory.rings[rig.context_count++] - (char *)&memory;
 	streamer_context_init(context, &rig.spaces[space], &config);

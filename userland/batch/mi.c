@@ -141,6 +141,14 @@ void mi_math(struct batch *batch, const uint32_t *instructions, unsigned int cou
 	memcpy(begin(batch, MI_MATH, 1 + count) + 1, instructions, count * sizeof(*instructions));
 }
 
+void mi_report_perf_count(struct batch *batch, struct mica_oa_report *report, uint32_t id)
+{
+	uint32_t *command = begin(batch, MI_REPORT_PERF_COUNT, MI_REPORT_PERF_COUNT_MAX_DWORDS);
+
+	put_address(&command[1], report);
+	command[3] = id;
+}
+
 void mi_flush_dw(struct batch *batch, enum mi_post_sync write, void *address, uint64_t value)
 {
 	uint32_t *command =

@@ -33,6 +33,9 @@ void mi_store_register_mem(struct batch *batch, void *address, uint32_t reg);
 /* 1 + @count dwords long. */
 void mi_math(struct batch *batch, const uint32_t *instructions, unsigned int count);
 
+/* It does not wait for earlier work. */
+void mi_report_perf_count(struct batch *batch, struct mica_oa_report *report, uint32_t id);
+
 /* Wait for earlier work, then write a qword. */
 void mi_flush_dw(struct batch *batch, enum mi_post_sync write, void *address, uint64_t value);
 /* Write a qword after earlier work. The streamer waits only if @flags has the CS stall. */

@@ -176,6 +176,11 @@ int hw_context_fault(struct hw_context *context, struct mica_fault *fault)
 	return context->device->ops->fault(context, fault);
 }
 
+int oa_stream_open(struct device *device, struct oa_config *config, struct oa_stream **stream)
+{
+	return device->ops->oa_open ? device->ops->oa_open(device, config, stream) : -EOPNOTSUPP;
+}
+
 const char *fault_cause_text(uint32_t cause)
 {
 #define CAUSE_TEXT(name, text) text,

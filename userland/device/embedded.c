@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 #include "base/clock.h"
 #include "base/thread.h"
@@ -17,6 +18,7 @@
 /* The lock is held for well under a microsecond at a time, and sleeping costs several. */
 #define LOCK_SPINS 100
 #define MOST_SPARE_JOBS 256
+#define WORKER_SLACK_NS 1000ul
 
 struct embedded_context {
 	struct hw_context base;
@@ -163,6 +165,8 @@ static void *worker_main(void *argument)
 {
 	struct embedded_device *device = argument;
 
+	/* The default slack is as long as the shortest sampling period. */
+	prctl(PR_SET_TIMERSLACK, WORKER_SLACK_NS);
 	embedded_lock(device);
 	while (!device->closing) {
 		if (device->worker_due > device_time(&device->base)) {
@@ -178,8 +182,7 @@ static void *worker_main(void *argument)
 	return NULL;
 }
 
-/* With the lock held. A program that only lists devices never gets here. */
-static int need_worker(struct embedded_device *device)
+int embedded_need_worker(struct embedded_device *device)
 {
 	int error;
 
@@ -262,7 +265,7 @@ static int embedded_wait(struct device *base, const struct memory_fence *fences,
 	wait.over = 0;
 	wait.result = -ETIME;
 	embedded_lock(device);
-	for (result = need_worker(device); !result && seen < count; seen++) {
+	for (result = embedded_need_worker(device); !result && seen < count; seen++) {
 		wait.entries[seen].wait = &wait;
 		result = arm_fence(device, &wait.entries[seen], &fences[seen]);
 	}
@@ -306,9 +309,9 @@ static int start_context(struct embedded_device *device, struct embedded_context
 	int error;
 
 	embedded_lock(device);
-	error = need_worker(device);
+	error = embedded_need_worker(device);
 	if (!error) {
-		context->base.id = ++device->last_context_id;
+		context->base.id = config.id = ++device->last_context_id;
 		streamer_context_init(&context->streamer, &device->space, &config);
 	}
 	embedded_unlock(device);
@@ -422,6 +425,7 @@ static const struct device_ops embedded_ops = {
 	.complete = embedded_complete,
 	.cancel = embedded_cancel,
 	.fault = embedded_fault,
+	.oa_open = embedded_oa_open,
 };
 
 int embedded_device_open(struct device **result)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the two files of the embedded transport share. */
+/* What the files of the embedded transport share. */
 #ifndef MICA_DEVICE_EMBEDDED_H
 #define MICA_DEVICE_EMBEDDED_H
 
@@ -38,6 +38,10 @@ static inline struct embedded_device *embedded_of(struct device *device)
 void embedded_lock(struct embedded_device *device);
 /* Run what has become runnable, then unlock. */
 void embedded_unlock(struct embedded_device *device);
+/* With the lock. A program that only lists devices starts no thread. */
+int embedded_need_worker(struct embedded_device *device);
+
+int embedded_oa_open(struct device *device, struct oa_config *config, struct oa_stream **stream);
 
 int embedded_bo_create(struct device *device, size_t size, unsigned int flags, struct bo **bo);
 int embedded_bo_export(struct bo *bo);

@@ -7,7 +7,7 @@
 #ifndef MICA_DEVICE_TRANSPORT_H
 #define MICA_DEVICE_TRANSPORT_H
 
-#include "device/device.h"
+#include "device/oa.h"
 
 struct device_ops {
 	void (*close)(struct device *device);
@@ -30,6 +30,9 @@ struct device_ops {
 	int (*complete)(struct hw_context *context);
 	int (*cancel)(struct hw_context *context);
 	int (*fault)(struct hw_context *context, struct mica_fault *fault);
+
+	/* May be NULL. */
+	int (*oa_open)(struct device *device, struct oa_config *config, struct oa_stream **stream);
 };
 
 int embedded_device_open(struct device **device);

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/futex.h"
+#include "engine/counters.h"
 #include "engine/job.h"
 #include "engine/pool.h"
 #include "engine/slices.h"
@@ -41,7 +42,7 @@ struct engine_channel {
 	unsigned int participants; /* in a shared job */
 	uint32_t tiles_used;
 	struct mica_tile_times tile_times[MICA_MAX_TILES];
-	uint64_t active_ns;
+	uint64_t tile_units[MICA_MAX_TILES];
 	int status;
 
 	/* The driver's; read-only while the job is shared. */
@@ -63,6 +64,7 @@ struct turn {
 	struct engine_thread *thread;
 	struct slice_cursor cursor;
 	uint64_t first, end;
+	uint64_t units; /* that it has run */
 	bool shared;
 	struct mica_tile_times times;
 	int status;
@@ -114,10 +116,11 @@ static void run_units(void *data)
 	struct turn *turn = data;
 	struct engine_channel *channel = turn->channel;
 
-	do
+	do {
 		channel->job.run(&channel->job, &turn->thread->workspace, turn->first, turn->end);
-	while (turn->shared &&
-	       slices_claim(&channel->slices, &turn->cursor, &turn->first, &turn->end));
+		turn->units += turn->end - turn->first;
+	} while (turn->shared &&
+		 slices_claim(&channel->slices, &turn->cursor, &turn->first, &turn->end));
 }
 
 /* Run the units in @turn and, if it is shared, all others that can be claimed. */
@@ -126,14 +129,17 @@ static void take_turn(struct turn *turn)
 	struct engine_thread *thread = turn->thread;
 	struct engine_channel *channel = turn->channel;
 	_Atomic uint64_t *busy_ns = &thread->busy_ns[channel->config.engine_class];
+	struct counted_turn counted;
 
 	turn->times.start = mica_clock_ns() + thread->engine->clock_offset;
+	counters_begin_turn(&counted, channel->config.ring, thread->tile, turn->times.start);
 	if (!workspace_reserve(&thread->workspace, channel->job.workspace_bytes))
 		turn->status = -ENOMEM;
 	else if (turn->first < turn->end)
 		workspace_call(&thread->workspace, run_units, turn);
 	workspace_trim(&thread->workspace);
 	turn->times.end = mica_clock_ns() + thread->engine->clock_offset;
+	counters_end_turn(&counted, turn->times.end);
 	atomic_store_explicit(busy_ns,
 			      atomic_load_explicit(busy_ns, memory_order_relaxed) +
 				      turn->times.end - turn->times.start,
@@ -151,14 +157,9 @@ static void record_turn(struct engine_channel *channel, const struct turn *turn)
 	else
 		*times = turn->times;
 	channel->tiles_used |= tile;
-	channel->active_ns += turn->times.end - turn->times.start;
+	channel->tile_units[turn->thread->tile] += turn->units;
 	if (turn->status)
 		channel->status = turn->status;
-}
-
-static void count(__u64 *counter, uint64_t amount)
-{
-	__atomic_store_n(counter, *counter + amount, __ATOMIC_RELAXED);
 }
 
 static void complete_job(struct engine_channel *channel)
@@ -167,19 +168,19 @@ static void complete_job(struct engine_channel *channel)
 	struct mica_completion *completion = &ring->completions[channel->next % MICA_RING_SLOTS];
 	const struct job *job = &channel->job;
 	unsigned int tiles = 0;
+	uint64_t counted = 0;
 
 	if (job->prints)
 		channel->config.ops->end_printing(channel->config.data);
-	count(&ring->counters.active_ticks, channel->active_ns);
-	if (channel->status) {
-		channel->config.ops->failed(channel->config.data);
-	} else {
-		count(&ring->counters.work_groups, job->groups);
-		count(&ring->counters.work_items, job->items);
-		count(&ring->counters.bytes_copied, job->bytes);
+	for (uint32_t mask = channel->tiles_used; mask; mask &= mask - 1) {
+		unsigned int tile = __builtin_ctz(mask);
+
+		completion->tiles[tiles++] = channel->tile_times[tile];
+		counters_add_work(&ring->counters[tile], job, counted,
+				  counted + channel->tile_units[tile]);
+		counted += channel->tile_units[tile];
+		channel->tile_units[tile] = 0;
 	}
-	for (uint32_t mask = channel->tiles_used; mask; mask &= mask - 1)
-		completion->tiles[tiles++] = channel->tile_times[__builtin_ctz(mask)];
 	completion->tile_count = tiles;
 	completion->status = channel->status;
 	__atomic_store_n(&completion->number, channel->next++, __ATOMIC_RELEASE);
@@ -286,7 +287,6 @@ static bool run_job(struct engine_channel *channel, struct engine_thread *thread
 	bool worth_sharing = width > 1 && (job->cost_ns > BRIEF_NS || job->cooperative);
 
 	channel->tiles_used = 0;
-	channel->active_ns = 0;
 	channel->status = 0;
 	if (job->prints) {
 		job->walker.dispatch.printf_buffer =

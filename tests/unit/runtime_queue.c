@@ -100,18 +100,22 @@ static unsigned int count_streams(void)
 	return count;
 }
 
-static void thousands_of_commands_behind_one_gate_share_few_streams(void **state)
+static void thousands_of_commands_behind_the_same_gates_share_few_streams(void **state)
 {
 	unsigned int before = count_streams();
 	struct mica_queue *queue = new_queue(out_of_order);
-	struct mica_event *gate = new_user_event();
+	struct mica_event *gates[2] = { new_user_event(), new_user_event() };
 	atomic_int counter = 0;
+	const struct mica_command command = call_of(increment, &counter);
 
 	for (int i = 0; i < 5000; i++)
-		submit(queue, call_of(increment, &counter), gate);
-	assert_in_range(count_streams() - before, 0, 2 * mica_gpu_get()->threads + 2);
+		assert_ok(mica_queue_submit(
+			queue, &(struct mica_submission){ &command, 1, gates, 1 + i % 2 }));
+	assert_in_range(count_streams() - before, 0, mica_gpu_get()->threads + 2);
 	assert_int_equal(counter, 0);
-	signal_and_put(gate, false);
+	signal_and_put(gates[0], false);
+	assert_eventually(counter == 2500);
+	signal_and_put(gates[1], false);
 	finish_and_destroy(queue);
 	assert_int_equal(counter, 5000);
 }
@@ -493,7 +497,7 @@ static void threads_that_share_queues_and_events_keep_every_order(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(thousands_of_commands_behind_one_gate_share_few_streams),
+		cmocka_unit_test(thousands_of_commands_behind_the_same_gates_share_few_streams),
 		cmocka_unit_test(failure_crosses_queues_and_spares_independent_work),
 		cmocka_unit_test(blocking_submission_reports_that_it_was_skipped),
 		cmocka_unit_test(abandoned_user_event_fails_its_waiters),

@@ -165,7 +165,7 @@ enum mica_status encoder_begin(struct encoder *encoder, struct stream *stream,
 	*encoder = (struct encoder){ .recording = &stream->recording,
 				     .stream = stream,
 				     .tile_mask = stream->kind.tile_mask,
-				     .gate = stream_gate(stream) };
+				     .earlier_gate = stream_gate(stream) };
 	pthread_mutex_lock(&stream->lock);
 	if (!hw_context_banned(stream->context))
 		status = reserve(encoder, &stream->instance->tags, room);
@@ -179,11 +179,11 @@ enum mica_status encoder_submit(struct encoder *encoder, int wait_fd)
 	struct stream *stream = encoder->stream;
 	enum mica_status status;
 
-	stream->gate = encoder->gate;
-	if (encoder->gate == GATE_NONE)
-		stream->gated_until = 0;
-	else if (encoder->waited)
+	stream->gate = gate_join(encoder->earlier_gate, encoder->gate);
+	if (encoder->gate != GATE_NONE)
 		stream->gated_until = stream->recording.sequence;
+	else if (stream->gate == GATE_NONE)
+		stream->gated_until = 0;
 	status = stream_submit(stream, wait_fd);
 	pthread_mutex_unlock(&stream->lock);
 	return status;
@@ -200,7 +200,7 @@ enum mica_status submit_marker(struct stream *stream, int wait_fd, struct timest
 	if (status)
 		return status;
 	if (wait_fd >= 0)
-		encoder.gate = GATE_MANY;
+		encoder.gate = gate_create();
 	*tag = encode_stamps(&encoder);
 	return encoder_submit(&encoder, wait_fd);
 }
@@ -218,7 +218,7 @@ void encode_wait(struct encoder *encoder, struct timestamp_tag *tag)
 			return;
 		tag->cpu_dependencies++;
 		if (complete)
-			encoder->gate = GATE_MANY;
+			encoder->gate = GATE_UNKNOWN;
 	}
 	emit_wait_for_tag(&encoder->recording->batch, tag->memory);
 	encoder->gate = gate_join(encoder->gate, tag->gate);
@@ -254,7 +254,7 @@ struct timestamp_tag *encode_signal_tag(struct encoder *encoder, struct mica_eve
 	}
 	tag = take_spare_tag(encoder);
 	tag->memory->packets_used = packets;
-	tag->gate = encoder->gate;
+	tag->gate = gate_join(encoder->earlier_gate, encoder->gate);
 	if (event && event->profiled)
 		tag->queued = device_time(event->instance->device);
 	encode_signalling(encoder, tag);

@@ -15,7 +15,8 @@ struct encoder {
 	struct stream *stream; /* NULL when recording a list */
 	uint32_t tile_mask;
 	struct list_head spare_tags; /* reserved */
-	uint64_t gate; /* of all that the stream has been made to wait for */
+	uint64_t gate; /* of this submission's waits so far */
+	uint64_t earlier_gate; /* of what is ahead of it in the stream */
 	bool waited; /* a wait has been emitted, which may set the status register */
 };
 

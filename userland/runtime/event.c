@@ -56,13 +56,12 @@ enum mica_status mica_event_create(bool profiled, struct mica_event **event)
 
 enum mica_status mica_event_create_user(struct mica_event **event)
 {
-	static _Atomic uint64_t gates;
 	struct instance *instance = instance_get();
 	struct timestamp_tag *tag = instance ? tag_pool_take(&instance->tags) : NULL;
 
 	if (!tag)
 		return MICA_ERROR_RESOURCES;
-	tag->gate = ++gates;
+	tag->gate = gate_create();
 	return event_create(EVENT_USER, tag, event);
 }
 

@@ -133,7 +133,7 @@ enum mica_status mica_event_create_in_pool(struct mica_event_pool *pool, uint32_
 		return MICA_ERROR_HOST_MEMORY;
 	*tag = (struct pool_tag){
 		.base = { .memory = (struct mica_timestamp_tag *)pool->bo->map + index,
-			  .gate = GATE_MANY,
+			  .gate = GATE_UNKNOWN,
 			  .resettable = true },
 		.pool = pool,
 	};

@@ -138,7 +138,7 @@ static struct stream *find_shareable(struct mica_queue *queue, uint64_t gate)
 		struct stream *stream = queue->streams[queue->next_shared++ % queue->stream_count];
 		uint64_t its_gate = stream_gate(stream);
 
-		if (!takes_work(queue, stream) || its_gate == GATE_MANY)
+		if (!takes_work(queue, stream) || its_gate == GATE_UNKNOWN)
 			continue;
 		if (its_gate == gate)
 			return stream;
@@ -231,7 +231,7 @@ static void encode(struct mica_queue *queue, const struct placement *placement,
 	for (size_t i = 0; i < submission->wait_count; i++)
 		encode_wait_for_event(encoder, submission->waits[i]);
 	if (placement->room.waits_unseen)
-		encoder->gate = GATE_MANY;
+		encoder->gate = GATE_UNKNOWN;
 
 	if (submission->signal)
 		tag = encode_signal_tag(encoder, submission->signal,

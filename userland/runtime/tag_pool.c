@@ -2,6 +2,8 @@
 #include "runtime/tag_pool.h"
 
 #include <stdlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 /* The pool doubles, in steps between these, so that it needs few buffer objects. */
 #define FEWEST_NEW_TAGS 32
@@ -14,6 +16,20 @@ struct tag_block {
 	struct bo *bo;
 	struct timestamp_tag tags[];
 };
+
+uint64_t gate_create(void)
+{
+	static _Atomic uint64_t gates;
+
+	return ++gates;
+}
+
+uint64_t gate_mix(uint64_t a, uint64_t b)
+{
+	const uint64_t pair[] = { MIN(a, b), MAX(a, b) };
+
+	return pair[1] == GATE_UNKNOWN ? GATE_UNKNOWN : XXH3_64bits(pair, sizeof(pair));
+}
 
 void tag_pool_init(struct tag_pool *pool, struct device *device)
 {

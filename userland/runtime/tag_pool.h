@@ -12,11 +12,12 @@
 struct stream;
 
 /*
- * A tag's gate names the user event that it depends on, however indirectly. Work without a gate is
- * sure to finish, and to succeed.
+ * A tag's gate is a hash of the user events that it depends on, however indirectly. Work without a
+ * gate is sure to finish, and to succeed. Of two with the same gate, neither can be held up for long
+ * once the other can run.
  */
 #define GATE_NONE 0
-#define GATE_MANY UINT64_MAX /* several, or something that cannot be followed */
+#define GATE_UNKNOWN UINT64_MAX /* it waits for something that cannot be followed */
 
 struct timestamp_tag {
 	struct mica_object object; /* the host's references */
@@ -60,9 +61,12 @@ static inline void tag_put(struct timestamp_tag *tag)
 		mica_object_put(&tag->object);
 }
 
+uint64_t gate_create(void);
+uint64_t gate_mix(uint64_t a, uint64_t b);
+
 static inline uint64_t gate_join(uint64_t a, uint64_t b)
 {
-	return a == GATE_NONE || a == b ? b : b == GATE_NONE ? a : GATE_MANY;
+	return a == GATE_NONE || a == b ? b : b == GATE_NONE ? a : gate_mix(a, b);
 }
 
 #endif

@@ -30,7 +30,9 @@ struct group {
 	LLVMValueRef height;
 	LLVMValueRef rows;
 	LLVMValueRef step;
-	/* A variable: where the stage that ran last stopped. */
+/* Where this variant starts in each row. */
+LLVMValueRef start;
+/* A variable: where the stage that ran last stopped. */
 	LLVMValueRef stop;
 };
 
@@ -94,7 +96,7 @@ static void begin_sweep(const struct group *group, struct sweep *sweep)
 	sweep->rows_done = variable_with(b, ir_i32(0));
 	sweep->frame = variable_with(b, ir_i64(0));
 	sweep->row = enter_new_block(b, "row");
-	sweep->x = variable_with(b, ir_i32(0));
+	sweep->x = variable_with(b, group->start);
 	sweep->chunk = enter_new_block(b, "chunk");
 	sweep->next = ir_new_block(b, "chunk.next");
 
@@ -270,6 +272,19 @@ static void build_by_state(const struct group *group, uint64_t state_offset, LLV
 	LLVMBuildCondBr(b, ir_read(b, unfinished), round, done);
 }
 
+/* Items that cannot meet may run in different variants: the second takes the ends of the rows. */
+static bool shares_rows(const struct kernel *kernel)
+{
+	return kernel->variant_count == 2 && !kernel->has_barriers && !kernel->polls &&
+	       !kernel->uses_sub_groups && !kernel->variants[0].flat;
+}
+
+/* How many items of a row fill chunks of the first variant. */
+static LLVMValueRef whole_chunks(LLVMBuilderRef b, const struct kernel *kernel)
+{
+	return LLVMBuildAnd(b, item_group_size(b, kernel, 0), ir_i32(-(int)kernel->variants[0].lanes), "");
+}
+
 static void measure_group(struct group *group)
 {
 	LLVMBuilderRef b = group->b;
@@ -281,7 +296,12 @@ static void measure_group(struct group *group)
 		group->width = LLVMBuildMul(b, group->width, group->rows, "");
 		group->rows = ir_i32(1);
 	}
-	group->step = group->variant->partial ? LLVMGetParam(ir_function(b), ITEM_ACTIVE) :
+	group->start = ir_i32(0);
+	if (shares_rows(group->kernel) && group->variant != group->kernel->variants)
+		group->start = LLVMGetParam(ir_function(b), ITEM_X);
+	else if (shares_rows(group->kernel))
+		group->width = whole_chunks(b, group->kernel);
+group->step = group->variant->partial ? LLVMGetParam(ir_function(b), ITEM_ACTIVE) :
 						ir_i32(group->variant->lanes);
 }
 
@@ -321,7 +341,7 @@ void group_build(const struct kernel *kernel, struct variant *variant)
 	variant->function = function;
 }
 
-static void call_variant(LLVMBuilderRef b, const struct variant *variant, LLVMValueRef step)
+static void call_variant(LLVMBuilderRef b, const struct variant *variant, LLVMValueRef start, LLVMValueRef step)
 {
 	LLVMTypeRef types[ITEM_PARAMETERS];
 	LLVMValueRef args[ITEM_PARAMETERS];
@@ -330,9 +350,8 @@ static void call_variant(LLVMBuilderRef b, const struct variant *variant, LLVMVa
 	for (unsigned int i = 0; i < ITEM_PARAMETERS; i++)
 		args[i] = i <= ITEM_SCRATCH ? LLVMGetParam(ir_function(b), i) :
 					      LLVMGetPoison(types[i]);
-	args[ITEM_ACTIVE] = step;
-	ir_call(b, variant->function, args, ITEM_PARAMETERS);
-	LLVMBuildRetVoid(b);
+	args[ITEM_X] = start;
+args[ITEM_ACTIVE] = step; ir_call(b, variant->function, args, ITEM_PARAMETERS);
 }
 
 static LLVMValueRef objects_are_small(LLVMBuilderRef b, const struct variant *variant)
@@ -360,40 +379,54 @@ static void state_scratch_needs(struct kernel *kernel, const struct variant *var
 			    variant->frame_bytes / (may_go_singly ? 1 : variant->lanes));
 }
 
+/* Run @variant if @condition holds. */
+static void call_variant_if(LLVMBuilderRef b, LLVMValueRef condition, const struct variant *variant,
+			    LLVMValueRef start, LLVMValueRef step)
+{
+	LLVMBasicBlockRef chosen = ir_new_block(b, ""), after = ir_new_block(b, "");
+
+	LLVMBuildCondBr(b, condition, chosen, after);
+	LLVMPositionBuilderAtEnd(b, chosen);
+	call_variant(b, variant, start, step);
+	LLVMBuildBr(b, after);
+	LLVMPositionBuilderAtEnd(b, after);
+}
+
+/* How many items of each row the first of two variants takes. */
+static LLVMValueRef first_share(LLVMBuilderRef b, const struct kernel *kernel)
+{
+	LLVMValueRef width = item_group_size(b, kernel, 0), fits = objects_are_small(b, kernel->variants);
+	LLVMValueRef share = kernel->variants[0].flat ? width : whole_chunks(b, kernel);
+
+	if (!shares_rows(kernel))
+		fits = LLVMBuildAnd(b, fits, LLVMBuildICmp(b, LLVMIntEQ, share, width, ""), "");
+	return LLVMBuildSelect(b, fits, share, ir_i32(0), "");
+}
+
 void group_build_entry(struct kernel *kernel)
 {
 	g_autofree char *name = g_strconcat(MICA_KERNEL_SYMBOL_PREFIX, kernel->name, NULL);
 	const struct variant *last = &kernel->variants[kernel->variant_count - 1];
+	LLVMValueRef entry, done = ir_i32(0), step;
 	LLVMTypeRef types[ITEM_PARAMETERS];
-	LLVMValueRef entry;
 	SCOPED_BUILDER(b);
 
-	LLVMGetParamTypes(LLVMGlobalGetValueType(last->function), types);
-	entry = LLVMAddFunction(LLVMGetGlobalParent(last->function), name,
-				LLVMFunctionType(LLVMVoidTypeInContext(ir_context), types,
-						 ITEM_SCRATCH + 1, false));
-	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, entry, "entry"));
 	for (const struct variant *variant = kernel->variants; variant <= last; variant++) {
-		LLVMValueRef lanes = ir_i32(variant->lanes), fits = objects_are_small(b, variant);
-		LLVMBasicBlockRef chosen, otherwise;
-
 		LLVMSetLinkage(variant->function, LLVMInternalLinkage);
 		state_scratch_needs(kernel, variant, variant == last);
-		if (variant == last) {
-			call_variant(b, variant, LLVMBuildSelect(b, fits, lanes, ir_i32(1), ""));
-			break;
-		}
-		if (!variant->flat) {
-			LLVMValueRef rest =
-				LLVMBuildURem(b, item_group_size(b, kernel, 0), lanes, "");
-
-			fits = LLVMBuildAnd(b, fits, LLVMBuildIsNull(b, rest, ""), "");
-		}
-		chosen = ir_new_block(b, "");
-		otherwise = ir_new_block(b, "");
-		LLVMBuildCondBr(b, fits, chosen, otherwise);
-		LLVMPositionBuilderAtEnd(b, chosen);
-		call_variant(b, variant, lanes);
-		LLVMPositionBuilderAtEnd(b, otherwise);
 	}
+	LLVMGetParamTypes(LLVMGlobalGetValueType(last->function), types);
+	entry = LLVMAddFunction(
+		LLVMGetGlobalParent(last->function), name,
+		LLVMFunctionType(LLVMVoidTypeInContext(ir_context), types, ITEM_SCRATCH + 1, false));
+	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, entry, "entry"));
+	if (last != kernel->variants) {
+		done = first_share(b, kernel);
+		call_variant_if(b, LLVMBuildIsNotNull(b, done, ""), kernel->variants, ir_i32(0),
+				ir_i32(kernel->variants[0].lanes));
+	}
+	step = LLVMBuildSelect(b, objects_are_small(b, last), ir_i32(last->lanes), ir_i32(1), "");
+	call_variant_if(b, LLVMBuildICmp(b, LLVMIntULT, done, item_group_size(b, kernel, 0), ""), last,
+			done, step);
+	LLVMBuildRetVoid(b);
 }

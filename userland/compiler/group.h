@@ -7,7 +7,7 @@
 
 /*
  * Replace variant->function by one that runs a whole group. Of its parameters after ITEM_SCRATCH,
- * only ITEM_ACTIVE means anything: the items to put in each chunk of a partial variant.
+ * ITEM_X is where to start in each row and ITEM_ACTIVE is the size of a chunk; the rest are unused.
  */
 void group_build(const struct kernel *kernel, struct variant *variant);
 /* Add the kernel's mica_kernel_entry, which picks a variant, and state its scratch needs. */

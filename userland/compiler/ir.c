@@ -63,6 +63,11 @@ LLVMTargetDataRef ir_layout(LLVMValueRef function)
 	return LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
 }
 
+enum address_space ir_space(LLVMValueRef pointer)
+{
+	return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+}
+
 LLVMOpcode ir_opcode(LLVMValueRef value)
 {
 	return LLVMGetInstructionOpcode(value);
@@ -305,6 +310,22 @@ void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from)
 	if (LLVMIsAInstruction(to) && LLVMCanValueUseFastMathFlags(to) &&
 	    LLVMCanValueUseFastMathFlags(from))
 		LLVMSetFastMathFlags(to, LLVMGetFastMathFlags(from));
+}
+
+void ir_expect_true(LLVMValueRef branch)
+{
+	static const char name[] = "branch_weights";
+	LLVMMetadataRef weights[] = { LLVMMDStringInContext2(ir_context, name, strlen(name)),
+				      LLVMValueAsMetadata(ir_i32(30)), LLVMValueAsMetadata(ir_i32(1)) };
+
+	LLVMSetMetadata(branch, ir_metadata_kind("prof"),
+			LLVMMetadataAsValue(ir_context, LLVMMDNodeInContext2(ir_context, weights, 3)));
+}
+
+void ir_mark(LLVMValueRef instruction, const char *kind)
+{
+	LLVMSetMetadata(instruction, ir_metadata_kind(kind),
+			LLVMMetadataAsValue(ir_context, LLVMMDNodeInContext2(ir_context, NULL, 0)));
 }
 
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef from)

@@ -59,6 +59,8 @@ LLVMTypeRef ir_element_type(LLVMTypeRef type);
 unsigned int ir_element_count(LLVMTypeRef type);
 LLVMTargetDataRef ir_layout(LLVMValueRef function);
 
+enum address_space ir_space(LLVMValueRef pointer);
+
 /* 0 for anything that is not an instruction. */
 LLVMOpcode ir_opcode(LLVMValueRef value);
 const char *ir_name(LLVMValueRef value);
@@ -112,6 +114,10 @@ LLVMValueRef ir_call_intrinsic(LLVMBuilderRef b, const char *name, LLVMValueRef 
 			       unsigned int count);
 /* @to may be any value. */
 void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from);
+/* Tell the code generator that @branch mostly takes its first successor. */
+void ir_expect_true(LLVMValueRef branch);
+/* Attach empty metadata. */
+void ir_mark(LLVMValueRef instruction, const char *kind);
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef from);
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 

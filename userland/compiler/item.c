@@ -173,7 +173,7 @@ static LLVMValueRef points_into(LLVMBuilderRef b, LLVMValueRef pointer, enum ite
 
 static LLVMValueRef lower_address_space(LLVMBuilderRef b, LLVMValueRef pointer)
 {
-	unsigned int known = LLVMGetPointerAddressSpace(LLVMTypeOf(ir_base_object(pointer)));
+	unsigned int known = ir_space(ir_base_object(pointer));
 	LLVMValueRef space;
 
 	if (known != SPACE_GENERIC)

@@ -14,7 +14,7 @@ static LLVMValueRef rebuild(struct placer *placer, LLVMValueRef constant);
 
 static bool is_local(LLVMValueRef pointer)
 {
-	return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == SPACE_LOCAL;
+	return ir_space(pointer) == SPACE_LOCAL;
 }
 
 static LLVMValueRef place(struct placer *placer, LLVMValueRef variable)

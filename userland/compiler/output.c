@@ -18,7 +18,7 @@ void output_export_globals(struct program *program, LLVMModuleRef module)
 	for_each_global(variable, module) {
 		g_autofree char *name =
 			g_strconcat(MICA_GLOBAL_SYMBOL_PREFIX, ir_name(variable), NULL);
-		unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(variable));
+		unsigned int space = ir_space(variable);
 		LLVMLinkage linkage = LLVMGetLinkage(variable);
 
 		if (LLVMIsDeclaration(variable) || linkage == LLVMAppendingLinkage)

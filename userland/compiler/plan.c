@@ -40,13 +40,10 @@ static uint64_t bytes_of(LLVMValueRef function, LLVMValueRef value)
 
 static bool is_innermost(const struct loop *loop)
 {
-	return loop->parent && loop->nodes->len == loop->blocks->len && ({
-		       bool flat = true;
-
-		       for (unsigned int i = 0; i < loop->nodes->len; i++)
-			       flat &= !((const struct node *)loop->nodes->pdata[i])->inner;
-		       flat;
-	       });
+	for (unsigned int i = 0; i < loop->nodes->len; i++)
+		if (((const struct node *)loop->nodes->pdata[i])->inner)
+			return false;
+	return true;
 }
 
 bool plan_prefers_own_vectors(const struct kernel *kernel, enum mica_isa isa)
@@ -113,13 +110,19 @@ static struct profile take_profile(struct kernel *kernel)
 	return profile;
 }
 
+static bool has_rows(const struct kernel *kernel)
+{
+	return LLVMGetFirstUse(LLVMGetParam(kernel->item, ITEM_Y)) ||
+	       LLVMGetFirstUse(LLVMGetParam(kernel->item, ITEM_Z));
+}
+
 static unsigned int best_lanes(const struct kernel *kernel, const struct profile *profile,
 			       enum mica_isa isa)
 {
 	unsigned int native = native_lanes(isa), registers = isa >= MICA_ISA_AVX512 ? 32 : 16;
 	unsigned int copies = profile->has_loops && !profile->has_divergent_loops ? 4 : 2;
 	/* Rows of groups with more dimensions are commonly this short. */
-	unsigned int limit = LLVMGetFirstUse(LLVMGetParam(kernel->item, ITEM_Y)) &&
+	unsigned int limit = has_rows(kernel) &&
 					     !(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) ?
 				     16 :
 				     32;
@@ -181,7 +184,10 @@ void plan_variants(struct kernel *kernel, enum mica_isa isa)
 	} else if (kernel_has_fixed_groups(kernel)) {
 		plan_fixed(kernel, lanes, native);
 	} else {
-		add_variant(kernel, lanes, false, false);
-		add_variant(kernel, MIN(native, 8), true, false);
+		/* An engine gives such a kernel one long row, whose end is not worth masked code. */
+bool one_row = (kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) && !has_rows(kernel) && !profile.has_loops;
+
+add_variant(kernel, lanes, false, false);
+add_variant(kernel, one_row ? 1 : MIN(native, 8), !one_row, false);
 	}
 }

@@ -31,7 +31,7 @@ static void relax_alignment(LLVMValueRef access, LLVMTargetDataRef layout)
 {
 	LLVMTypeRef element = ir_element_type(ir_access_type(access));
 
-	if (LLVMGetPointerAddressSpace(LLVMTypeOf(ir_address(access))) != SPACE_PRIVATE)
+	if (ir_space(ir_address(access)) != SPACE_PRIVATE)
 		LLVMSetAlignment(access, MIN(LLVMGetAlignment(access),
 					     LLVMABIAlignmentOfType(layout, element)));
 }
@@ -56,7 +56,9 @@ static void prepare_body(LLVMValueRef function, bool has_barriers)
 			LLVMPositionBuilderBefore(b, instruction);
 			if (opcode == LLVMLoad || opcode == LLVMStore)
 				relax_alignment(instruction, ir_layout(function));
-			/* Stages may use one piece of local memory as different types. */
+			if (opcode == LLVMLoad && ir_space(ir_address(instruction)) == SPACE_CONSTANT)
+ ir_mark(instruction, "invariant.load");
+/* Stages may use one piece of local memory as different types. */
 			if (has_barriers && ir_address(instruction))
 				LLVMSetMetadata(instruction, ir_metadata_kind("tbaa"), NULL);
 			if (opcode == LLVMCall)

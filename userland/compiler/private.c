@@ -189,8 +189,6 @@ static void interleave_access(LLVMBuilderRef b, const struct interleaving *array
 {
 	LLVMTypeRef type = ir_access_type(access), element = ir_element_type(type);
 	int64_t bytes = (int64_t)LLVMABISizeOfType(ir_layout(ir_function(b)), element);
-	LLVMValueRef mark =
-		LLVMMetadataAsValue(ir_context, LLVMMDNodeInContext2(ir_context, NULL, 0));
 	bool stores = ir_opcode(access) == LLVMStore;
 	LLVMValueRef value = stores ? LLVMGetOperand(access, 0) : LLVMGetPoison(type);
 	LLVMValueRef start = offset_in_array(b, ir_address(access));
@@ -210,7 +208,7 @@ static void interleave_access(LLVMBuilderRef b, const struct interleaving *array
 					part :
 					LLVMBuildInsertElement(b, value, part, ir_i32(i), "");
 		}
-		LLVMSetMetadata(part, ir_metadata_kind(INTERLEAVED_METADATA), mark);
+		ir_mark(part, INTERLEAVED_METADATA);
 	}
 	if (stores)
 		LLVMInstructionEraseFromParent(access);

@@ -97,6 +97,11 @@ void choice_begin(const struct vectoriser *v, struct choice *choice, LLVMValueRe
 void choice_else(const struct vectoriser *v, struct choice *choice, LLVMValueRef value);
 LLVMValueRef choice_end(const struct vectoriser *v, struct choice *choice, LLVMValueRef value);
 
+/* agreement.c: an i1 that is true only if @condition is @outcome in every lane. */
+LLVMValueRef agreement_test(struct vectoriser *v, LLVMValueRef condition, bool outcome);
+/* Whether the test needs no vectors. The lanes then disagree in few chunks. */
+bool agreement_is_scalar(const struct vectoriser *v, LLVMValueRef condition);
+
 /* transpose.c: between a vector's wide form and its layout in memory. */
 LLVMValueRef shuffle(const struct vectoriser *v, LLVMValueRef a, LLVMValueRef b, const int *indices,
 		     unsigned int count);

@@ -152,15 +152,14 @@ static void emit_jump(struct vectoriser *v, struct scope *scope, const struct no
 }
 
 /* Jump if @condition holds, and otherwise go on in a new block. */
-static void emit_jump_if(struct vectoriser *v, struct scope *scope, const struct node *node,
+static LLVMValueRef emit_jump_if(struct vectoriser *v, struct scope *scope, const struct node *node,
 			 unsigned int edge, LLVMValueRef condition)
 {
 	LLVMBasicBlockRef taken = ir_new_block(v->b, ""), otherwise = ir_new_block(v->b, "");
+LLVMValueRef branch = LLVMBuildCondBr(v->b, condition, taken, otherwise);
 
-	LLVMBuildCondBr(v->b, condition, taken, otherwise);
-	LLVMPositionBuilderAtEnd(v->b, taken);
-	emit_jump(v, scope, node, edge);
-	LLVMPositionBuilderAtEnd(v->b, otherwise);
+LLVMPositionBuilderAtEnd(v->b, taken); emit_jump(v, scope, node, edge);
+	LLVMPositionBuilderAtEnd(v->b, otherwise); return branch;
 }
 
 static LLVMValueRef condition_of(const struct node *node)
@@ -276,12 +275,16 @@ static void emit_divergent_branch(struct vectoriser *v, struct scope *scope,
 				  const struct node *branch, bool *emitted)
 {
 	g_autoptr(GPtrArray) nodes = cfg_region(branch);
+LLVMValueRef condition = condition_of(branch);
 
-	if (!scope->mask && worth_a_copy(v, nodes)) {
-		LLVMValueRef taken = wide_form(v, condition_of(branch));
+	/* With nothing in between, as at the end of a loop, the tests cost no copy. */
+	if (!scope->mask && ((!nodes->len && !branch->post_dominator) || worth_a_copy(v, nodes))) {
+		LLVMValueRef last;
 
-		emit_jump_if(v, scope, branch, 0, mask_all(v, taken));
-		emit_jump_if(v, scope, branch, 1, LLVMBuildNot(v->b, mask_any(v, taken), ""));
+		emit_jump_if(v, scope, branch, 0, agreement_test(v, condition, true));
+		last = emit_jump_if(v, scope, branch, 1, agreement_test(v, condition, false));
+		if (agreement_is_scalar(v, condition))
+			ir_expect_true(last);
 	}
 	emit_region(v, scope, branch, nodes, emitted);
 }

@@ -270,7 +270,7 @@ static LLVMValueRef run_start(struct vectoriser *v, LLVMValueRef value, int64_t 
 
 static void rely_on_bits(struct vectoriser *v, const struct access *access, unsigned int bits)
 {
-	unsigned int space = LLVMGetPointerAddressSpace(LLVMTypeOf(access->address));
+	unsigned int space = ir_space(access->address);
 
 	if (space != SPACE_LOCAL && space != SPACE_PRIVATE)
 		v->object_limit = MIN(v->object_limit, bits);

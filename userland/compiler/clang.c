@@ -75,6 +75,18 @@ static bool is_named_file(const char *path)
 	return !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/dev/");
 }
 
+static bool may_name_intel_builtins(const struct clang_job *job, GBytes *source)
+{
+	size_t size;
+	const char *text = g_bytes_get_data(source, &size);
+
+	for (unsigned int i = 0; i < job->options->clang->len; i++)
+		if (strstr(job->options->clang->pdata[i], "intel"))
+			return true;
+	return memmem(text, size, "intel", strlen("intel")) ||
+	       memmem(text, size, "include", strlen("include"));
+}
+
 GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *source)
 {
 	unsigned int version = job->options->version;
@@ -95,8 +107,9 @@ GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *sou
 		add_all(argv, feature_arguments, G_N_ELEMENTS(feature_arguments));
 	else
 		ADD(argv, "-cl-uniform-work-group-size");
-	if (job->headers)
-		ADD(argv, "-ivfsoverlay", overlay.path, "-I", HEADER_DIRECTORY);
+	if (!may_name_intel_builtins(job, source))
+ ADD(argv, "-D__MICA_NO_INTEL_SUB_GROUPS");
+if (job->headers) ADD(argv, "-ivfsoverlay", overlay.path, "-I", HEADER_DIRECTORY);
 	ADD(argv, standard, "-include", prelude.path, job->preprocess ? "-E" : "-emit-llvm-bc");
 	add_all(argv, (const char *const *)job->options->clang->pdata, job->options->clang->len);
 	ADD(argv, "-I.", "-fno-temp-file", "-o", output.path, is_named_file(path) ? path : "-",

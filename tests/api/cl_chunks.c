@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+/* Cases in which running items as vectors could be told from running them one by one. */
+#include <limits.h>
+#include <stdlib.h>
+
+#include "harness/opencl.h"
+
+#define ITEMS 96
+
+/* Run a kernel that takes only `global uint *data`, which starts as 0, 1, 2 and so on. */
+static void run_on_ramp(const char *source, size_t offset, size_t local, cl_uint *data, size_t count)
+{
+	cl_kernel kernel = build_kernel(source, "", "test");
+	size_t global = ITEMS;
+	cl_mem buffer;
+
+	for (size_t i = 0; i < count; i++)
+		data[i] = i;
+	buffer = make_buffer(count * sizeof(*data), data);
+	set_argument(kernel, 0, buffer);
+	assert_cl(clEnqueueNDRangeKernel(cl.queue, kernel, 1, &offset, &global, &local, 0, NULL, NULL));
+	read_buffer(buffer, data, count * sizeof(*data));
+	clReleaseMemObject(buffer);
+	clReleaseKernel(kernel);
+}
+
+static void index_may_wrap_in_an_inactive_lane(void **state)
+{
+	cl_uint data[2 * ITEMS];
+
+	run_on_ramp("kernel void test(global uint *data) {"
+		    "  uint i = get_global_id(0);"
+		    "  global uint *before = data + (i - 3u);"
+		    "  if (i >= 3) data[96 + i] = *before;"
+		    "}",
+		    0, ITEMS, data, COUNT_OF(data));
+	for (int i = 0; i < ITEMS; i++)
+		assert_int_equal(data[ITEMS + i], i < 3 ? ITEMS + i : i - 3);
+}
+
+static void ids_may_cross_the_limits_of_int_and_uint(void **state)
+{
+	static const size_t offsets[] = { (1UL << 31) - 37, (1UL << 32) - 37 };
+	cl_uint data[ITEMS];
+
+	for (size_t o = 0; o < COUNT_OF(offsets); o++) {
+		run_on_ramp("kernel void test(global uint *data) {"
+			    "  size_t id = get_global_id(0), at = id - get_global_offset(0);"
+			    "  if ((int)id < 5) data[at] += 1000;"
+			    "  if ((uint)id > 5) data[at] += 10000;"
+			    "}",
+			    offsets[o], ITEMS, data, ITEMS);
+		for (size_t i = 0; i < ITEMS; i++)
+			assert_int_equal(data[i], i + ((int)(offsets[o] + i) < 5 ? 1000 : 0) +
+							  ((cl_uint)(offsets[o] + i) > 5 ? 10000 : 0));
+	}
+}
+
+static void lanes_that_count_on_one_address_get_distinct_tickets(void **state)
+{
+	cl_uint data[ITEMS + 1], seen[ITEMS] = { 0 };
+
+	run_on_ramp("kernel void test(global uint *data) {"
+		    "  size_t i = get_global_id(0);"
+		    "  if (i % 3) data[i + 1] = atomic_add(data, 2);"
+		    "}",
+		    0, 24, data, COUNT_OF(data));
+	assert_int_equal(data[0], 2 * 64);
+	for (int i = 0; i < ITEMS; i++) {
+		if (i % 3 == 0)
+			continue;
+		assert_in_range(data[i + 1], 0, 2 * 63);
+		assert_int_equal(data[i + 1] % 2, 0);
+		assert_int_equal(seen[data[i + 1] / 2]++, 0);
+	}
+}
+
+static void an_item_may_wait_for_a_later_one(void **state)
+{
+	cl_uint data[ITEMS + 1];
+
+	run_on_ramp("kernel void test(global uint *data) {"
+		    "  uint turn = get_local_size(0) - 1 - get_local_id(0);"
+		    "  while (atomic_or(data, 0) != turn) ;"
+		    "  data[1 + turn] = get_local_id(0);"
+		    "  atomic_inc(data);"
+		    "}",
+		    0, ITEMS, data, COUNT_OF(data));
+	assert_int_equal(data[0], ITEMS);
+	for (int turn = 0; turn < ITEMS; turn++)
+		assert_int_equal(data[1 + turn], ITEMS - 1 - turn);
+}
+
+/* The specification forbids this, but GPUs run it and programs do it. */
+static void items_may_return_before_a_barrier(void **state)
+{
+	cl_uint data[ITEMS];
+
+	run_on_ramp("kernel void test(global uint *data) {"
+		    "  local uint shared[96];"
+		    "  uint i = get_local_id(0);"
+		    "  if (i >= 43) return;"
+		    "  for (int round = 0; round < data[95] - 92; round++) {"
+		    "    shared[i] = data[i];"
+		    "    barrier(CLK_LOCAL_MEM_FENCE);"
+		    "    data[i] = shared[42 - i] + 100;"
+		    "    barrier(CLK_LOCAL_MEM_FENCE);"
+		    "  }"
+		    "}",
+		    0, ITEMS, data, ITEMS);
+	for (int i = 0; i < ITEMS; i++)
+		assert_int_equal(data[i], i < 43 ? 42 - i + 300 : i);
+}
+
+static cl_uint hard_number(unsigned int *seed)
+{
+	static const cl_uint bases[] = { 0, 1U << 16, 1U << 24, INT_MAX, UINT_MAX };
+	cl_uint any = (cl_uint)rand_r(seed) << 16 ^ rand_r(seed);
+
+	return rand_r(seed) % 2 ? any >> rand_r(seed) % 32 :
+				  bases[any % COUNT_OF(bases)] + rand_r(seed) % 5 - 2;
+}
+
+static void division_through_doubles_is_exact(void **state)
+{
+	enum { COUNT = 1 << 14 };
+	static cl_uint data[COUNT][4], given[COUNT][2];
+	cl_kernel kernel = build_kernel("kernel void test(global uint4 *data) {"
+					"  uint a = data[get_global_id(0)].x, b = data[get_global_id(0)].y;"
+					"  data[get_global_id(0)] ="
+					"    (uint4)(a / b, a % b, (int)a / (int)b, (int)a % (int)b);"
+					"}",
+					"", "test");
+	unsigned int seed = 1;
+	cl_mem buffer;
+
+	for (int i = 0; i < COUNT; i++) {
+		given[i][0] = data[i][0] = hard_number(&seed);
+		do
+			given[i][1] = data[i][1] = hard_number(&seed);
+		while (!data[i][1] || (data[i][0] == 1U << 31 && data[i][1] == UINT_MAX));
+	}
+	buffer = make_buffer(sizeof(data), data);
+	set_argument(kernel, 0, buffer);
+	run_kernel(kernel, COUNT, 0);
+	read_buffer(buffer, data, sizeof(data));
+	for (int i = 0; i < COUNT; i++) {
+		cl_uint a = given[i][0], b = given[i][1];
+		cl_uint expected[] = { a / b, a % b, (int)a / (int)b, (int)a % (int)b };
+
+		assert_memory_equal(data[i], expected, sizeof(expected));
+	}
+	clReleaseMemObject(buffer);
+	clReleaseKernel(kernel);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct CMUnitTest tests[] = {
+		cmocka_unit_test(index_may_wrap_in_an_inactive_lane),
+		cmocka_unit_test(ids_may_cross_the_limits_of_int_and_uint),
+		cmocka_unit_test(lanes_that_count_on_one_address_get_distinct_tickets),
+		cmocka_unit_test(an_item_may_wait_for_a_later_one),
+		cmocka_unit_test(items_may_return_before_a_barrier),
+		cmocka_unit_test(division_through_doubles_is_exact),
+	};
+
+	return run_opencl_tests(tests, argc, argv);
+}

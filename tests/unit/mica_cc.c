@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT
+/* mica-cc as a command, and the binaries that it writes, run without the runtime. */
+#include <dlfcn.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "abi/binary.h"
+#include "abi/dispatch.h"
+
+static char output[4096];
+static _Alignas(8) char bytes[1 << 18];
+static _Alignas(MICA_KERNEL_ALIGNMENT) char scratch[1 << 16];
+
+static const char *in_tmp(const char *name)
+{
+	static char path[512];
+
+	snprintf(path, sizeof(path), "%s/mica-cc-test.%d.%s", getenv("TMPDIR") ?: "/tmp", getpid(),
+		 name);
+	return path;
+}
+
+/* Return the exit status, with all that it printed in output. */
+static int compile(const char *source, const char *arguments)
+{
+	char command[2048], self[512] = "";
+	FILE *file = fopen(in_tmp("cl"), "w");
+
+	fputs(source, file);
+	fclose(file);
+	assert_true(readlink("/proc/self/exe", self, sizeof(self) - 1) > 0);
+	*strrchr(self, '/') = '\0';
+	snprintf(command, sizeof(command), "t='%s'; '%s/../bin/mica-cc' -o \"$t\"bin %s 2>&1",
+		 in_tmp(""), self, arguments);
+	file = popen(command, "r");
+	output[fread(output, 1, sizeof(output) - 1, file)] = '\0';
+	return WEXITSTATUS(pclose(file));
+}
+
+#define SOURCE "\"$t\"cl"
+
+static size_t read_binary(void)
+{
+	FILE *file = fopen(in_tmp("bin"), "rb");
+	size_t size = fread(bytes, 1, sizeof(bytes), file);
+
+	fclose(file);
+	return size;
+}
+
+static void run_group(const void *arguments, uint32_t items, uint64_t largest_object)
+{
+	struct mica_dispatch dispatch = { .global_size = { items, 1, 1 },
+					  .group_count = { 1, 1, 1 },
+					  .local_size = { items, 1, 1 },
+					  .work_dim = 1,
+					  .largest_object = largest_object };
+	struct mica_group group = { .size = { items, 1, 1 } };
+	void *library = dlopen(in_tmp("bin"), RTLD_NOW);
+	mica_kernel_entry *entry = dlsym(library, MICA_KERNEL_SYMBOL_PREFIX "test");
+
+	assert_non_null(entry);
+	entry(arguments, &dispatch, &group, NULL, scratch);
+	dlclose(library);
+}
+
+static void assert_says(const char *text)
+{
+	if (!strstr(output, text))
+		fail_msg("no \"%s\" in: %s", text, output);
+}
+
+static void each_failure_has_its_status_and_cause(void **state)
+{
+	static const struct {
+		const char *source, *arguments, *message;
+		int status;
+	} cases[] = {
+		{ "kernel void k() { x; }", SOURCE, "undeclared identifier 'x'", 1 },
+		{ "__attribute__((intel_reqd_sub_group_size(5))) kernel void k() {}", SOURCE,
+		  "sub-groups of 5", 1 },
+		{ "void f() {}", SOURCE " " SOURCE, "multiply defined", 1 },
+		{ "", "--options -cl-nothing " SOURCE, "unknown build option '-cl-nothing'", 2 },
+		{ "", "--options -D " SOURCE, "'-D' needs a value", 2 },
+		{ "", "--options '-I \"a b' " SOURCE, "quote is not closed", 2 },
+		{ "", "--options -cl-std=CL9.9 " SOURCE, "CL9.9", 2 },
+		{ "", "--isa mmx " SOURCE, "--isa takes", 2 },
+		{ "", "/nonexistent.cl", "/nonexistent.cl", 3 },
+		{ "\177ELF and no more", SOURCE, "too short", 3 },
+	};
+
+	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+		assert_int_equal(compile(cases[i].source, cases[i].arguments), cases[i].status);
+		assert_says(cases[i].message);
+	}
+}
+
+static void report_says_what_was_vectorised_and_why_not(void **state)
+{
+	assert_int_equal(compile("kernel void plain(global int *p) { p[get_global_id(0)]++; }"
+				 "kernel void spins(global int *p) { while (atomic_xchg(p, 1)) ; }"
+				 "kernel void retries(volatile global int *p) {"
+				 "  int old;"
+				 "  do old = *p; while (atomic_cmpxchg(p, old, old * 3) != old);"
+				 "}",
+				 "--report " SOURCE),
+			 0);
+	assert_says("plain: vectorised");
+	assert_says("spins: not vectorised: its items may wait for each other");
+	assert_says("retries: vectorised");
+}
+
+static void any_damage_to_a_binary_is_refused(void **state)
+{
+	struct mica_binary binary;
+	unsigned int seed = 7;
+	size_t size;
+
+	assert_int_equal(compile("kernel void test(global int *p) { *p = 1; }", SOURCE), 0);
+	size = read_binary();
+	assert_null(mica_binary_open(&binary, bytes, size));
+	for (size_t length = 0; length < size; length += 1 + rand_r(&seed) % 40)
+		assert_non_null(mica_binary_open(&binary, bytes, length));
+	for (int i = 0; i < 500; i++) {
+		size_t at = rand_r(&seed) % (size - sizeof(struct mica_binary_trailer));
+
+		bytes[at] ^= 0x10;
+		assert_non_null(mica_binary_open(&binary, bytes, size));
+		bytes[at] ^= 0x10;
+	}
+}
+
+/* The file holds `kernel void test(global int *p) { p[get_global_id(0)] = 3 * get_global_id(0); }`. */
+static void binary_of_version_1_is_rebuilt_and_runs(void **state)
+{
+	int values[40] = { 0 };
+	_Alignas(MICA_KERNEL_ALIGNMENT) int *arguments[] = { values };
+
+	assert_int_equal(compile("", "tests/data/program-v1.bin"), 0);
+	run_group(arguments, 40, sizeof(values));
+	for (int i = 0; i < 40; i++)
+		assert_int_equal(values[i], 3 * i);
+}
+
+static void index_may_wrap_inside_an_object_of_4_gib(void **state)
+{
+	size_t size = 1UL << 32;
+	uint8_t *ring = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	_Alignas(MICA_KERNEL_ALIGNMENT) uint64_t arguments[] = { (uintptr_t)ring, UINT32_MAX - 20 };
+
+	assert_ptr_not_equal(ring, MAP_FAILED);
+	assert_int_equal(compile("kernel void test(global uchar *ring, uint start) {"
+				 "  uint i = get_local_id(0);"
+				 "  ring[start + i] = i + 1;"
+				 "}",
+				 SOURCE),
+			 0);
+	run_group(arguments, 64, size);
+	for (uint32_t i = 0; i < 64; i++)
+		assert_int_equal(ring[(uint32_t)(arguments[1] + i)], i + 1);
+	munmap(ring, size);
+}
+
+static int remove_files(void **state)
+{
+	unlink(in_tmp("cl"));
+	unlink(in_tmp("bin"));
+	return 0;
+}
+
+int main(void)
+{
+	static const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_failure_has_its_status_and_cause),
+		cmocka_unit_test(report_says_what_was_vectorised_and_why_not),
+		cmocka_unit_test(any_damage_to_a_binary_is_refused),
+		cmocka_unit_test(binary_of_version_1_is_rebuilt_and_runs),
+		cmocka_unit_test(index_may_wrap_inside_an_object_of_4_gib),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, remove_files);
+}

@@ -1,57 +1,40 @@
 // SPDX-License-Identifier: MIT
 /* mica-cc as a command, and the binaries that it writes, run without the runtime. */
 #include <dlfcn.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <unistd.h>
-
-#include <cmocka.h>
 
 #include "abi/binary.h"
 #include "abi/dispatch.h"
+#include "scratch_folder.h"
 
+#define SOURCE "source.cl"
+#define BINARY "./program.bin"
+
+static char *version_1;
 static char output[4096];
 static _Alignas(8) char bytes[1 << 18];
 static _Alignas(MICA_KERNEL_ALIGNMENT) char scratch[1 << 16];
-
-static const char *in_tmp(const char *name)
-{
-	static char path[512];
-
-	snprintf(path, sizeof(path), "%s/mica-cc-test.%d.%s", getenv("TMPDIR") ?: "/tmp", getpid(),
-		 name);
-	return path;
-}
 
 /* Return the exit status, with all that it printed in output. */
 static int compile(const char *source, const char *arguments)
 {
 	char command[2048], self[512] = "";
-	FILE *file = fopen(in_tmp("cl"), "w");
+	FILE *messages;
 
-	fputs(source, file);
-	fclose(file);
+	write_file(SOURCE, source);
 	assert_true(readlink("/proc/self/exe", self, sizeof(self) - 1) > 0);
 	*strrchr(self, '/') = '\0';
-	snprintf(command, sizeof(command), "t='%s'; '%s/../bin/mica-cc' -o \"$t\"bin %s 2>&1",
-		 in_tmp(""), self, arguments);
-	file = popen(command, "r");
-	output[fread(output, 1, sizeof(output) - 1, file)] = '\0';
-	return WEXITSTATUS(pclose(file));
+	snprintf(command, sizeof(command), "'%s/../bin/mica-cc' -o " BINARY " %s 2>&1", self, arguments);
+	messages = popen(command, "r");
+	output[fread(output, 1, sizeof(output) - 1, messages)] = '\0';
+	return WEXITSTATUS(pclose(messages));
 }
-
-#define SOURCE "\"$t\"cl"
 
 static size_t read_binary(void)
 {
-	FILE *file = fopen(in_tmp("bin"), "rb");
+	FILE *file = fopen(BINARY, "rb");
 	size_t size = fread(bytes, 1, sizeof(bytes), file);
 
 	fclose(file);
@@ -66,7 +49,7 @@ static void run_group(const void *arguments, uint32_t items, uint64_t largest_ob
 					  .work_dim = 1,
 					  .largest_object = largest_object };
 	struct mica_group group = { .size = { items, 1, 1 } };
-	void *library = dlopen(in_tmp("bin"), RTLD_NOW);
+	void *library = dlopen(BINARY, RTLD_NOW);
 	mica_kernel_entry *entry = dlsym(library, MICA_KERNEL_SYMBOL_PREFIX "test");
 
 	assert_non_null(entry);
@@ -146,7 +129,8 @@ static void binary_of_version_1_is_rebuilt_and_runs(void **state)
 	int values[40] = { 0 };
 	_Alignas(MICA_KERNEL_ALIGNMENT) int *arguments[] = { values };
 
-	assert_int_equal(compile("", "tests/data/program-v1.bin"), 0);
+	assert_int_equal(symlink(version_1, "stored.bin"), 0);
+assert_int_equal(compile("", "stored.bin"), 0);
 	run_group(arguments, 40, sizeof(values));
 	for (int i = 0; i < 40; i++)
 		assert_int_equal(values[i], 3 * i);
@@ -172,22 +156,16 @@ static void index_may_wrap_inside_an_object_of_4_gib(void **state)
 	munmap(ring, size);
 }
 
-static int remove_files(void **state)
-{
-	unlink(in_tmp("cl"));
-	unlink(in_tmp("bin"));
-	return 0;
-}
-
 int main(void)
 {
 	static const struct CMUnitTest tests[] = {
-		cmocka_unit_test(each_failure_has_its_status_and_cause),
-		cmocka_unit_test(report_says_what_was_vectorised_and_why_not),
-		cmocka_unit_test(any_damage_to_a_binary_is_refused),
-		cmocka_unit_test(binary_of_version_1_is_rebuilt_and_runs),
-		cmocka_unit_test(index_may_wrap_inside_an_object_of_4_gib),
+		scratch_test(each_failure_has_its_status_and_cause),
+		scratch_test(report_says_what_was_vectorised_and_why_not),
+		scratch_test(any_damage_to_a_binary_is_refused),
+		scratch_test(binary_of_version_1_is_rebuilt_and_runs),
+		scratch_test(index_may_wrap_inside_an_object_of_4_gib),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, remove_files);
+	version_1 = realpath("tests/data/program-v1.bin", NULL);
+	return cmocka_run_group_tests(tests, NULL, NULL);
 }

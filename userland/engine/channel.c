@@ -172,6 +172,8 @@ static void complete_job(struct engine_channel *channel)
 
 	if (job->prints)
 		channel->config.ops->end_printing(channel->config.data);
+	if (channel->status)
+		channel->config.ops->failed(channel->config.data);
 	for (uint32_t mask = channel->tiles_used; mask; mask &= mask - 1) {
 		unsigned int tile = __builtin_ctz(mask);
 
@@ -348,11 +350,12 @@ static bool should_leave(const struct engine_thread *thread)
  * A worker that keeps up with a stream of brief work takes every cache line from the submitting
  * thread as soon as that has written it, which slows both. So it falls behind on purpose.
  */
-static void let_work_gather(struct engine_channel *channel)
+static void let_work_gather(struct engine_channel *channel, unsigned int tile)
 {
+	const struct mica_tile_times *last = &channel->tile_times[tile];
 	uint64_t end;
 
-	if (channel->active_ns > BRIEF_NS ||
+	if (last->end - last->start > BRIEF_NS ||
 	    channel->published - channel->next >= MAX_UNCOLLECTED / 2)
 		return;
 	end = mica_clock_ns() + GATHER_NS;
@@ -387,7 +390,7 @@ static void drive(struct engine_channel *channel, struct engine_thread *thread, 
 			if (!look_for_work(channel))
 				break;
 			if (job_ended && !thread->channel)
-				let_work_gather(channel);
+				let_work_gather(channel, thread->tile);
 			prepare_job(channel);
 		}
 		if (!run_job(channel, thread))

@@ -204,6 +204,42 @@ static void times_span_all_tiles_across_the_wrap(void **state)
 	mica_event_put(event);
 }
 
+/* Feed the tuner launches that take these times, and return what it settles on. */
+static bool settles_on_one_tile(uint32_t all_tiles_ns, uint32_t one_tile_ns, int *one_tile_launches)
+{
+	struct c_kernel *c = c_kernel_create(do_nothing, NULL);
+	const struct mica_command launch = launch_of(c, 100);
+	struct tuning tuning = { 0 };
+	struct tuning_trial *trial;
+	bool one_tile;
+
+	for (*one_tile_launches = 0;
+	     one_tile = tuning_prefers_one_tile(&tuning, &launch, &trial), trial;
+	     *one_tile_launches += one_tile) {
+		uint32_t end = 10 + (one_tile ? one_tile_ns : all_tiles_ns);
+
+		trial->running = tag_pool_take(tags());
+		trial->running->memory->packets[0] =
+			(struct mica_timestamp_packet){ 10, 10, end, end };
+		trial->running->memory->high[0] = (struct mica_timestamp_high){ 0 };
+	}
+	assert_false(tuning_prefers_one_tile(
+		&tuning, (struct mica_command[]){ launch_of(c, 100000) }, &trial));
+	c_kernel_destroy(c);
+	return one_tile;
+}
+
+static void tuning_keeps_the_faster_and_never_tries_a_long_launch_on_one_tile(void **state)
+{
+	int tried;
+
+	assert_true(settles_on_one_tile(9000, 6000, &tried));
+	assert_false(settles_on_one_tile(9000, 15000, &tried));
+	assert_true(tried > 0);
+	assert_false(settles_on_one_tile(NS_PER_SECOND, 1000, &tried));
+	assert_int_equal(tried, 0);
+}
+
 static void nap(void *data)
 {
 	usleep(1000);
@@ -237,6 +273,7 @@ int main(void)
 		cmocka_unit_test(wait_on_two_tile_event_emits_two_semaphores),
 		cmocka_unit_test(long_chain_across_queues_leaves_the_pool_as_it_was),
 		cmocka_unit_test(times_span_all_tiles_across_the_wrap),
+		cmocka_unit_test(tuning_keeps_the_faster_and_never_tries_a_long_launch_on_one_tile),
 		cmocka_unit_test(times_lie_in_order_on_the_device_clock),
 	};
 

@@ -296,19 +296,9 @@ void pool_unlock(struct engine *engine)
 			mica_futex_wake(&tile->wakeups, (int)woken[tile - engine->tiles], false);
 }
 
-static unsigned int tile_of_caller(const struct mica_topology *topology)
-{
-	int cpu = topology->tile_count > 1 ? sched_getcpu() : -1;
-
-	for (unsigned int i = 0; cpu >= 0 && i < topology->tile_count; i++)
-		if (CPU_ISSET(cpu, &topology->tiles[i].cpus))
-			return i;
-	return 0;
-}
-
 struct engine_thread *pool_add_helper(struct engine *engine)
 {
-	unsigned int index = tile_of_caller(engine->topology);
+	unsigned int index = mica_topology_current_tile(engine->topology);
 	struct pool_tile *tile = &engine->tiles[index];
 	struct engine_thread *helper = tile->spare_helpers;
 

@@ -217,3 +217,13 @@ const struct mica_topology *mica_topology(void)
 	pthread_once(&once, detect_ours);
 	return &ours;
 }
+
+unsigned int mica_topology_current_tile(const struct mica_topology *topology)
+{
+	int cpu = topology->tile_count > 1 ? sched_getcpu() : -1;
+
+	for (unsigned int i = 0; cpu >= 0 && i < topology->tile_count; i++)
+		if (CPU_ISSET(cpu, &topology->tiles[i].cpus))
+			return i;
+	return 0;
+}

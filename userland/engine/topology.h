@@ -21,6 +21,8 @@ struct mica_topology {
 
 /* That of this process, found once. */
 const struct mica_topology *mica_topology(void);
+/* The tile on whose CPUs the calling thread runs at the moment. */
+unsigned int mica_topology_current_tile(const struct mica_topology *topology);
 
 /*
  * Work it out for @cpus, from /proc and /sys as they appear under @root. @threads and @tiles are

@@ -260,7 +260,7 @@ void encode_replay(struct encoder *encoder, const struct mica_list *list)
 {
 	struct batch *batch = &encoder->recording->batch;
 	struct list_body *body = list->body;
-	struct timestamp_tag *tag = NULL;
+	struct mica_timestamp_tag *tag = NULL;
 
 	recording_hold(encoder->recording, &body->object, false);
 	note_pool_signals(encoder, body);
@@ -276,11 +276,11 @@ void encode_replay(struct encoder *encoder, const struct mica_list *list)
 			encode_wait_for_event(encoder, step->event);
 			break;
 		case STEP_START:
-			tag = encode_signal_tag(encoder, step->event, 1);
-			emit_tag_start(batch, tag->memory);
+			tag = encode_signal_tag(encoder, step->event, 1)->memory;
+			emit_tag_start(batch, tag);
 			break;
 		case STEP_END:
-			emit_tag_end(batch, tag->memory);
+			emit_tag_end(batch, tag);
 			break;
 		case STEP_QUERY:
 			encode_query(encoder, step->event, step->result);

@@ -8,7 +8,7 @@
 /* One thread at a time may record. A closed list may be in flight on several queues at once. */
 struct mica_list;
 
-enum mica_status mica_list_create(struct mica_gpu *gpu, struct mica_list **list);
+enum mica_status mica_list_create(struct mica_gpu *gpu, struct mica_list **result);
 /* Replays that are in flight keep what they need, here and in mica_list_reset(). */
 void mica_list_destroy(struct mica_list *list);
 enum mica_status mica_list_reset(struct mica_list *list);

@@ -153,7 +153,9 @@ enum mica_status encoder_begin_list(struct encoder *encoder, struct recording *r
 				    uint32_t tile_mask, struct tag_pool *tags,
 				    const struct encoder_room *room)
 {
-	*encoder = (struct encoder){ .recording = recording, .tile_mask = tile_mask };
+	*encoder = (struct encoder){ .recording = recording,
+				     .tile_mask = tile_mask,
+				     .launch_tiles = tile_mask };
 	return reserve(encoder, tags, room);
 }
 
@@ -165,6 +167,7 @@ enum mica_status encoder_begin(struct encoder *encoder, struct stream *stream,
 	*encoder = (struct encoder){ .recording = &stream->recording,
 				     .stream = stream,
 				     .tile_mask = stream->kind.tile_mask,
+				     .launch_tiles = stream->kind.tile_mask,
 				     .earlier_gate = stream_gate(stream) };
 	pthread_mutex_lock(&stream->lock);
 	if (!hw_context_banned(stream->context))
@@ -284,13 +287,6 @@ bool is_one_walker(const struct mica_submission *submission)
 		submission->commands->kind == MICA_COMMAND_CALL);
 }
 
-unsigned int packets_for(const struct mica_submission *submission, uint32_t tile_mask)
-{
-	if (submission->command_count == 1 && submission->commands->kind == MICA_COMMAND_LAUNCH)
-		return __builtin_popcount(tile_mask);
-	return 1;
-}
-
 static void describe_range(struct mica_dispatch *dispatch, const struct mica_command *command,
 			   uint32_t tile_mask)
 {
@@ -308,10 +304,12 @@ static void describe_range(struct mica_dispatch *dispatch, const struct mica_com
 					       dispatch->local_size);
 	}
 	for (int i = 0; i < 3; i++) {
+		uint32_t local = MAX(dispatch->local_size[i], 1);
+
 		dispatch->global_size[i] = range->global[i];
 		dispatch->global_offset[i] = range->offset[i];
 		dispatch->group_count[i] =
-			range->global[i] ? (range->global[i] - 1) / dispatch->local_size[i] + 1 : 0;
+			range->global[i] / local + (range->global[i] % local != 0);
 	}
 }
 
@@ -354,7 +352,7 @@ static void encode_launch(struct encoder *encoder, const struct mica_command *co
 		.arguments = (uintptr_t)arguments,
 		.dispatch = (uintptr_t)&launch->dispatch,
 		.indirect = (uintptr_t)command->launch.indirect,
-		.tile_mask = encoder->tile_mask,
+		.tile_mask = encoder->launch_tiles,
 		.flags = command->launch.cooperative ? MICA_WALKER_COOPERATIVE : 0,
 	};
 

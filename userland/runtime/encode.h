@@ -14,6 +14,7 @@ struct encoder {
 	struct recording *recording;
 	struct stream *stream; /* NULL when recording a list */
 	uint32_t tile_mask;
+	uint32_t launch_tiles; /* the same, unless tuning has narrowed it */
 	struct list_head spare_tags; /* reserved */
 	uint64_t gate; /* of this submission's waits so far */
 	uint64_t earlier_gate; /* of what is ahead of it in the stream */
@@ -63,8 +64,6 @@ struct timestamp_tag *encode_signal_tag(struct encoder *encoder, struct mica_eve
 					unsigned int packets);
 /* Stamp a reserved tag after all earlier work, and return a reference to it. */
 struct timestamp_tag *encode_stamps(struct encoder *encoder);
-/* The packets that @submission's signal needs. */
-unsigned int packets_for(const struct mica_submission *submission, uint32_t tile_mask);
 
 /* A lone walker carries its tag itself. Anything else lies between two stamps. */
 bool is_one_walker(const struct mica_submission *submission);

@@ -74,13 +74,13 @@ enum mica_status mica_event_import_sync_file(int fd, struct mica_event **event);
 
 /* Its events start unsignalled, and keep the pool's memory alive. */
 enum mica_status mica_event_pool_create(uint32_t count, bool exportable,
-					struct mica_event_pool **pool);
+					struct mica_event_pool **result);
 void mica_event_pool_destroy(struct mica_event_pool *pool);
 /* Creating an event leaves the state of slot @index as it is. */
 enum mica_status mica_event_create_in_pool(struct mica_event_pool *pool, uint32_t index,
 					   struct mica_event **event);
 /* The exported descriptor belongs to the pool; the imported one stays the caller's. */
 enum mica_status mica_event_pool_export(struct mica_event_pool *pool, int *fd);
-enum mica_status mica_event_pool_import(int fd, uint32_t count, struct mica_event_pool **pool);
+enum mica_status mica_event_pool_import(int fd, uint32_t count, struct mica_event_pool **result);
 
 #endif

@@ -24,7 +24,7 @@ struct mica_event {
 
 /* It takes over the caller's reference to @tag, on failure too. */
 enum mica_status event_create(enum event_kind kind, struct timestamp_tag *tag,
-			      struct mica_event **event);
+			      struct mica_event **result);
 /* A new reference to its present tag, or NULL. */
 struct timestamp_tag *event_get_tag(struct mica_event *event);
 /* Point a command event at @tag, which may be NULL, with the caller's reference. */

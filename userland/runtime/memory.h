@@ -37,10 +37,10 @@ struct mica_memory {
 
 /* The contents start undefined. */
 enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
-				      struct mica_memory **memory);
+				      struct mica_memory **result);
 /* Describe memory that the caller owns. */
 enum mica_status mica_memory_wrap(const struct mica_memory_desc *desc, void *address,
-				  struct mica_memory **memory);
+				  struct mica_memory **result);
 /* Hide @memory from mica_memory_find() and drop the creator's reference. Commands may hold more. */
 void mica_memory_free(struct mica_memory *memory);
 void mica_memory_free_owned(const void *owner);
@@ -50,12 +50,12 @@ struct mica_memory *mica_memory_find(const void *address);
 uint64_t mica_memory_used(void);
 
 /*
- * A descriptor through which another process can map @memory: a dma-buf on the module, else a
- * memfd. It belongs to @memory. The first export moves the contents, so no command may be using it.
+ * A descriptor through which another process can map @exported: a dma-buf on the module, else a
+ * memfd. It belongs to the memory. The first export moves the contents, so no command may be using it.
  */
-enum mica_status mica_memory_export(struct mica_memory *memory, int *fd);
+enum mica_status mica_memory_export(struct mica_memory *exported, int *fd);
 /* Map a memfd or dma-buf, which stays the caller's. A size of 0 means all of it. */
 enum mica_status mica_memory_import(const struct mica_memory_desc *desc, int fd,
-				    struct mica_memory **memory);
+				    struct mica_memory **result);
 
 #endif

@@ -78,7 +78,7 @@ void *pages_map(size_t size, size_t alignment)
 
 	alignment = MAX(alignment, huge ? HUGE_PAGE_BYTES : PAGE_BYTES);
 	map = reuse(size, alignment);
-	if (map)
+	if (map || !size)
 		return map;
 
 	slack = alignment - PAGE_BYTES;

@@ -38,6 +38,8 @@ struct placement {
 	/* References to markers at the ends of other streams, which it must follow. */
 	struct timestamp_tag **markers;
 	unsigned int marker_count;
+	bool one_tile;
+	struct tuning_trial *trial;
 	uint64_t sequence;
 	struct engine_thread *helper;
 };
@@ -80,11 +82,13 @@ enum mica_status mica_queue_create(const struct mica_queue_desc *desc, struct mi
 		.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
 	};
 	status = add_stream(queue, &stream);
-	if (status)
-		mica_queue_destroy(queue);
-	else
-		*result = queue;
-	return status;
+	if (status) {
+		free(queue->streams);
+		free(queue);
+		return status;
+	}
+	*result = queue;
+	return MICA_OK;
 }
 
 void mica_queue_destroy(struct mica_queue *queue)
@@ -213,6 +217,11 @@ static enum mica_status place(struct mica_queue *queue, struct placement *placem
 	return !status && after_all ? mark_other_streams(queue, placement) : status;
 }
 
+static bool is_one_launch(const struct mica_submission *submission)
+{
+	return submission->command_count == 1 && submission->commands->kind == MICA_COMMAND_LAUNCH;
+}
+
 static bool is_barrier(const struct mica_queue *queue, const struct mica_submission *submission)
 {
 	return queue->out_of_order && submission->flags & MICA_SUBMIT_BEFORE_ALL;
@@ -233,9 +242,14 @@ static void encode(struct mica_queue *queue, const struct placement *placement,
 	if (placement->room.waits_unseen)
 		encoder->gate = GATE_UNKNOWN;
 
-	if (submission->signal)
-		tag = encode_signal_tag(encoder, submission->signal,
-					packets_for(submission, encoder->tile_mask));
+	if (placement->one_tile)
+		encoder->launch_tiles = 1u << mica_topology_current_tile(mica_topology());
+	if (submission->signal || placement->trial)
+		tag = encode_signal_tag(
+			encoder, submission->signal,
+			is_one_launch(submission) ? __builtin_popcount(encoder->launch_tiles) : 1);
+	if (placement->trial)
+		placement->trial->running = tag_get(tag);
 	encode_submission(encoder, submission, tag);
 
 	if (is_barrier(queue, submission)) {
@@ -253,10 +267,16 @@ static enum mica_status submit_placed(struct mica_queue *queue, struct placement
 
 	room_for_waits(&placement->room,
 		       submission->wait_count + placement->marker_count + !!queue->barrier);
-	if (submission->signal && submission->signal->kind == EVENT_COMMAND)
-		room_for_signal(&placement->room);
-	else if (submission->signal)
+	if (!IS_POWER_OF_2(stream->kind.tile_mask) && is_one_launch(submission))
+		placement->one_tile = tuning_prefers_one_tile(&stream->tuning, submission->commands,
+							      &placement->trial);
+	if (submission->signal && submission->signal->kind != EVENT_COMMAND) {
+		/* The application may reset this tag before tuning has read it. */
+		placement->trial = NULL;
 		room_for_stamps(&placement->room);
+	} else if (submission->signal || placement->trial) {
+		room_for_signal(&placement->room);
+	}
 	if (is_barrier(queue, submission))
 		room_for_signal(&placement->room);
 

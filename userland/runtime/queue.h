@@ -21,7 +21,7 @@ struct mica_queue_desc {
 
 struct mica_queue;
 
-enum mica_status mica_queue_create(const struct mica_queue_desc *desc, struct mica_queue **queue);
+enum mica_status mica_queue_create(const struct mica_queue_desc *desc, struct mica_queue **result);
 /* Returns at once: what was submitted still runs. */
 void mica_queue_destroy(struct mica_queue *queue);
 

@@ -8,6 +8,7 @@
 
 #include "runtime/instance.h"
 #include "runtime/recording.h"
+#include "runtime/tuning.h"
 
 struct stream_kind {
 	enum mica_engine_class engine;
@@ -31,6 +32,7 @@ struct stream {
 	/* The borrower's. Until the submission @gated_until has ended, its work waits for @gate. */
 	uint64_t gate;
 	uint64_t gated_until;
+	struct tuning tuning;
 	/* Under the monitor's lock. */
 	struct list_head watches;
 	uint64_t retire_until; /* or 0 */
@@ -44,7 +46,7 @@ struct stream {
 
 /* An idle stream that nobody has, or a new one. */
 enum mica_status stream_borrow(struct instance *instance, const struct stream_kind *kind,
-			       struct stream **stream);
+			       struct stream **result);
 /* Its work goes on. */
 void stream_give_back(struct stream *stream);
 

@@ -117,6 +117,9 @@ LLVMValueRef from_pieces(const struct vectoriser *v, LLVMValueRef *pieces, unsig
 LLVMValueRef wide_bitcast(const struct vectoriser *v, LLVMValueRef wide, LLVMTypeRef from,
 			  LLVMTypeRef to);
 
+/* permute.c: give each lane the i32 or i64 of the lane that @sources, which are in range, name. */
+LLVMValueRef permute_lanes(const struct vectoriser *v, LLVMValueRef values, LLVMValueRef sources);
+
 /* Each returns the wide form of an instruction that is not uniform, or NULL if it has no result. */
 LLVMValueRef widen_access(struct vectoriser *v, LLVMValueRef access);
 LLVMValueRef widen_atomic(struct vectoriser *v, LLVMValueRef atomic);

@@ -153,7 +153,7 @@ LLVMValueRef widen_call(struct vectoriser *v, LLVMValueRef call)
 static void widen_shuffle(struct vectoriser *v, LLVMValueRef call)
 {
 	LLVMValueRef values = LLVMBuildFreeze(v->b, wide_form(v, LLVMGetOperand(call, 0)), "");
-	LLVMValueRef source = LLVMGetOperand(call, 1), result = values;
+	LLVMValueRef source = LLVMGetOperand(call, 1);
 
 	if (is_uniform(v, source)) {
 		source = LLVMBuildAnd(v->b, scalar_form(v, source), ir_i32(v->lanes - 1), "");
@@ -162,14 +162,7 @@ static void widen_shuffle(struct vectoriser *v, LLVMValueRef call)
 	}
 	source = LLVMBuildAnd(v->b, LLVMBuildFreeze(v->b, wide_form(v, source), ""),
 			      splat(v, ir_i32(v->lanes - 1)), "");
-	for (unsigned int i = 0; i < v->lanes; i++) {
-		LLVMValueRef lane = LLVMBuildExtractElement(v->b, source, ir_i32(i), "");
-
-		result = LLVMBuildInsertElement(v->b, result,
-						LLVMBuildExtractElement(v->b, values, lane, ""),
-						ir_i32(i), "");
-	}
-	define(v, call, NULL, result);
+	define(v, call, NULL, permute_lanes(v, values, source));
 }
 
 bool widen_sub_group_call(struct vectoriser *v, LLVMValueRef call)

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Moving values between lanes by indices that are not constant. LLVM has no instruction for that,
+ * and finds x86's only in a vector that fills exactly one register.
+ */
+#include "compiler/vectoriser/internal.h"
+
+#define REGISTER_WORDS 8
+
+static LLVMValueRef permute_one_by_one(const struct vectoriser *v, LLVMValueRef values,
+				       LLVMValueRef sources)
+{
+	LLVMValueRef result = values;
+
+	for (unsigned int i = 0; i < v->lanes; i++) {
+		LLVMValueRef lane = LLVMBuildExtractElement(v->b, sources, ir_i32(i), "");
+		LLVMValueRef value = LLVMBuildExtractElement(v->b, values, lane, "");
+
+		result = LLVMBuildInsertElement(v->b, result, value, ir_i32(i), "");
+	}
+	return result;
+}
+
+/* Each register of the result takes its words from each register of @words in turn. */
+static LLVMValueRef permute_words(const struct vectoriser *v, LLVMValueRef words,
+				  LLVMValueRef sources)
+{
+	LLVMValueRef permute = ir_intrinsic(v->b, "llvm.x86.avx2.permd", NULL, 0);
+	LLVMValueRef parts[MICA_MAX_LANES / REGISTER_WORDS];
+	unsigned int count = v->lanes / REGISTER_WORDS;
+
+	for (unsigned int i = 0; i < count; i++) {
+		LLVMValueRef wanted = slice(v, sources, i * REGISTER_WORDS, REGISTER_WORDS);
+
+		for (unsigned int first = 0; first < v->lanes; first += REGISTER_WORDS) {
+			LLVMValueRef operands[] = { slice(v, words, first, REGISTER_WORDS),
+						    wanted };
+			LLVMValueRef taken = ir_call(v->b, permute, operands, 2);
+			LLVMValueRef is_earlier =
+				LLVMBuildICmp(v->b, LLVMIntSLT, wanted,
+					      ir_constant(LLVMTypeOf(wanted), first), "");
+
+			parts[i] = first ? LLVMBuildSelect(v->b, is_earlier, parts[i], taken, "") :
+					   taken;
+		}
+	}
+	return concatenate(v, parts, count);
+}
+
+LLVMValueRef permute_lanes(const struct vectoriser *v, LLVMValueRef values, LLVMValueRef sources)
+{
+	LLVMTypeRef type = LLVMTypeOf(values), words = LLVMTypeOf(sources);
+	LLVMValueRef shift, low, high;
+
+	if (v->isa < MICA_ISA_AVX2 || v->lanes < REGISTER_WORDS)
+		return permute_one_by_one(v, values, sources);
+	if (type == words)
+		return permute_words(v, values, sources);
+
+	shift = ir_constant(type, 32);
+	low = LLVMBuildTrunc(v->b, values, words, "");
+	high = LLVMBuildTrunc(v->b, LLVMBuildLShr(v->b, values, shift, ""), words, "");
+	low = LLVMBuildZExt(v->b, permute_words(v, low, sources), type, "");
+	high = LLVMBuildZExt(v->b, permute_words(v, high, sources), type, "");
+	return LLVMBuildOr(v->b, LLVMBuildShl(v->b, high, shift, ""), low, "");
+}

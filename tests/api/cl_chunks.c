@@ -8,7 +8,8 @@
 #define ITEMS 96
 
 /* Run a kernel that takes only `global uint *data`, which starts as 0, 1, 2 and so on. */
-static void run_on_ramp(const char *source, size_t offset, size_t local, cl_uint *data, size_t count)
+static void run_on_ramp(const char *source, size_t offset, size_t local, cl_uint *data,
+			size_t count)
 {
 	cl_kernel kernel = build_kernel(source, "", "test");
 	size_t global = ITEMS;
@@ -18,7 +19,8 @@ static void run_on_ramp(const char *source, size_t offset, size_t local, cl_uint
 		data[i] = i;
 	buffer = make_buffer(count * sizeof(*data), data);
 	set_argument(kernel, 0, buffer);
-	assert_cl(clEnqueueNDRangeKernel(cl.queue, kernel, 1, &offset, &global, &local, 0, NULL, NULL));
+	assert_cl(clEnqueueNDRangeKernel(cl.queue, kernel, 1, &offset, &global, &local, 0, NULL,
+					 NULL));
 	read_buffer(buffer, data, count * sizeof(*data));
 	clReleaseMemObject(buffer);
 	clReleaseKernel(kernel);
@@ -51,8 +53,9 @@ static void ids_may_cross_the_limits_of_int_and_uint(void **state)
 			    "}",
 			    offsets[o], ITEMS, data, ITEMS);
 		for (size_t i = 0; i < ITEMS; i++)
-			assert_int_equal(data[i], i + ((int)(offsets[o] + i) < 5 ? 1000 : 0) +
-							  ((cl_uint)(offsets[o] + i) > 5 ? 10000 : 0));
+			assert_int_equal(data[i],
+					 i + ((int)(offsets[o] + i) < 5 ? 1000 : 0) +
+						 ((cl_uint)(offsets[o] + i) > 5 ? 10000 : 0));
 	}
 }
 
@@ -123,14 +126,17 @@ static cl_uint hard_number(unsigned int *seed)
 
 static void division_through_doubles_is_exact(void **state)
 {
-	enum { COUNT = 1 << 14 };
+	enum {
+		COUNT = 1 << 14
+	};
 	static cl_uint data[COUNT][4], given[COUNT][2];
-	cl_kernel kernel = build_kernel("kernel void test(global uint4 *data) {"
-					"  uint a = data[get_global_id(0)].x, b = data[get_global_id(0)].y;"
-					"  data[get_global_id(0)] ="
-					"    (uint4)(a / b, a % b, (int)a / (int)b, (int)a % (int)b);"
-					"}",
-					"", "test");
+	cl_kernel kernel =
+		build_kernel("kernel void test(global uint4 *data) {"
+			     "  uint a = data[get_global_id(0)].x, b = data[get_global_id(0)].y;"
+			     "  data[get_global_id(0)] ="
+			     "    (uint4)(a / b, a % b, (int)a / (int)b, (int)a % (int)b);"
+			     "}",
+			     "", "test");
 	unsigned int seed = 1;
 	cl_mem buffer;
 

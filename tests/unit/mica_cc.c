@@ -26,7 +26,8 @@ static int compile(const char *source, const char *arguments)
 	write_file(SOURCE, source);
 	assert_true(readlink("/proc/self/exe", self, sizeof(self) - 1) > 0);
 	*strrchr(self, '/') = '\0';
-	snprintf(command, sizeof(command), "'%s/../bin/mica-cc' -o " BINARY " %s 2>&1", self, arguments);
+	snprintf(command, sizeof(command), "'%s/../bin/mica-cc' -o " BINARY " %s 2>&1", self,
+		 arguments);
 	messages = popen(command, "r");
 	output[fread(output, 1, sizeof(output) - 1, messages)] = '\0';
 	return WEXITSTATUS(pclose(messages));
@@ -130,7 +131,7 @@ static void binary_of_version_1_is_rebuilt_and_runs(void **state)
 	_Alignas(MICA_KERNEL_ALIGNMENT) int *arguments[] = { values };
 
 	assert_int_equal(symlink(version_1, "stored.bin"), 0);
-assert_int_equal(compile("", "stored.bin"), 0);
+	assert_int_equal(compile("", "stored.bin"), 0);
 	run_group(arguments, 40, sizeof(values));
 	for (int i = 0; i < 40; i++)
 		assert_int_equal(values[i], 3 * i);

@@ -65,8 +65,11 @@ static bool claim_body(struct cfg *cfg, struct loop *loop)
 	while (pending->len) {
 		struct node *node =
 			cfg_node(cfg, g_ptr_array_steal_index(pending, pending->len - 1));
-		struct loop *inner = node ? node->loop : loop;
+		struct loop *inner;
 
+		if (!node)
+			continue;
+		inner = node->loop;
 		while (inner && inner->parent)
 			inner = inner->parent;
 		if (inner == loop)

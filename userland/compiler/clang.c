@@ -108,8 +108,9 @@ GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *sou
 	else
 		ADD(argv, "-cl-uniform-work-group-size");
 	if (!may_name_intel_builtins(job, source))
- ADD(argv, "-D__MICA_NO_INTEL_SUB_GROUPS");
-if (job->headers) ADD(argv, "-ivfsoverlay", overlay.path, "-I", HEADER_DIRECTORY);
+		ADD(argv, "-D__MICA_NO_INTEL_SUB_GROUPS");
+	if (job->headers)
+		ADD(argv, "-ivfsoverlay", overlay.path, "-I", HEADER_DIRECTORY);
 	ADD(argv, standard, "-include", prelude.path, job->preprocess ? "-E" : "-emit-llvm-bc");
 	add_all(argv, (const char *const *)job->options->clang->pdata, job->options->clang->len);
 	ADD(argv, "-I.", "-fno-temp-file", "-o", output.path, is_named_file(path) ? path : "-",

@@ -30,9 +30,9 @@ struct group {
 	LLVMValueRef height;
 	LLVMValueRef rows;
 	LLVMValueRef step;
-/* Where this variant starts in each row. */
-LLVMValueRef start;
-/* A variable: where the stage that ran last stopped. */
+	/* Where this variant starts in each row. */
+	LLVMValueRef start;
+	/* A variable: where the stage that ran last stopped. */
 	LLVMValueRef stop;
 };
 
@@ -282,7 +282,8 @@ static bool shares_rows(const struct kernel *kernel)
 /* How many items of a row fill chunks of the first variant. */
 static LLVMValueRef whole_chunks(LLVMBuilderRef b, const struct kernel *kernel)
 {
-	return LLVMBuildAnd(b, item_group_size(b, kernel, 0), ir_i32(-(int)kernel->variants[0].lanes), "");
+	return LLVMBuildAnd(b, item_group_size(b, kernel, 0),
+			    ir_i32(-(int)kernel->variants[0].lanes), "");
 }
 
 static void measure_group(struct group *group)
@@ -301,7 +302,7 @@ static void measure_group(struct group *group)
 		group->start = LLVMGetParam(ir_function(b), ITEM_X);
 	else if (shares_rows(group->kernel))
 		group->width = whole_chunks(b, group->kernel);
-group->step = group->variant->partial ? LLVMGetParam(ir_function(b), ITEM_ACTIVE) :
+	group->step = group->variant->partial ? LLVMGetParam(ir_function(b), ITEM_ACTIVE) :
 						ir_i32(group->variant->lanes);
 }
 
@@ -341,7 +342,8 @@ void group_build(const struct kernel *kernel, struct variant *variant)
 	variant->function = function;
 }
 
-static void call_variant(LLVMBuilderRef b, const struct variant *variant, LLVMValueRef start, LLVMValueRef step)
+static void call_variant(LLVMBuilderRef b, const struct variant *variant, LLVMValueRef start,
+			 LLVMValueRef step)
 {
 	LLVMTypeRef types[ITEM_PARAMETERS];
 	LLVMValueRef args[ITEM_PARAMETERS];
@@ -351,7 +353,8 @@ static void call_variant(LLVMBuilderRef b, const struct variant *variant, LLVMVa
 		args[i] = i <= ITEM_SCRATCH ? LLVMGetParam(ir_function(b), i) :
 					      LLVMGetPoison(types[i]);
 	args[ITEM_X] = start;
-args[ITEM_ACTIVE] = step; ir_call(b, variant->function, args, ITEM_PARAMETERS);
+	args[ITEM_ACTIVE] = step;
+	ir_call(b, variant->function, args, ITEM_PARAMETERS);
 }
 
 static LLVMValueRef objects_are_small(LLVMBuilderRef b, const struct variant *variant)
@@ -395,7 +398,8 @@ static void call_variant_if(LLVMBuilderRef b, LLVMValueRef condition, const stru
 /* How many items of each row the first of two variants takes. */
 static LLVMValueRef first_share(LLVMBuilderRef b, const struct kernel *kernel)
 {
-	LLVMValueRef width = item_group_size(b, kernel, 0), fits = objects_are_small(b, kernel->variants);
+	LLVMValueRef width = item_group_size(b, kernel, 0),
+		     fits = objects_are_small(b, kernel->variants);
 	LLVMValueRef share = kernel->variants[0].flat ? width : whole_chunks(b, kernel);
 
 	if (!shares_rows(kernel))
@@ -416,9 +420,9 @@ void group_build_entry(struct kernel *kernel)
 		state_scratch_needs(kernel, variant, variant == last);
 	}
 	LLVMGetParamTypes(LLVMGlobalGetValueType(last->function), types);
-	entry = LLVMAddFunction(
-		LLVMGetGlobalParent(last->function), name,
-		LLVMFunctionType(LLVMVoidTypeInContext(ir_context), types, ITEM_SCRATCH + 1, false));
+	entry = LLVMAddFunction(LLVMGetGlobalParent(last->function), name,
+				LLVMFunctionType(LLVMVoidTypeInContext(ir_context), types,
+						 ITEM_SCRATCH + 1, false));
 	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, entry, "entry"));
 	if (last != kernel->variants) {
 		done = first_share(b, kernel);
@@ -426,7 +430,7 @@ void group_build_entry(struct kernel *kernel)
 				ir_i32(kernel->variants[0].lanes));
 	}
 	step = LLVMBuildSelect(b, objects_are_small(b, last), ir_i32(last->lanes), ir_i32(1), "");
-	call_variant_if(b, LLVMBuildICmp(b, LLVMIntULT, done, item_group_size(b, kernel, 0), ""), last,
-			done, step);
+	call_variant_if(b, LLVMBuildICmp(b, LLVMIntULT, done, item_group_size(b, kernel, 0), ""),
+			last, done, step);
 	LLVMBuildRetVoid(b);
 }

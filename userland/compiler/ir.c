@@ -316,10 +316,12 @@ void ir_expect_true(LLVMValueRef branch)
 {
 	static const char name[] = "branch_weights";
 	LLVMMetadataRef weights[] = { LLVMMDStringInContext2(ir_context, name, strlen(name)),
-				      LLVMValueAsMetadata(ir_i32(30)), LLVMValueAsMetadata(ir_i32(1)) };
+				      LLVMValueAsMetadata(ir_i32(30)),
+				      LLVMValueAsMetadata(ir_i32(1)) };
 
-	LLVMSetMetadata(branch, ir_metadata_kind("prof"),
-			LLVMMetadataAsValue(ir_context, LLVMMDNodeInContext2(ir_context, weights, 3)));
+	LLVMSetMetadata(
+		branch, ir_metadata_kind("prof"),
+		LLVMMetadataAsValue(ir_context, LLVMMDNodeInContext2(ir_context, weights, 3)));
 }
 
 void ir_mark(LLVMValueRef instruction, const char *kind)

@@ -21,7 +21,6 @@ enum address_space {
 };
 
 /* The body of these loops may erase the current element. */
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define for_each_linked(type, it, first, next) \
 	for (type it = (first), it##_next; it && (it##_next = next(it), true); it = it##_next)
 #define for_each_function(it, module) \
@@ -38,7 +37,6 @@ enum address_space {
 	     it = LLVMGetNextInstruction(it))
 #define for_each_use(it, value) \
 	for_each_linked(LLVMUseRef, it, LLVMGetFirstUse(value), LLVMGetNextUse)
-// NOLINTEND(bugprone-macro-parentheses)
 
 /* A builder that is disposed of at the end of its scope. */
 #define SCOPED_BUILDER(name)                                               \

@@ -257,15 +257,14 @@ bool item_is_primitive(const char *name)
 		ITEM_BARRIER,
 		ITEM_BALLOT,
 		ITEM_SUB_GROUP_BARRIER,
-		ITEM_SHUFFLE_PREFIX "32",
-		ITEM_SHUFFLE_PREFIX "64",
+
 		NULL,
 	};
 
 	for (enum query query = 0; query < QUERIES; query++)
 		if (strcmp(name, queries[query].name) == 0)
 			return true;
-	return g_strv_contains(others, name);
+	return g_strv_contains(others, name) || g_str_has_prefix(name, ITEM_SHUFFLE_PREFIX);
 }
 
 void item_flatten_ids(const struct kernel *kernel, LLVMValueRef item)

@@ -62,9 +62,10 @@ static inline bool kernel_has_fixed_groups(const struct kernel *kernel)
 	return kernel->info.required_size[0] && (kernel->info.flags & MICA_KERNEL_UNIFORM_GROUPS);
 }
 
+/* @alignment is a power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 {
-	return (value + alignment - 1) / alignment * alignment;
+	return (value + alignment - 1) & -alignment;
 }
 
 #endif

@@ -122,10 +122,8 @@ static unsigned int best_lanes(const struct kernel *kernel, const struct profile
 	unsigned int native = native_lanes(isa), registers = isa >= MICA_ISA_AVX512 ? 32 : 16;
 	unsigned int copies = profile->has_loops && !profile->has_divergent_loops ? 4 : 2;
 	/* Rows of groups with more dimensions are commonly this short. */
-	unsigned int limit = has_rows(kernel) &&
-					     !(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) ?
-				     16 :
-				     32;
+	unsigned int limit =
+		has_rows(kernel) && !(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) ? 16 : 32;
 
 	if (getenv("LANES"))
 		return atoi(getenv("LANES"));
@@ -185,9 +183,10 @@ void plan_variants(struct kernel *kernel, enum mica_isa isa)
 		plan_fixed(kernel, lanes, native);
 	} else {
 		/* An engine gives such a kernel one long row, whose end is not worth masked code. */
-bool one_row = (kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) && !has_rows(kernel) && !profile.has_loops;
+		bool one_row = (kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) &&
+			       !has_rows(kernel) && !profile.has_loops;
 
-add_variant(kernel, lanes, false, false);
-add_variant(kernel, one_row ? 1 : MIN(native, 8), !one_row, false);
+		add_variant(kernel, lanes, false, false);
+		add_variant(kernel, one_row ? 1 : MIN(native, 8), !one_row, false);
 	}
 }

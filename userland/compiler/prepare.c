@@ -56,9 +56,10 @@ static void prepare_body(LLVMValueRef function, bool has_barriers)
 			LLVMPositionBuilderBefore(b, instruction);
 			if (opcode == LLVMLoad || opcode == LLVMStore)
 				relax_alignment(instruction, ir_layout(function));
-			if (opcode == LLVMLoad && ir_space(ir_address(instruction)) == SPACE_CONSTANT)
- ir_mark(instruction, "invariant.load");
-/* Stages may use one piece of local memory as different types. */
+			if (opcode == LLVMLoad &&
+			    ir_space(ir_address(instruction)) == SPACE_CONSTANT)
+				ir_mark(instruction, "invariant.load");
+			/* Stages may use one piece of local memory as different types. */
 			if (has_barriers && ir_address(instruction))
 				LLVMSetMetadata(instruction, ir_metadata_kind("tbaa"), NULL);
 			if (opcode == LLVMCall)

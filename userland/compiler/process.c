@@ -54,7 +54,7 @@ void memory_file_close(struct memory_file *file)
 /* posix_spawn() cannot ask for a parent-death signal, and fork() would copy LLVM's page tables. */
 static pid_t start(const char *const *argv, int input, volatile int *error)
 {
-	// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+	// NOLINTBEGIN(bugprone-unsafe-functions,clang-analyzer-unix.Vfork)
 	pid_t pid = vfork();
 
 	if (pid == 0) {
@@ -64,7 +64,7 @@ static pid_t start(const char *const *argv, int input, volatile int *error)
 		*error = errno;
 		_exit(127);
 	}
-	// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+	// NOLINTEND(bugprone-unsafe-functions,clang-analyzer-unix.Vfork)
 	if (pid < 0)
 		*error = errno;
 	return pid;

@@ -121,7 +121,7 @@ LLVMValueRef wide_bitcast(const struct vectoriser *v, LLVMValueRef wide, LLVMTyp
 LLVMValueRef permute_lanes(const struct vectoriser *v, LLVMValueRef values, LLVMValueRef sources);
 
 /* Each returns the wide form of an instruction that is not uniform, or NULL if it has no result. */
-LLVMValueRef widen_access(struct vectoriser *v, LLVMValueRef access);
+LLVMValueRef widen_access(struct vectoriser *v, LLVMValueRef instruction);
 LLVMValueRef widen_atomic(struct vectoriser *v, LLVMValueRef atomic);
 LLVMValueRef widen_call(struct vectoriser *v, LLVMValueRef call);
 bool is_lane_wise(LLVMValueRef call);

@@ -153,13 +153,15 @@ static void emit_jump(struct vectoriser *v, struct scope *scope, const struct no
 
 /* Jump if @condition holds, and otherwise go on in a new block. */
 static LLVMValueRef emit_jump_if(struct vectoriser *v, struct scope *scope, const struct node *node,
-			 unsigned int edge, LLVMValueRef condition)
+				 unsigned int edge, LLVMValueRef condition)
 {
 	LLVMBasicBlockRef taken = ir_new_block(v->b, ""), otherwise = ir_new_block(v->b, "");
-LLVMValueRef branch = LLVMBuildCondBr(v->b, condition, taken, otherwise);
+	LLVMValueRef branch = LLVMBuildCondBr(v->b, condition, taken, otherwise);
 
-LLVMPositionBuilderAtEnd(v->b, taken); emit_jump(v, scope, node, edge);
-	LLVMPositionBuilderAtEnd(v->b, otherwise); return branch;
+	LLVMPositionBuilderAtEnd(v->b, taken);
+	emit_jump(v, scope, node, edge);
+	LLVMPositionBuilderAtEnd(v->b, otherwise);
+	return branch;
 }
 
 static LLVMValueRef condition_of(const struct node *node)
@@ -275,7 +277,7 @@ static void emit_divergent_branch(struct vectoriser *v, struct scope *scope,
 				  const struct node *branch, bool *emitted)
 {
 	g_autoptr(GPtrArray) nodes = cfg_region(branch);
-LLVMValueRef condition = condition_of(branch);
+	LLVMValueRef condition = condition_of(branch);
 
 	/* With nothing in between, as at the end of a loop, the tests cost no copy. */
 	if (!scope->mask && ((!nodes->len && !branch->post_dominator) || worth_a_copy(v, nodes))) {

@@ -217,7 +217,7 @@ static LLVMValueRef recompute(struct vectoriser *v, LLVMValueRef value, LLVMValu
 				 LLVMBuildAdd(v->b, scalar_form(v, value), step, "");
 	}
 	if (depth && is_recomputed(v, value)) {
-		LLVMValueRef operands[LLVMGetNumOperands(value)];
+		g_autofree LLVMValueRef *operands = g_new0(LLVMValueRef, LLVMGetNumOperands(value));
 
 		for (int i = 0; i < LLVMGetNumOperands(value); i++)
 			operands[i] = recompute(v, LLVMGetOperand(value, i), lane, depth - 1);
@@ -238,8 +238,7 @@ static bool outlives_block(const struct vectoriser *v, LLVMValueRef value)
 		LLVMValueRef user = LLVMGetUser(use);
 
 		if (LLVMGetInstructionParent(user) != LLVMGetInstructionParent(value) ||
-		    LLVMIsAPHINode(user) || is_recomputed(v, user) ||
- LLVMTypeOf(user) == ir_int(1))
+		    LLVMIsAPHINode(user) || is_recomputed(v, user) || LLVMTypeOf(user) == ir_int(1))
 			return true;
 	}
 	return false;
@@ -277,14 +276,15 @@ LLVMValueRef copy_with(const struct vectoriser *v, LLVMValueRef instruction, LLV
 LLVMValueRef speculate_with(const struct vectoriser *v, LLVMValueRef instruction,
 			    LLVMValueRef *operands)
 {
+	LLVMValueRef copy = copy_with(v, instruction, operands);
 	LLVMOpcode opcode = ir_opcode(instruction);
-	LLVMValueRef copy;
 
+	/* The plain copy that these two leave behind is dead. */
 	if (opcode == LLVMOr && LLVMGetIsDisjoint(instruction))
-		return LLVMBuildAdd(v->b, operands[0], operands[1], "");
+		return LLVMBuildAdd(v->b, LLVMGetOperand(copy, 0), LLVMGetOperand(copy, 1), "");
 	if (LLVMIsACastInst(instruction))
-		return LLVMBuildCast(v->b, opcode, operands[0], LLVMTypeOf(instruction), "");
-	copy = copy_with(v, instruction, operands);
+		return LLVMBuildCast(v->b, opcode, LLVMGetOperand(copy, 0), LLVMTypeOf(instruction),
+				     "");
 	if (opcode == LLVMGetElementPtr) {
 		LLVMGEPSetNoWrapFlags(copy, 0);
 	} else if (opcode == LLVMLShr || opcode == LLVMAShr) {

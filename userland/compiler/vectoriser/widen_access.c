@@ -208,7 +208,7 @@ static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *ac
 {
 	/* A run is what one instruction moves: a lane's vector, or as much as a piece holds. */
 	unsigned int run = MIN(access->count, v->lanes), runs = v->lanes / run;
-	LLVMValueRef addresses[MICA_MAX_LANES], parts[MICA_MAX_LANES], pieces[MAX_ELEMENTS];
+	LLVMValueRef addresses[MICA_MAX_LANES] = { 0 }, parts[MICA_MAX_LANES], pieces[MAX_ELEMENTS];
 
 	lane_addresses(v, access, addresses);
 	if (access->stored)

@@ -11,8 +11,8 @@
 
 /* Queues are not tied to hardware, so any number may share an index. */
 #define QUEUES_PER_GROUP 1
-/* What the kernel module lets one process have. */
-#define HARDWARE_CONTEXTS 1024
+/* What the kernel module lets one process have, by default. */
+#define HARDWARE_CONTEXTS 4096
 /* The width of a memory channel. How many the machine has, only its firmware knows. */
 #define MEMORY_BUS_BITS 64
 

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: MIT
+/* Kernels, their arguments and launches, images and samplers. */
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "harness/level_zero.h"
+
+static void groups_and_offset_place_every_item(void **state)
+{
+	ze_kernel_handle_t kernel = make_kernel("locate");
+	int(*places)[6][8] = shared_memory(2 * sizeof(*places));
+
+	set_ze_argument(kernel, 0, places);
+	assert_ze(zeKernelSetGroupSize(kernel, 4, 2, 1));
+	assert_ze(zeKernelSetGlobalOffsetExp(kernel, 10, 20, 30));
+	assert_ze(zeCommandListAppendLaunchKernel(synchronous_list(), kernel,
+						  &(ze_group_count_t){ 2, 3, 2 }, NO_EVENTS));
+	for (int z = 0; z < 2; z++)
+		for (int y = 0; y < 6; y++)
+			for (int x = 0; x < 8; x++)
+				assert_int_equal(places[z][y][x], 302010 + z * 10000 + y * 100 + x);
+}
+
+static void suggested_group_size_divides_the_range(void **state)
+{
+	ze_kernel_handle_t kernel = make_kernel("locate");
+	static const uint32_t ranges[][3] = { { 1 << 20, 1, 1 }, { 1009, 7, 3 }, { 6, 1000, 100 } };
+
+	for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+		uint32_t size[3];
+
+		assert_ze(zeKernelSuggestGroupSize(kernel, ranges[i][0], ranges[i][1], ranges[i][2],
+						   &size[0], &size[1], &size[2]));
+		assert_ze(zeKernelSetGroupSize(kernel, size[0], size[1], size[2]));
+		for (int axis = 0; axis < 3; axis++)
+			assert_int_equal(ranges[i][axis] % size[axis], 0);
+	}
+}
+
+static void required_sizes_are_reported_and_hold(void **state)
+{
+	ze_kernel_properties_t properties = { ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES };
+	ze_kernel_handle_t kernel = make_kernel("sum_sub_groups");
+	int *sums = shared_memory(32 * sizeof(int));
+	char text[128], *room = text;
+	uint32_t text_size = sizeof(text);
+	size_t name_size = 4;
+
+	assert_ze(zeKernelGetProperties(kernel, &properties));
+	assert_int_equal(properties.numKernelArgs, 1);
+	assert_int_equal(properties.requiredGroupSizeX, 32);
+	assert_int_equal(properties.requiredSubgroupSize, 8);
+	assert_ze(zeKernelGetSourceAttributes(kernel, &text_size, &room));
+	assert_non_null(strstr(text, "reqd_work_group_size(32,1,1)"));
+	assert_ze(zeKernelGetName(kernel, &name_size, text));
+	assert_string_equal(text, "sum");
+	assert_ze_error(zeKernelSetGroupSize(kernel, 16, 1, 1), INVALID_GROUP_SIZE_DIMENSION);
+	set_ze_argument(kernel, 0, sums);
+	launch_and_wait(kernel, 1, 32);
+	for (int i = 0; i < 32; i++)
+		assert_int_equal(sums[i], i / 8 * 64 + 28);
+}
+
+static void local_memory_structures_and_null_pointers_are_arguments(void **state)
+{
+	ze_kernel_handle_t reverse = make_kernel("reverse"), unpack = make_kernel("unpack");
+	int *values = memcpy(shared_memory(16), (int[]){ 1, 2, 3, 4 }, 16);
+	int64_t on_stack = 0;
+	struct {
+		char tag;
+		int64_t *target;
+		short parts[3];
+	} record = { 5, &on_stack, { 0, 0, 20 } };
+
+	set_ze_argument(reverse, 0, values);
+	assert_ze(zeKernelSetArgumentValue(reverse, 1, 2 * sizeof(int), NULL));
+	launch_and_wait(reverse, 2, 2);
+	assert_memory_equal(values, ((int[]){ 2, 1, 4, 3 }), 16);
+
+	set_ze_argument(unpack, 0, record);
+	assert_ze(zeKernelSetArgumentValue(unpack, 1, sizeof(void *), NULL));
+	launch_and_wait(unpack, 1, 1);
+	assert_int_equal(on_stack, 1025);
+}
+
+static void bad_arguments_and_sizes_are_refused(void **state)
+{
+	ze_kernel_handle_t kernel = make_kernel("add");
+	int64_t wide = 0;
+
+	assert_ze_error(zeKernelSetArgumentValue(kernel, 2, 8, &wide),
+			INVALID_KERNEL_ARGUMENT_INDEX);
+	assert_ze_error(zeKernelSetArgumentValue(kernel, 1, 8, &wide),
+			INVALID_KERNEL_ARGUMENT_SIZE);
+	assert_ze_error(zeKernelSetGroupSize(kernel, 0, 1, 1), INVALID_GROUP_SIZE_DIMENSION);
+	assert_ze_error(zeKernelSetGroupSize(kernel, 1 << 16, 1 << 16, 1),
+			INVALID_GROUP_SIZE_DIMENSION);
+	assert_ze_error(
+		zeCommandListAppendLaunchKernel(synchronous_list(), kernel, GROUPS(1), NO_EVENTS),
+		INVALID_ARGUMENT);
+}
+
+static void indirect_launches_read_their_sizes_when_they_run(void **state)
+{
+	ze_kernel_handle_t kernels[] = { make_kernel("add"), make_kernel("add") };
+	ze_group_count_t *groups = shared_memory(2 * sizeof(*groups));
+	ze_command_list_handle_t list = make_list(COMPUTE_GROUP);
+	uint32_t *count = shared_memory(sizeof(*count));
+	int *values = shared_memory(4 * sizeof(int));
+
+	for (int i = 0; i < 2; i++) {
+		set_ze_argument(kernels[i], 0, values);
+		set_ze_argument(kernels[i], 1, i ? 10 : 1);
+	}
+	assert_ze(zeCommandListAppendLaunchKernelIndirect(list, kernels[1], &groups[1], NO_EVENTS));
+	assert_ze(zeCommandListAppendLaunchMultipleKernelsIndirect(list, 2, kernels, count, groups,
+								   NO_EVENTS));
+	groups[0] = *GROUPS(3);
+	groups[1] = *GROUPS(1);
+	*count = 1;
+	run_list(list, COMPUTE_GROUP);
+	assert_memory_equal(values, ((int[]){ 11, 1, 1, 0 }), 16);
+	groups[1] = *GROUPS(2);
+	*count = 2;
+	run_list(list, COMPUTE_GROUP);
+	assert_memory_equal(values, ((int[]){ 32, 22, 2, 0 }), 16);
+}
+
+static void cooperative_groups_all_run_at_once(void **state)
+{
+	ze_command_list_handle_t list = synchronous_list();
+	ze_kernel_handle_t kernel = make_kernel("meet");
+	uint32_t *arrived = shared_memory(sizeof(*arrived)), most;
+
+	set_ze_argument(kernel, 0, arrived);
+	assert_ze(zeKernelSuggestMaxCooperativeGroupCount(kernel, &most));
+	assert_ze(
+		zeCommandListAppendLaunchCooperativeKernel(list, kernel, GROUPS(most), NO_EVENTS));
+	assert_int_equal(*arrived, most);
+	assert_ze_error(zeCommandListAppendLaunchCooperativeKernel(list, kernel, GROUPS(most + 1),
+								   NO_EVENTS),
+			INVALID_ARGUMENT);
+}
+
+static void printf_has_printed_when_each_run_of_a_list_ends(void **state)
+{
+	ze_command_list_handle_t list = make_list(COMPUTE_GROUP);
+	ze_kernel_handle_t kernel = make_kernel("greet");
+	int saved = dup(STDOUT_FILENO), capture = memfd_create("output", 0);
+	char output[64] = "";
+
+	set_ze_argument(kernel, 0, -3);
+	assert_ze(zeCommandListAppendLaunchKernel(list, kernel, GROUPS(1), NO_EVENTS));
+	fflush(stdout);
+	dup2(capture, STDOUT_FILENO);
+	run_list(list, COMPUTE_GROUP);
+	run_list(list, COMPUTE_GROUP);
+	dup2(saved, STDOUT_FILENO);
+	assert_true(pread(capture, output, sizeof(output) - 1, 0) >= 0);
+	close(capture);
+	close(saved);
+	assert_string_equal(output, "hello -3 0.5,2.0\nhello -3 0.5,2.0\n");
+}
+
+static ze_image_desc_t image_desc(ze_image_type_t type, ze_image_format_type_t channels,
+				  uint32_t width, uint32_t height, uint32_t depth)
+{
+	return (ze_image_desc_t){ ZE_STRUCTURE_TYPE_IMAGE_DESC,
+				  .flags = ZE_IMAGE_FLAG_KERNEL_WRITE,
+				  .type = type,
+				  .format = { ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, channels,
+					      ZE_IMAGE_FORMAT_SWIZZLE_R, ZE_IMAGE_FORMAT_SWIZZLE_G,
+					      ZE_IMAGE_FORMAT_SWIZZLE_B,
+					      ZE_IMAGE_FORMAT_SWIZZLE_A },
+				  .width = width,
+				  .height = height,
+				  .depth = depth };
+}
+
+static ze_image_handle_t make_image(ze_image_desc_t desc)
+{
+	ze_image_handle_t image;
+
+	assert_ze(zeImageCreate(ze.context, ze.device, &desc, &image));
+	return destroy_later(image, zeImageDestroy);
+}
+
+static void sampler_filters_a_swizzled_view(void **state)
+{
+	ze_sampler_desc_t linear = { ZE_STRUCTURE_TYPE_SAMPLER_DESC, NULL,
+				     ZE_SAMPLER_ADDRESS_MODE_REPEAT, ZE_SAMPLER_FILTER_MODE_LINEAR,
+				     true };
+	ze_image_desc_t desc = image_desc(ZE_IMAGE_TYPE_2D, ZE_IMAGE_FORMAT_TYPE_UNORM, 2, 1, 0);
+	static const uint8_t pixels[] = { 255, 0, 0, 0, 255, 255, 0, 0 };
+	static const float expected[] = { 0, 0.5f, 1, 1 }, between_the_ends[] = { 1, 0.5f };
+	ze_image_handle_t image = make_image(desc), view;
+	ze_kernel_handle_t kernel = make_kernel("sample");
+	float *colour = shared_memory(sizeof(expected));
+	ze_sampler_handle_t sampler;
+
+	desc.format.x = ZE_IMAGE_FORMAT_SWIZZLE_B;
+	desc.format.z = ZE_IMAGE_FORMAT_SWIZZLE_R;
+	desc.format.w = ZE_IMAGE_FORMAT_SWIZZLE_1;
+	assert_ze(zeImageViewCreateExp(ze.context, ze.device, &desc, image, &view));
+	assert_ze(zeSamplerCreate(ze.context, ze.device, &linear, &sampler));
+	assert_ze(zeCommandListAppendImageCopyFromMemory(synchronous_list(), image, pixels, NULL,
+							 NO_EVENTS));
+	set_ze_argument(kernel, 0, destroy_later(view, zeImageDestroy));
+	set_ze_argument(kernel, 1, destroy_later(sampler, zeSamplerDestroy));
+	assert_ze(zeKernelSetArgumentValue(kernel, 2, sizeof(between_the_ends), between_the_ends));
+	set_ze_argument(kernel, 3, colour);
+	launch_and_wait(kernel, 1, 1);
+	for (int i = 0; i < 4; i++)
+		assert_float_equal(colour[i], expected[i], 1e-3);
+}
+
+static void painted_region_survives_copies_between_images(void **state)
+{
+	ze_image_desc_t desc = image_desc(ZE_IMAGE_TYPE_3D, ZE_IMAGE_FORMAT_TYPE_UINT, 4, 3, 2);
+	ze_image_region_t corner = { 2, 1, 1, 2, 2, 1 }, origin = { 0, 0, 0, 2, 2, 1 };
+	ze_image_handle_t painted = make_image(desc), copy = make_image(desc);
+	ze_command_list_handle_t list = synchronous_list();
+	ze_kernel_handle_t kernel = make_kernel("paint");
+	uint32_t rows[2][3] = { 0 };
+
+	set_ze_argument(kernel, 0, painted);
+	assert_ze(zeCommandListAppendLaunchKernel(list, kernel, &(ze_group_count_t){ 4, 3, 2 },
+						  NO_EVENTS));
+	assert_ze(zeCommandListAppendImageCopyRegion(list, copy, painted, &origin, &corner,
+						     NO_EVENTS));
+	assert_ze(zeCommandListAppendImageCopyToMemoryExt(list, rows, copy, &origin,
+							  sizeof(rows[0]), 0, NO_EVENTS));
+	assert_memory_equal(rows,
+			    ((uint32_t[]){ 0x09010102, 0x09010103, 0, 0x09010202, 0x09010203, 0 }),
+			    sizeof(rows));
+	corner.width++;
+	assert_ze_error(zeCommandListAppendImageCopyToMemory(list, rows, copy, &corner, NO_EVENTS),
+			INVALID_ARGUMENT);
+	desc.format.layout = ZE_IMAGE_FORMAT_LAYOUT_NV12;
+	assert_ze_error(zeImageCreate(ze.context, ze.device, &desc, &copy),
+			UNSUPPORTED_IMAGE_FORMAT);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		ze_test(groups_and_offset_place_every_item),
+		ze_test(suggested_group_size_divides_the_range),
+		ze_test(required_sizes_are_reported_and_hold),
+		ze_test(local_memory_structures_and_null_pointers_are_arguments),
+		ze_test(bad_arguments_and_sizes_are_refused),
+		ze_test(indirect_launches_read_their_sizes_when_they_run),
+		ze_test(cooperative_groups_all_run_at_once),
+		ze_test(printf_has_printed_when_each_run_of_a_list_ends),
+		ze_test(sampler_filters_a_swizzled_view),
+		ze_test(painted_region_survives_copies_between_images),
+	};
+
+	return run_level_zero_tests(tests, argc, argv);
+}

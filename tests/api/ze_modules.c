@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/* Modules: native binaries, variables, flags, linking and logs. */
+#include "harness/level_zero.h"
+
+static int *variable_of(ze_module_handle_t module, const char *name)
+{
+	size_t size;
+	int *address;
+
+	assert_ze(zeModuleGetGlobalPointer(module, name, &size, (void **)&address));
+	assert_int_equal(size, sizeof(int));
+	return address;
+}
+
+static void native_binary_is_a_module_with_variables_of_its_own(void **state)
+{
+	ze_module_desc_t native = { ZE_STRUCTURE_TYPE_MODULE_DESC, NULL, ZE_MODULE_FORMAT_NATIVE };
+	ze_module_handle_t first = make_module(spirv_module("kernels")), second;
+	ze_kernel_handle_t kernel;
+	const char *log;
+	uint8_t *bytes;
+
+	assert_ze(zeModuleGetNativeBinary(first, &native.inputSize, NULL));
+	native.pInputModule = bytes = shared_memory(native.inputSize);
+	assert_ze(zeModuleGetNativeBinary(first, &native.inputSize, bytes));
+	second = make_module(native);
+	kernel = kernel_in(second, "add_to_total");
+	set_ze_argument(kernel, 0, 2);
+	launch_and_wait(kernel, 1, 1);
+	assert_int_equal(*variable_of(second, "total"), 42);
+	assert_int_equal(*variable_of(first, "total"), 40);
+
+	bytes[native.inputSize / 2] ^= 1;
+	assert_ze_error(try_module(&native, &second, &log), INVALID_NATIVE_BINARY);
+	assert_string_not_equal(log, "");
+}
+
+static void names_are_listed_and_wrong_ones_refused(void **state)
+{
+	ze_kernel_desc_t absent = { ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "absent" };
+	ze_module_handle_t module = make_module(spirv_module("kernels"));
+	const char *names[32];
+	uint32_t count = COUNT_OF(names);
+	ze_kernel_handle_t kernel;
+
+	assert_ze(zeModuleGetKernelNames(module, &count, names));
+	assert_int_equal(count, 10);
+	while (count--)
+		kernel_in(module, names[count]);
+	assert_ze_error(zeKernelCreate(module, &absent, &kernel), INVALID_KERNEL_NAME);
+	assert_ze_error(zeModuleGetGlobalPointer(module, "absent", NULL, NULL),
+			INVALID_GLOBAL_NAME);
+}
+
+static void intels_tuning_flags_are_ignored_and_unknown_flags_named(void **state)
+{
+	ze_module_desc_t desc = spirv_module("kernels");
+	ze_module_handle_t module;
+	const char *log;
+
+	desc.pBuildFlags = "-ze-opt-level=2 -igc_opts 'A=1, B=2' -ze-opt-large-register-file"
+			   " -cl-intel-greater-than-4GB-buffer-required ";
+	assert_ze(try_module(&desc, &module, &log));
+	desc.pBuildFlags = "-ze-opt-disable -no-such-flag";
+	assert_ze_error(try_module(&desc, &module, &log), MODULE_BUILD_FAILURE);
+	assert_non_null(strstr(log, "-no-such-flag"));
+}
+
+static int run_importer(ze_module_handle_t module)
+{
+	ze_kernel_handle_t kernel = kernel_in(module, "use_imports");
+	int value = 10;
+
+	set_ze_argument(kernel, 0, &value);
+	launch_and_wait(kernel, 1, 1);
+	return value;
+}
+
+static void dynamic_link_resolves_functions_and_shares_variables(void **state)
+{
+	ze_module_handle_t modules[] = { make_module(spirv_module("importer")),
+					 make_module(spirv_module("exporter")) };
+	ze_kernel_desc_t desc = { ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "use_imports" };
+	ze_module_properties_t properties = { ZE_STRUCTURE_TYPE_MODULE_PROPERTIES };
+	ze_module_build_log_handle_t log;
+	ze_kernel_handle_t kernel;
+	char text[512];
+	size_t size = sizeof(text);
+
+	assert_ze(zeModuleGetProperties(modules[0], &properties));
+	assert_int_equal(properties.flags, ZE_MODULE_PROPERTY_FLAG_IMPORTS);
+	assert_ze_error(zeKernelCreate(modules[0], &desc, &kernel), INVALID_MODULE_UNLINKED);
+	assert_ze_error(zeModuleDynamicLink(1, modules, &log), MODULE_LINK_FAILURE);
+	assert_ze(zeModuleBuildLogGetString(destroy_later(log, zeModuleBuildLogDestroy), &size,
+					    text));
+	assert_true(strstr(text, "scale") || strstr(text, "bias"));
+
+	assert_ze(zeModuleDynamicLink(2, modules, NULL));
+	assert_int_equal(run_importer(modules[0]), 35);
+	*variable_of(modules[1], "bias") = 7;
+	assert_int_equal(run_importer(modules[0]), 37);
+}
+
+static void module_program_links_its_inputs(void **state)
+{
+	ze_module_desc_t a = spirv_module("importer"), b = spirv_module("exporter");
+	ze_module_program_exp_desc_t program = { ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC, NULL, 2,
+						 (size_t[]){ a.inputSize, b.inputSize },
+						 (const uint8_t *[]){ a.pInputModule,
+								      b.pInputModule } };
+
+	a.pNext = &program;
+	assert_int_equal(run_importer(make_module(a)), 35);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		ze_test(native_binary_is_a_module_with_variables_of_its_own),
+		ze_test(names_are_listed_and_wrong_ones_refused),
+		ze_test(intels_tuning_flags_are_ignored_and_unknown_flags_named),
+		ze_test(dynamic_link_resolves_functions_and_shares_variables),
+		ze_test(module_program_links_its_inputs),
+	};
+
+	return run_level_zero_tests(tests, argc, argv);
+}

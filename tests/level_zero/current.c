@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: MIT
+/* The calls after API 1.4, which only a current loader has. */
+#include <dlfcn.h>
+
+#include "level_zero/current_abi.h"
+#include "tests/api/harness/level_zero.h"
+
+static void *loader_function(const char *name)
+{
+	void *function = dlsym(RTLD_DEFAULT, name);
+
+	if (!function)
+		fail_msg("the loader lacks %s", name);
+	return function;
+}
+
+#define CALL(name, ...) ((__typeof__(mica_##name) *)loader_function(#name))(__VA_ARGS__)
+
+static ze_command_list_handle_t in_order_list(void)
+{
+	ze_command_queue_desc_t desc = { ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+					 .flags = CURRENT_QUEUE_FLAG_IN_ORDER };
+	ze_command_list_handle_t list;
+
+	assert_ze(zeCommandListCreateImmediate(ze.context, ze.device, &desc, &list));
+	return destroy_later(list, zeCommandListDestroy);
+}
+
+static void init_drivers_finds_a_gpu_and_no_npu(void **state)
+{
+	struct current_value types = { CURRENT_STYPE_INIT_DRIVER_TYPE, NULL, UINT32_MAX };
+	ze_driver_handle_t driver;
+	ze_api_version_t version;
+	uint32_t count = 1;
+
+	assert_ze(CALL(zeInitDrivers, &count, &driver, &types));
+	assert_ptr_equal(driver, ze.driver);
+	assert_ze(zeDriverGetApiVersion(driver, &version));
+	assert_int_equal(version, ZE_MAKE_VERSION(1, 14));
+	types.value = CURRENT_DRIVER_TYPE_NPU;
+	count = 0;
+	assert_ze(CALL(zeInitDrivers, &count, NULL, &types));
+	assert_int_equal(count, 0);
+}
+
+static void last_error_names_the_cause(void **state)
+{
+	const char *text;
+
+	assert_ze_error(zeKernelSetArgumentValue(make_kernel("add"), 1, 1, ""),
+			INVALID_KERNEL_ARGUMENT_SIZE);
+	assert_ze(CALL(zeDriverGetLastErrorDescription, ze.driver, &text));
+	assert_string_equal(text, "argument 1 of add has 4 bytes, not 1");
+}
+
+static void default_context_allocates_and_cannot_be_destroyed(void **state)
+{
+	ze_context_handle_t context = CALL(zeDriverGetDefaultContext, ze.driver);
+	ze_host_mem_alloc_desc_t desc = { ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC };
+	void *address;
+
+	assert_ze(zeMemAllocHost(context, &desc, 1, 0, &address));
+	assert_ze(zeMemFree(context, address));
+	assert_ze_error(zeContextDestroy(context), INVALID_ARGUMENT);
+}
+
+static void objects_tell_how_they_were_made(void **state)
+{
+	ze_event_pool_handle_t pool = make_pool(ZE_EVENT_POOL_FLAG_IPC, 1), its_pool;
+	ze_command_list_handle_t list = make_list(COPY_GROUP);
+	ze_event_handle_t event = event_in(pool, 0);
+	ze_context_handle_t contexts[2];
+	ze_device_handle_t device;
+	ze_bool_t immediate;
+	uint32_t value;
+
+	assert_ze(CALL(zeCommandListGetOrdinal, list, &value));
+	assert_int_equal(value, COPY_GROUP);
+	assert_ze(CALL(zeCommandQueueGetOrdinal, make_queue(COPY_GROUP), &value));
+	assert_int_equal(value, COPY_GROUP);
+	assert_ze(CALL(zeCommandListImmediateGetIndex, in_order_list(), &value));
+	assert_int_equal(value, 0);
+	assert_ze(CALL(zeCommandListIsImmediate, list, &immediate));
+	assert_false(immediate);
+	assert_ze(CALL(zeCommandListGetDeviceHandle, list, &device));
+	assert_ptr_equal(device, ze.device);
+	assert_ze(CALL(zeDeviceGetRootDevice, ze.device, &device));
+	assert_null(device);
+	assert_ze(CALL(zeCommandListGetContextHandle, list, &contexts[0]));
+	assert_ze(CALL(zeEventPoolGetContextHandle, pool, &contexts[1]));
+	assert_true(contexts[0] == ze.context && contexts[1] == ze.context);
+	assert_ze(CALL(zeEventPoolGetFlags, pool, &value));
+	assert_int_equal(value, ZE_EVENT_POOL_FLAG_IPC | ZE_EVENT_POOL_FLAG_HOST_VISIBLE);
+	assert_ze(CALL(zeEventGetEventPool, event, &its_pool));
+	assert_ptr_equal(its_pool, pool);
+	assert_ze(CALL(zeEventGetSignalScope, event, &value));
+	assert_int_equal(value, ZE_EVENT_SCOPE_FLAG_HOST);
+	assert_ze(CALL(zeEventGetWaitScope, event, &value));
+	assert_int_equal(value, ZE_EVENT_SCOPE_FLAG_DEVICE);
+}
+
+static void launch_with_arguments_is_done_when_the_list_is(void **state)
+{
+	int *values = memcpy(shared_memory(16), (int[]){ 1, 2, 3, 4 }, 16);
+	ze_command_list_handle_t list = in_order_list();
+	ze_event_handle_t gate = make_event();
+	size_t local_bytes = 16;
+
+	assert_ze(CALL(zeCommandListAppendLaunchKernelWithArguments, list, make_kernel("reverse"),
+		       *GROUPS(1), (struct current_group_size){ 4, 1, 1 },
+		       (void *[]){ &values, &local_bytes }, NULL, NULL, 1, &gate));
+	assert_ze_result(CALL(zeCommandListHostSynchronize, list, A_MOMENT), NOT_READY);
+	assert_ze(zeEventHostSignal(gate));
+	assert_ze(CALL(zeCommandListHostSynchronize, list, FOREVER));
+	assert_memory_equal(values, ((int[]){ 4, 3, 2, 1 }), 16);
+}
+
+static void launch_parameters_can_ask_for_cooperation(void **state)
+{
+	struct current_cooperative_launch together = { CURRENT_STYPE_COOPERATIVE_LAUNCH, NULL,
+						       true };
+	uint32_t *arrived = shared_memory(sizeof(*arrived)), most;
+	ze_kernel_handle_t kernel = make_kernel("meet");
+
+	set_ze_argument(kernel, 0, arrived);
+	assert_ze(zeKernelSuggestMaxCooperativeGroupCount(kernel, &most));
+	assert_ze(CALL(zeCommandListAppendLaunchKernelWithParameters, in_order_list(), kernel,
+		       GROUPS(most), &together, NO_EVENTS));
+	assert_ze(CALL(zeDeviceSynchronize, ze.device));
+	assert_int_equal(*arrived, most);
+}
+
+/* Each wait refers to the signal appended last, so the event needs no reset between rounds. */
+static void assert_counts(ze_event_handle_t event)
+{
+	ze_command_list_handle_t producer = in_order_list(), consumer = in_order_list();
+	ze_event_handle_t gate = make_event();
+	char *cell = shared_memory(1), seen[4] = "";
+
+	assert_ze(zeEventQueryStatus(event));
+	for (int round = 0; round < 3; round++) {
+		assert_ze(zeCommandListAppendMemoryFill(producer, cell, &"abc"[round], 1, 1, event,
+							1, &gate));
+		assert_ze(zeCommandListAppendMemoryCopy(consumer, &seen[round], cell, 1, NULL, 1,
+							&event));
+		assert_ze_result(zeEventQueryStatus(event), NOT_READY);
+		assert_ze(zeEventHostSignal(gate));
+		assert_ze(CALL(zeCommandListHostSynchronize, consumer, FOREVER));
+		assert_ze(zeEventQueryStatus(event));
+		assert_ze(zeEventHostReset(gate));
+	}
+	assert_string_equal(seen, "abc");
+	assert_ze_error(zeEventHostReset(event), UNSUPPORTED_FEATURE);
+	assert_ze_error(zeCommandListAppendSignalEvent(synchronous_list(), event),
+			INVALID_ARGUMENT);
+}
+
+static void counter_based_events_count_however_they_are_made(void **state)
+{
+	struct current_counter_based_event desc = { CURRENT_STYPE_COUNTER_BASED_EVENT, NULL,
+						    CURRENT_COUNTER_BASED_IMMEDIATE };
+	struct current_value counting = { CURRENT_STYPE_COUNTER_BASED_POOL, NULL,
+					  CURRENT_COUNTER_BASED_IMMEDIATE };
+	ze_event_pool_desc_t pool_desc = { ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, &counting,
+					   ZE_EVENT_POOL_FLAG_HOST_VISIBLE, 1 };
+	__typeof__(mica_zeEventCounterBasedCreate) *create;
+	ze_event_pool_handle_t pool;
+	ze_event_handle_t event;
+
+	assert_ze(CALL(zeEventCounterBasedCreate, ze.context, ze.device, &desc, &event));
+	assert_counts(destroy_later(event, zeEventDestroy));
+	assert_ze(zeDriverGetExtensionFunctionAddress(ze.driver, "zexCounterBasedEventCreate2",
+						      (void **)&create));
+	assert_ze(create(ze.context, ze.device, &desc, &event));
+	assert_counts(destroy_later(event, zeEventDestroy));
+	assert_ze(zeEventPoolCreate(ze.context, &pool_desc, 0, NULL, &pool));
+	assert_counts(event_in(destroy_later(pool, zeEventPoolDestroy), 0));
+}
+
+static void recorded_list_signals_its_counter_anew_on_an_immediate_list(void **state)
+{
+	ze_command_list_desc_t list_desc = { ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
+					     .flags = CURRENT_LIST_FLAG_IN_ORDER };
+	struct current_counter_based_event desc = { CURRENT_STYPE_COUNTER_BASED_EVENT, NULL,
+						    CURRENT_COUNTER_BASED_NON_IMMEDIATE };
+	ze_command_list_handle_t immediate = in_order_list(), recorded;
+	ze_event_handle_t gate = make_event(), event;
+	ze_kernel_handle_t kernel = make_kernel("add");
+	int *value = shared_memory(sizeof(*value));
+
+	assert_ze(CALL(zeEventCounterBasedCreate, ze.context, ze.device, &desc, &event));
+	assert_ze(zeCommandListCreate(ze.context, ze.device, &list_desc, &recorded));
+	set_ze_argument(kernel, 0, value);
+	set_ze_argument(kernel, 1, 1);
+	assert_ze(zeCommandListAppendLaunchKernel(recorded, kernel, GROUPS(1),
+						  destroy_later(event, zeEventDestroy), 0, NULL));
+	assert_ze(zeCommandListClose(destroy_later(recorded, zeCommandListDestroy)));
+	for (int round = 1; round <= 3; round++) {
+		assert_ze(CALL(zeCommandListImmediateAppendCommandListsExp, immediate, 1, &recorded,
+			       NULL, 1, &gate));
+		assert_ze_result(zeEventQueryStatus(event), NOT_READY);
+		assert_ze(zeEventHostSignal(gate));
+		assert_ze(zeEventHostSynchronize(event, FOREVER));
+		assert_int_equal(*value, round);
+		assert_ze(zeEventHostReset(gate));
+	}
+}
+
+static void ipc_handle_converts_to_a_descriptor_and_back(void **state)
+{
+	char *text = strcpy(device_memory(8), "shared"), *opened;
+	ze_ipc_mem_handle_t handle, rebuilt;
+	uint64_t fd;
+
+	assert_ze(zeMemGetIpcHandle(ze.context, text, &handle));
+	assert_ze(CALL(zeMemGetFileDescriptorFromIpcHandleExp, ze.context, handle, &fd));
+	assert_ze(CALL(zeMemGetIpcHandleFromFileDescriptorExp, ze.context, fd, &rebuilt));
+	assert_ze(zeMemOpenIpcHandle(ze.context, ze.device, rebuilt, 0, (void **)&opened));
+	assert_string_equal(opened, "shared");
+	assert_ze(zeMemCloseIpcHandle(ze.context, opened));
+	assert_ze(CALL(zeMemPutIpcHandle, ze.context, handle));
+}
+
+static void sysman_finds_the_device_by_its_uuid(void **state)
+{
+	__typeof__(zeDriverGet) *get_drivers = loader_function("zesDriverGet");
+	ze_device_properties_t core = { ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES };
+	zes_device_handle_t listed, found;
+	zes_driver_handle_t driver;
+	struct current_uuid uuid;
+	uint32_t count = 1, tile;
+	ze_bool_t on_tile;
+
+	assert_ze(CALL(zesInit, 0));
+	assert_ze(get_drivers(&count, &driver));
+	assert_ze(CALL(zesDeviceGet, driver, &count, &listed));
+	assert_ze(zeDeviceGetProperties(ze.device, &core));
+	memcpy(&uuid, &core.uuid, sizeof(uuid));
+	assert_ze(CALL(zesDriverGetDeviceByUuidExp, driver, uuid, &found, &on_tile, &tile));
+	assert_ptr_equal(found, listed);
+	assert_false(on_tile);
+	uuid.id[0]++;
+	assert_ze_error(CALL(zesDriverGetDeviceByUuidExp, driver, uuid, &found, &on_tile, &tile),
+			INVALID_ARGUMENT);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		ze_test(init_drivers_finds_a_gpu_and_no_npu),
+		ze_test(last_error_names_the_cause),
+		ze_test(default_context_allocates_and_cannot_be_destroyed),
+		ze_test(objects_tell_how_they_were_made),
+		ze_test(launch_with_arguments_is_done_when_the_list_is),
+		ze_test(launch_parameters_can_ask_for_cooperation),
+		ze_test(counter_based_events_count_however_they_are_made),
+		ze_test(recorded_list_signals_its_counter_anew_on_an_immediate_list),
+		ze_test(ipc_handle_converts_to_a_descriptor_and_back),
+		ze_test(sysman_finds_the_device_by_its_uuid),
+	};
+
+	return run_level_zero_tests(tests, argc, argv);
+}

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: MIT
+# SPIR-V modules for the tests, from OpenCL C or assembly, as $(BUILD)/tests/spirv/NAME.spv.
+
+# The translator reads only bitcode of its own LLVM, and that of LLVM 15 only with typed pointers.
+SPIRV_LLVM := $(if $(shell command -v llvm-spirv-$(LLVM_VERSION)),$(LLVM_VERSION),15)
+SPIRV_CLANG := clang-$(SPIRV_LLVM) -cc1 -triple spir64 $(if $(filter 15,$(SPIRV_LLVM)),-no-opaque-pointers) \
+	-finclude-default-header -fdeclare-opencl-builtins -emit-llvm-bc -O1
+
+# Make $@ from the OpenCL C in $<, with the options $(1).
+define compile_spirv
+@mkdir -p $(@D)
+$(SPIRV_CLANG) $(1) $< -o $(@:.spv=.bc)
+llvm-spirv-$(SPIRV_LLVM) --spirv-ext=+all $(@:.spv=.bc) -o $@
+endef
+
+$(BUILD)/tests/spirv/%.spv: tests/spirv/%.cl
+	$(call compile_spirv,-cl-std=CL2.0)
+
+$(BUILD)/tests/spirv/%.spv: tests/spirv/%.spvasm
+	@mkdir -p $(@D)
+	spirv-as --target-env spv1.4 $< -o $@
+
+SPIRV_MODULES := $(patsubst %,$(BUILD)/%.spv,$(basename $(wildcard tests/spirv/*.cl tests/spirv/*.spvasm)))
+
+$(filter $(BUILD)/tests/ze_%,$(API_TESTS)) $(LEVEL_ZERO_TESTS): | $(SPIRV_MODULES)

@@ -139,12 +139,14 @@ static void physical_memory_keeps_its_contents_wherever_it_is_mapped(void **stat
 	ze_physical_mem_desc_t desc = { ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = 3 * PAGE };
 	ze_kernel_handle_t kernel = make_kernel("add");
 	ze_physical_mem_handle_t physical;
+	/* Only a hint, which older validation layers insist on. */
+	void *taken = device_memory(PAGE);
 	size_t page;
 	char *range;
 
 	assert_ze(zeVirtualMemQueryPageSize(ze.context, ze.device, 1, &page));
 	assert_int_equal(page, PAGE);
-	assert_ze(zeVirtualMemReserve(ze.context, NULL, 8 * PAGE, (void **)&range));
+	assert_ze(zeVirtualMemReserve(ze.context, taken, 8 * PAGE, (void **)&range));
 	assert_ze(zePhysicalMemCreate(ze.context, ze.device, &desc, &physical));
 	assert_ze(zeVirtualMemMap(ze.context, range + PAGE, 3 * PAGE, physical, 0, writable));
 	assert_int_equal(type_of(range + PAGE, NULL), ZE_MEMORY_TYPE_DEVICE);

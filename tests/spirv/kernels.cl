@@ -35,13 +35,13 @@ kernel void reverse(global int *values, local int *shared)
 
 struct record {
 	char tag;
-	global long *target;
+	ulong target;
 	short parts[3];
 };
 
 kernel void unpack(struct record record, global int *optional)
 {
-	*record.target = record.tag + record.parts[2] + (optional ? *optional : 1000);
+	*(global long *)record.target = record.tag + record.parts[2] + (optional ? *optional : 1000);
 }
 
 /* It ends only if all groups run at once. */

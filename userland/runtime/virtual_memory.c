@@ -141,8 +141,8 @@ static void assign(const char *address, size_t size, struct run model)
 	for_each_run(run, address, size) {
 		struct run *next;
 
-		while (end_of(run) < address + size &&
-		       (next = run_at(end_of(run)))->mapping.id == run->mapping.id) {
+		while (end_of(run) < address + size && (next = run_at(end_of(run))) &&
+		       next->mapping.id == run->mapping.id) {
 			size_t more = next->mapping.size;
 
 			remove_run(next);

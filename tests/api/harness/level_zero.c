@@ -22,8 +22,8 @@ static struct {
 static size_t made_count;
 static ze_module_handle_t kernels;
 
-void check_result(ze_result_t result, ze_result_t expected, const char *call, const char *file,
-		  int line)
+void check_ze_result(ze_result_t result, ze_result_t expected, const char *call, const char *file,
+		     int line)
 {
 	if (result != expected) {
 		print_error("%s gave %#x, not %#x\n", call, result, expected);

@@ -49,10 +49,10 @@ int level_zero_clean_up(void **state);
 	((argc) > 1 ? cmocka_set_test_filter((argv)[1]) : (void)0, \
 	 cmocka_run_group_tests(tests, level_zero_setup, level_zero_teardown))
 
-void check_result(ze_result_t result, ze_result_t expected, const char *call, const char *file,
-		  int line);
+void check_ze_result(ze_result_t result, ze_result_t expected, const char *call, const char *file,
+		     int line);
 #define assert_ze_result(call, expected) \
-	check_result(call, ZE_RESULT_##expected, #call, __FILE__, __LINE__)
+	check_ze_result(call, ZE_RESULT_##expected, #call, __FILE__, __LINE__)
 #define assert_ze_error(call, expected) assert_ze_result(call, ERROR_##expected)
 #define assert_ze(call) assert_ze_result(call, SUCCESS)
 

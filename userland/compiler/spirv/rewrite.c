@@ -3,7 +3,7 @@
  * SPIR-V to SPIR-V: specialise a module, and bring it down to what llvm-spirv 15 reads. That release
  * aborts on several instructions of SPIR-V 1.0 to 1.4 and on hints that newer producers add.
  *
- * The validator may have stopped at a complaint that we tolerate, so no operand is trusted here.
+ * This runs before the validator too, so no operand is trusted here.
  */
 #define SPV_ENABLE_UTILITY_CODE
 #include "compiler/spirv/rewrite.h"
@@ -38,11 +38,11 @@ struct rewriter {
 	const spirv_word **definitions; /* by id, for ids below input_bound */
 	uint32_t input_bound;
 	uint32_t next_id;
-	GHashTable *values; /* SpecId to GBytes */
+	GHashTable *values; /* SpecId to GBytes, or NULL */
 	GHashTable *specialised; /* result id to the same GBytes */
 };
 
-/* Extensions that change no result, and their decorations and execution modes. */
+/* Extensions that change no result, and the numbers that they add. */
 static const char *const hint_extensions[] = {
 	"SPV_EXT_optnone",
 	"SPV_INTEL_cache_controls",
@@ -56,10 +56,14 @@ static const char *const hint_extensions[] = {
 };
 
 enum {
+	CAPABILITY_FP_MAX_ERROR = 6169,
 	DECORATION_FP_MAX_ERROR = 6170,
+	CAPABILITY_HOST_ACCESS = 6187,
 	DECORATION_HOST_ACCESS = 6188,
+	CAPABILITY_CACHE_CONTROLS = 6441,
 	DECORATION_CACHE_CONTROL_LOAD = 6442,
 	DECORATION_CACHE_CONTROL_STORE = 6443,
+	CAPABILITY_REGISTER_LIMITS = 6460,
 	MODE_MAXIMUM_REGISTERS = 6461,
 	MODE_NAMED_MAXIMUM_REGISTERS = 6463,
 };
@@ -120,8 +124,8 @@ static void survey(struct rewriter *r, const spirv_word *instruction)
 	id = has_result ? spirv_operand(instruction, has_type ? 2 : 1) : 0;
 	if (id && id < r->input_bound)
 		r->definitions[id] = instruction;
-	if (spirv_opcode(instruction) == SpvOpDecorate && spirv_length(instruction) == 4 &&
-	    instruction[2] == SpvDecorationSpecId)
+	if (r->values && spirv_opcode(instruction) == SpvOpDecorate &&
+	    spirv_length(instruction) == 4 && instruction[2] == SpvDecorationSpecId)
 		g_hash_table_insert(
 			r->specialised, GUINT_TO_POINTER(instruction[1]),
 			g_hash_table_lookup(r->values, GUINT_TO_POINTER(instruction[3])));
@@ -150,6 +154,10 @@ static bool is_hint(const struct rewriter *r, const spirv_word *instruction)
 	case SpvOpDecorateString:
 	case SpvOpMemberDecorateString:
 		return true;
+	case SpvOpCapability:
+		which = spirv_operand(instruction, 1);
+		return which == CAPABILITY_FP_MAX_ERROR || which == CAPABILITY_HOST_ACCESS ||
+		       which == CAPABILITY_CACHE_CONTROLS || which == CAPABILITY_REGISTER_LIMITS;
 	case SpvOpExtension:
 		return g_strv_contains(hint_extensions, spirv_string(instruction, 1));
 	case SpvOpExtInstImport:
@@ -305,6 +313,34 @@ static bool rewrite_shuffle(struct rewriter *r, const spirv_word *instruction)
 	return true;
 }
 
+/* The translator constructs only from constants. A vector's parts may be shorter vectors. */
+static void rewrite_construct(struct rewriter *r, const spirv_word *instruction)
+{
+	uint32_t type = spirv_operand(instruction, 1), whole = r->next_id++, index = 0;
+	bool is_vector = spirv_opcode(definition(r, type)) == SpvOpTypeVector;
+
+	EMIT(r, SECTION_GLOBALS, SpvOpUndef, type, whole);
+	for (uint32_t i = 3; i < spirv_length(instruction); i++) {
+		const spirv_word *part_type = definition(r, type_of(r, instruction[i]));
+		bool spread = is_vector && spirv_opcode(part_type) == SpvOpTypeVector;
+		uint32_t count = spread ? MIN(spirv_operand(part_type, 3), MAX_COMPONENTS) : 1;
+
+		for (uint32_t j = 0; j < count; j++) {
+			bool last = i == spirv_length(instruction) - 1 && j == count - 1;
+			uint32_t member = spread ? r->next_id++ : instruction[i];
+			uint32_t filled = last ? instruction[2] : r->next_id++;
+
+			if (spread)
+				EMIT(r, r->section, SpvOpCompositeExtract,
+				     spirv_operand(part_type, 2), member, instruction[i], j);
+			EMIT(r, r->section, SpvOpCompositeInsert, type, filled, member, whole,
+			     index);
+			whole = filled;
+			index++;
+		}
+	}
+}
+
 /* Return false if @instruction stays as it is. */
 static bool replace(struct rewriter *r, const spirv_word *instruction)
 {
@@ -329,6 +365,11 @@ static bool replace(struct rewriter *r, const spirv_word *instruction)
 	case SpvOpCopyMemory:
 	case SpvOpCopyMemorySized:
 		rewrite_copy(r, instruction);
+		return true;
+	case SpvOpCompositeConstruct:
+		if (spirv_length(instruction) <= 3)
+			return false;
+		rewrite_construct(r, instruction);
 		return true;
 	case SpvOpVectorShuffle:
 		return rewrite_shuffle(r, instruction);
@@ -359,7 +400,18 @@ static void rewrite_instruction(struct rewriter *r, const spirv_word *instructio
 				    spirv_length(instruction));
 }
 
-GBytes *spirv_rewrite(const void *bytes, size_t size, GHashTable *values)
+static void keep_essential(struct rewriter *r, const spirv_word *instruction)
+{
+	SpvOp opcode = spirv_opcode(instruction);
+
+	if (!is_hint(r, instruction) && opcode != SpvOpLoopMerge && opcode != SpvOpSelectionMerge &&
+	    opcode != SpvOpLoopControlINTEL)
+		g_array_append_vals(r->sections[0], instruction, spirv_length(instruction));
+}
+
+/* Make a module of what @visit emits for each instruction. */
+static GBytes *transform(const void *bytes, size_t size, GHashTable *values, uint32_t max_version,
+			 void (*visit)(struct rewriter *r, const spirv_word *instruction))
 {
 	const spirv_word *header = bytes;
 	struct rewriter r = { .values = values };
@@ -382,7 +434,7 @@ GBytes *spirv_rewrite(const void *bytes, size_t size, GHashTable *values)
 	for_each_spirv_instruction(instruction, bytes, size)
 		survey(&r, instruction);
 	for_each_spirv_instruction(instruction, bytes, size)
-		rewrite_instruction(&r, instruction);
+		visit(&r, instruction);
 
 	for (int i = 1; i < SECTION_COUNT; i++) {
 		g_array_append_vals(module, r.sections[i]->data, r.sections[i]->len);
@@ -390,9 +442,19 @@ GBytes *spirv_rewrite(const void *bytes, size_t size, GHashTable *values)
 	}
 	g_array_index(module, uint32_t, SPIRV_HEADER_BOUND) = r.next_id;
 	g_array_index(module, uint32_t, SPIRV_HEADER_VERSION) =
-		MIN(header[SPIRV_HEADER_VERSION], NEWEST_READABLE_VERSION);
+		MIN(header[SPIRV_HEADER_VERSION], max_version);
 	g_hash_table_unref(r.specialised);
 	g_free(r.definitions);
 	size = module->len * sizeof(uint32_t);
 	return g_bytes_new_take(g_array_free(module, false), size);
+}
+
+GBytes *spirv_essentials(const void *bytes, size_t size)
+{
+	return transform(bytes, size, NULL, UINT32_MAX, keep_essential);
+}
+
+GBytes *spirv_rewrite(const void *bytes, size_t size, GHashTable *values)
+{
+	return transform(bytes, size, values, NEWEST_READABLE_VERSION, rewrite_instruction);
 }

@@ -20,6 +20,12 @@
  */
 GBytes *spirv_rewrite(const void *bytes, size_t size, GHashTable *values);
 
+/*
+ * Return the module for the validator, which stops at its first complaint: without the hints, which
+ * may be newer than it is, and without merge instructions, which producers misplace.
+ */
+GBytes *spirv_essentials(const void *bytes, size_t size);
+
 /* How many id operands @opcode passes to its function, or 0 if the translator knows it. */
 unsigned int spirv_deferred_operands(SpvOp opcode);
 void spirv_define_deferred(LLVMModuleRef module);

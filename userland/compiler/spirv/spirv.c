@@ -62,13 +62,13 @@ static char *find_translator(void)
 }
 
 /* Run @argv on @module, and return its exit status and in @messages what it said. */
-static int run_tool(const char *const *argv, const void *module, size_t size, char **messages)
+static int run_tool(const char *const *argv, GBytes *module, char **messages)
 {
 	struct memory_file input, errors;
 	g_autoptr(GBytes) text = NULL;
 	int log = dup(STDERR_FILENO), status;
 
-	memory_file_create(&input, module, size);
+	memory_file_create(&input, g_bytes_get_data(module, NULL), g_bytes_get_size(module));
 	memory_file_create(&errors, NULL, 0);
 	lseek(input.fd, 0, SEEK_SET);
 	dup2(errors.fd, STDERR_FILENO);
@@ -84,10 +84,13 @@ static int run_tool(const char *const *argv, const void *module, size_t size, ch
 
 static bool validate(const char *validator, const void *bytes, size_t size)
 {
+	g_autoptr(GBytes) module = spirv_essentials(bytes, size);
 	g_autofree char *complaint = NULL;
 	const char *cause;
 
-	if (!run_tool((const char *[]){ validator, "-", NULL }, bytes, size, &complaint))
+	if (!module)
+		return false;
+	if (!run_tool((const char *[]){ validator, "-", NULL }, module, &complaint))
 		return true;
 	cause = complaint + (g_str_has_prefix(complaint, "error: ") ? strlen("error: ") : 0);
 	for (const char *const *tolerated = tolerated_complaints; *tolerated; tolerated++) {
@@ -113,12 +116,15 @@ static LLVMModuleRef translate(LLVMContextRef context, const char *translator, G
 	status = run_tool((const char *[]){ translator, "-r", "--spirv-target-env=CL2.0",
 					    "--spirv-gen-kernel-arg-name-md", "-o", output.path,
 					    "/proc/self/fd/0", NULL },
-			  g_bytes_get_data(spirv, NULL), g_bytes_get_size(spirv), &messages);
+			  spirv, &messages);
 	bitcode = memory_file_finish(&output);
 	if (status || !g_bytes_get_size(bitcode)) {
-		/* A stack dump and a request for a bug report follow the cause. */
+		/* A request for a bug report and a stack dump follow the cause, if there is one. */
+		const char *cause =
+			g_str_has_prefix(messages, "PLEASE") ? "the translator crashed" : messages;
+
 		fprintf(stderr, "error: the SPIR-V module cannot be translated: %.*s\n",
-			(int)strcspn(messages, "\n"), messages);
+			(int)strcspn(cause, "\n"), cause);
 		return NULL;
 	}
 	buffer = LLVMCreateMemoryBufferWithMemoryRange(g_bytes_get_data(bitcode, NULL),

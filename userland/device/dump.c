@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "device/dump.h"
 #include "kmod/streamer/command_table.h"
@@ -31,21 +32,6 @@ struct walk {
 	bool failed;
 };
 
-static int write_all(int fd, const char *bytes, size_t size)
-{
-	while (size) {
-		ssize_t written = write(fd, bytes, size);
-
-		if (written < 0 && errno != EINTR)
-			return -errno;
-		if (written > 0) {
-			bytes += written;
-			size -= written;
-		}
-	}
-	return 0;
-}
-
 /* Each process that records holds a shared lock. One that is alone starts the file afresh. */
 static int claim_file(int fd)
 {
@@ -63,7 +49,7 @@ static int claim_file(int fd)
 			return -errno;
 	}
 	flock(fd, LOCK_SH);
-	return write_all(fd, (const char *)&header, sizeof(header));
+	return mica_file_write(fd, &header, sizeof(header));
 }
 
 int dump_open(const char *path, struct dump **result)
@@ -209,7 +195,8 @@ static int record(struct dump *dump, const struct dump_submission *submission)
 		record_segment(&walk, walk.targets[i]);
 
 	walk.failed |= ferror(walk.records);
-	error = fclose(walk.records) || walk.failed ? -ENOMEM : write_all(dump->fd, bytes, size);
+	error = fclose(walk.records) || walk.failed ? -ENOMEM :
+						      mica_file_write(dump->fd, bytes, size);
 	tdestroy(walk.seen, keep);
 	free(walk.targets);
 	free(bytes);

@@ -8,6 +8,7 @@
 
 struct mica_event;
 struct mica_list;
+struct mica_query;
 
 enum mica_command_kind {
 	MICA_COMMAND_LAUNCH,
@@ -18,6 +19,14 @@ enum mica_command_kind {
 	MICA_COMMAND_RESET_EVENT,
 	MICA_COMMAND_WRITE_TIMESTAMP,
 	MICA_COMMAND_QUERY_TIMESTAMPS,
+	MICA_COMMAND_METRICS,
+};
+
+enum mica_metrics_step {
+	MICA_METRICS_BEGIN, /* of a query; the value is the id of its reports */
+	MICA_METRICS_END,
+	MICA_METRICS_CONFIGURE, /* load the query's metric set and tiles into the context */
+	MICA_METRICS_MARKER, /* put the value into the process's streams */
 };
 
 /* Rows and slices of bytes. A pitch does not matter where there is only one row or slice. */
@@ -65,6 +74,11 @@ struct mica_command {
 			struct mica_event *event;
 			void *to; /* receives a struct mica_event_stamps */
 		} query;
+		struct {
+			enum mica_metrics_step step;
+			struct mica_query *query;
+			uint32_t value;
+		} metrics;
 	};
 };
 

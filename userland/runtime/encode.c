@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/event_tag.h"
+#include "runtime/profile.h"
 #include "runtime/replay.h"
 #include "runtime/stream.h"
 
@@ -82,6 +83,8 @@ void room_for_command(struct encoder_room *room, const struct mica_command *comm
 		room_for_walker(room,
 				recording_data_bytes(sizeof(struct launch)) + info->argument_bytes,
 				1 + info->argument_count);
+		if (unlikely(profile_measures_launches))
+			room_for_profile(room);
 		break;
 	case MICA_COMMAND_COPY:
 		room->recording.dwords += MICA_COPY_MAX_DWORDS;
@@ -102,6 +105,9 @@ void room_for_command(struct encoder_room *room, const struct mica_command *comm
 	case MICA_COMMAND_WRITE_TIMESTAMP:
 		room_for_signal(room);
 		room_for_walker(room, sizeof(struct readout), 0);
+		break;
+	case MICA_COMMAND_METRICS:
+		room_for_metrics(room);
 		break;
 	case MICA_COMMAND_QUERY_TIMESTAMPS:
 		room->recording.dwords += MI_FLUSH_DW_MAX_DWORDS;
@@ -282,7 +288,7 @@ struct timestamp_tag *encode_stamps(struct encoder *encoder)
 
 bool is_one_walker(const struct mica_submission *submission)
 {
-	return submission->command_count == 1 &&
+	return submission->command_count == 1 && !profile_measures_launches &&
 	       (submission->commands->kind == MICA_COMMAND_LAUNCH ||
 		submission->commands->kind == MICA_COMMAND_CALL);
 }
@@ -364,6 +370,14 @@ static void encode_launch(struct encoder *encoder, const struct mica_command *co
 		bind_arguments(encoder, kernel, arguments, &launch->dispatch.largest_object);
 	recording_hold(encoder->recording, &kernel->program->object, false);
 	emit_walker(&encoder->recording->batch, &walker, MICA_WORK_AFTER_PREVIOUS, tag);
+}
+
+static void encode_measured_launch(struct encoder *encoder, const struct mica_command *command)
+{
+	struct mica_query *query = encode_profile_begin(encoder);
+
+	encode_launch(encoder, command, NULL);
+	encode_profile_end(encoder, query, command->launch.kernel->name);
 }
 
 static void encode_call(struct encoder *encoder, void (*function)(void *data), void *data,
@@ -456,7 +470,10 @@ void encode_command(struct encoder *encoder, const struct mica_command *command,
 {
 	switch (command->kind) {
 	case MICA_COMMAND_LAUNCH:
-		encode_launch(encoder, command, tag);
+		if (unlikely(profile_measures_launches))
+			encode_measured_launch(encoder, command);
+		else
+			encode_launch(encoder, command, tag);
 		break;
 	case MICA_COMMAND_COPY:
 		encode_copy(encoder, command);
@@ -477,6 +494,9 @@ void encode_command(struct encoder *encoder, const struct mica_command *command,
 		break;
 	case MICA_COMMAND_WRITE_TIMESTAMP:
 		encode_write_timestamp(encoder, command->timestamp);
+		break;
+	case MICA_COMMAND_METRICS:
+		encode_metrics(encoder, command);
 		break;
 	case MICA_COMMAND_QUERY_TIMESTAMPS:
 		encode_query(encoder, command->query.event, command->query.to);

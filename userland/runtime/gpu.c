@@ -13,6 +13,7 @@
 #include "runtime/compiler.h"
 #include "runtime/inject.h"
 #include "runtime/instance.h"
+#include "runtime/profile.h"
 
 static struct mica_gpu whole, tiles[MICA_MAX_TILES];
 
@@ -84,6 +85,7 @@ static void describe(void)
 		tiles[i].threads = topology->tiles[i].threads;
 		tiles[i].cache_bytes = whole.cache_bytes / whole.tile_count;
 	}
+	profile_init(&whole);
 }
 
 struct mica_gpu *mica_gpu_get(void)

@@ -14,10 +14,9 @@
 #define MAX_RULES 32
 
 static const char *const fault_names[MICA_FAULT_COUNT] = {
-	[MICA_FAULT_ALLOCATION] = "allocation",
-	[MICA_FAULT_BUILD] = "build",
-	[MICA_FAULT_SUBMISSION] = "submission",
-	[MICA_FAULT_LOST] = "lost",
+	[MICA_FAULT_ALLOCATION] = "allocation",		  [MICA_FAULT_BUILD] = "build",
+	[MICA_FAULT_SUBMISSION] = "submission",		  [MICA_FAULT_LOST] = "lost",
+	[MICA_FAULT_METRIC_OVERFLOW] = "metric-overflow", [MICA_FAULT_METRIC_READ] = "metric-read",
 };
 
 static struct rule {
@@ -55,7 +54,7 @@ bool mica_inject_init(void)
 		text = rule_count < MAX_RULES ? parse_rule(text, &rules[rule_count++]) : NULL;
 		if (!text) {
 			mica_log(
-				"MICA_INJECT=%s is wrong: expected up to %d of allocation:N, build:N, submission:N or lost:N, with N from 1, separated by commas",
+				"MICA_INJECT=%s is wrong: expected up to %d of allocation:N, build:N, submission:N, lost:N, metric-overflow:N or metric-read:N, with N from 1, separated by commas",
 				setting, MAX_RULES);
 			return false;
 		}

@@ -12,6 +12,8 @@ enum mica_injection {
 	MICA_FAULT_BUILD, /* cached or not: MICA_ERROR_BUILD, with a log */
 	MICA_FAULT_SUBMISSION, /* to a queue: MICA_ERROR_RESOURCES, and nothing is submitted */
 	MICA_FAULT_LOST, /* counts submissions too: the device is lost */
+	MICA_FAULT_METRIC_OVERFLOW, /* counts reads of a metric stream: a sample is dropped */
+	MICA_FAULT_METRIC_READ, /* such a read fails */
 	MICA_FAULT_COUNT,
 };
 

@@ -72,6 +72,7 @@ static struct instance *open_instance(void)
 	if (!instance->engine)
 		goto destroy_batches;
 	tag_pool_init(&instance->tags, instance->device);
+	pthread_mutex_init(&instance->queries.lock, NULL);
 	monitor_init(&instance->monitor);
 	return instance;
 

@@ -11,6 +11,14 @@
 
 struct stream;
 
+/* Of metric queries. */
+struct query_pool {
+	pthread_mutex_t lock;
+	struct mica_query *free;
+	void *blocks;
+	size_t count;
+};
+
 struct instance {
 	struct device *device;
 	struct engine *engine;
@@ -21,6 +29,7 @@ struct instance {
 	bool inherited;
 	atomic_bool lost;
 	struct tag_pool tags;
+	struct query_pool queries;
 	struct monitor monitor;
 };
 

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The library's half of `mica metrics`. MICA_METRICS names a file that starts with a request. Each
+ * process appends a record for every launch, or for every sample of a stream.
+ */
+#ifndef MICA_RUNTIME_PROFILE_H
+#define MICA_RUNTIME_PROFILE_H
+
+#include "runtime/metric_query.h"
+
+#define MICA_PROFILE_MAGIC "MICAPROF"
+#define MICA_PROFILE_VERSION 1
+#define MICA_PROFILE_NAME_BYTES 4096
+
+struct mica_profile_request {
+	char magic[8];
+	uint32_t version;
+	uint32_t metric_set;
+	uint64_t period_ns; /* 0 asks for launches */
+};
+
+/* A launch's record goes on with the name of its kernel. One that was not measured has version 0. */
+struct mica_profile_record {
+	uint32_t process;
+	uint32_t name_bytes; /* at most MICA_PROFILE_NAME_BYTES, with no terminator */
+	struct mica_interval interval;
+};
+
+/* Before the first command. A request that cannot be met is named and ignored. */
+void profile_init(const struct mica_gpu *gpu);
+
+extern bool profile_measures_launches;
+
+/* For encode.c: what goes around a launch if profile_measures_launches. */
+void room_for_profile(struct encoder_room *room);
+struct mica_query *encode_profile_begin(struct encoder *encoder);
+void encode_profile_end(struct encoder *encoder, struct mica_query *query, const char *kernel_name);
+
+#endif

@@ -8,6 +8,7 @@
 
 #include <level_zero/ze_api.h>
 #include <level_zero/zes_api.h>
+#include <level_zero/zet_api.h>
 
 #define CURRENT_STYPE_KERNEL_MAX_GROUP_SIZE ((ze_structure_type_t)0x10013)
 #define CURRENT_STYPE_COUNTER_BASED_POOL ((ze_structure_type_t)0x20014)
@@ -17,6 +18,7 @@
 #define CURRENT_STYPE_COUNTER_BASED_EVENT ((ze_structure_type_t)0x2003a)
 #define CURRENT_STYPE_EXTERNAL_COUNTER ((ze_structure_type_t)0x2003b)
 #define CURRENT_STYPE_AGGREGATE_COUNTER ((ze_structure_type_t)0x2003f)
+#define CURRENT_STYPE_METRIC_CLOCK ((ze_structure_type_t)0x9)
 #define CURRENT_STYPE_SYSMAN_DEVICE_EXT ((ze_structure_type_t)0x2d)
 
 enum {
@@ -41,6 +43,13 @@ struct current_cache_line_size {
 	ze_structure_type_t stype;
 	void *pNext;
 	size_t cacheLineSize;
+};
+
+struct current_metric_clock {
+	ze_structure_type_t stype;
+	const void *pNext;
+	uint64_t timerResolution;
+	uint64_t timestampValidBits;
 };
 
 struct current_cooperative_launch {
@@ -132,6 +141,13 @@ ze_result_t mica_zeMemGetIpcHandleFromFileDescriptorExp(ze_context_handle_t cont
 							ze_ipc_mem_handle_t *handle);
 ze_result_t mica_zeMemGetFileDescriptorFromIpcHandleExp(ze_context_handle_t context,
 							ze_ipc_mem_handle_t handle, uint64_t *fd);
+
+ze_result_t mica_zetMetricGroupGetGlobalTimestampsExp(zet_metric_group_handle_t group,
+						      ze_bool_t on_host, uint64_t *global,
+						      uint64_t *metric);
+ze_result_t mica_zetDeviceGetConcurrentMetricGroupsExp(zet_device_handle_t device, uint32_t count,
+						       zet_metric_group_handle_t *groups,
+						       uint32_t *set_sizes, uint32_t *set_count);
 
 ze_result_t mica_zesInit(uint32_t flags);
 ze_result_t mica_zesDriverGetExtensionProperties(zes_driver_handle_t driver, uint32_t *count,

@@ -25,6 +25,7 @@ struct _ze_device_handle_t {
 	ze_device_handle_t root; /* for a tile that may know of it */
 	bool is_subdevice; /* a tile that zeDeviceGet() lists is not one */
 	uint32_t subdevice_count;
+	atomic_uint active_metric_domains;
 };
 
 struct _ze_driver_handle_t {

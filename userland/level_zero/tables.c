@@ -317,6 +317,55 @@ TABLE(zesGetTemperature,
 	{ 3, 0, zesTemperatureGetState },
 )
 
+TABLE(zetGetContext,
+	{ 0, 0, zetContextActivateMetricGroups },
+)
+
+TABLE(zetGetCommandList,
+	{ 0, 0, zetCommandListAppendMetricStreamerMarker },
+	{ 1, 0, zetCommandListAppendMetricQueryBegin },
+	{ 2, 0, zetCommandListAppendMetricQueryEnd },
+	{ 3, 0, zetCommandListAppendMetricMemoryBarrier },
+)
+
+TABLE(zetGetMetric,
+	{ 0, 0, zetMetricGet },
+	{ 1, 0, zetMetricGetProperties },
+)
+
+TABLE(zetGetMetricGroup,
+	{ 0, 0, zetMetricGroupGet },
+	{ 1, 0, zetMetricGroupGetProperties },
+	{ 2, 0, zetMetricGroupCalculateMetricValues },
+)
+
+TABLE(zetGetMetricGroupExp,
+	{ 0, 2, zetMetricGroupCalculateMultipleMetricValuesExp },
+	{ 1, 5, mica_zetMetricGroupGetGlobalTimestampsExp },
+)
+
+TABLE(zetGetMetricStreamer,
+	{ 0, 0, zetMetricStreamerOpen },
+	{ 1, 0, zetMetricStreamerClose },
+	{ 2, 0, zetMetricStreamerReadData },
+)
+
+TABLE(zetGetMetricQueryPool,
+	{ 0, 0, zetMetricQueryPoolCreate },
+	{ 1, 0, zetMetricQueryPoolDestroy },
+)
+
+TABLE(zetGetMetricQuery,
+	{ 0, 0, zetMetricQueryCreate },
+	{ 1, 0, zetMetricQueryDestroy },
+	{ 2, 0, zetMetricQueryReset },
+	{ 3, 0, zetMetricQueryGetData },
+)
+
+TABLE(zetGetDeviceExp,
+	{ 0, 10, mica_zetDeviceGetConcurrentMetricGroupsExp },
+)
+
 /* Older loaders refuse a driver that lacks any table of their day. */
 TABLE(zeGetDeviceExp)
 TABLE(zeGetEventExp)
@@ -333,16 +382,8 @@ TABLE(zesGetLed)
 TABLE(zesGetRas)
 TABLE(zesGetDiagnostics)
 TABLE(zetGetDevice)
-TABLE(zetGetContext)
-TABLE(zetGetCommandList)
 TABLE(zetGetModule)
 TABLE(zetGetKernel)
-TABLE(zetGetMetric)
-TABLE(zetGetMetricGroup)
-TABLE(zetGetMetricGroupExp)
-TABLE(zetGetMetricStreamer)
-TABLE(zetGetMetricQueryPool)
-TABLE(zetGetMetricQuery)
 TABLE(zetGetTracerExp)
 TABLE(zetGetDebug)
 /* clang-format on */

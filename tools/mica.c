@@ -20,6 +20,9 @@ static const struct subcommand {
 	{ "info", "[--device]", "describe the device and list the settings", info_main },
 	{ "decode", "[--dwords] FILE", "print the batches that MICA_DUMP=FILE recorded",
 	  decode_main },
+	{ "metrics",
+	  "[--stream] [--period MICROSECONDS] [--group NAME] [--system] [--csv|--json] [-o FILE] COMMAND [ARGUMENT...] | --list",
+	  "profile the kernels of a program", metrics_main },
 	{},
 };
 

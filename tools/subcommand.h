@@ -10,6 +10,7 @@
 #define SUBCOMMAND_USAGE (-1)
 
 int decode_main(int argc, char **argv);
+int metrics_main(int argc, char **argv);
 int run_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: MIT
+/* `mica metrics`: run a program as `mica run` does, then print what its kernels did. */
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/macros.h"
+#include "runtime/profile.h"
+#include "tools/metrics_report.h"
+#include "tools/subcommand.h"
+
+#define DEFAULT_PERIOD_NS NS_PER_MS
+#define SYSTEM_PERIOD_NS (10 * NS_PER_MS)
+/* As in `mica run`, apart from the program's own statuses. */
+#define EXIT_OURS 125
+#define EXIT_SIGNAL_BASE 128
+
+struct options {
+	const struct mica_metric_group *group;
+	enum output_format format;
+	const char *output_path;
+	uint64_t period_ns; /* 0 for a table of kernels */
+	bool list, system;
+};
+
+static bool parse_group(const char *name, struct options *options)
+{
+	for (unsigned int i = 0; i < MICA_METRIC_GROUPS; i++) {
+		options->group = &mica_metric_groups()[i];
+		if (!strcasecmp(name, options->group->name))
+			return true;
+	}
+	mica_log("no metric group is called '%s': see mica metrics --list", name);
+	return false;
+}
+
+static bool parse_period(const char *text, struct options *options)
+{
+	char *end;
+	unsigned long long microseconds = strtoull(text, &end, 10);
+
+	if (*end || !microseconds || microseconds > MICA_OA_LONGEST_PERIOD / NS_PER_US) {
+		mica_log("the period '%s' is not a number of microseconds from 1 to %llu", text,
+			 MICA_OA_LONGEST_PERIOD / NS_PER_US);
+		return false;
+	}
+	options->period_ns = MAX(microseconds * NS_PER_US, MICA_OA_SHORTEST_PERIOD);
+	if (options->period_ns != microseconds * NS_PER_US)
+		mica_log("the period is raised to the shortest, %llu microseconds",
+			 MICA_OA_SHORTEST_PERIOD / NS_PER_US);
+	return true;
+}
+
+static bool parse_options(int argc, char **argv, struct options *options)
+{
+	static const struct option known[] = {
+		{ "csv", no_argument, NULL, 'c' },
+		{ "group", required_argument, NULL, 'g' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "list", no_argument, NULL, 'l' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "period", required_argument, NULL, 'p' },
+		{ "stream", no_argument, NULL, 's' },
+		{ "system", no_argument, NULL, 'y' },
+		{},
+	};
+	bool valid = true;
+	int option;
+
+	*options = (struct options){ .group = mica_metric_groups() };
+	while (valid && (option = getopt_long(argc, argv, "+o:", known, NULL)) != -1) {
+		switch (option) {
+		case 'c':
+		case 'j':
+			options->format = option == 'c' ? OUTPUT_CSV : OUTPUT_JSON;
+			break;
+		case 'g':
+			valid = parse_group(optarg, options);
+			break;
+		case 'l':
+			options->list = true;
+			break;
+		case 'o':
+			options->output_path = optarg;
+			break;
+		case 'p':
+			valid = parse_period(optarg, options);
+			break;
+		case 's':
+			options->period_ns = options->period_ns ?: DEFAULT_PERIOD_NS;
+			break;
+		case 'y':
+			options->system = true;
+			break;
+		default:
+			valid = false;
+		}
+	}
+	return valid && options->list == (optind == argc);
+}
+
+static void list_metrics(struct output *output)
+{
+	const struct mica_metric_group *groups = mica_metric_groups();
+
+	output_add_column(output, "Group", NULL, strlen("ProcessorEvents"));
+	output_add_column(output, "Metric", NULL, strlen("InstructionsPerCycle"));
+	output_add_column(output, "Units", NULL, strlen("percent"));
+	output_add_column(output, "Description", NULL, 0);
+	output_begin(output);
+	for (unsigned int i = 0; i < MICA_METRIC_GROUPS; i++) {
+		for (unsigned int j = 0; j < groups[i].count; j++) {
+			const struct mica_metric *metric = groups[i].metrics[j];
+
+			output_row(output, (struct cell[]){ { .text = groups[i].name },
+							    { .text = metric->name },
+							    { .text = metric->units },
+							    { .text = metric->description } });
+		}
+	}
+	output_end(output);
+}
+
+/*
+ * The file has no name, so nothing is left behind. The program's processes open it through this
+ * process's /proc, which works even where they close what they inherit.
+ */
+static FILE *create_request(const struct options *options)
+{
+	const struct mica_profile_request request = { MICA_PROFILE_MAGIC, MICA_PROFILE_VERSION,
+						      options->group->metric_set,
+						      options->period_ns };
+	const char *folder = getenv("TMPDIR");
+	char path[PATH_MAX];
+	FILE *file = NULL;
+	int fd;
+
+	folder = folder && *folder ? folder : P_tmpdir;
+	snprintf(path, sizeof(path), "%s/mica-metrics-XXXXXX", folder);
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd >= 0) {
+		unlink(path);
+		snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), fd);
+		if (!mica_file_write(fd, &request, sizeof(request)) &&
+		    !setenv("MICA_METRICS", path, true))
+			file = fdopen(fd, "r");
+	}
+	if (!file)
+		mica_log("cannot make a temporary file in %s: %s", folder, strerror(errno));
+	return file;
+}
+
+/* An interrupt from the terminal ends the program, and what it did until then is printed. */
+static int wait_for_program(pid_t child, struct system_log *system, const sigset_t *signals)
+{
+	bool samples = system->has[SYSTEM_POWER] || system->has[SYSTEM_FREQUENCY];
+	const struct timespec period = { .tv_nsec = SYSTEM_PERIOD_NS };
+	int status = 0;
+
+	for (;;) {
+		pid_t ended = waitpid(child, &status, WNOHANG);
+		siginfo_t cause;
+
+		if (samples)
+			system_log_sample(system, mica_clock_ns());
+		if (ended)
+			break;
+		/* The terminal signals the program too, but another process signals only us. */
+		if (sigtimedwait(signals, &cause, samples ? &period : NULL) > 0 &&
+		    cause.si_signo != SIGCHLD && cause.si_code != SI_KERNEL)
+			kill(child, cause.si_signo);
+	}
+	return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+/* @argv[0] is not part of the command. */
+static int run_program(int argc, char **argv, struct report *report)
+{
+	static const int awaited[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM };
+	sigset_t signals, before;
+	pid_t child;
+	int status;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ARRAY_SIZE(awaited); i++)
+		sigaddset(&signals, awaited[i]);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &signals, &before);
+
+	report->start = mica_clock_ns();
+	child = fork();
+	if (!child) {
+		sigprocmask(SIG_SETMASK, &before, NULL);
+		_exit(run_main(argc, argv) & 0xff);
+	}
+	if (child < 0)
+		mica_log("cannot start %s: %s", argv[1], strerror(errno));
+	status = child < 0 ? EXIT_OURS : wait_for_program(child, &report->system, &signals);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return status;
+}
+
+static int profile(int argc, char **argv, const struct options *options, struct output output)
+{
+	struct report report = { create_request(options), options->group, .output = output };
+	bool reported;
+	int status;
+
+	if (!report.records)
+		return EXIT_OURS;
+	if (options->system) {
+		system_log_init(&report.system, "");
+		if (!report.system.has[SYSTEM_POWER])
+			mica_log("this machine does not let us read its power");
+		if (!report.system.has[SYSTEM_FREQUENCY])
+			mica_log("this machine does not let us read its frequency");
+	}
+	status = run_program(argc, argv, &report);
+
+	fseek(report.records, sizeof(struct mica_profile_request), SEEK_SET);
+	reported = options->period_ns ? report_samples(&report) : report_kernels(&report);
+	fclose(report.records);
+	free(report.system.samples);
+	return reported ? status : EXIT_OURS;
+}
+
+/* Standard output is the program's, so the default is a buffered copy of standard error. */
+static FILE *open_output(const struct options *options)
+{
+	const char *path = options->output_path;
+	FILE *file;
+
+	if (path && strcmp(path, "-") != 0)
+		file = fopen(path, "we");
+	else
+		file = fdopen(fcntl(path || options->list ? STDOUT_FILENO : STDERR_FILENO,
+				    F_DUPFD_CLOEXEC, 0),
+			      "w");
+	if (!file)
+		mica_log("cannot write %s: %s", path ?: "the output", strerror(errno));
+	return file;
+}
+
+int metrics_main(int argc, char **argv)
+{
+	struct options options;
+	struct output output;
+	int status = EXIT_SUCCESS;
+	bool failed;
+
+	if (!parse_options(argc, argv, &options))
+		return SUBCOMMAND_USAGE;
+	output = (struct output){ .file = open_output(&options), .format = options.format };
+	if (!output.file)
+		return EXIT_OURS;
+
+	if (options.list)
+		list_metrics(&output);
+	else
+		status = profile(argc - optind + 1, argv + optind - 1, &options, output);
+
+	failed = ferror(output.file);
+	if (fclose(output.file) || failed) {
+		mica_log("cannot write the output: %s", strerror(errno));
+		return EXIT_OURS;
+	}
+	return status;
+}

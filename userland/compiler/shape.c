@@ -34,7 +34,10 @@ struct shape shape_of(const struct shapes *shapes, LLVMValueRef value)
 {
 	const struct shape *shape = g_hash_table_lookup(shapes->values, value);
 
-	return shape ? *shape : uniform;
+	if (shape)
+		return *shape;
+	/* Nothing is known of an instruction that was added after the analysis. */
+	return LLVMIsAInstruction(value) ? irregular : uniform;
 }
 
 static struct shape operand_shape(const struct shapes *shapes, LLVMValueRef user, int index)

@@ -27,6 +27,8 @@ struct vectoriser {
 
 	/* The active lanes, as a vector of i1, or NULL for all. Code with effects has at least one. */
 	LLVMValueRef mask;
+	/* The mask that the chunk starts with. Its lanes are the first ones. */
+	LLVMValueRef entry_mask;
 	/* Each value of the item function to its struct slot. */
 	GHashTable *slots;
 	/* Counts emitted blocks: a form that was made in this one can be used directly. */

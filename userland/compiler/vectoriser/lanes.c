@@ -40,7 +40,9 @@ static LLVMValueRef count_zeros(const struct vectoriser *v, const char *intrinsi
 
 LLVMValueRef first_lane(const struct vectoriser *v)
 {
-	return v->mask ? count_zeros(v, "llvm.cttz", mask_bits(v, v->mask)) : ir_i32(0);
+	if (!v->mask || v->mask == v->entry_mask)
+		return ir_i32(0);
+	return count_zeros(v, "llvm.cttz", mask_bits(v, v->mask));
 }
 
 LLVMValueRef last_lane(const struct vectoriser *v)

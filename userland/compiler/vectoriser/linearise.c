@@ -374,7 +374,7 @@ static void emit_scope(struct vectoriser *v, struct scope *scope, const struct n
 
 void vectorise(struct variant *variant, enum mica_isa isa)
 {
-	LLVMValueRef item = variant->function, chunk = ir_declare_like(item), mask = NULL;
+	LLVMValueRef item = variant->function, chunk = ir_declare_like(item);
 	SCOPED_BUILDER(b);
 	struct vectoriser v = {
 		.b = b,
@@ -397,10 +397,10 @@ void vectorise(struct variant *variant, enum mica_isa isa)
 	for (unsigned int i = 0; i < ITEM_PARAMETERS; i++)
 		define(&v, LLVMGetParam(item, i), LLVMGetParam(chunk, i), NULL);
 	if (variant->partial)
-		mask = LLVMBuildICmp(b, LLVMIntSLT, ramp(&v, ir_int(32), 1),
-				     splat(&v, LLVMGetParam(chunk, ITEM_ACTIVE)), "");
+		v.entry_mask = LLVMBuildICmp(b, LLVMIntSLT, ramp(&v, ir_int(32), 1),
+					     splat(&v, LLVMGetParam(chunk, ITEM_ACTIVE)), "");
 	level.done = ir_new_block(b, "done");
-	emit_body(&v, &level, mask);
+	emit_body(&v, &level, v.entry_mask);
 	LLVMPositionBuilderAtEnd(b, level.done);
 	LLVMBuildRetVoid(b);
 

@@ -90,6 +90,7 @@ void streamer_space_init(struct streamer_space *space, struct streamer *streamer
 	run_queue_init(&space->runnable);
 	link_init(&space->waiters);
 	link_init(&space->contexts);
+	link_init(&space->ungathered);
 }
 
 int streamer_bind(struct streamer_space *space, struct streamer_binding *binding)

@@ -14,7 +14,8 @@ void streamer_context_init(struct streamer_context *context, struct streamer_spa
 	link_init(&context->space_run_link);
 	link_init(&context->device_run_link);
 	link_init(&context->watchdog_link);
-	link_init(&context->ungathered_link);
+	link_init(&context->space_gather_link);
+	link_init(&context->device_gather_link);
 	waiter_init(&context->semaphore);
 	link_insert_before(&context->link, &space->contexts);
 }

@@ -36,8 +36,10 @@ void context_set_activity(struct streamer_context *context, enum streamer_activi
 	meter_move(&context->space->totals, context, activity);
 	meter_move(&streamer->totals, context, activity);
 	context->activity = activity;
-	if (activity == STREAMER_BUSY && link_is_alone(&context->ungathered_link))
-		link_insert_before(&context->ungathered_link, &streamer->ungathered);
+	if (activity == STREAMER_BUSY && link_is_alone(&context->space_gather_link)) {
+		link_insert_before(&context->space_gather_link, &context->space->ungathered);
+		link_insert_before(&context->device_gather_link, &streamer->ungathered);
+	}
 }
 
 /* @global_time may precede the meter's last reading: the difference wraps, and the sum is right. */
@@ -108,18 +110,27 @@ void counters_gather(struct streamer_context *context)
 	for (tile = 0; tile < MICA_MAX_TILES; tile++)
 		if (tiles & 1u << tile)
 			gather_tile(context, tile);
-	if (context->activity != STREAMER_BUSY)
-		link_remove(&context->ungathered_link);
+	streamer_of(context)->units_left -= REPORT_UNITS;
+	if (context->activity != STREAMER_BUSY) {
+		link_remove(&context->space_gather_link);
+		link_remove(&context->device_gather_link);
+	}
 }
 
-void counters_gather_all(struct streamer *streamer)
+void counters_gather_space(struct streamer_space *space)
 {
 	struct streamer_link *node, *after;
 
-	for_each_link(node, after, &streamer->ungathered) {
-		counters_gather(link_owner(node, struct streamer_context, ungathered_link));
-		streamer->units_left -= REPORT_UNITS;
-	}
+	for_each_link(node, after, &space->ungathered)
+		counters_gather(link_owner(node, struct streamer_context, space_gather_link));
+}
+
+void counters_gather_device(struct streamer *streamer)
+{
+	struct streamer_link *node, *after;
+
+	for_each_link(node, after, &streamer->ungathered)
+		counters_gather(link_owner(node, struct streamer_context, device_gather_link));
 }
 
 static void report_meter(struct streamer_meter *meter, __u64 now, __u64 *busy_stalled_idle)

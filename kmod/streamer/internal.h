@@ -79,7 +79,8 @@ void context_set_activity(struct streamer_context *context, enum streamer_activi
 __u64 context_time(const struct streamer_context *context, __u64 global_time);
 /* Bring the counts in the totals up to date. */
 void counters_gather(struct streamer_context *context);
-void counters_gather_all(struct streamer *streamer);
+void counters_gather_space(struct streamer_space *space);
+void counters_gather_device(struct streamer *streamer);
 /* Fill in the counters that the rest of @report asks for. */
 void counters_report(struct streamer_totals *totals, struct mica_oa_report *report);
 

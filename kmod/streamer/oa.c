@@ -2,6 +2,7 @@
 /* Reports: MI_REPORT_PERF_COUNT, and the streams that a timer and markers fill. */
 #include "kmod/streamer/internal.h"
 
+#define UNITS_PER_TURN 1024
 #define ALL_TILES ((1u << MICA_MAX_TILES) - 1)
 
 _Static_assert(sizeof(struct mica_oa_report) == 256, "reports are as long as Intel's");
@@ -40,6 +41,11 @@ static struct mica_oa_report *report_at(struct streamer_oa_stream *stream, __u32
 	return &stream->reports[index & (stream->capacity - 1)];
 }
 
+bool streamer_oa_is_enabled(const struct streamer_oa_stream *stream)
+{
+	return !link_is_alone(&stream->link);
+}
+
 __u32 streamer_oa_available(const struct streamer_oa_stream *stream)
 {
 	return stream->tail - stream->head;
@@ -56,12 +62,17 @@ static struct mica_oa_report *append_report(struct streamer_oa_stream *stream)
 	return report_at(stream, stream->tail++);
 }
 
-/* The counters have been gathered, at streamer->now. */
 static void write_sample(struct streamer_oa_stream *stream, enum mica_oa_reason reason, __u32 id,
 			 __u32 context)
 {
 	struct streamer *streamer = stream->space->streamer;
 	__u32 tiles = stream->tile_mask;
+
+	streamer_read_clock(streamer);
+	if (stream->whole_device)
+		counters_gather_device(streamer);
+	else
+		counters_gather_space(stream->space);
 
 	while (tiles) {
 		struct mica_oa_report *report = append_report(stream);
@@ -85,8 +96,6 @@ static void write_sample(struct streamer_oa_stream *stream, enum mica_oa_reason 
 
 static void sample_now(struct streamer_oa_stream *stream, enum mica_oa_reason reason)
 {
-	streamer_read_clock(stream->space->streamer);
-	counters_gather_all(stream->space->streamer);
 	write_sample(stream, reason, stream->samples++, 0);
 }
 
@@ -100,10 +109,6 @@ void oa_write_marker(struct streamer_context *context, __u32 id)
 	struct streamer *streamer = streamer_of(context);
 	struct streamer_link *node, *after;
 
-	if (link_is_alone(&streamer->oa_streams))
-		return;
-	streamer_read_clock(streamer);
-	counters_gather_all(streamer);
 	for_each_link(node, after, &streamer->oa_streams) {
 		struct streamer_oa_stream *stream = stream_of(node);
 
@@ -113,18 +118,23 @@ void oa_write_marker(struct streamer_context *context, __u32 id)
 	}
 }
 
-/* A late timer gives one sample with its true time, and the counters lose nothing by that. */
+/*
+ * A late timer gives one sample with its true time, and the counters lose nothing by that. Streams
+ * that do not fit this turn stay due, and are at the front for the next.
+ */
 void oa_sample(struct streamer *streamer)
 {
 	struct streamer_link *node, *after;
 
-	counters_gather_all(streamer);
+	streamer->units_left = UNITS_PER_TURN;
 	streamer->oa_due = STREAMER_NEVER;
 	for_each_link(node, after, &streamer->oa_streams) {
 		struct streamer_oa_stream *stream = stream_of(node);
 
-		if (stream->due <= streamer->now) {
-			write_sample(stream, MICA_OA_TIMER, stream->samples++, 0);
+		if (stream->due <= streamer->now && streamer->units_left > 0) {
+			link_remove(node);
+			link_insert_before(node, &streamer->oa_streams);
+			sample_now(stream, MICA_OA_TIMER);
 			stream->due += stream->period;
 			if (stream->due <= streamer->now)
 				stream->due = streamer->now + stream->period;
@@ -138,7 +148,7 @@ void streamer_oa_enable(struct streamer_oa_stream *stream)
 {
 	struct streamer *streamer = stream->space->streamer;
 
-	if (!link_is_alone(&stream->link))
+	if (streamer_oa_is_enabled(stream))
 		return;
 	link_insert_before(&stream->link, &streamer->oa_streams);
 	sample_now(stream, MICA_OA_START);
@@ -150,7 +160,7 @@ void streamer_oa_enable(struct streamer_oa_stream *stream)
 
 void streamer_oa_disable(struct streamer_oa_stream *stream)
 {
-	if (link_is_alone(&stream->link))
+	if (!streamer_oa_is_enabled(stream))
 		return;
 	link_remove(&stream->link);
 	sample_now(stream, MICA_OA_STOP);
@@ -158,7 +168,7 @@ void streamer_oa_disable(struct streamer_oa_stream *stream)
 
 int streamer_oa_configure(struct streamer_oa_stream *stream, __u32 metric_set, __u64 *period)
 {
-	bool enabled = !link_is_alone(&stream->link);
+	bool enabled = streamer_oa_is_enabled(stream);
 
 	if (!metric_set || metric_set & ~MICA_ALL_COUNTERS)
 		return -EINVAL;

@@ -105,6 +105,7 @@ struct streamer_space {
 	struct streamer_link waiters;
 	struct streamer_link contexts;
 	__u64 generation; /* counts unbinds */
+	struct streamer_link ungathered; /* contexts that ran since their counters were gathered */
 	struct streamer_totals totals;
 };
 
@@ -219,7 +220,8 @@ struct streamer_context {
 	__u64 walkers, commands; /* @totals has these as they were when last gathered */
 	struct streamer_totals totals;
 
-	struct streamer_link link, space_run_link, device_run_link, watchdog_link, ungathered_link;
+	struct streamer_link link, space_run_link, device_run_link, watchdog_link;
+	struct streamer_link space_gather_link, device_gather_link;
 	struct streamer_pending pending[STREAMER_PENDING_SLOTS];
 };
 
@@ -251,8 +253,8 @@ struct streamer {
 	__u64 poll_due, poll_interval;
 	unsigned int poll_round;
 	__u64 oa_due, worker_due;
-	struct streamer_link oa_streams;
-	struct streamer_link ungathered; /* contexts that ran since their counters were gathered */
+	struct streamer_link oa_streams; /* the enabled ones */
+	struct streamer_link ungathered; /* those of all spaces */
 	struct streamer_totals totals;
 	__u32 command[MICA_COMMAND_MAX_DWORDS]; /* the private copy of the one being run */
 	struct streamer_link buckets[STREAMER_WAIT_BUCKETS];
@@ -314,6 +316,7 @@ int streamer_oa_init(struct streamer_oa_stream *stream, struct streamer_space *s
 int streamer_oa_configure(struct streamer_oa_stream *stream, __u32 metric_set, __u64 *period);
 void streamer_oa_enable(struct streamer_oa_stream *stream);
 void streamer_oa_disable(struct streamer_oa_stream *stream);
+bool streamer_oa_is_enabled(const struct streamer_oa_stream *stream);
 __u32 streamer_oa_available(const struct streamer_oa_stream *stream);
 /* Move the oldest reports to @reports, and return their number. */
 __u32 streamer_oa_read(struct streamer_oa_stream *stream, void *reports, __u32 most);

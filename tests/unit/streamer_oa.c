@@ -279,6 +279,21 @@ static void reconfiguring_closes_one_series_and_starts_another(void **state)
 	assert_int_equal(period, MICA_OA_LONGEST_PERIOD);
 }
 
+static void many_streams_share_bounded_turns(void **state)
+{
+	static struct sampler samplers[40];
+	unsigned int turns = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(samplers); i++)
+		start_sampler(&samplers[i], 0, .per_tile = true);
+	rig.now += PERIOD;
+	while (worker_turn())
+		turns++;
+	assert_in_range(turns, 2, 10);
+	for (size_t i = 0; i < ARRAY_SIZE(samplers); i++)
+		assert_int_equal(read_all(&samplers[i]), 2 * MICA_MAX_TILES);
+}
+
 static void a_stream_that_makes_no_sense_is_refused(void **state)
 {
 	const struct streamer_oa_stream wrong[] = {
@@ -303,6 +318,7 @@ int main(void)
 		rig_test(the_timer_keeps_its_phase_and_stops_with_the_stream),
 		rig_test(an_overflow_is_told_once_by_the_oldest_report_that_remains),
 		rig_test(reconfiguring_closes_one_series_and_starts_another),
+		rig_test(many_streams_share_bounded_turns),
 		rig_test(a_stream_that_makes_no_sense_is_refused),
 	};
 

@@ -181,10 +181,12 @@ static bool measure(struct mica_metric_stream *stream, char *intervals)
 }
 
 /* As an overflow would. */
-static bool drop_oldest_sample(struct mica_metric_stream *stream)
+static void drop_oldest_sample(struct mica_metric_stream *stream)
 {
-	stream->lost += MAX(stream->oa->ops->read(stream->oa, stream->reports, stream->tiles), 0);
-	return true;
+	int count = stream->oa->ops->read(stream->oa, stream->reports, stream->tiles);
+
+	if (count > 0)
+		stream->lost += count;
 }
 
 enum mica_status mica_metric_stream_read(struct mica_metric_stream *stream, void *intervals,
@@ -197,8 +199,9 @@ enum mica_status mica_metric_stream_read(struct mica_metric_stream *stream, void
 	*dropped = false;
 	if (stream->instance->inherited || mica_inject(MICA_FAULT_METRIC_READ))
 		return MICA_ERROR_DEVICE_LOST;
-	if (mica_inject(MICA_FAULT_METRIC_OVERFLOW))
-		*dropped = drop_oldest_sample(stream);
+	*dropped = mica_inject(MICA_FAULT_METRIC_OVERFLOW);
+	if (*dropped)
+		drop_oldest_sample(stream);
 
 	while (*samples < wanted) {
 		uint32_t missing = (wanted - *samples) * stream->tiles - stream->gathered;

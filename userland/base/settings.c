@@ -27,7 +27,7 @@ const struct mica_setting mica_settings[MICA_SETTING_COUNT] = {
 		"the size of the program cache in $XDG_CACHE_HOME/mica: 0 turns it off" },
 	[MICA_SETTING_DUMP] = { "MICA_DUMP", MICA_SETTING_TEXT, "FILE", "", 0,
 		"record every batch, for mica decode" },
-	[MICA_SETTING_DEBUG] = { "MICA_DEBUG", MICA_SETTING_FLAGS, "builds|timestamps", "", 0,
+	[MICA_SETTING_DEBUG] = { "MICA_DEBUG", MICA_SETTING_FLAGS, "builds|timestamps|errors", "", 0,
 		"what to print on standard error, separated by commas" },
 	[MICA_SETTING_INJECT] = { "MICA_INJECT", MICA_SETTING_TEXT, "FAULT:N,...", "", 0,
 		"make the Nth allocation, build, submission or metric-read fail; lost loses the device, metric-overflow drops a sample" },

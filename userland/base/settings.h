@@ -42,7 +42,8 @@ enum {
 };
 enum {
 	MICA_DEBUG_BUILDS = 1 << 0,
-	MICA_DEBUG_TIMESTAMPS = 1 << 1
+	MICA_DEBUG_TIMESTAMPS = 1 << 1,
+	MICA_DEBUG_ERRORS = 1 << 2,
 };
 
 enum mica_setting_kind {

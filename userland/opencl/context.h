@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* Contexts. */
+#ifndef MICA_OPENCL_CONTEXT_H
+#define MICA_OPENCL_CONTEXT_H
+
+#include <pthread.h>
+
+#include "base/list.h"
+#include "opencl/device.h"
+#include "opencl/properties.h"
+
+typedef void CL_CALLBACK cl_notify_callback(const char *message, const void *detail,
+					    size_t detail_size, void *user_data);
+
+struct _cl_context {
+	struct cl_handle handle;
+	cl_notify_callback *notify;
+	void *notify_data;
+	struct cl_property_list properties;
+	pthread_mutex_t lock; /* over @queues */
+	struct list_head queues;
+	cl_uint device_count;
+	cl_device_id devices[]; /* held */
+};
+
+/* Check that @device is one of the context's, or a sub-device of one. */
+cl_int cl_check_device(cl_context context, cl_device_id device);
+
+/* The most that one buffer, image or shared allocation may take. */
+static inline size_t cl_max_allocation(cl_context context)
+{
+	return context->devices[0]->gpu->max_allocation_bytes;
+}
+
+#endif

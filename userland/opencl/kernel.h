@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* Kernels. */
+#ifndef MICA_OPENCL_KERNEL_H
+#define MICA_OPENCL_KERNEL_H
+
+#include "opencl/program.h"
+#include "runtime/kernel.h"
+
+struct _cl_kernel {
+	struct cl_handle handle;
+	cl_program program; /* held */
+	/* Any of the instances. They agree in their arguments' kinds and sizes. */
+	struct mica_kernel *first;
+	/* One for each of the program's devices; NULL where that has no executable. */
+	struct mica_kernel *instances[];
+};
+
+/* The instance that runs on @device, or NULL. */
+static inline struct mica_kernel *cl_kernel_instance(cl_kernel kernel, cl_device_id device)
+{
+	int index = cl_program_device_index(kernel->program, device);
+
+	return index < 0 ? NULL : kernel->instances[index];
+}
+
+/* Check that @kernel is a kernel with argument number @index. */
+cl_int cl_check_argument_index(cl_kernel kernel, cl_uint index);
+
+#endif

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* Mapping memory. The host already shares every byte, so a map is a marker. */
+#ifndef MICA_OPENCL_MAP_H
+#define MICA_OPENCL_MAP_H
+
+#include "opencl/current_abi.h"
+
+cl_int cl_check_map_flags(cl_context context, cl_map_flags flags);
+cl_int cl_check_migration_flags(cl_context context, cl_mem_migration_flags flags);
+
+#endif

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+/* Native kernels: functions of the application, run by an engine in the order of a queue. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl/error.h"
+#include "opencl/memory.h"
+
+typedef void CL_CALLBACK native_function(void *arguments);
+
+struct native_call {
+	native_function *function;
+	size_t size;
+	_Alignas(max_align_t) char arguments[];
+};
+
+static void run_native_call(void *data)
+{
+	struct native_call *call = data;
+
+	call->function(call->size ? call->arguments : NULL);
+}
+
+/* Write the address of @buffer where @location says, in the copy of @arguments. */
+static cl_int patch_buffer(cl_context context, struct native_call *call, const void *arguments,
+			   const void *location, cl_mem buffer)
+{
+	size_t offset = (uintptr_t)location - (uintptr_t)arguments;
+	void *address = NULL;
+
+	if (buffer && (!cl_is(buffer, CL_KIND_MEMORY) || cl_memory_is_image(buffer)))
+		return cl_refuse(context, CL_INVALID_MEM_OBJECT,
+				 "an entry of mem_list is not a buffer");
+	if (call->size < sizeof(address) || offset > call->size - sizeof(address))
+		return cl_refuse(context, CL_INVALID_VALUE,
+				 "an entry of args_mem_loc is outside args");
+	if (buffer)
+		address = buffer->address;
+	memcpy(call->arguments + offset, &address, sizeof(address));
+	return CL_SUCCESS;
+}
+
+cl_int clEnqueueNativeKernel(cl_command_queue command_queue, native_function *user_func, void *args,
+			     size_t cb_args, cl_uint num_mem_objects, const cl_mem *mem_list,
+			     const void **args_mem_loc, CL_ENQUEUE_ORDER)
+{
+	struct mica_command command = { .kind = MICA_COMMAND_CALL };
+	struct mica_submission submission = { .commands = &command, .command_count = 1 };
+	struct mica_object **holds;
+	struct cl_request request;
+	struct native_call *call;
+	cl_int status =
+		cl_request_begin(&request, CL_COMMAND_NATIVE_KERNEL, CL_FALSE) ?:
+		cl_check_array(request.context, args, cb_args, CL_INVALID_VALUE, "args") ?:
+		cl_check_array(request.context, mem_list, num_mem_objects, CL_INVALID_VALUE,
+			       "mem_list") ?:
+		cl_check_array(request.context, args_mem_loc, num_mem_objects, CL_INVALID_VALUE,
+			       "args_mem_loc");
+
+	if (status)
+		return status;
+	if (!user_func)
+		return cl_refuse(request.context, CL_INVALID_VALUE, "user_func is NULL");
+	call = cb_args < SIZE_MAX / 2 ? malloc(sizeof(*call) + cb_args) : NULL;
+	holds = calloc(num_mem_objects + (size_t)1, sizeof(*holds));
+	if (!call || !holds) {
+		status = CL_OUT_OF_HOST_MEMORY;
+		goto out;
+	}
+	*call = (struct native_call){ user_func, cb_args };
+	if (args)
+		memcpy(call->arguments, args, cb_args);
+	for (cl_uint i = 0; i < num_mem_objects; i++) {
+		status = patch_buffer(request.context, call, args, args_mem_loc[i], mem_list[i]);
+		if (status)
+			goto out;
+		holds[i] = mem_list[i] ? &mem_list[i]->handle.object : NULL;
+	}
+	command.call.function = run_native_call;
+	command.call.data = call;
+	command.call.size = sizeof(*call) + cb_args;
+	submission.holds = holds;
+	submission.hold_count = num_mem_objects;
+	status = cl_request_enqueue(&request, &submission);
+out:
+	free(holds);
+	free(call);
+	return status;
+}

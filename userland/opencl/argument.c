@@ -14,7 +14,7 @@ struct binding {
 	struct mica_object *holder;
 };
 
-#define refuse_argument(kernel, index, code, format, ...)                               \
+#define refuse_argument(kernel, index, code, format, ...)                              \
 	cl_refuse((kernel)->handle.context, code, "argument %u of %s: " format, index, \
 		  (kernel)->first->name, ##__VA_ARGS__)
 

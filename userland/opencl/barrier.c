@@ -53,9 +53,10 @@ cl_int clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events
 	if (!num_events || !event_list)
 		return cl_refuse(command_queue->handle.context, CL_INVALID_VALUE,
 				 "event_list is NULL or num_events is 0");
-	return cl_check_events(command_queue->handle.context, event_list, num_events,
-			       CL_INVALID_EVENT) ?:
-	       enqueue_ordering(command_queue, CL_COMMAND_BARRIER, num_events, event_list, NULL);
+	return first_error(
+		cl_check_events(command_queue->handle.context, event_list, num_events,
+				CL_INVALID_EVENT),
+		enqueue_ordering(command_queue, CL_COMMAND_BARRIER, num_events, event_list, NULL));
 }
 
 /* A command-buffer runs in the order of its recording, so a barrier has only its sync-point to give. */

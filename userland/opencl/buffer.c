@@ -26,8 +26,8 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
 				    cl_int *errcode_ret)
 {
 	cl_mem buffer;
-	cl_int status = cl_memory_create(context, CL_MEM_OBJECT_BUFFER, flags, &buffer) ?:
-			allocate_buffer(buffer, properties, size, host_ptr);
+	cl_int status = first_error(cl_memory_create(context, CL_MEM_OBJECT_BUFFER, flags, &buffer),
+				    allocate_buffer(buffer, properties, size, host_ptr));
 
 	return cl_handle_created(buffer, status, errcode_ret);
 }
@@ -52,8 +52,8 @@ static cl_int place_sub_buffer(cl_mem child, cl_mem parent, cl_buffer_create_typ
 	if (!region->size)
 		return cl_refuse(context, CL_INVALID_BUFFER_SIZE, "the region's size is 0");
 	child->size = region->size;
-	status = cl_check_buffer_range(parent, region->origin, region->size, "buffer") ?:
-		 cl_memory_share(child, parent, region->origin);
+	status = first_error(cl_check_buffer_range(parent, region->origin, region->size, "buffer"),
+			     cl_memory_share(child, parent, region->origin));
 	if (!status && region->origin % MICA_KERNEL_ALIGNMENT)
 		return cl_refuse(context, CL_MISALIGNED_SUB_BUFFER_OFFSET,
 				 "the region's origin %zu is not a multiple of %d", region->origin,
@@ -70,7 +70,8 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
 
 	if (!cl_is(buffer, CL_KIND_MEMORY))
 		return cl_fail(CL_INVALID_MEM_OBJECT, errcode_ret);
-	status = cl_memory_create(buffer->handle.context, CL_MEM_OBJECT_BUFFER, flags, &child) ?:
-		 place_sub_buffer(child, buffer, buffer_create_type, buffer_create_info);
+	status = first_error(
+		cl_memory_create(buffer->handle.context, CL_MEM_OBJECT_BUFFER, flags, &child),
+		place_sub_buffer(child, buffer, buffer_create_type, buffer_create_info));
 	return cl_handle_created(child, status, errcode_ret);
 }

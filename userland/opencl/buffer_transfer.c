@@ -25,8 +25,8 @@ static cl_int transfer(struct cl_request *request, cl_mem buffer, size_t offset,
 		       const void *ptr, bool writes)
 {
 	struct mica_command copy;
-	cl_int status = use_for_host(request, buffer, ptr, writes) ?:
-			cl_check_buffer_range(buffer, offset, size, "buffer");
+	cl_int status = first_error(use_for_host(request, buffer, ptr, writes),
+				    cl_check_buffer_range(buffer, offset, size, "buffer"));
 
 	if (status)
 		return status;
@@ -39,10 +39,10 @@ static cl_int copy_buffer(struct cl_request *request, cl_mem from, cl_mem to, si
 			  size_t to_offset, size_t size)
 {
 	struct mica_command copy;
-	cl_int status = cl_request_use_buffer(request, from, "src_buffer") ?:
-			cl_request_use_buffer(request, to, "dst_buffer") ?:
-			cl_check_buffer_range(from, from_offset, size, "src_buffer") ?:
-			cl_check_buffer_range(to, to_offset, size, "dst_buffer");
+	cl_int status = first_error(cl_request_use_buffer(request, from, "src_buffer"),
+				    cl_request_use_buffer(request, to, "dst_buffer"),
+				    cl_check_buffer_range(from, from_offset, size, "src_buffer"),
+				    cl_check_buffer_range(to, to_offset, size, "dst_buffer"));
 
 	if (status)
 		return status;
@@ -53,10 +53,10 @@ static cl_int copy_buffer(struct cl_request *request, cl_mem from, cl_mem to, si
 static cl_int fill_buffer(struct cl_request *request, cl_mem buffer, const void *pattern,
 			  size_t pattern_size, size_t offset, size_t size)
 {
-	return cl_request_use_buffer(request, buffer, "buffer") ?:
-	       cl_check_buffer_range(buffer, offset, size, "buffer") ?:
-	       cl_submit_fill(request, buffer->address + offset, offset, size, pattern,
-			      pattern_size);
+	return first_error(cl_request_use_buffer(request, buffer, "buffer"),
+			   cl_check_buffer_range(buffer, offset, size, "buffer"),
+			   cl_submit_fill(request, buffer->address + offset, offset, size, pattern,
+					  pattern_size));
 }
 
 /* @count * @pitch + @start, or SIZE_MAX if that does not fit. */
@@ -84,9 +84,10 @@ static cl_int locate(cl_context context, cl_mem buffer, const void *host,
 	row = side->row_pitch ?: region[0];
 	slice = side->slice_pitch ?: advance(0, region[1], row);
 	if (row < region[0] || slice < advance(0, region[1], row) || slice % row)
-		return cl_refuse(context, CL_INVALID_VALUE,
-				 "the pitches of %s, %zu and %zu, do not hold whole rows of the region",
-				 side->name, row, slice);
+		return cl_refuse(
+			context, CL_INVALID_VALUE,
+			"the pitches of %s, %zu and %zu, do not hold whole rows of the region",
+			side->name, row, slice);
 	start = advance(advance(side->origin[0], side->origin[1], row), side->origin[2], slice);
 	span = advance(advance(region[0], region[1] - 1, row), region[2] - 1, slice);
 	if (advance(start, 1, span) == SIZE_MAX)
@@ -112,9 +113,10 @@ static cl_int transfer_rectangle(struct cl_request *request, cl_mem buffer,
 {
 	struct mica_surface device, host;
 	struct mica_command copy;
-	cl_int status = use_for_host(request, buffer, ptr, writes) ?:
-			locate(request->context, buffer, NULL, &sides[0], region, &device) ?:
-			locate(request->context, NULL, ptr, &sides[1], region, &host);
+	cl_int status =
+		first_error(use_for_host(request, buffer, ptr, writes),
+			    locate(request->context, buffer, NULL, &sides[0], region, &device),
+			    locate(request->context, NULL, ptr, &sides[1], region, &host));
 
 	if (status)
 		return status;
@@ -127,10 +129,11 @@ static cl_int copy_rectangle(struct cl_request *request, cl_mem from, cl_mem to,
 {
 	struct mica_surface source, destination;
 	struct mica_command copy;
-	cl_int status = cl_request_use_buffer(request, from, "src_buffer") ?:
-			cl_request_use_buffer(request, to, "dst_buffer") ?:
-			locate(request->context, from, NULL, &sides[0], region, &source) ?:
-			locate(request->context, to, NULL, &sides[1], region, &destination);
+	cl_int status =
+		first_error(cl_request_use_buffer(request, from, "src_buffer"),
+			    cl_request_use_buffer(request, to, "dst_buffer"),
+			    locate(request->context, from, NULL, &sides[0], region, &source),
+			    locate(request->context, to, NULL, &sides[1], region, &destination));
 
 	if (status)
 		return status;
@@ -147,8 +150,8 @@ cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_boo
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_READ_BUFFER, blocking_read) ?:
-	       transfer(&request, buffer, offset, size, ptr, false);
+	return first_error(cl_request_begin(&request, CL_COMMAND_READ_BUFFER, blocking_read),
+			   transfer(&request, buffer, offset, size, ptr, false));
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
@@ -156,8 +159,8 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_WRITE_BUFFER, blocking_write) ?:
-	       transfer(&request, buffer, offset, size, ptr, true);
+	return first_error(cl_request_begin(&request, CL_COMMAND_WRITE_BUFFER, blocking_write),
+			   transfer(&request, buffer, offset, size, ptr, true));
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
@@ -165,8 +168,9 @@ cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_COPY_BUFFER, CL_FALSE) ?:
-	       copy_buffer(&request, src_buffer, dst_buffer, src_offset, dst_offset, size);
+	return first_error(
+		cl_request_begin(&request, CL_COMMAND_COPY_BUFFER, CL_FALSE),
+		copy_buffer(&request, src_buffer, dst_buffer, src_offset, dst_offset, size));
 }
 
 cl_int cl_record_copy_buffer(CL_RECORD_TARGET, cl_mem src_buffer, cl_mem dst_buffer,
@@ -174,8 +178,9 @@ cl_int cl_record_copy_buffer(CL_RECORD_TARGET, cl_mem src_buffer, cl_mem dst_buf
 {
 	struct cl_request request;
 
-	return cl_request_record(&request) ?:
-	       copy_buffer(&request, src_buffer, dst_buffer, src_offset, dst_offset, size);
+	return first_error(
+		cl_request_record(&request),
+		copy_buffer(&request, src_buffer, dst_buffer, src_offset, dst_offset, size));
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void *pattern,
@@ -183,8 +188,8 @@ cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const 
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_FILL_BUFFER, CL_FALSE) ?:
-	       fill_buffer(&request, buffer, pattern, pattern_size, offset, size);
+	return first_error(cl_request_begin(&request, CL_COMMAND_FILL_BUFFER, CL_FALSE),
+			   fill_buffer(&request, buffer, pattern, pattern_size, offset, size));
 }
 
 cl_int cl_record_fill_buffer(CL_RECORD_TARGET, cl_mem buffer, const void *pattern,
@@ -192,8 +197,8 @@ cl_int cl_record_fill_buffer(CL_RECORD_TARGET, cl_mem buffer, const void *patter
 {
 	struct cl_request request;
 
-	return cl_request_record(&request) ?:
-	       fill_buffer(&request, buffer, pattern, pattern_size, offset, size);
+	return first_error(cl_request_record(&request),
+			   fill_buffer(&request, buffer, pattern, pattern_size, offset, size));
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
@@ -208,8 +213,8 @@ cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl
 	};
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_READ_BUFFER_RECT, blocking_read) ?:
-	       transfer_rectangle(&request, buffer, sides, region, ptr, false);
+	return first_error(cl_request_begin(&request, CL_COMMAND_READ_BUFFER_RECT, blocking_read),
+			   transfer_rectangle(&request, buffer, sides, region, ptr, false));
 }
 
 cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
@@ -225,8 +230,8 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
 	};
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_WRITE_BUFFER_RECT, blocking_write) ?:
-	       transfer_rectangle(&request, buffer, sides, region, ptr, true);
+	return first_error(cl_request_begin(&request, CL_COMMAND_WRITE_BUFFER_RECT, blocking_write),
+			   transfer_rectangle(&request, buffer, sides, region, ptr, true));
 }
 
 cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
@@ -240,8 +245,8 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer
 	};
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_COPY_BUFFER_RECT, CL_FALSE) ?:
-	       copy_rectangle(&request, src_buffer, dst_buffer, sides, region);
+	return first_error(cl_request_begin(&request, CL_COMMAND_COPY_BUFFER_RECT, CL_FALSE),
+			   copy_rectangle(&request, src_buffer, dst_buffer, sides, region));
 }
 
 cl_int cl_record_copy_buffer_rect(CL_RECORD_TARGET, cl_mem src_buffer, cl_mem dst_buffer,
@@ -256,6 +261,6 @@ cl_int cl_record_copy_buffer_rect(CL_RECORD_TARGET, cl_mem src_buffer, cl_mem ds
 	};
 	struct cl_request request;
 
-	return cl_request_record(&request) ?:
-	       copy_rectangle(&request, src_buffer, dst_buffer, sides, region);
+	return first_error(cl_request_record(&request),
+			   copy_rectangle(&request, src_buffer, dst_buffer, sides, region));
 }

@@ -45,9 +45,9 @@ static bool is_target(const struct job *job, cl_uint index)
 static cl_int check_job(const struct job *job, build_notify *notify, void *user_data)
 {
 	cl_context context = job->program->handle.context;
-	cl_int status = cl_check_array(context, job->devices, job->device_count, CL_INVALID_VALUE,
-				       "device_list") ?:
-			cl_check_callback(context, notify, user_data);
+	cl_int status = first_error(cl_check_array(context, job->devices, job->device_count,
+						   CL_INVALID_VALUE, "device_list"),
+				    cl_check_callback(context, notify, user_data));
 
 	for (cl_uint i = 0; i < job->device_count && !status; i++)
 		if (cl_program_device_index(job->program, job->devices[i]) < 0)
@@ -92,7 +92,8 @@ static cl_int claim(struct job *job)
 	return CL_SUCCESS;
 }
 
-static struct outcome run(const struct job *job, const struct mica_build_input *inputs, size_t count)
+static struct outcome run(const struct job *job, const struct mica_build_input *inputs,
+			  size_t count)
 {
 	struct mica_build build = job->build;
 	struct outcome outcome = { 0 };
@@ -184,7 +185,10 @@ static cl_int run_job(struct job *job, build_notify *notify, void *user_data)
 cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
 		      const char *options, build_notify *pfn_notify, void *user_data)
 {
-	struct job job = { &building, program, device_list, num_devices,
+	struct job job = { &building,
+			   program,
+			   device_list,
+			   num_devices,
 			   { .kind = MICA_BINARY_EXECUTABLE, .options = options } };
 
 	if (!cl_is(program, CL_KIND_PROGRAM))
@@ -218,7 +222,10 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
 			const cl_program *input_headers, const char **header_include_names,
 			build_notify *pfn_notify, void *user_data)
 {
-	struct job job = { &compiling, program, device_list, num_devices,
+	struct job job = { &compiling,
+			   program,
+			   device_list,
+			   num_devices,
 			   { .kind = MICA_BINARY_OBJECT, .options = options } };
 	struct mica_build_input *headers;
 	cl_context context;
@@ -227,11 +234,11 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
 	if (!cl_is(program, CL_KIND_PROGRAM))
 		return CL_INVALID_PROGRAM;
 	context = program->handle.context;
-	status = check_job(&job, pfn_notify, user_data) ?:
-		 cl_check_array(context, input_headers, num_input_headers, CL_INVALID_VALUE,
-				"input_headers") ?:
-		 cl_check_array(context, header_include_names, num_input_headers, CL_INVALID_VALUE,
-				"header_include_names");
+	status = first_error(check_job(&job, pfn_notify, user_data),
+			     cl_check_array(context, input_headers, num_input_headers,
+					    CL_INVALID_VALUE, "input_headers"),
+			     cl_check_array(context, header_include_names, num_input_headers,
+					    CL_INVALID_VALUE, "header_include_names"));
 	if (status)
 		return status;
 	if (!program->text)
@@ -338,16 +345,19 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
 			 const cl_program *input_programs, build_notify *pfn_notify,
 			 void *user_data, cl_int *errcode_ret)
 {
-	struct job job = { &linking, NULL, device_list, num_devices,
+	struct job job = { &linking,
+			   NULL,
+			   device_list,
+			   num_devices,
 			   { .kind = MICA_BINARY_EXECUTABLE, .options = options } };
 	cl_int status;
 
 	if (has_option(options, "-create-library"))
 		job.build.kind = MICA_BINARY_LIBRARY;
-	status = cl_program_create(context, CL_FROM_LINKER, device_list, num_devices,
-				   &job.program) ?:
-		 check_job(&job, pfn_notify, user_data) ?:
-		 link_programs(&job, input_programs, num_input_programs);
+	status = first_error(
+		cl_program_create(context, CL_FROM_LINKER, device_list, num_devices, &job.program),
+		check_job(&job, pfn_notify, user_data),
+		link_programs(&job, input_programs, num_input_programs));
 	if (status && status != CL_LINK_PROGRAM_FAILURE)
 		return cl_handle_created(job.program, status, errcode_ret);
 

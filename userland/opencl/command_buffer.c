@@ -54,7 +54,8 @@ cl_command_buffer_khr clCreateCommandBufferKHR(cl_uint num_queues, const cl_comm
 				   "CL_COMMAND_BUFFER_FLAGS_KHR %#lx need a layered extension",
 				   flags.value);
 	if (!status)
-		status = cl_status(context, mica_list_create(queues[0]->device->gpu, &buffer->list));
+		status =
+			cl_status(context, mica_list_create(queues[0]->device->gpu, &buffer->list));
 	return cl_handle_created(buffer, status, errcode_ret);
 }
 
@@ -88,10 +89,12 @@ cl_int cl_command_buffer_open(struct cl_request *request, CL_RECORD_TARGET, CL_R
 	for (cl_uint i = 0; sync_point_wait_list && i < num_sync_points_in_wait_list; i++)
 		if (!sync_point_wait_list[i] || sync_point_wait_list[i] > command_buffer->commands)
 			return cl_refuse(context, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
-					 "sync_point_wait_list[%u] is not of this command-buffer", i);
-	return cl_check_array(context, sync_point_wait_list, num_sync_points_in_wait_list,
-			      CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, "sync_point_wait_list") ?:
-	       cl_properties_parse(context, properties, NULL, 0, CL_INVALID_VALUE, NULL);
+					 "sync_point_wait_list[%u] is not of this command-buffer",
+					 i);
+	return first_error(
+		cl_check_array(context, sync_point_wait_list, num_sync_points_in_wait_list,
+			       CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, "sync_point_wait_list"),
+		cl_properties_parse(context, properties, NULL, 0, CL_INVALID_VALUE, NULL));
 }
 
 /* Return with the lock held, unless it is too late to record. */
@@ -172,8 +175,8 @@ cl_int clEnqueueCommandBufferKHR(cl_uint num_queues, cl_command_queue *queues,
 		return status;
 	command_queue = num_queues ? queues[0] : command_buffer->queue;
 	replay.list = command_buffer->list;
-	return cl_request_begin(&request, CL_COMMAND_COMMAND_BUFFER_KHR, CL_FALSE) ?:
-	       cl_request_submit(&request, &replay);
+	return first_error(cl_request_begin(&request, CL_COMMAND_COMMAND_BUFFER_KHR, CL_FALSE),
+			   cl_request_submit(&request, &replay));
 }
 
 cl_int clGetCommandBufferInfoKHR(cl_command_buffer_khr command_buffer,

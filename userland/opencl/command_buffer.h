@@ -9,14 +9,14 @@
 #include "opencl/request.h"
 
 /* The parameters that begin and end every clCommand* call, and opening a request with them. */
-#define CL_RECORD_TARGET                                                        \
+#define CL_RECORD_TARGET                                                      \
 	cl_command_buffer_khr command_buffer, cl_command_queue command_queue, \
 		const cl_properties *properties
-#define CL_RECORD_ORDER                                                                       \
+#define CL_RECORD_ORDER                                                                      \
 	cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, \
 		cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle
-#define cl_request_record(request)                                                   \
-	cl_command_buffer_open(request, command_buffer, command_queue, properties, \
+#define cl_request_record(request)                                                             \
+	cl_command_buffer_open(request, command_buffer, command_queue, properties,             \
 			       num_sync_points_in_wait_list, sync_point_wait_list, sync_point, \
 			       mutable_handle)
 

@@ -39,9 +39,9 @@ static cl_int set_properties(cl_context context, const cl_context_properties *pr
 		{ .name = CL_CONTEXT_PLATFORM, .value = (uintptr_t)&cl_platform },
 		{ .name = CL_CONTEXT_INTEROP_USER_SYNC },
 	};
-	cl_int status = cl_properties_parse(context, (const cl_properties *)properties, known,
-					    ARRAY_SIZE(known), CL_INVALID_PROPERTY,
-					    &context->properties);
+	cl_int status =
+		cl_properties_parse(context, (const cl_properties *)properties, known,
+				    ARRAY_SIZE(known), CL_INVALID_PROPERTY, &context->properties);
 
 	if (status)
 		return status;
@@ -82,9 +82,9 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
 	context->notify_data = user_data;
 	pthread_mutex_init(&context->lock, NULL);
 	list_init(&context->queues);
-	status = set_properties(context, properties) ?:
-		 cl_check_callback(context, pfn_notify, user_data) ?:
-		 add_devices(context, devices, num_devices);
+	status = first_error(set_properties(context, properties),
+			     cl_check_callback(context, pfn_notify, user_data),
+			     add_devices(context, devices, num_devices));
 	return cl_handle_created(context, status, errcode_ret);
 }
 

@@ -8,12 +8,14 @@
 #include "opencl/error.h"
 #include "opencl/platform.h"
 
-#define KNOWN_TYPES                                                                       \
+#define KNOWN_TYPES                                                         \
 	(CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | \
 	 CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM)
 
 static struct _cl_device_id root = {
-	.handle = { .dispatch = &cl_dispatch, .kind = CL_KIND_DEVICE, .retained = 1,
+	.handle = { .dispatch = &cl_dispatch,
+		    .kind = CL_KIND_DEVICE,
+		    .retained = 1,
 		    .object.references = 1 },
 };
 

@@ -6,7 +6,8 @@
 #include "opencl/handle.h"
 #include "runtime/gpu.h"
 
-#define CL_MICA_QUEUE_PROPERTIES (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
+#define CL_MICA_QUEUE_PROPERTIES \
+	(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
 /* In pixels, of the rows and the address of an image that is made from a buffer. */
 #define CL_MICA_IMAGE_ALIGNMENT 1
 

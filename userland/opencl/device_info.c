@@ -12,14 +12,14 @@
 #include "runtime/printf.h"
 #include "runtime/spirv.h"
 
-#define IEEE_754                                                                         \
+#define IEEE_754                                                                       \
 	(CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | \
 	 CL_FP_ROUND_TO_INF | CL_FP_FMA)
-#define ALL_ORDERS_AND_SCOPES                                                   \
-	(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |      \
+#define ALL_ORDERS_AND_SCOPES                                                 \
+	(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |    \
 	 CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | \
 	 CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
-#define FLOAT_ATOMICS                                                                    \
+#define FLOAT_ATOMICS                                                                  \
 	(CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT | \
 	 CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT)
 #define COHERENT_USM                                                                            \
@@ -32,8 +32,10 @@
 #define FEATURE(name, major, minor) NAME_VERSION(#name, major, minor),
 
 static const cl_name_version language_versions[] = {
-	NAME_VERSION("OpenCL C", 1, 0), NAME_VERSION("OpenCL C", 1, 1),
-	NAME_VERSION("OpenCL C", 1, 2), NAME_VERSION("OpenCL C", 3, 0),
+	NAME_VERSION("OpenCL C", 1, 0),
+	NAME_VERSION("OpenCL C", 1, 1),
+	NAME_VERSION("OpenCL C", 1, 2),
+	NAME_VERSION("OpenCL C", 3, 0),
 };
 static const cl_name_version language_features[] = { MICA_LANGUAGE_FEATURES(FEATURE) };
 static const cl_name_version il_versions[] = {
@@ -76,7 +78,9 @@ static const struct cl_answer fixed_answers[] = {
 	ANSWER(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, cl_bitfield, ALL_ORDERS_AND_SCOPES),
 	ANSWER(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, cl_bitfield,
 	       ALL_ORDERS_AND_SCOPES | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
-	ANSWER(CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield, 0),
+	ANSWER(CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield,
+	       FLOAT_ATOMICS | CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT |
+		       CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT),
 	ANSWER(CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield, FLOAT_ATOMICS),
 	ANSWER(CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield, FLOAT_ATOMICS),
 	ANSWER(CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR, cl_bitfield,

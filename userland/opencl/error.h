@@ -16,6 +16,10 @@ const char *cl_error_name(cl_int code);
 /* Evaluate to @code, after saying which argument is wrong and why. */
 #define cl_refuse(context, code, ...) (cl_report(context, cl_error_name(code), __VA_ARGS__), (code))
 
+/* Evaluate from two to four steps in order, up to the first whose code is not CL_SUCCESS. */
+#define first_error(...) FIRST_ERROR(__VA_ARGS__, CL_SUCCESS, CL_SUCCESS, CL_SUCCESS)
+#define FIRST_ERROR(a, b, c, d, end, ...) ((a) ?: (b) ?: (c) ?: (d) ?: (end))
+
 /* The code for a status of the runtime. cl_status() also reports a failure. */
 cl_int cl_error_code(enum mica_status status);
 cl_int cl_status(cl_context context, enum mica_status status);

@@ -6,22 +6,22 @@
 #include "runtime/gpu.h"
 
 /* Like the lists of abi/features.h, with a patch level where an extension has one. */
-#define API_EXTENSIONS(X)                           \
-	X(cl_khr_icd, 1, 0)                         \
-	X(cl_khr_command_buffer, 0, 9, 8)           \
-	X(cl_khr_create_command_queue, 1, 0)        \
-	X(cl_khr_extended_versioning, 1, 0)         \
-	X(cl_khr_il_program, 1, 0)                  \
-	X(cl_khr_image2d_from_buffer, 1, 0)         \
-	X(cl_khr_priority_hints, 1, 0)              \
-	X(cl_khr_semaphore, 1, 0)                   \
-	X(cl_khr_suggested_local_work_size, 1, 0)   \
+#define API_EXTENSIONS(X)                         \
+	X(cl_khr_icd, 1, 0)                       \
+	X(cl_khr_command_buffer, 0, 9, 8)         \
+	X(cl_khr_create_command_queue, 1, 0)      \
+	X(cl_khr_extended_versioning, 1, 0)       \
+	X(cl_khr_il_program, 1, 0)                \
+	X(cl_khr_image2d_from_buffer, 1, 0)       \
+	X(cl_khr_priority_hints, 1, 0)            \
+	X(cl_khr_semaphore, 1, 0)                 \
+	X(cl_khr_suggested_local_work_size, 1, 0) \
 	X(cl_intel_unified_shared_memory, 1, 1)
 
-#define MODULE_EXTENSIONS(X)                        \
-	X(cl_khr_external_memory, 1, 0, 1)          \
-	X(cl_khr_external_memory_dma_buf, 1, 0)     \
-	X(cl_khr_external_semaphore, 1, 0, 1)       \
+#define MODULE_EXTENSIONS(X)                    \
+	X(cl_khr_external_memory, 1, 0, 1)      \
+	X(cl_khr_external_memory_dma_buf, 1, 0) \
+	X(cl_khr_external_semaphore, 1, 0, 1)   \
 	X(cl_khr_external_semaphore_sync_fd, 1, 0)
 
 #define COMMON_EXTENSIONS(X) MICA_LANGUAGE_EXTENSIONS(X) API_EXTENSIONS(X)

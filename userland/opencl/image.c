@@ -13,13 +13,29 @@ static const struct image_type {
 	const char *argument_names[2]; /* in OpenCL C: for colours, and for depths if it has them */
 } image_types[] = {
 	{ CL_MEM_OBJECT_IMAGE1D, MICA_IMAGE_1D, false, false, false, { "image1d_t" } },
-	{ CL_MEM_OBJECT_IMAGE1D_BUFFER, MICA_IMAGE_1D_BUFFER, false, false, false,
+	{ CL_MEM_OBJECT_IMAGE1D_BUFFER,
+	  MICA_IMAGE_1D_BUFFER,
+	  false,
+	  false,
+	  false,
 	  { "image1d_buffer_t" } },
-	{ CL_MEM_OBJECT_IMAGE1D_ARRAY, MICA_IMAGE_1D_ARRAY, false, false, true,
+	{ CL_MEM_OBJECT_IMAGE1D_ARRAY,
+	  MICA_IMAGE_1D_ARRAY,
+	  false,
+	  false,
+	  true,
 	  { "image1d_array_t" } },
-	{ CL_MEM_OBJECT_IMAGE2D, MICA_IMAGE_2D, true, false, false,
+	{ CL_MEM_OBJECT_IMAGE2D,
+	  MICA_IMAGE_2D,
+	  true,
+	  false,
+	  false,
 	  { "image2d_t", "image2d_depth_t" } },
-	{ CL_MEM_OBJECT_IMAGE2D_ARRAY, MICA_IMAGE_2D_ARRAY, true, false, true,
+	{ CL_MEM_OBJECT_IMAGE2D_ARRAY,
+	  MICA_IMAGE_2D_ARRAY,
+	  true,
+	  false,
+	  true,
 	  { "image2d_array_t", "image2d_array_depth_t" } },
 	{ CL_MEM_OBJECT_IMAGE3D, MICA_IMAGE_3D, true, true, false, { "image3d_t" } },
 };
@@ -72,9 +88,10 @@ cl_int cl_image_region(cl_mem image, const size_t *origin, const size_t *size,
 	*region = (struct mica_image_region){ { origin[0], origin[y], origin[z] },
 					      { size[0], size[y], size[z] } };
 	if (!mica_image_contains(&image->image, region))
-		return cl_refuse(image->handle.context, CL_INVALID_VALUE,
-				 "region (%zu, %zu, %zu) at (%zu, %zu, %zu) is empty or not within the image",
-				 size[0], size[1], size[2], origin[0], origin[1], origin[2]);
+		return cl_refuse(
+			image->handle.context, CL_INVALID_VALUE,
+			"region (%zu, %zu, %zu) at (%zu, %zu, %zu) is empty or not within the image",
+			size[0], size[1], size[2], origin[0], origin[1], origin[2]);
 	return CL_SUCCESS;
 }
 
@@ -136,13 +153,14 @@ static cl_int apply_pitches(cl_mem image, const cl_image_desc *desc,
 	size_t slice = cl_image_has_slices(image) ? desc->image_slice_pitch : 0;
 
 	if (row < layout->row_pitch || row > limit || row % layout->format.pixel_bytes)
-		return cl_refuse(image->handle.context, CL_INVALID_IMAGE_DESCRIPTOR,
-				 "image_row_pitch %zu is not a whole number of pixels, at least a row",
-				 row);
+		return cl_refuse(
+			image->handle.context, CL_INVALID_IMAGE_DESCRIPTOR,
+			"image_row_pitch %zu is not a whole number of pixels, at least a row", row);
 	if (slice && (slice < row * layout->height || slice > limit || slice % row))
-		return cl_refuse(image->handle.context, CL_INVALID_IMAGE_DESCRIPTOR,
-				 "image_slice_pitch %zu is not a whole number of rows, at least a slice",
-				 slice);
+		return cl_refuse(
+			image->handle.context, CL_INVALID_IMAGE_DESCRIPTOR,
+			"image_slice_pitch %zu is not a whole number of rows, at least a slice",
+			slice);
 	layout->row_pitch = row;
 	layout->slice_pitch = slice ?: row * layout->height;
 	return CL_SUCCESS;
@@ -170,7 +188,8 @@ static cl_int allocate_image(cl_mem image, const cl_mem_properties *properties,
 		return status;
 	if (image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
 		return cl_refuse(context, CL_INVALID_IMAGE_DESCRIPTOR, "image_desc has no buffer");
-	if (!host_ptr && !imports && !(image->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) &&
+	if (!host_ptr && !imports &&
+	    !(image->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) &&
 	    (desc->image_row_pitch || desc->image_slice_pitch))
 		return cl_refuse(context, CL_INVALID_IMAGE_DESCRIPTOR,
 				 "the pitches must be 0 without host_ptr");
@@ -240,10 +259,11 @@ static cl_int share_image(cl_mem image, const cl_mem_properties *properties,
 	if (!cl_is(parent, CL_KIND_MEMORY) || parent->handle.context != context)
 		return cl_refuse(context, CL_INVALID_IMAGE_DESCRIPTOR,
 				 "mem_object is not a memory object of this context");
-	status = cl_properties_parse(context, properties, NULL, 0, CL_INVALID_PROPERTY,
-				     &image->properties) ?:
-		 cl_memory_share(image, parent, 0) ?:
-		 (cl_memory_is_image(parent) ? fit_to_image : fit_to_buffer)(image, parent, desc);
+	status = first_error(
+		cl_properties_parse(context, properties, NULL, 0, CL_INVALID_PROPERTY,
+				    &image->properties),
+		cl_memory_share(image, parent, 0),
+		(cl_memory_is_image(parent) ? fit_to_image : fit_to_buffer)(image, parent, desc));
 	if (!status && host_ptr)
 		return cl_refuse(context, CL_INVALID_HOST_PTR, "host_ptr is given with mem_object");
 	image->size = mica_image_bytes(&image->image);
@@ -256,9 +276,9 @@ cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *
 				   cl_int *errcode_ret)
 {
 	cl_mem image;
-	cl_int status =
-		cl_memory_create(context, image_desc ? image_desc->image_type : 0, flags, &image) ?:
-		describe(image, image_format, image_desc);
+	cl_int status = first_error(
+		cl_memory_create(context, image_desc ? image_desc->image_type : 0, flags, &image),
+		describe(image, image_format, image_desc));
 
 	if (!status && image_desc->mem_object)
 		status = share_image(image, properties, image_desc, host_ptr);
@@ -331,7 +351,8 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
 	if (status)
 		return status;
 	if (!type)
-		return cl_refuse(context, CL_INVALID_VALUE, "image_type %#x is unknown", image_type);
+		return cl_refuse(context, CL_INVALID_VALUE, "image_type %#x is unknown",
+				 image_type);
 	if (image_formats && !num_entries)
 		return cl_refuse(context, CL_INVALID_VALUE, "num_entries is 0");
 	for (unsigned int i = 0; mica_image_format_list(&format, i); i++) {

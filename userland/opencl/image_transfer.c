@@ -8,8 +8,8 @@
 static cl_int use_region(struct cl_request *request, cl_mem image, const char *name,
 			 const size_t *origin, const size_t *size, struct mica_image_region *region)
 {
-	return cl_request_use_image(request, image, name) ?:
-	       cl_image_region(image, origin, size, region);
+	return first_error(cl_request_use_image(request, image, name),
+			   cl_image_region(image, origin, size, region));
 }
 
 static cl_int transfer(struct cl_request *request, cl_mem image, const size_t *origin,
@@ -17,8 +17,8 @@ static cl_int transfer(struct cl_request *request, cl_mem image, const size_t *o
 {
 	struct mica_image_region region;
 	struct mica_command copy;
-	cl_int status = use_region(request, image, "image", origin, size, &region) ?:
-			cl_check_host_access(image, !writes, writes);
+	cl_int status = first_error(use_region(request, image, "image", origin, size, &region),
+				    cl_check_host_access(image, !writes, writes));
 
 	if (status)
 		return status;
@@ -43,8 +43,9 @@ static cl_int copy_image(struct cl_request *request, cl_mem from, cl_mem to,
 {
 	struct mica_image_region source, destination;
 	struct mica_command copy;
-	cl_int status = use_region(request, from, "src_image", from_origin, size, &source) ?:
-			use_region(request, to, "dst_image", to_origin, size, &destination);
+	cl_int status =
+		first_error(use_region(request, from, "src_image", from_origin, size, &source),
+			    use_region(request, to, "dst_image", to_origin, size, &destination));
 
 	if (status)
 		return status;
@@ -71,9 +72,9 @@ static cl_int copy_with_buffer(struct cl_request *request, cl_mem image, cl_mem 
 	struct mica_image_region region;
 	struct mica_surface packed;
 	struct mica_command copy;
-	cl_int status = cl_request_use_buffer(request, buffer, buffer_name) ?:
-			use_region(request, image, writes ? "dst_image" : "src_image", origin, size,
-				   &region);
+	cl_int status = first_error(cl_request_use_buffer(request, buffer, buffer_name),
+				    use_region(request, image, writes ? "dst_image" : "src_image",
+					       origin, size, &region));
 
 	if (status)
 		return status;
@@ -82,9 +83,9 @@ static cl_int copy_with_buffer(struct cl_request *request, cl_mem image, cl_mem 
 				 "the image was made from %s", buffer_name);
 	packed = mica_image_linear_surface(&image->image, &region, buffer->address + offset, 0, 0);
 	copy = (writes ? mica_image_write : mica_image_read)(&image->image, &region, packed);
-	return cl_check_buffer_range(buffer, offset, packed.slice_pitch * region.size[2],
-				     buffer_name) ?:
-	       cl_submit_disjoint_copy(request, &copy);
+	return first_error(cl_check_buffer_range(buffer, offset,
+						 packed.slice_pitch * region.size[2], buffer_name),
+			   cl_submit_disjoint_copy(request, &copy));
 }
 
 static cl_int fill_image(struct cl_request *request, cl_mem image, const void *colour,
@@ -111,8 +112,8 @@ cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool 
 	const struct mica_surface host = { ptr, row_pitch, slice_pitch };
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_READ_IMAGE, blocking_read) ?:
-	       transfer(&request, image, origin, region, host, false);
+	return first_error(cl_request_begin(&request, CL_COMMAND_READ_IMAGE, blocking_read),
+			   transfer(&request, image, origin, region, host, false));
 }
 
 cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write,
@@ -122,8 +123,8 @@ cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool
 	const struct mica_surface host = { (void *)ptr, input_row_pitch, input_slice_pitch };
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_WRITE_IMAGE, blocking_write) ?:
-	       transfer(&request, image, origin, region, host, true);
+	return first_error(cl_request_begin(&request, CL_COMMAND_WRITE_IMAGE, blocking_write),
+			   transfer(&request, image, origin, region, host, true));
 }
 
 cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image,
@@ -132,8 +133,9 @@ cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_m
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_COPY_IMAGE, CL_FALSE) ?:
-	       copy_image(&request, src_image, dst_image, src_origin, dst_origin, region);
+	return first_error(
+		cl_request_begin(&request, CL_COMMAND_COPY_IMAGE, CL_FALSE),
+		copy_image(&request, src_image, dst_image, src_origin, dst_origin, region));
 }
 
 cl_int cl_record_copy_image(CL_RECORD_TARGET, cl_mem src_image, cl_mem dst_image,
@@ -142,8 +144,8 @@ cl_int cl_record_copy_image(CL_RECORD_TARGET, cl_mem src_image, cl_mem dst_image
 {
 	struct cl_request request;
 
-	return cl_request_record(&request) ?:
-	       copy_image(&request, src_image, dst_image, src_origin, dst_origin, region);
+	return first_error(cl_request_record(&request), copy_image(&request, src_image, dst_image,
+								   src_origin, dst_origin, region));
 }
 
 cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image,
@@ -152,9 +154,9 @@ cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_ima
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_COPY_IMAGE_TO_BUFFER, CL_FALSE) ?:
-	       copy_with_buffer(&request, src_image, dst_buffer, src_origin, region, dst_offset,
-				false);
+	return first_error(cl_request_begin(&request, CL_COMMAND_COPY_IMAGE_TO_BUFFER, CL_FALSE),
+			   copy_with_buffer(&request, src_image, dst_buffer, src_origin, region,
+					    dst_offset, false));
 }
 
 cl_int cl_record_copy_image_to_buffer(CL_RECORD_TARGET, cl_mem src_image, cl_mem dst_buffer,
@@ -163,8 +165,9 @@ cl_int cl_record_copy_image_to_buffer(CL_RECORD_TARGET, cl_mem src_image, cl_mem
 {
 	struct cl_request request;
 
-	return cl_request_record(&request) ?: copy_with_buffer(&request, src_image, dst_buffer,
-							       src_origin, region, dst_offset, false);
+	return first_error(cl_request_record(&request),
+			   copy_with_buffer(&request, src_image, dst_buffer, src_origin, region,
+					    dst_offset, false));
 }
 
 cl_int clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer,
@@ -173,9 +176,9 @@ cl_int clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buf
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_COPY_BUFFER_TO_IMAGE, CL_FALSE) ?:
-	       copy_with_buffer(&request, dst_image, src_buffer, dst_origin, region, src_offset,
-				true);
+	return first_error(cl_request_begin(&request, CL_COMMAND_COPY_BUFFER_TO_IMAGE, CL_FALSE),
+			   copy_with_buffer(&request, dst_image, src_buffer, dst_origin, region,
+					    src_offset, true));
 }
 
 cl_int cl_record_copy_buffer_to_image(CL_RECORD_TARGET, cl_mem src_buffer, cl_mem dst_image,
@@ -184,8 +187,9 @@ cl_int cl_record_copy_buffer_to_image(CL_RECORD_TARGET, cl_mem src_buffer, cl_me
 {
 	struct cl_request request;
 
-	return cl_request_record(&request) ?: copy_with_buffer(&request, dst_image, src_buffer,
-							       dst_origin, region, src_offset, true);
+	return first_error(cl_request_record(&request),
+			   copy_with_buffer(&request, dst_image, src_buffer, dst_origin, region,
+					    src_offset, true));
 }
 
 cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void *fill_color,
@@ -193,8 +197,8 @@ cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const vo
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_FILL_IMAGE, CL_FALSE) ?:
-	       fill_image(&request, image, fill_color, origin, region);
+	return first_error(cl_request_begin(&request, CL_COMMAND_FILL_IMAGE, CL_FALSE),
+			   fill_image(&request, image, fill_color, origin, region));
 }
 
 cl_int cl_record_fill_image(CL_RECORD_TARGET, cl_mem image, const void *fill_color,
@@ -202,6 +206,6 @@ cl_int cl_record_fill_image(CL_RECORD_TARGET, cl_mem image, const void *fill_col
 {
 	struct cl_request request;
 
-	return cl_request_record(&request) ?:
-	       fill_image(&request, image, fill_color, origin, region);
+	return first_error(cl_request_record(&request),
+			   fill_image(&request, image, fill_color, origin, region));
 }

@@ -94,9 +94,9 @@ cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *er
 	if (!cl_is(program, CL_KIND_PROGRAM))
 		return cl_fail(CL_INVALID_PROGRAM, errcode_ret);
 	if (!kernel_name)
-		return cl_fail(cl_refuse(program->handle.context, CL_INVALID_VALUE,
-					 "kernel_name is NULL"),
-			       errcode_ret);
+		return cl_fail(
+			cl_refuse(program->handle.context, CL_INVALID_VALUE, "kernel_name is NULL"),
+			errcode_ret);
 	kernel = attach_kernel(program);
 	if (!kernel)
 		return cl_fail(CL_OUT_OF_HOST_MEMORY, errcode_ret);

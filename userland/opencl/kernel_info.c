@@ -186,7 +186,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
 		       DIV_ROUND_UP(largest_group(info), info->sub_group_size)),
 		ANSWER(CL_KERNEL_COMPILE_NUM_SUB_GROUPS, size_t, 0),
 		ANSWER(CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, size_t,
-		       info->flags & MICA_KERNEL_REQUIRES_SUB_GROUP_SIZE ? info->sub_group_size : 0),
+		       info->flags &MICA_KERNEL_REQUIRES_SUB_GROUP_SIZE ? info->sub_group_size : 0),
 	};
 
 	return cl_reply_from(kernel->handle.context, &query, answers);

@@ -82,9 +82,10 @@ static cl_int set_local_size(cl_context context, struct mica_range *range,
 				 size[0] * size[1] * size[2], MICA_MAX_GROUP_ITEMS);
 	for (cl_uint i = 0; i < range->dimensions; i++)
 		if (kernel->info->flags & MICA_KERNEL_UNIFORM_GROUPS && range->global[i] % size[i])
-			return cl_refuse(context, CL_INVALID_WORK_GROUP_SIZE,
-					 "local_work_size[%u], %zu, does not divide the global size %lu",
-					 i, size[i], range->global[i]);
+			return cl_refuse(
+				context, CL_INVALID_WORK_GROUP_SIZE,
+				"local_work_size[%u], %zu, does not divide the global size %lu", i,
+				size[i], range->global[i]);
 	return CL_SUCCESS;
 }
 
@@ -93,15 +94,16 @@ static cl_int launch(const struct cl_request *request, cl_kernel kernel, cl_uint
 {
 	struct mica_command command = { .kind = MICA_COMMAND_LAUNCH };
 	struct mica_range *range = &command.launch.range;
-	cl_int status = find_runnable(request->queue, kernel, &command.launch.kernel) ?:
-			set_global_range(request->context, range, dimensions, offset, global);
+	cl_int status =
+		first_error(find_runnable(request->queue, kernel, &command.launch.kernel),
+			    set_global_range(request->context, range, dimensions, offset, global));
 
 	if (status)
 		return status;
 	if (!range->global[0] || !range->global[1] || !range->global[2])
 		return cl_request_submit(request, NULL);
-	return set_local_size(request->context, range, command.launch.kernel, local) ?:
-	       cl_request_submit(request, &command);
+	return first_error(set_local_size(request->context, range, command.launch.kernel, local),
+			   cl_request_submit(request, &command));
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
@@ -110,9 +112,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_NDRANGE_KERNEL, CL_FALSE) ?:
-	       launch(&request, kernel, work_dim, global_work_offset, global_work_size,
-		      local_work_size);
+	return first_error(cl_request_begin(&request, CL_COMMAND_NDRANGE_KERNEL, CL_FALSE),
+			   launch(&request, kernel, work_dim, global_work_offset, global_work_size,
+				  local_work_size));
 }
 
 cl_int cl_record_launch(CL_RECORD_TARGET, cl_kernel kernel, cl_uint work_dim,
@@ -121,8 +123,9 @@ cl_int cl_record_launch(CL_RECORD_TARGET, cl_kernel kernel, cl_uint work_dim,
 {
 	struct cl_request request;
 
-	return cl_request_record(&request) ?: launch(&request, kernel, work_dim, global_work_offset,
-						     global_work_size, local_work_size);
+	return first_error(cl_request_record(&request),
+			   launch(&request, kernel, work_dim, global_work_offset, global_work_size,
+				  local_work_size));
 }
 
 cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, CL_ENQUEUE_ORDER)
@@ -130,8 +133,8 @@ cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, CL_ENQUEU
 	const size_t one = 1;
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_TASK, CL_FALSE) ?:
-	       launch(&request, kernel, 1, NULL, &one, &one);
+	return first_error(cl_request_begin(&request, CL_COMMAND_TASK, CL_FALSE),
+			   launch(&request, kernel, 1, NULL, &one, &one));
 }
 
 cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue command_queue, cl_kernel kernel,
@@ -147,8 +150,9 @@ cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue command_queue, cl_k
 	if (!cl_is(command_queue, CL_KIND_QUEUE))
 		return CL_INVALID_COMMAND_QUEUE;
 	context = command_queue->handle.context;
-	status = find_runnable(command_queue, kernel, &instance) ?:
-		 set_global_range(context, &range, work_dim, global_work_offset, global_work_size);
+	status = first_error(
+		find_runnable(command_queue, kernel, &instance),
+		set_global_range(context, &range, work_dim, global_work_offset, global_work_size));
 	if (status)
 		return status;
 	if (!range.global[0] || !range.global[1] || !range.global[2])

@@ -61,8 +61,9 @@ static bool remove_mapping(cl_mem memory, const void *address)
 static void *map(const struct cl_request *request, cl_mem memory, cl_map_flags flags, void *address,
 		 cl_int *errcode_ret)
 {
-	cl_int status = cl_check_map_flags(request->context, flags) ?:
-			cl_check_host_access(memory, flags & CL_MAP_READ, flags & WRITING);
+	cl_int status =
+		first_error(cl_check_map_flags(request->context, flags),
+			    cl_check_host_access(memory, flags & CL_MAP_READ, flags & WRITING));
 
 	if (status)
 		return cl_fail(status, errcode_ret);
@@ -81,9 +82,9 @@ void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool 
 			 cl_int *errcode_ret)
 {
 	struct cl_request request;
-	cl_int status = cl_request_begin(&request, CL_COMMAND_MAP_BUFFER, blocking_map) ?:
-			cl_request_use_buffer(&request, buffer, "buffer") ?:
-			cl_check_buffer_range(buffer, offset, size, "buffer");
+	cl_int status = first_error(cl_request_begin(&request, CL_COMMAND_MAP_BUFFER, blocking_map),
+				    cl_request_use_buffer(&request, buffer, "buffer"),
+				    cl_check_buffer_range(buffer, offset, size, "buffer"));
 
 	if (!status && !size)
 		status = cl_refuse(request.context, CL_INVALID_VALUE, "size is 0");
@@ -100,9 +101,9 @@ void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool bl
 	struct mica_image_region pixels;
 	struct mica_surface surface;
 	struct cl_request request;
-	cl_int status = cl_request_begin(&request, CL_COMMAND_MAP_IMAGE, blocking_map) ?:
-			cl_request_use_image(&request, image, "image") ?:
-			cl_image_region(image, origin, region, &pixels);
+	cl_int status = first_error(cl_request_begin(&request, CL_COMMAND_MAP_IMAGE, blocking_map),
+				    cl_request_use_image(&request, image, "image"),
+				    cl_image_region(image, origin, region, &pixels));
 
 	if (!status && (!image_row_pitch || (!image_slice_pitch && cl_image_has_slices(image))))
 		status = cl_refuse(request.context, CL_INVALID_VALUE,
@@ -120,8 +121,9 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, vo
 			       CL_ENQUEUE_ORDER)
 {
 	struct cl_request request;
-	cl_int status = cl_request_begin(&request, CL_COMMAND_UNMAP_MEM_OBJECT, CL_FALSE) ?:
-			cl_check_member(request.context, memobj, CL_KIND_MEMORY, "memobj");
+	cl_int status =
+		first_error(cl_request_begin(&request, CL_COMMAND_UNMAP_MEM_OBJECT, CL_FALSE),
+			    cl_check_member(request.context, memobj, CL_KIND_MEMORY, "memobj"));
 
 	if (status)
 		return status;
@@ -140,9 +142,10 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_me
 				  CL_ENQUEUE_ORDER)
 {
 	struct cl_request request;
-	cl_int status = cl_request_begin(&request, CL_COMMAND_MIGRATE_MEM_OBJECTS, CL_FALSE) ?:
-			cl_check_memory_list(request.context, mem_objects, num_mem_objects) ?:
-			cl_check_migration_flags(request.context, flags);
+	cl_int status =
+		first_error(cl_request_begin(&request, CL_COMMAND_MIGRATE_MEM_OBJECTS, CL_FALSE),
+			    cl_check_memory_list(request.context, mem_objects, num_mem_objects),
+			    cl_check_migration_flags(request.context, flags));
 
 	if (!status && !num_mem_objects)
 		return cl_refuse(request.context, CL_INVALID_VALUE, "num_mem_objects is 0");
@@ -167,8 +170,9 @@ cl_int clEnqueueAcquireExternalMemObjectsKHR(cl_command_queue command_queue,
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR, CL_FALSE) ?:
-	       hand_over(&request, mem_objects, num_mem_objects);
+	return first_error(
+		cl_request_begin(&request, CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR, CL_FALSE),
+		hand_over(&request, mem_objects, num_mem_objects));
 }
 
 cl_int clEnqueueReleaseExternalMemObjectsKHR(cl_command_queue command_queue,
@@ -177,6 +181,7 @@ cl_int clEnqueueReleaseExternalMemObjectsKHR(cl_command_queue command_queue,
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR, CL_FALSE) ?:
-	       hand_over(&request, mem_objects, num_mem_objects);
+	return first_error(
+		cl_request_begin(&request, CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR, CL_FALSE),
+		hand_over(&request, mem_objects, num_mem_objects));
 }

@@ -97,8 +97,9 @@ cl_int cl_memory_allocate(cl_mem memory, const cl_mem_properties *properties, vo
 		return cl_refuse(context, CL_INVALID_PROPERTY,
 				 "a device list is only for imported memory");
 	if (!host_ptr != !(memory->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
-		return cl_refuse(context, CL_INVALID_HOST_PTR,
-				 "host_ptr goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with those");
+		return cl_refuse(
+			context, CL_INVALID_HOST_PTR,
+			"host_ptr goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with those");
 	if (known[0].given)
 		status = import_dma_buf(memory, &desc, (int)known[0].value);
 	else if (!(memory->flags & CL_MEM_USE_HOST_PTR))
@@ -205,7 +206,8 @@ cl_int clReleaseMemObject(cl_mem memobj)
 	return status;
 }
 
-cl_int clSetMemObjectDestructorCallback(cl_mem memobj, void(CL_CALLBACK *pfn_notify)(cl_mem, void *),
+cl_int clSetMemObjectDestructorCallback(cl_mem memobj,
+					void(CL_CALLBACK *pfn_notify)(cl_mem, void *),
 					void *user_data)
 {
 	return cl_handle_add_destructor(memobj, CL_KIND_MEMORY,

@@ -49,13 +49,13 @@ cl_int clEnqueueNativeKernel(cl_command_queue command_queue, native_function *us
 	struct mica_object **holds;
 	struct cl_request request;
 	struct native_call *call;
-	cl_int status =
-		cl_request_begin(&request, CL_COMMAND_NATIVE_KERNEL, CL_FALSE) ?:
-		cl_check_array(request.context, args, cb_args, CL_INVALID_VALUE, "args") ?:
+	cl_int status = first_error(
+		cl_request_begin(&request, CL_COMMAND_NATIVE_KERNEL, CL_FALSE),
+		cl_check_array(request.context, args, cb_args, CL_INVALID_VALUE, "args"),
 		cl_check_array(request.context, mem_list, num_mem_objects, CL_INVALID_VALUE,
-			       "mem_list") ?:
+			       "mem_list"),
 		cl_check_array(request.context, args_mem_loc, num_mem_objects, CL_INVALID_VALUE,
-			       "args_mem_loc");
+			       "args_mem_loc"));
 
 	if (status)
 		return status;

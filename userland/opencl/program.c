@@ -128,8 +128,8 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
 				     const size_t *lengths, cl_int *errcode_ret)
 {
 	cl_program program;
-	cl_int status = cl_program_create(context, CL_FROM_SOURCE, NULL, 0, &program) ?:
-			set_source(program, count, strings, lengths);
+	cl_int status = first_error(cl_program_create(context, CL_FROM_SOURCE, NULL, 0, &program),
+				    set_source(program, count, strings, lengths));
 
 	return cl_handle_created(program, status, errcode_ret);
 }
@@ -193,10 +193,10 @@ cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_dev
 					     const char *kernel_names, cl_int *errcode_ret)
 {
 	cl_program program;
-	cl_int status =
-		cl_program_create(context, CL_FROM_BINARY, device_list, num_devices, &program) ?:
+	cl_int status = first_error(
+		cl_program_create(context, CL_FROM_BINARY, device_list, num_devices, &program),
 		cl_refuse(context, CL_INVALID_VALUE, "there is no built-in kernel \"%s\"",
-			  kernel_names ?: "");
+			  kernel_names ?: ""));
 
 	return cl_handle_created(program, status, errcode_ret);
 }

@@ -32,7 +32,8 @@ static cl_int unlock_and_report(cl_program program, const struct cl_query *query
 static cl_int reply_about_binaries(cl_program program, const struct cl_query *query)
 {
 	/* An array of sizes, or one of the application's pointers. */
-	const struct cl_answer array = ANSWER_BYTES(0, NULL, program->device_count * sizeof(size_t));
+	const struct cl_answer array =
+		ANSWER_BYTES(0, NULL, program->device_count * sizeof(size_t));
 	cl_int status = cl_reply(NULL, query, &array);
 
 	for (cl_uint i = 0; !status && query->value && i < program->device_count; i++) {

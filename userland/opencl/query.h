@@ -36,6 +36,7 @@ const struct cl_answer *cl_find_answer(const struct cl_answer *answers, size_t c
 cl_int cl_reply(cl_context context, const struct cl_query *query, const struct cl_answer *answer);
 
 #define cl_answer_in(answers, query) cl_find_answer(answers, ARRAY_SIZE(answers), (query)->name)
-#define cl_reply_from(context, query, answers) cl_reply(context, query, cl_answer_in(answers, query))
+#define cl_reply_from(context, query, answers) \
+	cl_reply(context, query, cl_answer_in(answers, query))
 
 #endif

@@ -122,14 +122,16 @@ static cl_int configure(cl_command_queue queue, const cl_queue_properties *prope
 		{ .name = CL_QUEUE_SIZE },
 	};
 	struct mica_queue_desc desc = { .gpu = queue->device->gpu };
-	cl_int status = cl_properties_parse(context, properties, known, ARRAY_SIZE(known),
-					    CL_INVALID_VALUE, &queue->properties) ?:
-			check_flags(context, known[0].value);
+	cl_int status =
+		first_error(cl_properties_parse(context, properties, known, ARRAY_SIZE(known),
+						CL_INVALID_VALUE, &queue->properties),
+			    check_flags(context, known[0].value));
 
 	if (status)
 		return status;
 	if (known[2].given)
-		return cl_refuse(context, CL_INVALID_VALUE, "CL_QUEUE_SIZE is for on-device queues");
+		return cl_refuse(context, CL_INVALID_VALUE,
+				 "CL_QUEUE_SIZE is for on-device queues");
 	if (known[1].value == CL_QUEUE_PRIORITY_HIGH_KHR)
 		desc.priority = MICA_QUEUE_HIGH;
 	else if (known[1].value == CL_QUEUE_PRIORITY_LOW_KHR)

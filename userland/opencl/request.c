@@ -26,9 +26,10 @@ cl_int cl_request_open(struct cl_request *request, cl_command_queue queue, cl_co
 	};
 	if (!wait_count && !waits)
 		return CL_SUCCESS;
-	return cl_check_array(request->context, waits, wait_count, CL_INVALID_EVENT_WAIT_LIST,
-			      "event_wait_list") ?:
-	       cl_check_events(request->context, waits, wait_count, CL_INVALID_EVENT_WAIT_LIST);
+	return first_error(
+		cl_check_array(request->context, waits, wait_count, CL_INVALID_EVENT_WAIT_LIST,
+			       "event_wait_list"),
+		cl_check_events(request->context, waits, wait_count, CL_INVALID_EVENT_WAIT_LIST));
 }
 
 static enum mica_status submit_after_wait_list(const struct cl_request *request,

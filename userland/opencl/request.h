@@ -36,7 +36,7 @@ cl_int cl_request_open(struct cl_request *request, cl_command_queue queue, cl_co
 /* The parameters that end every clEnqueue* call, and opening a request with them. */
 #define CL_ENQUEUE_ORDER \
 	cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event
-#define cl_request_begin(request, type, blocking)                                         \
+#define cl_request_begin(request, type, blocking)                                        \
 	cl_request_open(request, command_queue, type, blocking, num_events_in_wait_list, \
 			event_wait_list, event)
 

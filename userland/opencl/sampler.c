@@ -64,9 +64,13 @@ cl_sampler clCreateSampler(cl_context context, cl_bool normalized_coords,
 			   cl_int *errcode_ret)
 {
 	const cl_sampler_properties list[] = {
-		CL_SAMPLER_NORMALIZED_COORDS, normalized_coords,
-		CL_SAMPLER_ADDRESSING_MODE, addressing_mode,
-		CL_SAMPLER_FILTER_MODE, filter_mode, 0,
+		CL_SAMPLER_NORMALIZED_COORDS,
+		normalized_coords,
+		CL_SAMPLER_ADDRESSING_MODE,
+		addressing_mode,
+		CL_SAMPLER_FILTER_MODE,
+		filter_mode,
+		0,
 	};
 	cl_sampler sampler = clCreateSamplerWithProperties(context, list, errcode_ret);
 

@@ -102,8 +102,8 @@ static void destroy_semaphore(void *object)
 static cl_int choose_device(cl_semaphore_khr semaphore, const struct cl_property *list)
 {
 	cl_context context = semaphore->handle.context;
-	cl_device_id device = list->given ? (cl_device_id)(uintptr_t)list->value :
-					    context->devices[0];
+	cl_device_id device =
+		list->given ? (cl_device_id)(uintptr_t)list->value : context->devices[0];
 	cl_int status;
 
 	if (!list->given && context->device_count > 1)
@@ -215,8 +215,9 @@ cl_int clEnqueueWaitSemaphoresKHR(cl_command_queue command_queue, cl_uint num_se
 	struct mica_event **signals;
 	struct cl_request request;
 	size_t taken = 0;
-	cl_int status = cl_request_begin(&request, CL_COMMAND_SEMAPHORE_WAIT_KHR, CL_FALSE) ?:
-			check_command(&request, sema_objects, num_sema_objects);
+	cl_int status =
+		first_error(cl_request_begin(&request, CL_COMMAND_SEMAPHORE_WAIT_KHR, CL_FALSE),
+			    check_command(&request, sema_objects, num_sema_objects));
 
 	(void)sema_payload_list;
 	if (status)
@@ -225,7 +226,8 @@ cl_int clEnqueueWaitSemaphoresKHR(cl_command_queue command_queue, cl_uint num_se
 	if (!signals)
 		return CL_OUT_OF_HOST_MEMORY;
 	for (; taken < num_sema_objects && !status; taken += !status)
-		status = cl_status(request.context, take_signal(sema_objects[taken], &signals[taken]));
+		status = cl_status(request.context,
+				   take_signal(sema_objects[taken], &signals[taken]));
 	marker.waits = signals;
 	marker.wait_count = taken;
 	status = status ?: cl_request_enqueue(&request, &marker);
@@ -242,9 +244,10 @@ cl_int clEnqueueSignalSemaphoresKHR(cl_command_queue command_queue, cl_uint num_
 {
 	struct mica_submission marker = { 0 };
 	struct cl_request request;
-	cl_int status = cl_request_begin(&request, CL_COMMAND_SEMAPHORE_SIGNAL_KHR, CL_FALSE) ?:
-			check_command(&request, sema_objects, num_sema_objects) ?:
-			cl_status(request.context, mica_event_create(true, &marker.signal));
+	cl_int status =
+		first_error(cl_request_begin(&request, CL_COMMAND_SEMAPHORE_SIGNAL_KHR, CL_FALSE),
+			    check_command(&request, sema_objects, num_sema_objects),
+			    cl_status(request.context, mica_event_create(true, &marker.signal)));
 
 	(void)sema_payload_list;
 	if (status)
@@ -305,9 +308,9 @@ cl_int cl_reimport_sync_file(cl_semaphore_khr semaphore, const cl_properties *pr
 	if (!semaphore->imported)
 		return cl_refuse(semaphore->handle.context, CL_INVALID_SEMAPHORE_KHR,
 				 "the semaphore was not created from a sync file");
-	return cl_properties_parse(semaphore->handle.context, properties, NULL, 0, CL_INVALID_VALUE,
-				   NULL) ?:
-	       import_sync_file(semaphore, fd, CL_INVALID_VALUE);
+	return first_error(cl_properties_parse(semaphore->handle.context, properties, NULL, 0,
+					       CL_INVALID_VALUE, NULL),
+			   import_sync_file(semaphore, fd, CL_INVALID_VALUE));
 }
 
 static bool is_signalled(cl_semaphore_khr semaphore)

@@ -95,16 +95,16 @@ static cl_int copy(const struct cl_request *request, void *to, const void *from,
 {
 	const struct mica_command command = mica_command_copy(to, from, size);
 
-	return check_range(request->context, to, size, "dst_ptr") ?:
-	       check_range(request->context, from, size, "src_ptr") ?:
-	       cl_submit_disjoint_copy(request, &command);
+	return first_error(check_range(request->context, to, size, "dst_ptr"),
+			   check_range(request->context, from, size, "src_ptr"),
+			   cl_submit_disjoint_copy(request, &command));
 }
 
 static cl_int fill(const struct cl_request *request, void *to, const void *pattern,
 		   size_t pattern_size, size_t size)
 {
-	return check_range(request->context, to, size, "the destination") ?:
-	       cl_submit_fill(request, to, (uintptr_t)to, size, pattern, pattern_size);
+	return first_error(check_range(request->context, to, size, "the destination"),
+			   cl_submit_fill(request, to, (uintptr_t)to, size, pattern, pattern_size));
 }
 
 void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
@@ -150,9 +150,9 @@ cl_int clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers
 	struct mica_command command = { .kind = MICA_COMMAND_CALL };
 	struct deferred_free *call;
 	struct cl_request request;
-	cl_int status = cl_request_begin(&request, CL_COMMAND_SVM_FREE, CL_FALSE) ?:
-			cl_check_array(request.context, svm_pointers, num_svm_pointers,
-				       CL_INVALID_VALUE, "svm_pointers");
+	cl_int status = first_error(cl_request_begin(&request, CL_COMMAND_SVM_FREE, CL_FALSE),
+				    cl_check_array(request.context, svm_pointers, num_svm_pointers,
+						   CL_INVALID_VALUE, "svm_pointers"));
 
 	if (status)
 		return status;
@@ -178,8 +178,8 @@ cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy,
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_SVM_MEMCPY, blocking_copy) ?:
-	       copy(&request, dst_ptr, src_ptr, size);
+	return first_error(cl_request_begin(&request, CL_COMMAND_SVM_MEMCPY, blocking_copy),
+			   copy(&request, dst_ptr, src_ptr, size));
 }
 
 cl_int cl_record_svm_copy(CL_RECORD_TARGET, void *dst_ptr, const void *src_ptr, size_t size,
@@ -195,8 +195,8 @@ cl_int clEnqueueSVMMemFill(cl_command_queue command_queue, void *svm_ptr, const 
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_SVM_MEMFILL, CL_FALSE) ?:
-	       fill(&request, svm_ptr, pattern, pattern_size, size);
+	return first_error(cl_request_begin(&request, CL_COMMAND_SVM_MEMFILL, CL_FALSE),
+			   fill(&request, svm_ptr, pattern, pattern_size, size));
 }
 
 cl_int cl_record_svm_fill(CL_RECORD_TARGET, void *svm_ptr, const void *pattern, size_t pattern_size,
@@ -211,9 +211,9 @@ cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_
 		       void *svm_ptr, size_t size, CL_ENQUEUE_ORDER)
 {
 	struct cl_request request;
-	cl_int status = cl_request_begin(&request, CL_COMMAND_SVM_MAP, blocking_map) ?:
-			cl_check_map_flags(request.context, flags) ?:
-			check_range(request.context, svm_ptr, size, "svm_ptr");
+	cl_int status = first_error(cl_request_begin(&request, CL_COMMAND_SVM_MAP, blocking_map),
+				    cl_check_map_flags(request.context, flags),
+				    check_range(request.context, svm_ptr, size, "svm_ptr"));
 
 	if (!status && !size)
 		return cl_refuse(request.context, CL_INVALID_VALUE, "size is 0");
@@ -224,9 +224,9 @@ cl_int clEnqueueSVMUnmap(cl_command_queue command_queue, void *svm_ptr, CL_ENQUE
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_SVM_UNMAP, CL_FALSE) ?:
-	       check_range(request.context, svm_ptr, 1, "svm_ptr") ?:
-	       cl_request_submit(&request, NULL);
+	return first_error(cl_request_begin(&request, CL_COMMAND_SVM_UNMAP, CL_FALSE),
+			   check_range(request.context, svm_ptr, 1, "svm_ptr"),
+			   cl_request_submit(&request, NULL));
 }
 
 cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers,
@@ -234,8 +234,9 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_po
 			      cl_mem_migration_flags flags, CL_ENQUEUE_ORDER)
 {
 	struct cl_request request;
-	cl_int status = cl_request_begin(&request, CL_COMMAND_SVM_MIGRATE_MEM, CL_FALSE) ?:
-			cl_check_migration_flags(request.context, flags);
+	cl_int status =
+		first_error(cl_request_begin(&request, CL_COMMAND_SVM_MIGRATE_MEM, CL_FALSE),
+			    cl_check_migration_flags(request.context, flags));
 
 	if (!status && (!num_svm_pointers || !svm_pointers))
 		return cl_refuse(request.context, CL_INVALID_VALUE,
@@ -262,9 +263,10 @@ static cl_int describe_usm(cl_context context, cl_device_id device,
 	if (status)
 		return status;
 	if (flags.value & ~allowed || (flags.value & PLACEMENT_FLAGS) == PLACEMENT_FLAGS)
-		return cl_refuse(context, CL_INVALID_PROPERTY,
-				 "CL_MEM_ALLOC_FLAGS_INTEL %#lx are not valid for this kind of memory",
-				 flags.value);
+		return cl_refuse(
+			context, CL_INVALID_PROPERTY,
+			"CL_MEM_ALLOC_FLAGS_INTEL %#lx are not valid for this kind of memory",
+			flags.value);
 	desc->gpu = device ? device->gpu : NULL;
 	desc->api_flags = flags.value;
 	return CL_SUCCESS;
@@ -276,8 +278,8 @@ static void *allocate_usm(cl_context context, cl_device_id device, enum mica_mem
 {
 	struct mica_memory_desc desc = { .kind = kind, .size = size, .alignment = alignment };
 	void *address = NULL;
-	cl_int status = describe_usm(context, device, properties, &desc) ?:
-			allocate(context, &desc, &address);
+	cl_int status = first_error(describe_usm(context, device, properties, &desc),
+				    allocate(context, &desc, &address));
 
 	if (errcode_ret)
 		*errcode_ret = status;
@@ -360,8 +362,8 @@ cl_int clEnqueueMemcpyINTEL(cl_command_queue command_queue, cl_bool blocking, vo
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_MEMCPY_INTEL, blocking) ?:
-	       copy(&request, dst_ptr, src_ptr, size);
+	return first_error(cl_request_begin(&request, CL_COMMAND_MEMCPY_INTEL, blocking),
+			   copy(&request, dst_ptr, src_ptr, size));
 }
 
 cl_int clEnqueueMemFillINTEL(cl_command_queue command_queue, void *dst_ptr, const void *pattern,
@@ -369,8 +371,8 @@ cl_int clEnqueueMemFillINTEL(cl_command_queue command_queue, void *dst_ptr, cons
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_MEMFILL_INTEL, CL_FALSE) ?:
-	       fill(&request, dst_ptr, pattern, pattern_size, size);
+	return first_error(cl_request_begin(&request, CL_COMMAND_MEMFILL_INTEL, CL_FALSE),
+			   fill(&request, dst_ptr, pattern, pattern_size, size));
 }
 
 cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_int value,
@@ -387,19 +389,22 @@ cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void *ptr,
 {
 	struct cl_request request;
 
-	return cl_request_begin(&request, CL_COMMAND_MIGRATEMEM_INTEL, CL_FALSE) ?:
-	       cl_check_migration_flags(request.context, flags) ?:
-	       check_range(request.context, ptr, size, "ptr") ?: cl_request_submit(&request, NULL);
+	return first_error(cl_request_begin(&request, CL_COMMAND_MIGRATEMEM_INTEL, CL_FALSE),
+			   cl_check_migration_flags(request.context, flags),
+			   check_range(request.context, ptr, size, "ptr"),
+			   cl_request_submit(&request, NULL));
 }
 
 cl_int clEnqueueMemAdviseINTEL(cl_command_queue command_queue, const void *ptr, size_t size,
 			       cl_mem_advice_intel advice, CL_ENQUEUE_ORDER)
 {
 	struct cl_request request;
-	cl_int status = cl_request_begin(&request, CL_COMMAND_MEMADVISE_INTEL, CL_FALSE) ?:
-			check_range(request.context, ptr, size, "ptr");
+	cl_int status =
+		first_error(cl_request_begin(&request, CL_COMMAND_MEMADVISE_INTEL, CL_FALSE),
+			    check_range(request.context, ptr, size, "ptr"));
 
 	if (!status && advice)
-		return cl_refuse(request.context, CL_INVALID_VALUE, "advice %#x is unknown", advice);
+		return cl_refuse(request.context, CL_INVALID_VALUE, "advice %#x is unknown",
+				 advice);
 	return status ?: cl_request_submit(&request, NULL);
 }

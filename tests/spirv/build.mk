@@ -22,4 +22,4 @@ $(BUILD)/tests/spirv/%.spv: tests/spirv/%.spvasm
 
 SPIRV_MODULES := $(patsubst %,$(BUILD)/%.spv,$(basename $(wildcard tests/spirv/*.cl tests/spirv/*.spvasm)))
 
-$(filter $(BUILD)/tests/ze_%,$(API_TESTS)) $(LEVEL_ZERO_TESTS): | $(SPIRV_MODULES)
+$(filter $(BUILD)/tests/ze_% %/mica_metrics,$(API_TESTS)) $(LEVEL_ZERO_TESTS): | $(SPIRV_MODULES)

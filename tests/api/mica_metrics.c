@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+/* `mica metrics` on a program that knows nothing of it: this one, run with the argument "work". */
+#include "harness/opencl.h"
+#include "harness/level_zero.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char output[1 << 20];
+
+static void work_in_opencl(void **state)
+{
+	cl_kernel small = build_kernel("kernel void small(global int *p) { *p = 1; }", "", "small");
+	cl_kernel large = build_kernel(
+		"kernel void large(global int *p) { atomic_inc(p + get_local_id(0)); }", "",
+		"large");
+	cl_mem buffer = make_buffer(1024, NULL);
+
+	set_argument(small, 0, buffer);
+	set_argument(large, 0, buffer);
+	for (int i = 0; i < 3; i++)
+		run_kernel(small, 10, 5);
+	run_kernel(large, 1 << 20, 256);
+}
+
+static void work_in_level_zero(void **state)
+{
+	ze_command_list_handle_t list = make_list(COMPUTE_GROUP);
+	ze_kernel_handle_t kernel = make_kernel("add_to_total");
+
+	set_ze_argument(kernel, 0, 0);
+	assert_ze(zeKernelSetGroupSize(kernel, 4, 1, 1));
+	assert_ze(zeCommandListAppendLaunchKernel(list, kernel, GROUPS(2), make_event(), 0, NULL));
+	run_list(list, COMPUTE_GROUP);
+	run_list(list, COMPUTE_GROUP);
+}
+
+static int work(const char *ending)
+{
+	opencl_setup(NULL);
+	work_in_opencl(NULL);
+	level_zero_setup(NULL);
+	work_in_level_zero(NULL);
+	if (!strcmp(ending, "killed"))
+		raise(SIGKILL);
+	return atoi(ending);
+}
+
+/* In @arguments, $self is this program. Return the exit status; both streams go to @output. */
+static int metrics(const char *arguments)
+{
+	char *command;
+	FILE *pipe;
+	int status;
+
+	assert_true(
+		asprintf(
+			&command,
+			"export self=\"$(readlink /proc/%d/exe)\"; \"${self%%/*}/../bin/mica\" metrics %s 2>&1",
+			getpid(), arguments) > 0);
+	pipe = popen(command, "r");
+	output[fread(output, 1, sizeof(output) - 1, pipe)] = 0;
+	status = pclose(pipe);
+	free(command);
+	return WEXITSTATUS(status);
+}
+
+static const char *find(const char *text)
+{
+	const char *found = strstr(output, text);
+
+	if (!found)
+		fail_msg("no \"%s\" in:\n%s", text, output);
+	return found;
+}
+
+/* The sum of a CSV column over the rows that start with @prefix. */
+static uint64_t sum_of(const char *column, const char *prefix)
+{
+	const char *heading = find(column), *line = heading;
+	unsigned int commas = 0;
+	uint64_t sum = 0;
+
+	for (const char *at = heading; at > output && *at != '\n'; at--)
+		commas += *at == ',';
+	while ((line = strchr(line, '\n')) && *++line) {
+		const char *cell = line;
+
+		if (strncmp(line, prefix, strlen(prefix)) != 0)
+			continue;
+		for (unsigned int i = 0; i < commas; i++)
+			cell = strchr(cell, ',') + 1;
+		sum += strtoull(cell, NULL, 10);
+	}
+	return sum;
+}
+
+static void kernels_of_both_apis_and_of_every_process_are_summed(void **state)
+{
+	assert_int_equal(metrics("--csv sh -c '\"$self\" work 0; \"$self\" work 7'"), 7);
+	assert_int_equal(sum_of("Calls", "\"small\""), 6);
+	assert_int_equal(sum_of("WorkItems", "\"small\""), 60);
+	assert_int_equal(sum_of("WorkGroups", "\"large\""), 2 * 4096);
+	assert_int_equal(sum_of("Calls", "\"add_to_total\""), 4);
+	assert_int_equal(sum_of("Walkers", ""), 12);
+	assert_null(strstr(output, "PackagePower"));
+}
+
+static void a_killed_program_still_has_its_table(void **state)
+{
+	assert_int_equal(metrics("--group engineactivity \"$self\" work killed"), 128 + SIGKILL);
+	find("ComputeStallTime");
+	find("\nadd_to_total        2  ");
+}
+
+static void a_stream_adds_up_to_the_work(void **state)
+{
+	assert_int_equal(metrics("--stream --period 5000 --csv \"$self\" work 0"), 0);
+	assert_int_equal(sum_of("WorkItems", ""), 30 + (1 << 20) + 16);
+	assert_int_equal(sum_of("Walkers", ""), 6);
+}
+
+static void json_parses(void **state)
+{
+	assert_int_equal(
+		metrics("--json --system -o - \"$self\" work 0 2>/dev/null | python3 -c '"
+			"import json, sys; "
+			"print(sorted((r[\"Kernel\"], r[\"Calls\"]) for r in json.load(sys.stdin)[\"rows\"]))'"),
+		0);
+	assert_string_equal(output, "[('add_to_total', 2), ('large', 1), ('small', 3)]\n");
+}
+
+static void wrong_arguments_are_named(void **state)
+{
+	assert_int_equal(metrics("--list"), 0);
+	find("ComputeBasic     EuActive ");
+	assert_int_equal(metrics(""), 2);
+	assert_int_equal(metrics("--group Nothing true"), 2);
+	find("'Nothing'");
+	assert_int_equal(metrics("--period 1ms true"), 2);
+	find("'1ms'");
+	assert_int_equal(metrics("--period 1 true"), 0);
+	find("raised to the shortest");
+	assert_int_equal(metrics("-o /dev/full true"), 125);
+	assert_int_equal(metrics("/no/such/program"), 127);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(kernels_of_both_apis_and_of_every_process_are_summed),
+		cmocka_unit_test(a_killed_program_still_has_its_table),
+		cmocka_unit_test(a_stream_adds_up_to_the_work),
+		cmocka_unit_test(json_parses),
+		cmocka_unit_test(wrong_arguments_are_named),
+	};
+
+	if (argc == 3 && !strcmp(argv[1], "work"))
+		return work(argv[2]);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -10,12 +10,18 @@ $(BUILD)/obj/tests/bench/native.o: override CFLAGS += -O3 -fopenmp -ffp-contract
 $(BENCH_PROGRAM): $(call objects,$(wildcard tests/bench/*.c)) $(BENCH_HOSTS)
 	$(call link_test,-fopenmp -lOpenCL -lm -ldl)
 
+PROFILING_BENCH := $(BUILD)/tests/bench_profiling
+
+$(PROFILING_BENCH): $(call objects,tests/bench/profiling/main.c)
+	$(call link_test,-lOpenCL -lze_loader)
+
 TESTS += tests/bench/results.sh@400
 TEST_PREREQUISITES += $(BENCH_PROGRAM)
 
 .PHONY: run-bench run-demo
-run-bench: all $(BENCH_PROGRAM)
+run-bench: all $(BENCH_PROGRAM) $(PROFILING_BENCH)
 	@set -f; $(BENCH_PROGRAM) $(BENCH)
+	@$(if $(BENCH),,echo && $(BUILD)/bin/mica run $(PROFILING_BENCH))
 
 run-demo: all $(BENCH_PROGRAM)
 	@$(BUILD)/bin/mica info --device

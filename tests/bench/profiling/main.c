@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: MIT
+/*
+ * What profiling costs. The work goes through OpenCL and the sampling through Level Zero, which are
+ * one driver. A cost is the median ratio of pairs of turns, one with profiling and one without.
+ */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <level_zero/zet_api.h>
+
+#define PAIRS 41
+#define LAUNCHES 2000
+#define BUSY_ITEMS (1 << 18)
+#define DEFAULT_SECONDS 60
+
+#define CHECK(call)                                             \
+	do {                                                    \
+		if (call)                                       \
+			errx(EXIT_FAILURE, "%s failed", #call); \
+	} while (0)
+
+static const char *source = "kernel void empty(void) {}\n"
+			    "kernel void busy(global float *out)\n"
+			    "{\n"
+			    "	float x = get_global_id(0);\n"
+			    "	for (int i = 0; i < 1000; i++)\n"
+			    "		x = x * 0.999f + 1;\n"
+			    "	out[get_global_id(0)] = x;\n"
+			    "}\n";
+
+static cl_command_queue plain, profiled;
+static cl_kernel empty, busy;
+static ze_context_handle_t context;
+static ze_device_handle_t device;
+static zet_metric_group_handle_t group;
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
+static void open_opencl(void)
+{
+	cl_platform_id platform;
+	cl_program program;
+	cl_context owner;
+	cl_device_id id;
+	cl_mem buffer;
+
+	CHECK(clGetPlatformIDs(1, &platform, NULL));
+	CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &id, NULL));
+	owner = clCreateContext(NULL, 1, &id, NULL, NULL, NULL);
+	plain = clCreateCommandQueue(owner, id, 0, NULL);
+	profiled = clCreateCommandQueue(owner, id, CL_QUEUE_PROFILING_ENABLE, NULL);
+	program = clCreateProgramWithSource(owner, 1, &source, NULL, NULL);
+	CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+	empty = clCreateKernel(program, "empty", NULL);
+	busy = clCreateKernel(program, "busy", NULL);
+	buffer = clCreateBuffer(owner, 0, BUSY_ITEMS * sizeof(float), NULL, NULL);
+	CHECK(clSetKernelArg(busy, 0, sizeof(buffer), &buffer));
+}
+
+/* The first group is ComputeBasic. */
+static void open_level_zero(void)
+{
+	const ze_context_desc_t desc = { ZE_STRUCTURE_TYPE_CONTEXT_DESC };
+	ze_driver_handle_t driver;
+
+	CHECK(zeInit(0));
+	CHECK(zeDriverGet(&(uint32_t){ 1 }, &driver));
+	CHECK(zeDeviceGet(driver, &(uint32_t){ 1 }, &device));
+	CHECK(zeContextCreate(driver, &desc, &context));
+	CHECK(zetMetricGroupGet(device, &(uint32_t){ 1 }, &group));
+	CHECK(zetContextActivateMetricGroups(context, device, 1, &group));
+}
+
+static zet_metric_streamer_handle_t open_streamer(uint32_t hertz)
+{
+	zet_metric_streamer_desc_t desc = { ZET_STRUCTURE_TYPE_METRIC_STREAMER_DESC, NULL, 1,
+					    1000000000 / hertz };
+	zet_metric_streamer_handle_t streamer;
+
+	CHECK(zetMetricStreamerOpen(context, device, group, &desc, NULL, &streamer));
+	return streamer;
+}
+
+static double time_launches(cl_command_queue queue, cl_kernel kernel, size_t items, int count,
+			    int with_events)
+{
+	double start = now();
+
+	for (int i = 0; i < count; i++) {
+		cl_event event;
+
+		CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL,
+					     with_events ? &event : NULL));
+		CHECK(clFinish(queue));
+		if (with_events)
+			CHECK(clReleaseEvent(event));
+	}
+	return now() - start;
+}
+
+static double time_sampled_work(int sampling)
+{
+	zet_metric_streamer_handle_t streamer = sampling ? open_streamer(1000) : NULL;
+	double seconds = time_launches(plain, busy, BUSY_ITEMS, 4, 0);
+
+	if (streamer)
+		CHECK(zetMetricStreamerClose(streamer));
+	return seconds;
+}
+
+static double time_profiled_events(int profiling)
+{
+	return time_launches(profiling ? profiled : plain, empty, 1, LAUNCHES, 1);
+}
+
+static double time_events_and_profiling(int both)
+{
+	return time_launches(both ? profiled : plain, empty, 1, LAUNCHES, both);
+}
+
+static int compare(const void *left, const void *right)
+{
+	return (*(const double *)left > *(const double *)right) -
+	       (*(const double *)left < *(const double *)right);
+}
+
+static void print_cost(const char *name, double (*time_turn)(int with))
+{
+	double ratios[PAIRS];
+
+	for (int i = 0; i < PAIRS; i++) {
+		double seconds[2];
+
+		seconds[i % 2] = time_turn(i % 2);
+		seconds[!(i % 2)] = time_turn(!(i % 2));
+		ratios[i] = seconds[1] / seconds[0];
+	}
+	qsort(ratios, PAIRS, sizeof(ratios[0]), compare);
+	printf("%-52s %+6.1f %%\n", name, 100 * (ratios[PAIRS / 2] - 1));
+}
+
+/* With every engine thread busy meanwhile. */
+static void print_losses(int seconds)
+{
+	zet_metric_streamer_handle_t streamer = open_streamer(10000);
+	size_t report_size = 0, capacity = 0, reports = 0, overflows = 0;
+	double start = now();
+	uint8_t *data;
+
+	CHECK(zetMetricStreamerReadData(streamer, 1, &report_size, NULL));
+	CHECK(zetMetricStreamerReadData(streamer, UINT32_MAX, &capacity, NULL));
+	data = malloc(capacity);
+	while (now() - start < seconds) {
+		size_t size = capacity;
+		ze_result_t result;
+
+		time_launches(plain, busy, BUSY_ITEMS, 1, 0);
+		result = zetMetricStreamerReadData(streamer, UINT32_MAX, &size, data);
+		CHECK(result && result != ZE_RESULT_WARNING_DROPPED_DATA);
+		overflows += result == ZE_RESULT_WARNING_DROPPED_DATA;
+		reports += size / report_size;
+	}
+	printf("sampling at 10 kHz for %d s: %zu overflows, %zu reports for %.0f periods\n",
+	       seconds, overflows, reports, (now() - start) * 10000);
+	CHECK(zetMetricStreamerClose(streamer));
+	free(data);
+}
+
+int main(int argc, char **argv)
+{
+	setenv("ZET_ENABLE_METRICS", "1", 1);
+	open_opencl();
+	open_level_zero();
+	print_cost("sampling at 1 kHz, on a compute-bound kernel", time_sampled_work);
+	print_cost("profiling, on an empty launch with an event", time_profiled_events);
+	print_cost("an event and profiling, on an empty launch", time_events_and_profiling);
+	print_losses(argc > 1 ? atoi(argv[1]) : DEFAULT_SECONDS);
+	return EXIT_SUCCESS;
+}

@@ -13,3 +13,9 @@ $(BUILD)/lib/libmica.so: $(LIBMICA_OBJECTS) userland/exports.map
 		-Wl,-Bsymbolic,--as-needed,-z,defs,-z,nodelete $(LIBMICA_OBJECTS) $(LIBMICA_LIBS) -o $@
 
 all: $(BUILD)/lib/libmica.so
+
+# The header that applications include.
+all: $(BUILD)/include/CL/cl_perf_counters_mica.h
+
+$(BUILD)/include/CL/%.h: userland/opencl/%.h
+	install -D -m 644 $< $@

@@ -26,7 +26,7 @@ BELOW: dict[str, list[str]] = {
     "tests/unit": ["tests", "tools", "userland/compiler", "userland/opencl", "userland/level_zero"],
 }
 # Public headers, which applications and tests include as the driver does.
-PUBLIC = {"userland/level_zero/current_abi.h"}
+PUBLIC = {"userland/level_zero/current_abi.h", "userland/opencl/cl_perf_counters_mica.h"}
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 LICENSED = {".c", ".h", ".cl", ".py", ".sh"}
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "opencl/command_buffer.h"
+#include "opencl/perf_counters.h"
 #include "opencl/platform.h"
 #include "opencl/semaphore.h"
 
@@ -149,6 +150,8 @@ static const struct {
 	{ "clCreateProgramWithILKHR", clCreateProgramWithIL },
 	{ "clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo },
 	NAMED(clGetKernelSuggestedLocalWorkSizeKHR),
+	{ "clCreatePerfCountersCommandQueueINTEL", cl_create_perf_counters_queue },
+	{ "clSetPerformanceConfigurationINTEL", cl_set_performance_configuration },
 	NAMED(clCreateCommandBufferKHR),
 	NAMED(clRetainCommandBufferKHR),
 	NAMED(clReleaseCommandBufferKHR),

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 
 #include "opencl/error.h"
+#include "opencl/perf_counters.h"
 #include "opencl/query.h"
 #include "opencl/queue.h"
+#include "runtime/metric_query.h"
 
 typedef void CL_CALLBACK event_notify(cl_event event, cl_int status, void *user_data);
 
@@ -28,6 +30,8 @@ static void destroy_event(void *object)
 
 	if (event->base)
 		mica_event_put(event->base);
+	if (event->counters)
+		mica_object_put(&event->counters->object);
 	cl_drop(event->queue);
 }
 
@@ -236,5 +240,7 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name,
 		ANSWER(CL_PROFILING_COMMAND_COMPLETE, cl_ulong, times.end),
 	};
 
+	if (param_name == CL_PROFILING_COMMAND_PERFCOUNTERS_INTEL)
+		return cl_perf_counters_reply(event, &query);
 	return cl_reply_from(event->handle.context, &query, answers);
 }

@@ -11,6 +11,7 @@ struct _cl_event {
 	struct mica_event *base;
 	cl_command_queue queue; /* held; NULL for a user event */
 	cl_command_type type;
+	struct mica_query *counters; /* held; NULL unless the queue has them */
 	_Atomic cl_int user_status; /* CL_SUBMITTED until the application sets it */
 };
 

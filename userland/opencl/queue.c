@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "opencl/error.h"
+#include "opencl/perf_counters.h"
 #include "opencl/query.h"
 
 /*
@@ -66,6 +67,8 @@ static void destroy_queue(void *object)
 			mica_queues_retire_soon();
 		mica_object_put(link);
 	}
+	if (queue->counters)
+		cl_perf_counters_close(queue);
 	cl_drop(queue->device);
 }
 

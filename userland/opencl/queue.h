@@ -13,6 +13,7 @@ struct _cl_command_queue {
 	cl_command_queue_properties flags;
 	struct cl_property_list properties;
 	struct cl_queue_link *link;
+	struct cl_perf_counters *counters; /* or NULL */
 };
 
 /* Wait for all that has been enqueued in @context, on queues that have been released too. */

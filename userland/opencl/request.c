@@ -6,6 +6,7 @@
 #include "opencl/command_buffer.h"
 #include "opencl/error.h"
 #include "opencl/event.h"
+#include "opencl/perf_counters.h"
 
 /* Wait lists up to this length need no allocation. */
 #define SHORT_WAIT_LIST 16
@@ -32,8 +33,16 @@ cl_int cl_request_open(struct cl_request *request, cl_command_queue queue, cl_co
 		cl_check_events(request->context, waits, wait_count, CL_INVALID_EVENT_WAIT_LIST));
 }
 
+static enum mica_status submit(cl_command_queue queue, const struct mica_submission *submission,
+			       cl_event event)
+{
+	if (unlikely(queue->counters))
+		return cl_perf_counters_submit(queue, submission, event);
+	return mica_queue_submit(queue->base, submission);
+}
+
 static enum mica_status submit_after_wait_list(const struct cl_request *request,
-					       struct mica_submission submission)
+					       struct mica_submission submission, cl_event event)
 {
 	struct mica_event *short_list[SHORT_WAIT_LIST], **waits = short_list;
 	size_t count = submission.wait_count + request->wait_count;
@@ -49,7 +58,7 @@ static enum mica_status submit_after_wait_list(const struct cl_request *request,
 		waits[request->wait_count + i] = submission.waits[i];
 	submission.waits = waits;
 	submission.wait_count = count;
-	status = mica_queue_submit(request->queue->base, &submission);
+	status = submit(request->queue, &submission, event);
 	if (waits != short_list)
 		free(waits);
 	return status;
@@ -67,8 +76,8 @@ cl_int cl_request_enqueue(const struct cl_request *request, struct mica_submissi
 		submission->signal = event->base;
 	}
 	submission->flags |= request->flags;
-	status = request->wait_count ? submit_after_wait_list(request, *submission) :
-				       mica_queue_submit(request->queue->base, submission);
+	status = request->wait_count ? submit_after_wait_list(request, *submission, event) :
+				       submit(request->queue, submission, event);
 	if (status != MICA_OK)
 		cl_drop(event);
 	else if (event)

@@ -84,6 +84,18 @@ static void local_memory_structures_and_null_pointers_are_arguments(void **state
 	assert_int_equal(on_stack, 1025);
 }
 
+static void short_value_is_padded_with_zeros(void **state)
+{
+	ze_kernel_handle_t kernel = make_kernel("add");
+	int sum = 0;
+
+	set_ze_argument(kernel, 0, &sum);
+	set_ze_argument(kernel, 1, -1);
+	set_ze_argument(kernel, 1, (uint8_t)200);
+	launch_and_wait(kernel, 1, 1);
+	assert_int_equal(sum, 200);
+}
+
 static void bad_arguments_and_sizes_are_refused(void **state)
 {
 	ze_kernel_handle_t kernel = make_kernel("add");
@@ -249,6 +261,7 @@ int main(int argc, char **argv)
 		ze_test(suggested_group_size_divides_the_range),
 		ze_test(required_sizes_are_reported_and_hold),
 		ze_test(local_memory_structures_and_null_pointers_are_arguments),
+		ze_test(short_value_is_padded_with_zeros),
 		ze_test(bad_arguments_and_sizes_are_refused),
 		ze_test(indirect_launches_read_their_sizes_when_they_run),
 		ze_test(cooperative_groups_all_run_at_once),

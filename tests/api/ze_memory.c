@@ -84,6 +84,23 @@ static void fills_and_copies_work_on_both_engines(void **state)
 	}
 }
 
+static void pattern_of_any_size_repeats_to_the_last_byte(void **state)
+{
+	static const size_t periods[] = { 1, 3, 128, 129, 1000, 1500, 4096 }, size = 2500;
+	ze_command_list_handle_t list = synchronous_list();
+	uint8_t pattern[4096], *filled = shared_memory(size + 1);
+
+	for (size_t i = 0; i < sizeof(pattern); i++)
+		pattern[i] = i % 251 + 1;
+	for (size_t i = 0; i < COUNT_OF(periods); i++) {
+		assert_ze(zeCommandListAppendMemoryFill(list, filled, pattern, periods[i], size,
+							NO_EVENTS));
+		for (size_t at = 0; at < size; at++)
+			assert_int_equal(filled[at], pattern[at % periods[i]]);
+		assert_int_equal(filled[size], 0);
+	}
+}
+
 static void region_copy_moves_only_its_box(void **state)
 {
 	ze_copy_region_t from_box = { 1, 2, 1, 3, 2, 2 }, to_box = { 0, 1, 2, 3, 2, 2 };
@@ -141,8 +158,9 @@ static void physical_memory_keeps_its_contents_wherever_it_is_mapped(void **stat
 	ze_physical_mem_handle_t physical;
 	/* Only a hint, which older validation layers insist on. */
 	void *taken = device_memory(PAGE);
+	ze_ipc_mem_handle_t handle;
+	char *range, *opened;
 	size_t page;
-	char *range;
 
 	assert_ze(zeVirtualMemQueryPageSize(ze.context, ze.device, 1, &page));
 	assert_int_equal(page, PAGE);
@@ -159,6 +177,11 @@ static void physical_memory_keeps_its_contents_wherever_it_is_mapped(void **stat
 	assert_access(range, 8 * PAGE, ZE_MEMORY_ACCESS_ATTRIBUTE_NONE, PAGE);
 	assert_access(range + PAGE, 3 * PAGE, writable, PAGE);
 	assert_access(range + 2 * PAGE, 2 * PAGE, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY, PAGE);
+
+	assert_ze(zeMemGetIpcHandle(ze.context, range + PAGE, &handle));
+	assert_ze(zeMemOpenIpcHandle(ze.context, ze.device, handle, 0, (void **)&opened));
+	assert_int_equal(*(int *)(opened + 2 * PAGE), 42);
+	assert_ze(zeMemCloseIpcHandle(ze.context, opened));
 
 	/* Over a mapping, past the reservation, and past the physical memory. */
 	assert_ze_error(zeVirtualMemMap(ze.context, range, 2 * PAGE, physical, 0, writable),
@@ -294,6 +317,7 @@ int main(int argc, char **argv)
 		ze_test(any_address_in_an_allocation_tells_its_type_and_range),
 		ze_test(only_a_relaxed_allocation_may_pass_the_limit),
 		ze_test(fills_and_copies_work_on_both_engines),
+		ze_test(pattern_of_any_size_repeats_to_the_last_byte),
 		ze_test(region_copy_moves_only_its_box),
 		ze_test(deferred_free_keeps_memory_for_work_in_flight),
 		ze_test(physical_memory_keeps_its_contents_wherever_it_is_mapped),

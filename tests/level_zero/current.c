@@ -47,10 +47,10 @@ static void last_error_names_the_cause(void **state)
 {
 	const char *text;
 
-	assert_ze_error(zeKernelSetArgumentValue(make_kernel("add"), 1, 1, ""),
+	assert_ze_error(zeKernelSetArgumentValue(make_kernel("add"), 1, 8, "too long"),
 			INVALID_KERNEL_ARGUMENT_SIZE);
 	assert_ze(CALL(zeDriverGetLastErrorDescription, ze.driver, &text));
-	assert_string_equal(text, "argument 1 of add has 4 bytes, not 1");
+	assert_string_equal(text, "argument 1 of add has 4 bytes, not 8");
 }
 
 static void default_context_allocates_and_cannot_be_destroyed(void **state)
@@ -206,13 +206,44 @@ static void recorded_list_signals_its_counter_anew_on_an_immediate_list(void **s
 	}
 }
 
+static void synchronized_timestamps_are_on_the_hosts_clock(void **state)
+{
+	ze_kernel_timestamp_result_t ticks, synchronized;
+	struct current_timestamp_results results = { CURRENT_STYPE_TIMESTAMP_RESULTS, NULL, &ticks,
+						     &synchronized };
+	ze_event_handle_t event = make_event();
+	uint64_t before, after, unused;
+	uint32_t count = 1;
+
+	assert_ze(zeDeviceGetGlobalTimestamps(ze.device, &before, &unused));
+	assert_ze(zeCommandListAppendMemoryFill(synchronous_list(), device_memory(1 << 20), "", 1,
+						1 << 20, event, 0, NULL));
+	assert_ze(zeDeviceGetGlobalTimestamps(ze.device, &after, &unused));
+	assert_ze(CALL(zeEventQueryKernelTimestampsExt, event, ze.device, &count, &results));
+	assert_in_range(synchronized.global.kernelStart, before, synchronized.global.kernelEnd - 1);
+	assert_true(synchronized.global.kernelEnd <= after);
+}
+
+static void atomic_access_attribute_reads_back(void **state)
+{
+	const uint32_t system_atomics = 1 << 6;
+	void *address = shared_memory(8);
+	uint32_t attribute;
+
+	assert_ze(CALL(zeMemSetAtomicAccessAttributeExp, ze.context, ze.device, address, 8,
+		       system_atomics));
+	assert_ze(CALL(zeMemGetAtomicAccessAttributeExp, ze.context, ze.device, address, 8,
+		       &attribute));
+	assert_int_equal(attribute, system_atomics);
+}
+
 static void ipc_handle_converts_to_a_descriptor_and_back(void **state)
 {
 	char *text = strcpy(device_memory(8), "shared"), *opened;
 	ze_ipc_mem_handle_t handle, rebuilt;
 	uint64_t fd;
 
-	assert_ze(zeMemGetIpcHandle(ze.context, text, &handle));
+	assert_ze(CALL(zeMemGetIpcHandleWithProperties, ze.context, text, NULL, &handle));
 	assert_ze(CALL(zeMemGetFileDescriptorFromIpcHandleExp, ze.context, handle, &fd));
 	assert_ze(CALL(zeMemGetIpcHandleFromFileDescriptorExp, ze.context, fd, &rebuilt));
 	assert_ze(zeMemOpenIpcHandle(ze.context, ze.device, rebuilt, 0, (void **)&opened));
@@ -255,6 +286,8 @@ int main(int argc, char **argv)
 		ze_test(launch_parameters_can_ask_for_cooperation),
 		ze_test(counter_based_events_count_however_they_are_made),
 		ze_test(recorded_list_signals_its_counter_anew_on_an_immediate_list),
+		ze_test(synchronized_timestamps_are_on_the_hosts_clock),
+		ze_test(atomic_access_attribute_reads_back),
 		ze_test(ipc_handle_converts_to_a_descriptor_and_back),
 		ze_test(sysman_finds_the_device_by_its_uuid),
 	};

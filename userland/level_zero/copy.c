@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Commands that move bytes: copies and fills of memory and images. */
+#include <stdlib.h>
+
 #include "level_zero/handles.h"
 
 ze_result_t zeCommandListAppendMemoryCopy(ze_command_list_handle_t list, void *to, const void *from,
@@ -22,18 +24,47 @@ ze_result_t zeCommandListAppendMemoryCopyFromContext(ze_command_list_handle_t li
 	return zeCommandListAppendMemoryCopy(list, to, from, size, signal, wait_count, waits);
 }
 
+/* A pattern that no one fill can carry is written once, piece by piece, and then copied. */
+static ze_result_t append_long_fill(ze_command_list_handle_t list, char *to, const char *pattern,
+				    size_t period, size_t size, SIGNAL_AND_WAITS)
+{
+	struct mica_command *commands =
+		calloc(period / MICA_MAX_PATTERN_BYTES + 3, sizeof(*commands));
+	size_t count = 0, rest = size % period;
+	ze_result_t result;
+
+	REQUIRE_MEMORY(commands);
+	for (size_t at = 0; at < period; at += MICA_MAX_PATTERN_BYTES) {
+		size_t piece = MIN(period - at, MICA_MAX_PATTERN_BYTES);
+
+		commands[count++] = mica_command_fill(to + at, piece, pattern + at, piece);
+	}
+	if (size / period > 1) {
+		commands[count] = mica_command_copy(to + period, to, period);
+		commands[count].copy.to.row_pitch = period;
+		commands[count++].copy.size[1] = size / period - 1;
+	}
+	if (rest)
+		commands[count++] = mica_command_copy(to + size - rest, to, rest);
+	result = ze_append(list, commands, count, signal, wait_count, waits);
+	free(commands);
+	return result;
+}
+
 ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t list, void *to,
 					  const void *pattern, size_t pattern_size, size_t size,
 					  SIGNAL_AND_WAITS)
 {
-	struct mica_command command = mica_command_fill(to, size, pattern, pattern_size);
+	size_t period = MIN(pattern_size, size);
+	struct mica_command command = mica_command_fill(to, size, pattern, period);
+	ze_result_t result = ze_check_range(to, size);
 
 	REQUIRE_POINTER(to);
 	REQUIRE_POINTER(pattern);
-	REQUIRE(pattern_size && pattern_size <= MICA_MAX_PATTERN_BYTES, INVALID_SIZE,
-		"a pattern has 1 to %d bytes, not %zu", MICA_MAX_PATTERN_BYTES, pattern_size);
-	return ze_check_range(to, size) ?:
-		       ze_append(list, &command, size > 0, signal, wait_count, waits);
+	REQUIRE(pattern_size, INVALID_SIZE, "the pattern is empty");
+	if (!result && period > MICA_MAX_PATTERN_BYTES)
+		return append_long_fill(list, to, pattern, period, size, signal, wait_count, waits);
+	return result ?: ze_append(list, &command, size > 0, signal, wait_count, waits);
 }
 
 /* A depth of 0 makes a region two-dimensional: its z and slice pitch are then ignored. */

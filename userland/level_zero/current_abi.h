@@ -10,6 +10,8 @@
 #include <level_zero/zes_api.h>
 #include <level_zero/zet_api.h>
 
+#define CURRENT_STYPE_TIMESTAMP_KINDS ((ze_structure_type_t)0x10011)
+#define CURRENT_STYPE_TIMESTAMP_RESULTS ((ze_structure_type_t)0x10012)
 #define CURRENT_STYPE_KERNEL_MAX_GROUP_SIZE ((ze_structure_type_t)0x10013)
 #define CURRENT_STYPE_COUNTER_BASED_POOL ((ze_structure_type_t)0x20014)
 #define CURRENT_STYPE_INIT_DRIVER_TYPE ((ze_structure_type_t)0x20021)
@@ -17,6 +19,7 @@
 #define CURRENT_STYPE_COOPERATIVE_LAUNCH ((ze_structure_type_t)0x20036)
 #define CURRENT_STYPE_COUNTER_BASED_EVENT ((ze_structure_type_t)0x2003a)
 #define CURRENT_STYPE_EXTERNAL_COUNTER ((ze_structure_type_t)0x2003b)
+#define CURRENT_STYPE_IPC_HANDLE_TYPE ((ze_structure_type_t)0x2003d)
 #define CURRENT_STYPE_AGGREGATE_COUNTER ((ze_structure_type_t)0x2003f)
 #define CURRENT_STYPE_METRIC_CLOCK ((ze_structure_type_t)0x9)
 #define CURRENT_STYPE_SYSMAN_DEVICE_EXT ((ze_structure_type_t)0x2d)
@@ -29,10 +32,13 @@ enum {
 	CURRENT_COUNTER_BASED_IMMEDIATE = 1 << 0,
 	CURRENT_COUNTER_BASED_NON_IMMEDIATE = 1 << 1,
 	CURRENT_COUNTER_BASED_IPC = 1 << 3,
+	CURRENT_TIMESTAMPS_KERNEL = 1 << 0,
+	CURRENT_TIMESTAMPS_SYNCHRONIZED = 1 << 1,
+	CURRENT_IPC_ACROSS_FABRIC = 1 << 1,
 	CURRENT_PHYSICAL_MEM_ON_HOST = 1 << 1,
 };
 
-/* Several structures are one 32-bit value: driver types, counter-based pools, a kernel's limit. */
+/* Several structures are one 32-bit value: driver types, kinds of timestamps and others. */
 struct current_value {
 	ze_structure_type_t stype;
 	void *pNext;
@@ -64,6 +70,14 @@ struct current_counter_based_event {
 	uint32_t flags;
 	ze_event_scope_flags_t signal;
 	ze_event_scope_flags_t wait;
+};
+
+struct current_timestamp_results {
+	ze_structure_type_t stype;
+	void *pNext;
+	ze_kernel_timestamp_result_t *pKernelTimestampsBuffer;
+	ze_kernel_timestamp_result_t
+		*pSynchronizedTimestampsBuffer; /* on the host's clock, in ns */
 };
 
 struct current_group_size {
@@ -127,6 +141,9 @@ ze_result_t mica_zeCommandListImmediateAppendCommandListsWithParameters(
 ze_result_t mica_zeEventCounterBasedCreate(ze_context_handle_t context, ze_device_handle_t device,
 					   const struct current_counter_based_event *desc,
 					   ze_event_handle_t *event);
+ze_result_t mica_zeEventQueryKernelTimestampsExt(ze_event_handle_t event, ze_device_handle_t device,
+						 uint32_t *count,
+						 struct current_timestamp_results *results);
 ze_result_t mica_zeEventGetEventPool(ze_event_handle_t event, ze_event_pool_handle_t *pool);
 ze_result_t mica_zeEventGetSignalScope(ze_event_handle_t event, ze_event_scope_flags_t *scope);
 ze_result_t mica_zeEventGetWaitScope(ze_event_handle_t event, ze_event_scope_flags_t *scope);
@@ -136,6 +153,14 @@ ze_result_t mica_zeEventPoolGetFlags(ze_event_pool_handle_t pool, ze_event_pool_
 ze_result_t mica_zeEventPoolPutIpcHandle(ze_context_handle_t context,
 					 ze_ipc_event_pool_handle_t handle);
 
+ze_result_t mica_zeMemSetAtomicAccessAttributeExp(ze_context_handle_t context,
+						  ze_device_handle_t device, const void *address,
+						  size_t size, uint32_t attribute);
+ze_result_t mica_zeMemGetAtomicAccessAttributeExp(ze_context_handle_t context,
+						  ze_device_handle_t device, const void *address,
+						  size_t size, uint32_t *attribute);
+ze_result_t mica_zeMemGetIpcHandleWithProperties(ze_context_handle_t context, const void *address,
+						 void *next, ze_ipc_mem_handle_t *handle);
 ze_result_t mica_zeMemPutIpcHandle(ze_context_handle_t context, ze_ipc_mem_handle_t handle);
 ze_result_t mica_zeMemGetIpcHandleFromFileDescriptorExp(ze_context_handle_t context, uint64_t fd,
 							ze_ipc_mem_handle_t *handle);

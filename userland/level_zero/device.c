@@ -51,6 +51,7 @@ ze_result_t mica_zeDeviceGetRootDevice(ze_device_handle_t device, ze_device_hand
 ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_properties_t *properties)
 {
 	const struct mica_gpu *gpu;
+	struct current_value *timestamps;
 	ze_eu_count_ext_t *units;
 	unsigned int slices;
 
@@ -79,6 +80,9 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
 	units = ze_find_in_chain(properties->pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT);
 	if (units)
 		units->numTotalEUs = gpu->threads;
+	timestamps = ze_find_in_chain(properties->pNext, CURRENT_STYPE_TIMESTAMP_KINDS);
+	if (timestamps)
+		timestamps->value = CURRENT_TIMESTAMPS_KERNEL | CURRENT_TIMESTAMPS_SYNCHRONIZED;
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -144,7 +148,8 @@ ze_result_t zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t device, ui
 	REQUIRE_POINTER(count);
 	for (uint32_t i = ze_count(count, properties, GROUP_COUNT); i--;)
 		FILL(&properties[i], .flags = flags[i],
-		     .maxMemoryFillPatternSize = MICA_MAX_PATTERN_BYTES,
+		     .maxMemoryFillPatternSize =
+			     i == GROUP_COPY ? MICA_MAX_PATTERN_BYTES : SIZE_MAX,
 		     .numQueues = QUEUES_PER_GROUP);
 	return ZE_RESULT_SUCCESS;
 }

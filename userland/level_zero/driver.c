@@ -27,6 +27,7 @@ static const ze_driver_extension_properties_t extensions[] = {
 	{ "ZE_extension_bfloat16_conversions", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_device_cache_line_size", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_eu_count", ZE_MAKE_VERSION(1, 0) },
+	{ "ZE_extension_event_query_kernel_timestamps", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_float_atomics", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_image_copy", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_image_query_alloc_properties", ZE_MAKE_VERSION(1, 0) },

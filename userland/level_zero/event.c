@@ -180,3 +180,36 @@ ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t event,
 		};
 	return ze_wait_result(status);
 }
+
+/* There is one result, which spans all the tiles that worked. */
+ze_result_t mica_zeEventQueryKernelTimestampsExt(ze_event_handle_t event, ze_device_handle_t device,
+						 uint32_t *count,
+						 struct current_timestamp_results *results)
+{
+	ze_kernel_timestamp_result_t stamps;
+	struct mica_event_times times;
+	uint64_t ticks, host_ns, start, active;
+	ze_result_t result;
+
+	REQUIRE_HANDLE(event);
+	REQUIRE_HANDLE(device);
+	REQUIRE_POINTER(count);
+	if (!ze_count(count, results, 1))
+		return ZE_RESULT_SUCCESS;
+	result = zeEventQueryKernelTimestamp(event, &stamps);
+	result = result ?: ze_result(mica_event_times(event->event, &times));
+	result = result ?: zeDeviceGetGlobalTimestamps(device, &host_ns, &ticks);
+	if (result)
+		return result;
+	start = times.start + host_ns - mica_gpu_ticks_to_ns(device->gpu, ticks);
+	active = mica_gpu_ticks_to_ns(
+		device->gpu, (uint32_t)(stamps.context.kernelEnd - stamps.context.kernelStart));
+	if (results->pKernelTimestampsBuffer)
+		*results->pKernelTimestampsBuffer = stamps;
+	if (results->pSynchronizedTimestampsBuffer)
+		*results->pSynchronizedTimestampsBuffer = (ze_kernel_timestamp_result_t){
+			.global = { start, start + times.end - times.start },
+			.context = { start, start + active },
+		};
+	return ZE_RESULT_SUCCESS;
+}

@@ -139,6 +139,8 @@ static inline struct mica_memory_desc ze_memory_desc(enum mica_memory_kind kind,
 
 /* A dma-buf needs the kernel module. */
 ze_external_memory_type_flags_t ze_external_memory_types(void);
+/* The file behind the allocation or mapping at @address. The descriptor stays the memory's. */
+ze_result_t ze_export_memory(const void *address, int *fd, size_t *size, bool *on_host);
 /* Refuse a range that starts in an allocation and ends outside it. */
 ze_result_t ze_check_range(const void *address, size_t size);
 /* The host, device or shared allocation that contains @address, or NULL. */

@@ -109,17 +109,30 @@ static ze_result_t open_handle(const char *bytes, bool is_pool, struct ipc_handl
 ze_result_t zeMemGetIpcHandle(ze_context_handle_t context, const void *address,
 			      ze_ipc_mem_handle_t *bytes)
 {
-	struct mica_memory *memory = ze_find_allocation(address);
 	struct ipc_handle handle = { 0 };
+	ze_result_t result;
+	bool on_host;
+	size_t size;
 
 	REQUIRE_HANDLE(context);
 	REQUIRE_POINTER(address);
 	REQUIRE_POINTER(bytes);
-	REQUIRE(memory && memory->desc.exportable, INVALID_ARGUMENT,
-		"%p is in no device or host allocation", address);
-	handle.kind = memory->desc.kind == MICA_MEMORY_HOST ? IPC_HOST_MEMORY : IPC_DEVICE_MEMORY;
-	handle.size = memory->desc.size;
-	return ze_result(mica_memory_export(memory, &handle.fd)) ?: pack(handle, bytes->data);
+	result = ze_export_memory(address, &handle.fd, &size, &on_host);
+	if (result)
+		return result;
+	handle.kind = on_host ? IPC_HOST_MEMORY : IPC_DEVICE_MEMORY;
+	handle.size = size;
+	return pack(handle, bytes->data);
+}
+
+ze_result_t mica_zeMemGetIpcHandleWithProperties(ze_context_handle_t context, const void *address,
+						 void *next, ze_ipc_mem_handle_t *bytes)
+{
+	const struct current_value *type = ze_find_in_chain(next, CURRENT_STYPE_IPC_HANDLE_TYPE);
+
+	REQUIRE(!type || !(type->value & CURRENT_IPC_ACROSS_FABRIC), UNSUPPORTED_FEATURE,
+		"handles work only within one machine");
+	return zeMemGetIpcHandle(context, address, bytes);
 }
 
 ze_result_t mica_zeMemGetIpcHandleFromFileDescriptorExp(ze_context_handle_t context, uint64_t fd,

@@ -97,6 +97,23 @@ static uint64_t extent_at(const void *address)
 	return address ? MICA_EXTENT_UNKNOWN : 0;
 }
 
+/* Zeros follow the @size bytes at @value. */
+static ze_result_t set_value(struct mica_kernel *kernel, uint32_t index, const void *value,
+			     size_t size)
+{
+	size_t whole = mica_kernel_argument(kernel, index)->size;
+	char *padded = NULL;
+
+	if (size < whole) {
+		padded = calloc(1, whole);
+		REQUIRE_MEMORY(padded);
+		value = size ? memcpy(padded, value, size) : padded;
+	}
+	mica_kernel_set_value(kernel, index, value);
+	free(padded);
+	return ZE_RESULT_SUCCESS;
+}
+
 /* The application keeps what it passes alive, so launches hold nothing. */
 static ze_result_t set_handle(struct mica_kernel *kernel, uint32_t index, void *handle)
 {
@@ -120,7 +137,6 @@ static ze_result_t set_handle(struct mica_kernel *kernel, uint32_t index, void *
 ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, size_t size,
 				     const void *value)
 {
-	static const char zeros[MICA_MAX_ARGUMENT_BYTES];
 	const struct mica_argument_info *argument;
 	void *handle = NULL;
 
@@ -134,14 +150,14 @@ ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, 
 		mica_kernel_set_local(kernel->kernel, index, size);
 		return ZE_RESULT_SUCCESS;
 	}
-	/* No value means a null one, of whatever size. */
-	REQUIRE(value ? size == argument->size : argument->size <= sizeof(zeros),
+	/* No value means a null one. Clients also pass values that are short, but not handles. */
+	size = value ? size : 0;
+	REQUIRE(size == argument->size || !value ||
+			(size < argument->size && argument->kind == MICA_ARGUMENT_VALUE),
 		INVALID_KERNEL_ARGUMENT_SIZE, "argument %u of %s has %u bytes, not %zu", index,
 		kernel->kernel->name, argument->size, size);
-	if (argument->kind == MICA_ARGUMENT_VALUE) {
-		mica_kernel_set_value(kernel->kernel, index, value ?: zeros);
-		return ZE_RESULT_SUCCESS;
-	}
+	if (argument->kind == MICA_ARGUMENT_VALUE)
+		return set_value(kernel->kernel, index, value, size);
 	if (value)
 		memcpy((void *)&handle, value, sizeof(handle));
 	return set_handle(kernel->kernel, index, handle);

@@ -70,13 +70,15 @@ static ze_result_t allocate(struct mica_memory_desc desc, const void *const chai
 	REQUIRE_POINTER(address);
 	REQUIRE((desc.size || import) && desc.size <= limit, UNSUPPORTED_SIZE,
 		"an allocation has 1 to %llu bytes, not %zu", (unsigned long long)limit, desc.size);
-	REQUIRE(!desc.alignment || IS_POWER_OF_2(desc.alignment), UNSUPPORTED_ALIGNMENT,
+	/* Pages meet any smaller alignment. Clients pass odd ones, which Intel's driver ignores. */
+	desc.alignment = MAX(desc.alignment, PAGE_BYTES);
+	REQUIRE(IS_POWER_OF_2(desc.alignment), UNSUPPORTED_ALIGNMENT,
 		"the alignment %zu is not a power of two", desc.alignment);
 	result = check_external_types((export ? export->flags : 0) | (import ? import->flags : 0));
 	if (result)
 		return result;
-	/* Nothing tells in advance which of these will be asked for an IPC handle. */
-	desc.exportable = export || desc.kind != MICA_MEMORY_SHARED;
+	/* Whole pages, as on a GPU: nothing tells which memory will be asked for an IPC handle. */
+	desc.exportable = true;
 	status = import ? mica_memory_import(&desc, import->fd, &memory) :
 			  mica_memory_allocate(&desc, &memory);
 	if (!status)
@@ -153,16 +155,36 @@ static ze_device_handle_t device_of(const struct mica_gpu *gpu)
 	return gpu->parent ? &ze_driver.tiles[gpu->tile_index] : &ze_driver.whole;
 }
 
+ze_result_t ze_export_memory(const void *address, int *fd, size_t *size, bool *on_host)
+{
+	struct mica_memory *memory = ze_find_allocation(address);
+	struct mica_mapping mapping;
+
+	if (memory) {
+		*size = memory->desc.size;
+		*on_host = memory->desc.kind == MICA_MEMORY_HOST;
+		return ze_result(mica_memory_export(memory, fd));
+	}
+	REQUIRE(mica_virtual_find(address, &mapping), INVALID_ARGUMENT, "%p is in no allocation",
+		address);
+	REQUIRE(!mapping.offset, INVALID_ARGUMENT,
+		"%p is not mapped from the start of its physical memory", address);
+	*fd = mapping.physical->fd;
+	*size = mapping.physical->size;
+	*on_host = !mapping.physical->gpu;
+	return ZE_RESULT_SUCCESS;
+}
+
 /* The descriptor is the application's to close. */
-static ze_result_t export_descriptor(struct mica_memory *memory,
-				     ze_external_memory_export_fd_t *export)
+static ze_result_t export_descriptor(const void *address, ze_external_memory_export_fd_t *export)
 {
 	ze_result_t result = check_external_types(export->flags);
-	int fd;
+	int fd = -1;
 
-	REQUIRE(memory && memory->desc.exportable, INVALID_ARGUMENT,
-		"the memory was not allocated for export");
-	result = result ?: ze_result(mica_memory_export(memory, &fd));
+	REQUIRE(export->flags != ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF ||
+			ze_find_allocation(address),
+		UNSUPPORTED_ENUMERATION, "only an allocation can be a dma-buf");
+	result = result ?: ze_export_memory(address, &fd, &(size_t){ 0 }, &(bool){ false });
 	if (result)
 		return result;
 	export->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
@@ -186,16 +208,17 @@ ze_result_t zeMemGetAllocProperties(ze_context_handle_t context, const void *add
 		     .pageSize = PAGE_BYTES);
 		gpu = memory->desc.gpu;
 	} else if (mica_virtual_find(address, &mapping)) {
-		FILL(properties, .type = mapping.gpu ? ZE_MEMORY_TYPE_DEVICE : ZE_MEMORY_TYPE_HOST,
+		FILL(properties,
+		     .type = mapping.physical->gpu ? ZE_MEMORY_TYPE_DEVICE : ZE_MEMORY_TYPE_HOST,
 		     .id = mapping.id, .pageSize = PAGE_BYTES);
-		gpu = mapping.gpu;
+		gpu = mapping.physical->gpu;
 	} else {
 		FILL(properties, .type = ZE_MEMORY_TYPE_UNKNOWN);
 	}
 	if (device)
 		*device = device_of(gpu);
 	export = ze_find_in_chain(properties->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD);
-	return export ? export_descriptor(memory, export) : ZE_RESULT_SUCCESS;
+	return export ? export_descriptor(address, export) : ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeMemGetAddressRange(ze_context_handle_t context, const void *address, void **base,
@@ -213,6 +236,34 @@ ze_result_t zeMemGetAddressRange(ze_context_handle_t context, const void *addres
 	if (size)
 		*size = memory ? memory->desc.size : mapping.size;
 	return ZE_RESULT_SUCCESS;
+}
+
+/* Host and device can always use atomics on all memory, so the attribute is only remembered. */
+ze_result_t mica_zeMemSetAtomicAccessAttributeExp(ze_context_handle_t context,
+						  ze_device_handle_t device, const void *address,
+						  size_t size, uint32_t attribute)
+{
+	struct mica_memory *memory = ze_find_allocation(address);
+	ze_result_t result = zeContextMakeMemoryResident(context, device, (void *)address, size);
+
+	if (result)
+		return result;
+	REQUIRE(memory, INVALID_ARGUMENT, "%p is in no allocation", address);
+	memory->desc.api_flags = attribute;
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t mica_zeMemGetAtomicAccessAttributeExp(ze_context_handle_t context,
+						  ze_device_handle_t device, const void *address,
+						  size_t size, uint32_t *attribute)
+{
+	const struct mica_memory *memory = ze_find_allocation(address);
+	ze_result_t result = zeContextMakeMemoryResident(context, device, (void *)address, size);
+
+	if (result)
+		return result;
+	REQUIRE(memory, INVALID_ARGUMENT, "%p is in no allocation", address);
+	ANSWER(context, attribute, memory->desc.api_flags);
 }
 
 /* Engines fault pages in as any thread does, so residency needs no work. */

@@ -158,11 +158,14 @@ TABLE(zeGetMem,
 	{ 8, 0, zeMemCloseIpcHandle },
 	{ 9, 3, zeMemFreeExt },
 	{ 10, 6, mica_zeMemPutIpcHandle },
+	{ 12, 15, mica_zeMemGetIpcHandleWithProperties },
 )
 
 TABLE(zeGetMemExp,
 	{ 0, 6, mica_zeMemGetIpcHandleFromFileDescriptorExp },
 	{ 1, 6, mica_zeMemGetFileDescriptorFromIpcHandleExp },
+	{ 2, 7, mica_zeMemSetAtomicAccessAttributeExp },
+	{ 3, 7, mica_zeMemGetAtomicAccessAttributeExp },
 )
 
 TABLE(zeGetFence,
@@ -192,6 +195,7 @@ TABLE(zeGetEvent,
 	{ 4, 0, zeEventQueryStatus },
 	{ 5, 0, zeEventHostReset },
 	{ 6, 0, zeEventQueryKernelTimestamp },
+	{ 7, 6, mica_zeEventQueryKernelTimestampsExt },
 	{ 8, 9, mica_zeEventGetEventPool },
 	{ 9, 9, mica_zeEventGetSignalScope },
 	{ 10, 9, mica_zeEventGetWaitScope },

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Reserved addresses and physical memory. */
-#include <stdlib.h>
-
 #include "level_zero/handles.h"
 #include "runtime/virtual_memory.h"
 
@@ -10,9 +8,11 @@ _Static_assert((int)ZE_MEMORY_ACCESS_ATTRIBUTE_NONE == MICA_ACCESS_NONE &&
 		       (int)ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY == MICA_ACCESS_READ,
 	       "access attributes are passed through");
 
-struct _ze_physical_mem_handle_t {
-	struct mica_physical_memory memory;
-};
+/* The handle is the runtime's object. */
+static struct mica_physical_memory *physical_from(ze_physical_mem_handle_t handle)
+{
+	return (struct mica_physical_memory *)handle;
+}
 
 static ze_result_t check_size(ze_context_handle_t context, size_t size)
 {
@@ -58,7 +58,7 @@ ze_result_t zeVirtualMemFree(ze_context_handle_t context, const void *address, s
 ze_result_t zePhysicalMemCreate(ze_context_handle_t context, ze_device_handle_t device,
 				ze_physical_mem_desc_t *desc, ze_physical_mem_handle_t *handle)
 {
-	ze_physical_mem_handle_t physical;
+	struct mica_physical_memory *physical;
 	ze_result_t result;
 	bool on_host;
 
@@ -69,15 +69,11 @@ ze_result_t zePhysicalMemCreate(ze_context_handle_t context, ze_device_handle_t 
 	REQUIRE(!ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC) &&
 			!ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD),
 		UNSUPPORTED_FEATURE, "physical memory cannot be exported or imported");
-	physical = malloc(sizeof(*physical));
-	REQUIRE_MEMORY(physical);
 	result = check_size(context, desc->size) ?:
 			 ze_result(mica_physical_create(on_host ? NULL : device->gpu, desc->size,
-							&physical->memory));
-	if (result)
-		free(physical);
-	else
-		*handle = physical;
+							&physical));
+	if (!result)
+		*handle = (ze_physical_mem_handle_t)physical;
 	return result;
 }
 
@@ -85,8 +81,7 @@ ze_result_t zePhysicalMemDestroy(ze_context_handle_t context, ze_physical_mem_ha
 {
 	REQUIRE_HANDLE(context);
 	REQUIRE_HANDLE(physical);
-	mica_physical_destroy(&physical->memory);
-	free(physical);
+	mica_object_put(&physical_from(physical)->object);
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -98,7 +93,7 @@ ze_result_t zeVirtualMemMap(ze_context_handle_t context, const void *address, si
 	REQUIRE(offset % PAGE_BYTES == 0, UNSUPPORTED_ALIGNMENT,
 		"the offset %zu is not the start of a page", offset);
 	return check_pages(context, address, size, access) ?:
-		       ze_result(mica_virtual_map(address, size, &physical->memory, offset,
+		       ze_result(mica_virtual_map(address, size, physical_from(physical), offset,
 						  (enum mica_access)access));
 }
 

@@ -18,12 +18,6 @@ struct reservation {
 	struct mica_memory *memory;
 };
 
-/* Runs, mapped or not, cover each reservation exactly and never overlap. */
-struct run {
-	struct mica_mapping mapping;
-	bool mapped;
-};
-
 static const int protections[] = {
 	[MICA_ACCESS_NONE] = PROT_NONE,
 	[MICA_ACCESS_READ_WRITE] = PROT_READ | PROT_WRITE,
@@ -32,81 +26,106 @@ static const int protections[] = {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct list_head reservations = LIST_INITIALIZER(reservations);
-static void *runs; /* a tsearch() tree */
+/* A tsearch() tree of mappings, with or without memory, that cover each reservation exactly. */
+static void *runs;
+
+static void release_physical(struct mica_object *object)
+{
+	struct mica_physical_memory *memory =
+		container_of(object, struct mica_physical_memory, object);
+
+	if (memory->fd >= 0)
+		close(memory->fd);
+	free(memory);
+}
 
 enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size,
-				      struct mica_physical_memory *memory)
+				      struct mica_physical_memory **result)
 {
+	struct mica_physical_memory *memory;
+
 	if (mica_inject(MICA_FAULT_ALLOCATION) || size > mica_gpu_get()->memory_bytes)
 		return MICA_ERROR_DEVICE_MEMORY;
-	*memory = (struct mica_physical_memory){ memfd_create("mica-physical", MFD_CLOEXEC), size,
-						 gpu };
-	if (memory->fd < 0)
+	memory = malloc(sizeof(*memory));
+	if (!memory)
+		return MICA_ERROR_HOST_MEMORY;
+	*memory = (struct mica_physical_memory){ .fd = memfd_create("mica-physical", MFD_CLOEXEC),
+						 .size = size,
+						 .gpu = gpu };
+	mica_object_init(&memory->object, release_physical);
+	if (memory->fd < 0 || ftruncate(memory->fd, (off_t)size)) {
+		release_physical(&memory->object);
 		return MICA_ERROR_RESOURCES;
-	if (ftruncate(memory->fd, (off_t)size)) {
-		close(memory->fd);
-		return MICA_ERROR_DEVICE_MEMORY;
 	}
+	*result = memory;
 	return MICA_OK;
 }
 
-void mica_physical_destroy(struct mica_physical_memory *memory)
+static char *end_of(const struct mica_mapping *run)
 {
-	close(memory->fd);
-}
-
-static char *end_of(const struct run *run)
-{
-	return run->mapping.address + run->mapping.size;
+	return run->address + run->size;
 }
 
 /* Runs that overlap compare as equal. */
 static int compare_runs(const void *left, const void *right)
 {
-	const struct run *a = left, *b = right;
+	const struct mica_mapping *a = left, *b = right;
 
-	return end_of(a) <= b->mapping.address ? -1 : end_of(b) <= a->mapping.address;
+	return end_of(a) <= b->address ? -1 : end_of(b) <= a->address;
 }
 
-static struct run *run_at(const void *address)
+static struct mica_mapping *run_at(const void *address)
 {
-	struct run key = { .mapping = { .address = (char *)address, .size = 1 } };
-	struct run **found = tfind(&key, &runs, compare_runs);
+	struct mica_mapping key = { .address = (char *)address, .size = 1 };
+	struct mica_mapping **found = tfind(&key, &runs, compare_runs);
 
 	return found ? *found : NULL;
 }
 
-#define for_each_run(run, address, size)             \
-	for (struct run *run = run_at(address); run; \
+#define for_each_run(run, address, size)                      \
+	for (struct mica_mapping *run = run_at(address); run; \
 	     run = end_of(run) < (char *)(address) + (size) ? run_at(end_of(run)) : NULL)
 
-static bool add_run(const struct run *model)
+static void set_physical(struct mica_mapping *run, struct mica_physical_memory *physical)
 {
-	struct run *run = malloc(sizeof(*run));
+	if (physical)
+		mica_object_get(&physical->object);
+	if (run->physical)
+		mica_object_put(&run->physical->object);
+	run->physical = physical;
+}
+
+static bool add_run(const struct mica_mapping *model)
+{
+	struct mica_mapping *run = malloc(sizeof(*run));
 
 	if (!run)
 		return false;
 	*run = *model;
-	if (tsearch(run, &runs, compare_runs))
-		return true;
-	free(run);
-	return false;
+	if (!tsearch(run, &runs, compare_runs)) {
+		free(run);
+		return false;
+	}
+	if (run->physical)
+		mica_object_get(&run->physical->object);
+	return true;
 }
 
 /* Make sure that no run crosses @address. */
 static bool split_at(const char *address)
 {
-	struct run *run = run_at(address), rest;
+	struct mica_mapping *run = run_at(address), rest;
 
-	if (!run || run->mapping.address == address)
+	if (!run || run->address == address)
 		return true;
 	rest = *run;
-	rest.mapping.address = (char *)address;
-	rest.mapping.size = end_of(run) - address;
-	run->mapping.size -= rest.mapping.size;
+	rest.address = (char *)address;
+	rest.size = end_of(run) - address;
+	rest.offset += address - run->address;
+	run->size -= rest.size;
 	if (add_run(&rest))
 		return true;
-	run->mapping.size += rest.mapping.size;
+	run->size += rest.size;
 	return false;
 }
 
@@ -129,28 +148,30 @@ static enum mica_status isolate(const char *address, size_t size)
 	return split_at(address) && split_at(address + size) ? MICA_OK : MICA_ERROR_HOST_MEMORY;
 }
 
-static void remove_run(struct run *run)
+static void remove_run(struct mica_mapping *run)
 {
 	tdelete(run, &runs, compare_runs);
+	set_physical(run, NULL);
 	free(run);
 }
 
-/* Give an isolated range the state of @model, in as few runs as its reservations allow. */
-static void assign(const char *address, size_t size, struct run model)
+/* Give an isolated range a new state, in as few runs as its reservations allow. */
+static void assign(const char *address, size_t size, struct mica_physical_memory *physical,
+		   size_t offset, enum mica_access access)
 {
 	for_each_run(run, address, size) {
-		struct run *next;
+		struct mica_mapping *next;
 
 		while (end_of(run) < address + size && (next = run_at(end_of(run))) &&
-		       next->mapping.id == run->mapping.id) {
-			size_t more = next->mapping.size;
+		       next->id == run->id) {
+			size_t more = next->size;
 
 			remove_run(next);
-			run->mapping.size += more;
+			run->size += more;
 		}
-		run->mapped = model.mapped;
-		run->mapping.access = model.mapping.access;
-		run->mapping.gpu = model.mapping.gpu;
+		set_physical(run, physical);
+		run->offset = offset + (run->address - address);
+		run->access = access;
 	}
 }
 
@@ -159,7 +180,7 @@ static void free_reservation(struct reservation *reservation)
 	char *start = reservation->memory->address, *at = start;
 	size_t size = reservation->memory->desc.size;
 
-	for (struct run *run; at < start + size && (run = run_at(at)); remove_run(run))
+	for (struct mica_mapping *run; at < start + size && (run = run_at(at)); remove_run(run))
 		at = end_of(run);
 	mica_memory_free(reservation->memory);
 	munmap(start, size);
@@ -186,8 +207,8 @@ enum mica_status mica_virtual_reserve(void *owner, const void *hint, size_t size
 	}
 	pthread_mutex_lock(&lock);
 	list_add(&reservation->link, &reservations);
-	added = add_run(&(struct run){
-		.mapping = { .address = start, .size = size, .id = reservation->memory->id } });
+	added = add_run(&(struct mica_mapping){
+		.address = start, .size = size, .id = reservation->memory->id });
 	if (added)
 		*address = start;
 	else
@@ -226,7 +247,7 @@ void mica_virtual_free_owned(const void *owner)
 }
 
 enum mica_status mica_virtual_map(const void *address, size_t size,
-				  const struct mica_physical_memory *memory, size_t offset,
+				  struct mica_physical_memory *memory, size_t offset,
 				  enum mica_access access)
 {
 	enum mica_status status = MICA_OK;
@@ -235,15 +256,14 @@ enum mica_status mica_virtual_map(const void *address, size_t size,
 		return MICA_ERROR_INVALID;
 	pthread_mutex_lock(&lock);
 	for_each_run(run, address, size)
-		if (run->mapped)
+		if (run->physical)
 			status = MICA_ERROR_INVALID;
 	status = status ?: isolate(address, size);
 	if (!status && mmap((void *)address, size, protections[access], MAP_SHARED | MAP_FIXED,
 			    memory->fd, (off_t)offset) == MAP_FAILED)
 		status = MICA_ERROR_HOST_MEMORY;
 	if (!status)
-		assign(address, size,
-		       (struct run){ { .access = access, .gpu = memory->gpu }, .mapped = true });
+		assign(address, size, memory, offset, access);
 	pthread_mutex_unlock(&lock);
 	return status;
 }
@@ -258,7 +278,7 @@ enum mica_status mica_virtual_unmap(const void *address, size_t size)
 	    mmap((void *)address, size, PROT_NONE, RESERVE_FLAGS | MAP_FIXED, -1, 0) == MAP_FAILED)
 		status = MICA_ERROR_HOST_MEMORY;
 	if (!status)
-		assign(address, size, (struct run){ .mapped = false });
+		assign(address, size, NULL, 0, MICA_ACCESS_NONE);
 	pthread_mutex_unlock(&lock);
 	return status;
 }
@@ -270,11 +290,11 @@ enum mica_status mica_virtual_protect(const void *address, size_t size, enum mic
 	pthread_mutex_lock(&lock);
 	status = isolate(address, size);
 	for_each_run(run, address, size) {
-		if (!status && run->mapped &&
-		    mprotect(run->mapping.address, run->mapping.size, protections[access]))
+		if (!status && run->physical &&
+		    mprotect(run->address, run->size, protections[access]))
 			status = MICA_ERROR_HOST_MEMORY;
 		if (!status)
-			run->mapping.access = access;
+			run->access = access;
 	}
 	pthread_mutex_unlock(&lock);
 	return status;
@@ -288,9 +308,9 @@ enum mica_status mica_virtual_access(const void *address, size_t size, enum mica
 	pthread_mutex_lock(&lock);
 	reserved = is_reserved(address, size);
 	if (reserved) {
-		*access = run_at(address)->mapping.access;
+		*access = run_at(address)->access;
 		for_each_run(run, address, size) {
-			if (run->mapping.access != *access)
+			if (run->access != *access)
 				break;
 			*same_bytes = MIN(size, (size_t)(end_of(run) - (char *)address));
 		}
@@ -301,14 +321,14 @@ enum mica_status mica_virtual_access(const void *address, size_t size, enum mica
 
 bool mica_virtual_find(const void *address, struct mica_mapping *mapping)
 {
-	const struct run *run;
+	const struct mica_mapping *run;
 	bool mapped;
 
 	pthread_mutex_lock(&lock);
 	run = run_at(address);
-	mapped = run && run->mapped;
+	mapped = run && run->physical;
 	if (mapped)
-		*mapping = run->mapping;
+		*mapping = *run;
 	pthread_mutex_unlock(&lock);
 	return mapped;
 }

@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "runtime/gpu.h"
+#include "runtime/object.h"
 
 enum mica_access {
 	MICA_ACCESS_NONE,
@@ -16,9 +17,10 @@ enum mica_access {
 	MICA_ACCESS_READ,
 };
 
-/* Its pages outlive it for as long as they are mapped. */
+/* Each mapping holds a reference. */
 struct mica_physical_memory {
-	int fd;
+	struct mica_object object;
+	int fd; /* a memfd */
 	size_t size;
 	struct mica_gpu *gpu; /* only stored */
 };
@@ -28,13 +30,13 @@ struct mica_mapping {
 	char *address;
 	size_t size;
 	enum mica_access access;
-	struct mica_gpu *gpu;
+	struct mica_physical_memory *physical; /* or NULL */
+	size_t offset; /* into it */
 	uint64_t id; /* of the reservation */
 };
 
 enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size,
-				      struct mica_physical_memory *memory);
-void mica_physical_destroy(struct mica_physical_memory *memory);
+				      struct mica_physical_memory **memory);
 
 /* The range starts at @hint if that is free. mica_memory_find() sees it. */
 enum mica_status mica_virtual_reserve(void *owner, const void *hint, size_t size, void **address);
@@ -44,7 +46,7 @@ void mica_virtual_free_owned(const void *owner);
 
 /* These take a range that is reserved throughout. To be mapped, all of it must be unmapped. */
 enum mica_status mica_virtual_map(const void *address, size_t size,
-				  const struct mica_physical_memory *memory, size_t offset,
+				  struct mica_physical_memory *memory, size_t offset,
 				  enum mica_access access);
 enum mica_status mica_virtual_unmap(const void *address, size_t size);
 /* Pages that are not mapped stay out of reach. */
@@ -52,7 +54,7 @@ enum mica_status mica_virtual_protect(const void *address, size_t size, enum mic
 /* The access at @address, and for how many of the @size bytes from there it is the same. */
 enum mica_status mica_virtual_access(const void *address, size_t size, enum mica_access *access,
 				     size_t *same_bytes);
-/* Return false if nothing is mapped at @address, which need not be aligned. */
+/* Return false if nothing is mapped at @address, which need not be aligned. It takes no reference. */
 bool mica_virtual_find(const void *address, struct mica_mapping *mapping);
 
 #endif

@@ -111,6 +111,11 @@ cl_kernel build_kernel(const char *source, const char *options, const char *name
 	return kernel;
 }
 
+cl_command_queue open_queue(cl_command_queue_properties properties)
+{
+	return create_checked(clCreateCommandQueue, cl.context, cl.device, properties);
+}
+
 cl_mem make_buffer(size_t size, const void *contents)
 {
 	void *zeros = contents ? NULL : calloc(1, size);
@@ -125,6 +130,14 @@ void read_buffer(cl_mem buffer, void *destination, size_t size)
 {
 	assert_cl(clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, size, destination, 0, NULL,
 				      NULL));
+}
+
+cl_int first_word(cl_mem buffer)
+{
+	cl_int value;
+
+	read_buffer(buffer, &value, sizeof(value));
+	return value;
 }
 
 void run_kernel(cl_kernel kernel, size_t global, size_t local)

@@ -17,6 +17,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_ENABLE_BETA_EXTENSIONS
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
 
@@ -81,9 +82,15 @@ cl_program build_program(const char *source, const char *options);
 /* The kernel holds the only reference to its program. */
 cl_kernel build_kernel(const char *source, const char *options, const char *name);
 
+/* The last three arguments of a clEnqueue* call that neither waits nor gives an event. */
+#define NO_EVENTS 0, NULL, NULL
+
+cl_command_queue open_queue(cl_command_queue_properties properties);
+
 /* A read-write buffer holding @contents, or zeros for NULL. */
 cl_mem make_buffer(size_t size, const void *contents);
 void read_buffer(cl_mem buffer, void *destination, size_t size);
+cl_int first_word(cl_mem buffer);
 
 #define set_argument(kernel, index, value)                                                     \
 	do {                                                                                   \

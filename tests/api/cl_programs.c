@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: MIT
+/* Programs, kernels, launches and command-buffers, on a device of two tiles. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/opencl.h"
+
+static const char *add_source =
+	"kernel void add(global int *restrict sum, int step, local int *spare) {"
+	"  sum[get_global_id(0)] += step * SCALE; }";
+
+static cl_program add_program(void)
+{
+	return build_program(add_source, "-DSCALE=1 -cl-kernel-arg-info");
+}
+
+static cl_kernel add_kernel(cl_program program, cl_mem sum, cl_int step)
+{
+	cl_kernel kernel = create_checked(clCreateKernel, program, "add");
+
+	set_argument(kernel, 0, sum);
+	set_argument(kernel, 1, step);
+	assert_cl(clSetKernelArg(kernel, 2, 4, NULL));
+	return kernel;
+}
+
+static void binary_round_trips_and_a_damaged_one_is_refused(void **state)
+{
+	cl_program program = add_program(), copy;
+	size_t size = query(size_t, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+	unsigned char *bytes = malloc(size);
+	const unsigned char **binaries = (const unsigned char **)&bytes;
+	cl_mem sum = make_buffer(4, NULL);
+	cl_kernel kernel;
+	cl_int status;
+
+	(void)state;
+	assert_cl(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(bytes), &bytes, NULL));
+	copy = create_checked(clCreateProgramWithBinary, cl.context, 1, &cl.device, &size, binaries,
+			      NULL);
+	assert_cl(clBuildProgram(copy, 0, NULL, NULL, NULL, NULL));
+	kernel = add_kernel(copy, sum, 3);
+	run_kernel(kernel, 1, 0);
+	assert_int_equal(first_word(sum), 3);
+	assert_cl_error(clBuildProgram(copy, 0, NULL, NULL, NULL, NULL), CL_INVALID_OPERATION);
+
+	bytes[size / 2] ^= 1;
+	assert_create_fails(CL_INVALID_BINARY, clCreateProgramWithBinary, cl.context, 1, &cl.device,
+			    &size, binaries, &status);
+	assert_int_equal(status, CL_INVALID_BINARY);
+	free(bytes);
+	clReleaseKernel(kernel);
+	clReleaseMemObject(sum);
+	clReleaseProgram(copy);
+	clReleaseProgram(program);
+}
+
+static cl_program from_source(const char *source)
+{
+	return create_checked(clCreateProgramWithSource, cl.context, 1, &source, NULL);
+}
+
+static void objects_and_libraries_link_and_a_failed_link_keeps_its_log(void **state)
+{
+	const char *name = "dir/answer.h";
+	cl_program header = from_source("int answer(void);");
+	cl_program callee = from_source("int answer(void) { return 42; }");
+	cl_program parts[2] = { from_source("#include \"dir/answer.h\"\n"
+					    "kernel void k(global int *p) { *p = answer(); }") };
+	cl_mem out = make_buffer(4, NULL);
+	cl_program linked;
+	cl_kernel kernel;
+	cl_int status;
+	char *log;
+
+	(void)state;
+	assert_create_fails(CL_INVALID_OPERATION, clLinkProgram, cl.context, 0, NULL, NULL, 1,
+			    parts, NULL, NULL);
+	assert_cl(clCompileProgram(parts[0], 0, NULL, NULL, 1, &header, &name, NULL, NULL));
+	assert_cl(clCompileProgram(callee, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+	linked = clLinkProgram(cl.context, 0, NULL, NULL, 1, parts, NULL, NULL, &status);
+	assert_int_equal(status, CL_LINK_PROGRAM_FAILURE);
+	log = build_log(linked);
+	assert_non_null(strstr(log, "answer"));
+	free(log);
+	clReleaseProgram(linked);
+
+	parts[1] = create_checked(clLinkProgram, cl.context, 0, NULL, "-create-library", 1, &callee,
+				  NULL, NULL);
+	assert_int_equal(
+		query(cl_uint, clGetProgramBuildInfo, parts[1], cl.device, CL_PROGRAM_BINARY_TYPE),
+		CL_PROGRAM_BINARY_TYPE_LIBRARY);
+	linked = create_checked(clLinkProgram, cl.context, 0, NULL, NULL, 2, parts, NULL, NULL);
+	kernel = create_checked(clCreateKernel, linked, "k");
+	set_argument(kernel, 0, out);
+	run_kernel(kernel, 1, 1);
+	assert_int_equal(first_word(out), 42);
+	clReleaseKernel(kernel);
+	clReleaseMemObject(out);
+	clReleaseProgram(linked);
+	clReleaseProgram(parts[0]);
+	clReleaseProgram(parts[1]);
+	clReleaseProgram(callee);
+	clReleaseProgram(header);
+}
+
+static cl_int try_launch(cl_kernel kernel, cl_uint dimensions, size_t offset, size_t global,
+			 size_t local)
+{
+	return clEnqueueNDRangeKernel(cl.queue, kernel, dimensions, (size_t[]){ offset, 0, 0 },
+				      (size_t[]){ global, global, global },
+				      (size_t[]){ local, local, local }, NO_EVENTS);
+}
+
+static void bad_arguments_and_ranges_get_their_errors(void **state)
+{
+	cl_program program = add_program();
+	cl_kernel kernel = create_checked(clCreateKernel, program, "add");
+	cl_mem sum = make_buffer(4, NULL);
+	char text[16];
+
+	(void)state;
+	assert_create_fails(CL_INVALID_KERNEL_NAME, clCreateKernel, program, "subtract");
+	assert_cl(clGetKernelArgInfo(kernel, 1, CL_KERNEL_ARG_NAME, sizeof(text), text, NULL));
+	assert_string_equal(text, "step");
+	assert_int_equal(
+		query(cl_bitfield, clGetKernelArgInfo, kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER),
+		CL_KERNEL_ARG_TYPE_RESTRICT);
+	assert_cl_error(clSetKernelArg(kernel, 3, 4, text), CL_INVALID_ARG_INDEX);
+	assert_cl_error(clSetKernelArg(kernel, 1, 8, text), CL_INVALID_ARG_SIZE);
+	assert_cl_error(clSetKernelArg(kernel, 2, 4, text), CL_INVALID_ARG_VALUE);
+	set_argument(kernel, 0, sum);
+	assert_cl_error(try_launch(kernel, 1, 0, 1, 1), CL_INVALID_KERNEL_ARGS);
+	assert_non_null(strstr(cl.message, "argument 1 of add"));
+	set_argument(kernel, 1, 1);
+	assert_cl(clSetKernelArg(kernel, 2, SIZE_MAX, NULL));
+	assert_cl_error(try_launch(kernel, 1, 0, 1, 1), CL_OUT_OF_RESOURCES);
+	assert_cl(clSetKernelArg(kernel, 2, 4, NULL));
+	assert_cl_error(try_launch(kernel, 4, 0, 1, 1), CL_INVALID_WORK_DIMENSION);
+	assert_cl_error(try_launch(kernel, 1, SIZE_MAX, 2, 1), CL_INVALID_GLOBAL_OFFSET);
+	assert_cl_error(try_launch(kernel, 3, 0, 1ul << 32, 1), CL_INVALID_GLOBAL_WORK_SIZE);
+	assert_cl_error(try_launch(kernel, 1, 0, 10, 4), CL_INVALID_WORK_GROUP_SIZE);
+	assert_cl_error(try_launch(kernel, 1, 0, 10, 0), CL_INVALID_WORK_GROUP_SIZE);
+	assert_cl_error(try_launch(kernel, 3, 0, 64, 64), CL_INVALID_WORK_GROUP_SIZE);
+	assert_cl(try_launch(kernel, 1, 0, 0, 1));
+	assert_int_equal(first_word(sum), 0);
+	clReleaseKernel(kernel);
+	clReleaseMemObject(sum);
+	clReleaseProgram(program);
+}
+
+static void each_tile_runs_the_build_that_was_made_for_it(void **state)
+{
+	const cl_device_partition_property by_domain[] = {
+		CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
+		CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE, 0
+	};
+	static const char *const options[] = { "-DSCALE=10", "-DSCALE=100" };
+	cl_device_id tiles[2];
+	cl_context context;
+	cl_program program;
+	cl_kernel kernel;
+	cl_int total = 0;
+	cl_mem sum;
+
+	(void)state;
+	assert_cl(clCreateSubDevices(cl.device, by_domain, 2, tiles, NULL));
+	context = create_checked(clCreateContext, NULL, 2, tiles, NULL, NULL);
+	program = create_checked(clCreateProgramWithSource, context, 1, &add_source, NULL);
+	sum = create_checked(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 4, &total);
+	for (int i = 0; i < 2; i++)
+		assert_cl(clBuildProgram(program, 1, &tiles[i], options[i], NULL, NULL));
+	kernel = add_kernel(program, sum, 2);
+	assert_cl_error(try_launch(kernel, 1, 0, 1, 1), CL_INVALID_CONTEXT);
+	for (int i = 0; i < 2; i++) {
+		cl_command_queue queue = create_checked(clCreateCommandQueue, context, tiles[i], 0);
+
+		assert_ptr_equal(
+			query(cl_device_id, clGetDeviceInfo, tiles[i], CL_DEVICE_PARENT_DEVICE),
+			cl.device);
+		assert_cl(clEnqueueTask(queue, kernel, NO_EVENTS));
+		assert_cl(clFinish(queue));
+		clReleaseCommandQueue(queue);
+		assert_cl(clReleaseDevice(tiles[i]));
+	}
+	assert_int_equal(total, 220);
+	clReleaseKernel(kernel);
+	clReleaseMemObject(sum);
+	clReleaseProgram(program);
+	clReleaseContext(context);
+}
+
+static void command_buffer_replays_the_arguments_that_were_recorded(void **state)
+{
+	clCreateCommandBufferKHR_fn create = extension_function("clCreateCommandBufferKHR");
+	clCommandNDRangeKernelKHR_fn record = extension_function("clCommandNDRangeKernelKHR");
+	clFinalizeCommandBufferKHR_fn finalize = extension_function("clFinalizeCommandBufferKHR");
+	clEnqueueCommandBufferKHR_fn replay = extension_function("clEnqueueCommandBufferKHR");
+	clReleaseCommandBufferKHR_fn release = extension_function("clReleaseCommandBufferKHR");
+	cl_command_buffer_khr commands = create_checked(create, 1, &cl.queue, NULL);
+	cl_program program = add_program();
+	cl_mem sum = make_buffer(4, NULL);
+	cl_kernel kernel = add_kernel(program, sum, 1);
+	cl_kernel clone = create_checked(clCloneKernel, kernel);
+	cl_sync_point_khr point, unknown;
+	const size_t one = 1;
+
+	(void)state;
+	set_argument(clone, 1, 10);
+	assert_cl(record(commands, NULL, NULL, kernel, 1, NULL, &one, NULL, 0, NULL, &point, NULL));
+	assert_cl(record(commands, NULL, NULL, clone, 1, NULL, &one, NULL, 1, &point, NULL, NULL));
+	unknown = point + 1;
+	assert_cl_error(
+		record(commands, NULL, NULL, clone, 1, NULL, &one, NULL, 1, &unknown, NULL, NULL),
+		CL_INVALID_SYNC_POINT_WAIT_LIST_KHR);
+	assert_cl_error(replay(0, NULL, commands, NO_EVENTS), CL_INVALID_OPERATION);
+	assert_cl(finalize(commands));
+	set_argument(kernel, 1, 1000);
+	clReleaseKernel(kernel);
+	clReleaseKernel(clone);
+	clReleaseProgram(program);
+	for (int i = 0; i < 3; i++)
+		assert_cl(replay(0, NULL, commands, NO_EVENTS));
+	assert_cl(release(commands));
+	assert_int_equal(first_word(sum), 33);
+	clReleaseMemObject(sum);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(binary_round_trips_and_a_damaged_one_is_refused),
+		cmocka_unit_test(objects_and_libraries_link_and_a_failed_link_keeps_its_log),
+		cmocka_unit_test(bad_arguments_and_ranges_get_their_errors),
+		cmocka_unit_test(each_tile_runs_the_build_that_was_made_for_it),
+		cmocka_unit_test(command_buffer_replays_the_arguments_that_were_recorded),
+	};
+
+	setenv("MICA_THREADS", "2", 1);
+	setenv("MICA_TILES", "2", 1);
+	return run_opencl_tests(tests, argc, argv);
+}

@@ -130,7 +130,7 @@ static bool spin(const struct pool_tile *tile)
 		sign = atomic_load_explicit(&tile->sign, memory_order_relaxed);
 		if (sign != seen) {
 			seen = sign;
-			changed = now;
+			changed = yielded = now;
 		} else if (now - changed > (seen & POOL_SIGN_OFFER ? OFFER_AGE_NS : POOL_SPIN_NS)) {
 			return seen & POOL_SIGN_OFFER;
 		}

@@ -63,9 +63,10 @@ static void regroup(struct job *job, uint32_t lanes, unsigned int threads)
 {
 	struct mica_dispatch *dispatch = &job->walker.dispatch;
 	uint64_t groups = MIN(threads * GROUPS_PER_THREAD, job->cost_ns / SHORTEST_GROUP_NS + 1);
-	uint32_t room = MIN(DIV_ROUND_UP(job->items, groups), MICA_MAX_GROUP_ITEMS);
+	uint64_t room = MICA_MAX_GROUP_ITEMS;
 
-	room = MIN(ROUND_UP(room, lanes), MICA_MAX_GROUP_ITEMS);
+	if (groups > 1 && job->items / groups < room)
+		room = MIN(ROUND_UP(job->items / groups + 1, lanes), room);
 	for (int i = 0; i < 3; i++) {
 		if (dispatch->global_size[i] <= room) {
 			dispatch->local_size[i] = dispatch->global_size[i];
@@ -74,7 +75,8 @@ static void regroup(struct job *job, uint32_t lanes, unsigned int threads)
 			dispatch->local_size[i] = room;
 			dispatch->group_count[i] = DIV_ROUND_UP(dispatch->global_size[i], room);
 		}
-		room /= dispatch->local_size[i];
+		if (dispatch->local_size[i] > 1)
+			room /= dispatch->local_size[i];
 	}
 }
 

@@ -9,9 +9,7 @@
 #include "runtime/replay.h"
 #include "runtime/stream.h"
 
-#define ALWAYS_FITS_BYTES (1u << 20)
-
-/* A walker's data: the argument block follows this. */
+/* A walker's data, which follows its argument block. */
 struct launch {
 	struct mica_dispatch dispatch;
 	struct engine_kernel kernel;
@@ -35,6 +33,11 @@ __attribute__((constructor)) static void measure_tag_commands(void)
 	tag_dwords.wait = wait_for_tag_dwords(&widest);
 	tag_dwords.start_and_end = tag_start_dwords(&widest) + tag_end_dwords(&widest);
 	tag_dwords.reset = tag_reset_dwords(&widest);
+}
+
+static size_t launch_offset(const struct mica_kernel_info *info)
+{
+	return ROUND_UP(info->argument_bytes, _Alignof(struct launch));
 }
 
 void room_for_waits(struct encoder_room *room, size_t count)
@@ -66,10 +69,11 @@ static void room_for_walker(struct encoder_room *room, size_t bytes, size_t hold
 /* With a local size of 0 this counts the least that any group needs. */
 static bool needs_too_much_scratch(const struct mica_command *command)
 {
-	uint64_t bytes = mica_kernel_scratch_bytes(command->launch.kernel->info,
-						   command->launch.range.local);
+	const struct mica_kernel_info *info = command->launch.kernel->info;
 
-	return unlikely(bytes > ALWAYS_FITS_BYTES) && bytes > mica_gpu_get()->max_allocation_bytes;
+	return unlikely(info->scratch_bytes || info->scratch_item_bytes) &&
+	       mica_kernel_scratch_bytes(info, command->launch.range.local) >
+		       mica_gpu_get()->max_allocation_bytes;
 }
 
 void room_for_command(struct encoder_room *room, const struct mica_command *command)
@@ -80,8 +84,7 @@ void room_for_command(struct encoder_room *room, const struct mica_command *comm
 	case MICA_COMMAND_LAUNCH:
 		info = command->launch.kernel->info;
 		room->too_large |= needs_too_much_scratch(command);
-		room_for_walker(room,
-				recording_data_bytes(sizeof(struct launch)) + info->argument_bytes,
+		room_for_walker(room, launch_offset(info) + sizeof(struct launch),
 				1 + info->argument_count);
 		if (unlikely(profile_measures_launches))
 			room_for_profile(room);
@@ -310,12 +313,13 @@ static void describe_range(struct mica_dispatch *dispatch, const struct mica_com
 					       dispatch->local_size);
 	}
 	for (int i = 0; i < 3; i++) {
-		uint32_t local = MAX(dispatch->local_size[i], 1);
+		uint32_t local = dispatch->local_size[i];
 
 		dispatch->global_size[i] = range->global[i];
 		dispatch->global_offset[i] = range->offset[i];
 		dispatch->group_count[i] =
-			range->global[i] / local + (range->global[i] % local != 0);
+			local > 1 ? range->global[i] / local + (range->global[i] % local != 0) :
+				    range->global[i];
 	}
 }
 
@@ -351,8 +355,10 @@ static void encode_launch(struct encoder *encoder, const struct mica_command *co
 			  struct mica_timestamp_tag *tag)
 {
 	const struct mica_kernel *kernel = command->launch.kernel;
-	struct launch *launch = recording_data(encoder->recording, sizeof(*launch));
-	unsigned char *arguments = recording_data(encoder->recording, kernel->info->argument_bytes);
+	size_t offset = launch_offset(kernel->info);
+	unsigned char *arguments =
+		recording_data(encoder->recording, offset + sizeof(struct launch));
+	struct launch *launch = (struct launch *)(arguments + offset);
 	struct mica_walker walker = {
 		.kernel = (uintptr_t)&launch->kernel,
 		.arguments = (uintptr_t)arguments,

@@ -106,10 +106,12 @@ static uint32_t largest_divisor(uint64_t value, uint32_t limit, uint32_t step)
 {
 	uint32_t size;
 
-	for (size = MIN(value, limit) / step * step; size; size -= step)
+	if (value <= limit)
+		return MAX(value, 1);
+	for (size = limit / step * step; size; size -= step)
 		if (value % size == 0)
 			return size;
-	for (size = MIN(value, limit); size > 1; size--)
+	for (size = limit; size > 1; size--)
 		if (value % size == 0)
 			return size;
 	return 1;
@@ -129,6 +131,7 @@ void mica_kernel_suggest_local_size(const struct mica_kernel *kernel, const stru
 	}
 	for (int i = 0; i < 3; i++) {
 		local[i] = largest_divisor(global[i], room, i ? 1 : info->lanes);
-		room /= local[i];
+		if (local[i] > 1)
+			room /= local[i];
 	}
 }

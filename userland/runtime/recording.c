@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define BLOCK_BYTES ((size_t)8 << 10)
+#define MOST_SPARE_BYTES (32 * BLOCK_BYTES)
 #define FEWEST_HOLDS 64
 /* A ring that a burst has made larger than this is freed when it is empty. */
 #define KEPT_HOLDS 16384
@@ -21,6 +22,7 @@ void recording_init(struct recording *recording, struct batch_pool *pool)
 	*recording = (struct recording){ 0 };
 	batch_init(&recording->batch, pool);
 	list_init(&recording->blocks);
+	list_init(&recording->spare_blocks);
 }
 
 void recording_finish(struct recording *recording)
@@ -31,17 +33,20 @@ void recording_finish(struct recording *recording)
 		mica_object_put(recording_hold_at(recording, i)->object);
 	list_for_each_entry_safe(block, next, &recording->blocks, link)
 		free(block);
-	free(recording->spare);
+	list_for_each_entry_safe(block, next, &recording->spare_blocks, link)
+		free(block);
 	free(recording->holds);
 	batch_finish(&recording->batch);
 }
 
 static bool add_block(struct recording *recording, size_t bytes)
 {
-	struct data_block *block = recording->spare;
+	struct data_block *block;
 
-	if (block && block->size >= bytes) {
-		recording->spare = NULL;
+	if (bytes <= BLOCK_BYTES && recording->spare_bytes) {
+		block = list_first_entry(&recording->spare_blocks, struct data_block, link);
+		list_del(&block->link);
+		recording->spare_bytes -= block->size;
 	} else {
 		bytes = MAX(bytes, BLOCK_BYTES);
 		block = aligned_alloc(alignof(struct data_block), sizeof(*block) + bytes);
@@ -101,8 +106,12 @@ static void retire_blocks(struct recording *recording, uint64_t completed)
 			return;
 		}
 		list_del(&block->link);
-		free(recording->spare);
-		recording->spare = block;
+		if (recording->spare_bytes + block->size > MOST_SPARE_BYTES) {
+			free(block);
+		} else {
+			list_add(&block->link, &recording->spare_blocks);
+			recording->spare_bytes += block->size;
+		}
 	}
 }
 

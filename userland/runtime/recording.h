@@ -22,7 +22,8 @@ struct recording {
 	uint64_t sequence; /* of the submission being recorded */
 
 	struct list_head blocks; /* of data, oldest first; the cursor is in the last */
-	struct data_block *spare;
+	struct list_head spare_blocks;
+	size_t spare_bytes;
 	char *cursor, *limit;
 
 	struct hold *holds; /* a ring */

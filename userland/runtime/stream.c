@@ -275,11 +275,16 @@ uint64_t stream_retire(struct stream *stream)
 	uint64_t oldest;
 	size_t count;
 
+	if (atomic_load_explicit(&stream->retired, memory_order_relaxed) >= stream->submitted)
+		return 0;
 	do {
+		uint64_t completed = stream_completed(stream);
+
 		pthread_mutex_lock(&stream->lock);
-		count = recording_retire(recording, stream_completed(stream), objects,
-					 ARRAY_SIZE(objects));
+		count = recording_retire(recording, completed, objects, ARRAY_SIZE(objects));
 		oldest = recording->hold_count ? recording_hold_at(recording, 0)->sequence : 0;
+		if (!oldest)
+			atomic_store_explicit(&stream->retired, completed, memory_order_relaxed);
 		pthread_mutex_unlock(&stream->lock);
 		for (size_t i = 0; i < count; i++)
 			mica_object_put(objects[i]);

@@ -28,6 +28,7 @@ struct stream {
 	pthread_mutex_t lock; /* for the recording and for changes to @submitted */
 	struct recording recording;
 	_Atomic uint64_t submitted;
+	_Atomic uint64_t retired; /* submissions up to this one hold nothing any more */
 
 	/* The borrower's. Until the submission @gated_until has ended, its work waits for @gate. */
 	uint64_t gate;

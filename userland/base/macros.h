@@ -16,6 +16,16 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+static inline void prefetch_for_writing(const void *address)
+{
+#ifdef __x86_64__
+	/* Compilers hold this back for the sake of old CPUs, on which it does nothing. */
+	__asm__("prefetchw (%0)" : : "r"(address));
+#else
+	__builtin_prefetch(address, 1);
+#endif
+}
+
 /* These evaluate their arguments more than once. */
 #ifndef MIN
 #define MIN(a, b) ((a) < (b) ? (a) : (b))

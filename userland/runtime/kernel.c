@@ -121,14 +121,17 @@ void mica_kernel_suggest_local_size(const struct mica_kernel *kernel, const stru
 				    const uint64_t global[3], uint32_t local[3])
 {
 	const struct mica_kernel_info *info = kernel->info;
-	uint64_t share =
-		global[0] * global[1] * global[2] / (SUGGESTED_GROUPS_PER_THREAD * gpu->threads);
-	uint32_t room = MAX(MIN(share, SUGGESTED_GROUP_ITEMS), info->lanes);
+	uint64_t items = global[0] * global[1] * global[2];
+	uint64_t groups = SUGGESTED_GROUPS_PER_THREAD * gpu->threads;
+	uint32_t room = SUGGESTED_GROUP_ITEMS;
 
 	if (info->required_size[0]) {
 		memcpy(local, info->required_size, sizeof(info->required_size));
 		return;
 	}
+	/* The engine spreads a kernel that ignores groups over its threads whatever they are. */
+	if (!(info->flags & MICA_KERNEL_IGNORES_GROUPS) && items < groups * room)
+		room = MAX(items / groups, info->lanes);
 	for (int i = 0; i < 3; i++) {
 		local[i] = largest_divisor(global[i], room, i ? 1 : info->lanes);
 		if (local[i] > 1)

@@ -55,6 +55,9 @@ static inline void *recording_data(struct recording *recording, size_t size)
 	char *data = recording->cursor;
 
 	recording->cursor += recording_data_bytes(size);
+	/* An engine read these lines last. Get them back before the next launch needs them. */
+	for (size_t at = 0; at < 2 * (size_t)MICA_KERNEL_ALIGNMENT; at += CACHE_LINE_BYTES)
+		prefetch_for_writing(recording->cursor + at);
 	return data;
 }
 

@@ -266,6 +266,32 @@ static void relaxed_functions_keep_their_error_bounds(void **state)
 	CHECK_FUNCTIONS(RELAXED, 2);
 }
 
+/* Random operands seldom land in these narrow ranges. */
+static void maths_functions_are_right_next_to_overflow_and_underflow(void **state)
+{
+	for (enum type type = FLOAT; type <= DOUBLE; type++) {
+		struct evaluation *e = begin_evaluation(type, 1);
+
+		for (size_t i = 0; i < SAMPLES; i++) {
+			number fraction = random_bits() * 0x1p-64L;
+
+			e->x[i] =
+				round_to(type, (type == FLOAT ? -25 : -160) - 30 * fraction, rintl);
+			e->y[i] = round_to(type, logl(highest(type)) - powl(fraction, 8), rintl);
+		}
+		add_expression(e, type, "tgamma(x)");
+		add_expression(e, type, "exp(y)");
+		add_expression(e, type, "cosh(y)");
+		evaluate(e);
+		for (size_t i = 0; i < SAMPLES; i++) {
+			check_result(e, 0, i, tgammal(e->x[i]), 16);
+			check_result(e, 1, i, expl(e->y[i]), 3);
+			check_result(e, 2, i, coshl(e->y[i]), 4);
+		}
+		end_evaluation(e);
+	}
+}
+
 static void lengths_neither_overflow_nor_underflow(void **state)
 {
 	for (enum type type = HALF; type <= DOUBLE; type++) {
@@ -362,6 +388,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(exact_functions_are_exact),
 		cmocka_unit_test(vector_forms_work_element_by_element),
 		cmocka_unit_test(relaxed_functions_keep_their_error_bounds),
+		cmocka_unit_test(maths_functions_are_right_next_to_overflow_and_underflow),
 		cmocka_unit_test(lengths_neither_overflow_nor_underflow),
 		cmocka_unit_test(products_and_blends_of_small_integers_are_exact),
 		cmocka_unit_test(sse_code_keeps_the_same_bounds),

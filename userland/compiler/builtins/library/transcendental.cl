@@ -13,7 +13,6 @@ FROM_SLEEF(cbrt, u10)
 FROM_SLEEF(erfc, u15)
 FROM_SLEEF(expm1, u10)
 FROM_SLEEF(lgamma, u10)
-FROM_SLEEF(tgamma, u10)
 BINARY_FROM_SLEEF(atan2, u35)
 BINARY_FROM_SLEEF(hypot, u35)
 
@@ -28,6 +27,7 @@ USE_SLEEF(cospi, u05, real);
 USE_SLEEF(log1p, u10, real);
 USE_SLEEF(sinh, u35, real);
 USE_SLEEF(sinpi, u05, real);
+USE_SLEEF(tgamma, u10, real);
 
 /* Beyond this, 1 is nothing beside x, and SLEEF may overflow. */
 #define HUGE ((real)0x1p60)
@@ -130,6 +130,18 @@ BUILTIN real sincos(real x)
 BUILTIN real sincos_stored(real x)
 {
 	return cos(x);
+}
+
+/* Where the result is close to underflow, SLEEF's is inexact: gamma(x) is gamma(x + 1) / x. */
+BUILTIN real tgamma(real x)
+{
+	real divisor = 1;
+
+	if (RARELY((x < BY_TYPE(-30, -166)) & (x > BY_TYPE(-50, -190)))) {
+		for (int i = 0; i < 16; i++)
+			divisor *= x++;
+	}
+	return sleef_tgamma_u10(x) / divisor;
 }
 
 BUILTIN real lgamma_r(real x)

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* What a process may ask about the device: its properties, its limits and its time. */
+#include <linux/ktime.h>
+#include <linux/time_namespace.h>
+#include <linux/uaccess.h>
+
+#include "kmod/mica.h"
+
+static int answer(struct drm_mica_query *args, const void *data, u32 size)
+{
+	if (copy_to_user(u64_to_user_ptr(args->pointer), data, min(args->size, size)))
+		return -EFAULT;
+	args->size = size;
+	return 0;
+}
+
+static int query_device(struct mica_device *mica, struct drm_mica_query *args)
+{
+	struct drm_mica_device_info info = {
+		.ticks_per_second = MICA_TICKS_PER_SECOND,
+		.engines = BIT(MICA_ENGINE_CLASSES) - 1,
+		.max_tiles = MICA_MAX_TILES,
+		.ring_bytes = sizeof(struct mica_work_ring),
+		.watchdog_ms = mica->watchdog_ms,
+	};
+
+	for (int priority = 0; priority < MICA_PRIORITIES; priority++)
+		if (mica_priority_allowed(priority))
+			info.priorities |= BIT(priority);
+	return answer(args, &info, sizeof(info));
+}
+
+static int query_limits(struct mica_device *mica, struct drm_mica_query *args)
+{
+	const struct drm_mica_limits limits = {
+		.object_bytes = mica->max_object_bytes,
+		.pinned_bytes = mica_max_pinned_bytes(),
+		.objects = mica_limit(objects),
+		.bindings = mica_limit(bindings),
+		.contexts = mica_limit(contexts),
+		.jobs = mica_limit(jobs),
+		.synced_jobs = MICA_MAX_SYNCED_JOBS,
+		.syncs = MICA_MAX_SYNCS,
+		.fences = MICA_MAX_FENCES,
+		.waiters = MICA_MAX_WAITERS,
+	};
+
+	return answer(args, &limits, sizeof(limits));
+}
+
+int mica_query_ioctl(struct drm_device *drm, void *data, struct drm_file *drm_file)
+{
+	struct drm_mica_query *args = data;
+
+	switch (args->type) {
+	case DRM_MICA_QUERY_DEVICE:
+		return query_device(to_mica_device(drm), args);
+	case DRM_MICA_QUERY_LIMITS:
+		return query_limits(to_mica_device(drm), args);
+	default:
+		return -EINVAL;
+	}
+}
+
+int mica_timestamp_ioctl(struct drm_device *drm, void *data, struct drm_file *drm_file)
+{
+	struct drm_mica_timestamp *args = data;
+	struct timespec64 cpu;
+	u64 before, after;
+
+	if (args->flags || (args->clock != CLOCK_MONOTONIC && args->clock != CLOCK_MONOTONIC_RAW))
+		return -EINVAL;
+
+	if (args->clock == CLOCK_MONOTONIC) {
+		before = ktime_get_ns();
+		after = before;
+		cpu = ns_to_timespec64(before);
+	} else {
+		preempt_disable();
+		before = ktime_get_ns();
+		ktime_get_raw_ts64(&cpu);
+		after = ktime_get_ns();
+		preempt_enable();
+	}
+	timens_add_monotonic(&cpu);
+
+	args->ticks = before + (after - before) / 2;
+	args->cpu_ns = timespec64_to_ns(&cpu);
+	args->deviation_ns = after - args->ticks;
+	return 0;
+}

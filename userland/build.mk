@@ -3,7 +3,9 @@
 LIBMICA_DIRECTORIES := abi base engine device batch runtime opencl level_zero
 LIBMICA_SOURCES := $(wildcard kmod/streamer/*.c $(LIBMICA_DIRECTORIES:%=userland/%/*.c))
 LIBMICA_OBJECTS := $(call objects,$(LIBMICA_SOURCES))
-LIBMICA_LIBS := -pthread -ldl -lm
+LIBMICA_LIBS := -pthread -ldl -lm -ldrm -luring
+
+$(BUILD)/obj/userland/device/%.o: MICA_CPPFLAGS += $(shell pkg-config --cflags libdrm)
 
 # Threads of ours may outlive dlclose(), so the library is never unmapped. It binds its own symbols
 # to itself, because the loaders export the same names.

@@ -10,14 +10,12 @@
 #include "kmod/streamer/command_table.h"
 #include "kmod/streamer/streamer.h"
 
-#pragma weak drm_device_open
-
 static int open_transport(enum device_transport transport, struct device **device, char *error,
 			  size_t error_size)
 {
 	int result = -ENODEV;
 
-	if (transport != DEVICE_EMBEDDED && drm_device_open)
+	if (transport != DEVICE_EMBEDDED)
 		result = drm_device_open(device);
 	if (result && transport != DEVICE_DRM)
 		result = embedded_device_open(device);

@@ -1,0 +1,443 @@
+// SPDX-License-Identifier: MIT
+/* The drm transport: the device's operations as ioctls on the module's render node. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <xf86drm.h>
+
+#include "base/macros.h"
+#include "device/drm_rings.h"
+#include "device/transport.h"
+
+/* The number of render nodes that libdrm can list. */
+#define MAX_NODES 256
+
+struct node {
+	struct device base;
+	int fd;
+	struct ring_watch watch;
+	/*
+	 * A file has one handle for a dma-buf however often it imports it, so buffers that have been
+	 * imported or can be exported may share a handle. The last of them closes it.
+	 */
+	pthread_mutex_t shared_lock;
+	struct list_head shared;
+};
+
+struct gem_bo {
+	struct bo base;
+	uint32_t handle;
+	bool bound;
+	struct list_head shared_link; /* with BO_SHAREABLE */
+};
+
+struct node_context {
+	struct hw_context base;
+	struct bo *ring;
+	struct ring_listener listener;
+};
+
+static struct node *node_of(const struct device *device)
+{
+	return container_of(device, struct node, base);
+}
+
+static struct gem_bo *gem_of(struct bo *bo)
+{
+	return container_of(bo, struct gem_bo, base);
+}
+
+static int node_ioctl(struct node *node, unsigned long request, void *argument)
+{
+	return drmIoctl(node->fd, request, argument) ? -errno : 0;
+}
+
+/* For an ioctl that returns the changed rings, which it does even when it fails. */
+static int node_run(struct node *node, unsigned long request, void *argument, const __u64 *rings)
+{
+	int error = node_ioctl(node, request, argument);
+
+	ring_watch_notify(&node->watch, *rings);
+	return error;
+}
+
+static int node_correlate(struct device *device, clockid_t clock, uint64_t *ticks,
+			  uint64_t *host_ns)
+{
+	struct drm_mica_timestamp timestamp = { .clock = clock };
+	int error = node_ioctl(node_of(device), DRM_IOCTL_MICA_TIMESTAMP, &timestamp);
+
+	*ticks = timestamp.ticks;
+	*host_ns = timestamp.cpu_ns;
+	return error;
+}
+
+static int node_wait(struct device *device, const struct memory_fence *fences, unsigned int count,
+		     uint64_t timeout_ns)
+{
+	struct drm_mica_memory_fence array[DEVICE_MAX_FENCES];
+	struct drm_mica_wait wait = { .fences = { (uintptr_t)array, count, sizeof(*array) } };
+	int error;
+
+	if (__builtin_add_overflow(device_time(device), timeout_ns, &wait.deadline))
+		wait.deadline = DRM_MICA_FOREVER;
+	for (unsigned int i = 0; i < count; i++)
+		array[i] = (struct drm_mica_memory_fence){
+			.address = (uintptr_t)fences[i].address,
+			.value = fences[i].value,
+			.mask = UINT64_MAX >> (64 - 8 * fences[i].bytes),
+			.bytes = fences[i].bytes,
+			.compare = fences[i].compare,
+			.context = fences[i].context ? fences[i].context->id : 0,
+		};
+	error = node_ioctl(node_of(device), DRM_IOCTL_MICA_WAIT, &wait);
+	return error ? error : (int)wait.first;
+}
+
+static int node_doorbell(struct device *device, const void *address, size_t size)
+{
+	struct drm_mica_doorbell doorbell = { .address = (uintptr_t)address, .size = size };
+
+	return node_run(node_of(device), DRM_IOCTL_MICA_DOORBELL, &doorbell, &doorbell.rings);
+}
+
+static void close_shared_handle(struct node *node, struct gem_bo *gem)
+{
+	bool in_use = false;
+	struct gem_bo *other;
+
+	pthread_mutex_lock(&node->shared_lock);
+	list_del(&gem->shared_link);
+	list_for_each_entry(other, &node->shared, shared_link)
+		in_use |= other->handle == gem->handle;
+	if (!in_use)
+		drmCloseBufferHandle(node->fd, gem->handle);
+	pthread_mutex_unlock(&node->shared_lock);
+}
+
+static void gem_destroy(struct bo *bo)
+{
+	struct drm_mica_unbind unbind = { .address = (uintptr_t)bo->map };
+	struct node *node = node_of(bo->device);
+	struct gem_bo *gem = gem_of(bo);
+
+	/* Unbind first: once the range is unmapped, another thread may map and bind there. */
+	if (gem->bound)
+		node_ioctl(node, DRM_IOCTL_MICA_UNBIND, &unbind);
+	if (bo->map)
+		munmap(bo->map, bo->size);
+	if (bo->flags & BO_SHAREABLE)
+		close_shared_handle(node, gem);
+	else
+		drmCloseBufferHandle(node->fd, gem->handle);
+	free(gem);
+}
+
+static int gem_map_and_bind(struct node *node, struct gem_bo *gem)
+{
+	struct drm_mica_gem_map map = { .handle = gem->handle };
+	struct drm_mica_bind bind = { .handle = gem->handle };
+	int error = node_ioctl(node, DRM_IOCTL_MICA_GEM_MAP, &map);
+	void *memory;
+
+	if (error)
+		return error;
+	memory = mmap(NULL, map.size, PROT_READ | PROT_WRITE, MAP_SHARED, node->fd,
+		      (off_t)map.offset);
+	if (memory == MAP_FAILED)
+		return -errno;
+	gem->base.map = memory;
+	gem->base.size = map.size;
+	if (gem->base.flags & BO_UNBOUND)
+		return 0;
+
+	bind.address = (uintptr_t)memory;
+	bind.size = map.size;
+	error = node_ioctl(node, DRM_IOCTL_MICA_BIND, &bind);
+	gem->bound = !error;
+	return error;
+}
+
+/* Make a buffer of the dma-buf @fd, or if that is -1, of @size new bytes. */
+static int gem_open(struct node *node, int fd, size_t size, unsigned int flags, struct bo **bo)
+{
+	struct drm_mica_gem_create create = { .size = size };
+	struct gem_bo *gem = calloc(1, sizeof(*gem));
+	int error;
+
+	if (!gem)
+		return -ENOMEM;
+	gem->base.device = &node->base;
+	gem->base.flags = flags;
+
+	error = fd < 0 ? node_ioctl(node, DRM_IOCTL_MICA_GEM_CREATE, &create) : 0;
+	pthread_mutex_lock(&node->shared_lock);
+	if (fd >= 0 && drmPrimeFDToHandle(node->fd, fd, &create.handle))
+		error = -errno;
+	gem->handle = create.handle;
+	if (!error && flags & BO_SHAREABLE)
+		list_add_tail(&gem->shared_link, &node->shared);
+	pthread_mutex_unlock(&node->shared_lock);
+	if (error) {
+		free(gem);
+		return error;
+	}
+
+	error = gem_map_and_bind(node, gem);
+	if (error)
+		gem_destroy(&gem->base);
+	else
+		*bo = &gem->base;
+	return error;
+}
+
+static int gem_create(struct device *device, size_t size, unsigned int flags, struct bo **bo)
+{
+	return gem_open(node_of(device), -1, size, flags, bo);
+}
+
+static int gem_import(struct device *device, int fd, unsigned int flags, struct bo **bo)
+{
+	return fd < 0 ? -EBADF : gem_open(node_of(device), fd, 0, flags | BO_SHAREABLE, bo);
+}
+
+static int gem_export(struct bo *bo)
+{
+	int fd;
+
+	if (!(bo->flags & BO_SHAREABLE))
+		return -EINVAL;
+	if (drmPrimeHandleToFD(node_of(bo->device)->fd, gem_of(bo)->handle, DRM_CLOEXEC | DRM_RDWR,
+			       &fd))
+		return -errno;
+	return fd;
+}
+
+static int context_create(struct device *device, const struct hw_context_config *config,
+			  struct hw_context **result)
+{
+	struct drm_mica_context_create create = {
+		.flags = config->fenced ? DRM_MICA_CONTEXT_FENCED : 0,
+		.engine = config->engine,
+		.priority = config->priority,
+		.tile_mask = config->tile_mask,
+	};
+	struct node_context *context = calloc(1, sizeof(*context));
+	struct node *node = node_of(device);
+	int error;
+
+	if (!context)
+		return -ENOMEM;
+	error = gem_create(device, sizeof(struct mica_work_ring), 0, &context->ring);
+	if (error)
+		goto free_context;
+	create.ring_handle = gem_of(context->ring)->handle;
+	error = node_ioctl(node, DRM_IOCTL_MICA_CONTEXT_CREATE, &create);
+	if (error)
+		goto destroy_ring;
+
+	context->base = (struct hw_context){
+		.device = device,
+		.config = *config,
+		.ring = context->ring->map,
+		.id = create.context,
+	};
+	context->listener.context = &context->base;
+	ring_watch_add(&node->watch, &context->listener);
+	*result = &context->base;
+	return 0;
+
+destroy_ring:
+	gem_destroy(context->ring);
+free_context:
+	free(context);
+	return error;
+}
+
+static int context_call(struct hw_context *context, unsigned long request)
+{
+	struct drm_mica_context_call call = { .context = context->id };
+
+	return node_run(node_of(context->device), request, &call, &call.rings);
+}
+
+static void context_destroy(struct hw_context *base)
+{
+	struct node_context *context = container_of(base, struct node_context, base);
+
+	ring_watch_remove(&node_of(base->device)->watch, &context->listener);
+	context_call(base, DRM_IOCTL_MICA_CONTEXT_DESTROY);
+	gem_destroy(context->ring);
+	free(context);
+}
+
+static int context_complete(struct hw_context *context)
+{
+	return context_call(context, DRM_IOCTL_MICA_COMPLETE);
+}
+
+static int context_cancel(struct hw_context *context)
+{
+	return context_call(context, DRM_IOCTL_MICA_CONTEXT_CANCEL);
+}
+
+static int context_fault(struct hw_context *context, struct mica_fault *fault)
+{
+	struct drm_mica_context_state state = { .context = context->id };
+	int error = node_ioctl(node_of(context->device), DRM_IOCTL_MICA_CONTEXT_STATE, &state);
+
+	*fault = state.fault;
+	return error;
+}
+
+static int submit_batch(struct hw_context *context, struct submission *submission,
+			const struct drm_mica_sync *syncs, unsigned int sync_count)
+{
+	struct drm_mica_submit submit = {
+		.context = context->id,
+		.batch = submission->batch,
+		.syncs = { (uintptr_t)syncs, sync_count, sizeof(*syncs) },
+	};
+	int error =
+		node_run(node_of(context->device), DRM_IOCTL_MICA_SUBMIT, &submit, &submit.rings);
+
+	submission->sequence = submit.sequence;
+	return error;
+}
+
+/* Sync files go in and out through syncobjs that last as long as the call. */
+static int submit_with_sync_files(struct hw_context *context, struct submission *submission)
+{
+	unsigned int waits = submission->wait_count, count = waits + !!submission->signal_fd;
+	struct drm_mica_sync *syncs = calloc(count, sizeof(*syncs));
+	int fd = node_of(context->device)->fd, error = 0;
+
+	if (!syncs)
+		return -ENOMEM;
+	for (unsigned int i = 0; i < count && !error; i++) {
+		syncs[i].flags = i < waits ? 0 : DRM_MICA_SYNC_SIGNAL;
+		if (drmSyncobjCreate(fd, 0, &syncs[i].handle) ||
+		    (i < waits &&
+		     drmSyncobjImportSyncFile(fd, syncs[i].handle, submission->wait_fds[i])))
+			error = -errno;
+	}
+	if (!error)
+		error = submit_batch(context, submission, syncs, count);
+	if (!error && submission->signal_fd &&
+	    drmSyncobjExportSyncFile(fd, syncs[waits].handle, submission->signal_fd))
+		error = -errno;
+
+	for (unsigned int i = 0; i < count && syncs[i].handle; i++)
+		drmSyncobjDestroy(fd, syncs[i].handle);
+	free(syncs);
+	return error;
+}
+
+static int context_submit(struct hw_context *context, struct submission *submission)
+{
+	if (submission->wait_count || submission->signal_fd)
+		return submit_with_sync_files(context, submission);
+	return submit_batch(context, submission, NULL, 0);
+}
+
+static void node_close(struct device *device)
+{
+	struct node *node = node_of(device);
+
+	ring_watch_stop(&node->watch);
+	close(node->fd);
+	free(node);
+}
+
+static const struct device_ops node_ops = {
+	.close = node_close,
+	.correlate = node_correlate,
+	.wait = node_wait,
+	.doorbell = node_doorbell,
+	.bo_create = gem_create,
+	.bo_export = gem_export,
+	.bo_import = gem_import,
+	.bo_destroy = gem_destroy,
+	.context_create = context_create,
+	.context_destroy = context_destroy,
+	.submit = context_submit,
+	.complete = context_complete,
+	.cancel = context_cancel,
+	.fault = context_fault,
+};
+
+/* Go by the name on the bus: opening another driver's node would wake its GPU. */
+static int open_render_node(void)
+{
+	drmDevicePtr devices[MAX_NODES];
+	int count = drmGetDevices2(0, devices, MAX_NODES), fd = -ENODEV;
+
+	for (int i = 0; i < count && fd == -ENODEV; i++) {
+		if (devices[i]->bustype != DRM_BUS_PLATFORM ||
+		    !(devices[i]->available_nodes & 1 << DRM_NODE_RENDER) ||
+		    strcmp(devices[i]->businfo.platform->fullname, DRM_MICA_NAME) != 0)
+			continue;
+		fd = open(devices[i]->nodes[DRM_NODE_RENDER], O_RDWR | O_CLOEXEC);
+		if (fd < 0)
+			fd = -errno;
+	}
+	if (count > 0)
+		drmFreeDevices(devices, count);
+	return fd;
+}
+
+static int check_version(int fd)
+{
+	drmVersionPtr version = drmGetVersion(fd);
+	bool known = version && !strcmp(version->name, DRM_MICA_NAME) &&
+		     version->version_major == DRM_MICA_MAJOR;
+
+	drmFreeVersion(version);
+	return known ? 0 : -EPROTONOSUPPORT;
+}
+
+static int node_start(struct node *node)
+{
+	uint64_t ticks, host_ns;
+	int error = check_version(node->fd);
+
+	if (!error)
+		error = node_correlate(&node->base, CLOCK_MONOTONIC, &ticks, &host_ns);
+	if (error)
+		return error;
+
+	node->base = (struct device){
+		.ops = &node_ops,
+		.name = "drm",
+		.has_dma_buf = true,
+		.has_sync_files = true,
+		.clock_offset = (int64_t)(ticks - host_ns),
+	};
+	pthread_mutex_init(&node->shared_lock, NULL);
+	list_init(&node->shared);
+	return ring_watch_start(&node->watch, node->fd);
+}
+
+int drm_device_open(struct device **device)
+{
+	int fd = open_render_node(), error = -ENOMEM;
+	struct node *node;
+
+	if (fd < 0)
+		return fd;
+	node = calloc(1, sizeof(*node));
+	if (node) {
+		node->fd = fd;
+		error = node_start(node);
+	}
+	if (error) {
+		free(node);
+		close(fd);
+		return error;
+	}
+	*device = &node->base;
+	return 0;
+}

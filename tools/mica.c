@@ -23,6 +23,8 @@ static const struct subcommand {
 	{ "metrics",
 	  "[--stream] [--period MICROSECONDS] [--group NAME] [--system] [--csv|--json] [-o FILE] COMMAND [ARGUMENT...] | --list",
 	  "profile the kernels of a program", metrics_main },
+	{ "top", "[--interval SECONDS] [--count N]", "show each process's use of the kernel module",
+	  top_main },
 	{},
 };
 

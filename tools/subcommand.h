@@ -13,5 +13,6 @@ int decode_main(int argc, char **argv);
 int metrics_main(int argc, char **argv);
 int run_main(int argc, char **argv);
 int info_main(int argc, char **argv);
+int top_main(int argc, char **argv);
 
 #endif

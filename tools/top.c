@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+/* `mica top`: each process's use of the module, from the fdinfo of its open render nodes. */
+#include <ctype.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "device/drm_clients.h"
+#include "tools/subcommand.h"
+#include "uapi/mica_drm.h"
+
+#define MAX_INTERVAL_S 3600
+#define CLEAR_SCREEN "\033[H\033[2J"
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct client_usage *a = left, *b = right;
+	uint64_t busy_a = a->fields[CLIENT_COMPUTE_NS] + a->fields[CLIENT_COPY_NS];
+	uint64_t busy_b = b->fields[CLIENT_COMPUTE_NS] + b->fields[CLIENT_COPY_NS];
+
+	if (busy_a != busy_b)
+		return busy_a < busy_b ? 1 : -1;
+	return (a->pid > b->pid) - (a->pid < b->pid);
+}
+
+/* A process chooses its own name, so keep its control characters from the terminal. */
+static void print_command(long pid)
+{
+	char path[64];
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%ld/comm", pid);
+	file = fopen(path, "re");
+	if (!file)
+		return;
+	for (int letter = fgetc(file); letter != EOF && letter != '\n'; letter = fgetc(file))
+		putchar(isprint(letter) ? letter : '?');
+	fclose(file);
+}
+
+static bool print_table(const struct client_sample *before, const struct client_sample *now)
+{
+	struct client_usage *processes = calloc(now->count + 1, sizeof(*processes));
+	double elapsed = (double)(now->time - before->time);
+	size_t count;
+
+	if (!processes)
+		return false;
+	count = client_sample_by_process(before, now, processes);
+	qsort(processes, count, sizeof(*processes), busiest_first);
+
+	printf("%8s %8s %8s %8s %12s %12s %12s  %s\n", "PID", "CONTEXTS", "COMPUTE", "COPY",
+	       "MEMORY KiB", "RESIDENT KiB", "SHARED KiB", "COMMAND");
+	for (size_t i = 0; i < count; i++) {
+		const uint64_t *fields = processes[i].fields;
+
+		printf("%8ld %8" PRIu64 " %7.1f%% %7.1f%% %12" PRIu64 " %12" PRIu64 " %12" PRIu64
+		       "  ",
+		       processes[i].pid, fields[CLIENT_CONTEXTS],
+		       100 * (double)fields[CLIENT_COMPUTE_NS] / elapsed,
+		       100 * (double)fields[CLIENT_COPY_NS] / elapsed, fields[CLIENT_TOTAL_KIB],
+		       fields[CLIENT_RESIDENT_KIB], fields[CLIENT_SHARED_KIB]);
+		print_command(processes[i].pid);
+		putchar('\n');
+	}
+	free(processes);
+	return true;
+}
+
+/* @updates is 0 for no end. */
+static int watch(double interval_s, long updates)
+{
+	struct client_sample before, now;
+	bool good = client_sample_take(&before);
+
+	for (long done = 0; good && (!updates || done < updates); done++) {
+		usleep((useconds_t)(interval_s * 1e6));
+		good = client_sample_take(&now);
+		if (isatty(STDOUT_FILENO) && !updates)
+			fputs(CLEAR_SCREEN, stdout);
+		else if (done)
+			putchar('\n');
+		good = good && print_table(&before, &now) && !fflush(stdout);
+		free(before.clients);
+		before = now;
+	}
+	if (!good)
+		perror("mica top");
+	free(before.clients);
+	return good ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int top_main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "interval", required_argument, NULL, 'd' },
+		{ "count", required_argument, NULL, 'n' },
+		{},
+	};
+	double interval_s = 1;
+	long updates = 0;
+	int option;
+	char *end;
+
+	while ((option = getopt_long(argc, argv, "d:n:", options, NULL)) != -1) {
+		if (option == 'd') {
+			interval_s = strtod(optarg, &end);
+			if (!*end && interval_s >= 0.01 && interval_s <= MAX_INTERVAL_S)
+				continue;
+			fprintf(stderr,
+				"mica top: the interval is from 0.01 to %d seconds, not '%s'\n",
+				MAX_INTERVAL_S, optarg);
+		} else if (option == 'n') {
+			updates = strtol(optarg, &end, 10);
+			if (!*end && updates > 0)
+				continue;
+			fprintf(stderr, "mica top: the count is a number from 1, not '%s'\n",
+				optarg);
+		}
+		return SUBCOMMAND_USAGE;
+	}
+	if (optind < argc)
+		return SUBCOMMAND_USAGE;
+
+	if (access("/sys/devices/platform/" DRM_MICA_NAME, F_OK)) {
+		fputs("mica top: the kernel module is not loaded, and embedded devices are private to their processes\n",
+		      stderr);
+		return EXIT_FAILURE;
+	}
+	return watch(interval_s, updates);
+}

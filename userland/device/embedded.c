@@ -118,6 +118,8 @@ static struct embedded_job *take_spare_job(struct embedded_device *device)
 	if (job) {
 		device->spare_jobs = job->next_spare;
 		device->spare_job_count--;
+		/* The thread that completed it had it last. */
+		prefetch_for_writing(device->spare_jobs);
 	}
 	return job;
 }

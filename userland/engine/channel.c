@@ -21,9 +21,9 @@
 #define URGENT_NS 8000
 /* The least work worth an atomic operation. */
 #define GRAIN_NS 500
-/* The streamer hears of a run of brief work in batches of this many. */
-#define MAX_UNCOLLECTED 32
-#define GATHER_NS 8000
+/* With less brief work than this on the ring, a worker waits so long for more. */
+#define GATHERED_WORK 12
+#define GATHER_NS 6000
 
 enum channel_state {
 	CHANNEL_IDLE,
@@ -51,7 +51,7 @@ struct engine_channel {
 	unsigned int threads;
 	uint64_t next; /* the number of the next work */
 	uint64_t published; /* as last read from the ring */
-	unsigned int uncollected;
+	bool unreported; /* there are completions that the streamer has not been told of */
 	bool cancelled;
 	struct job job;
 	struct slices slices;
@@ -186,7 +186,7 @@ static void complete_job(struct engine_channel *channel)
 	completion->tile_count = tiles;
 	completion->status = channel->status;
 	__atomic_store_n(&completion->number, channel->next++, __ATOMIC_RELEASE);
-	channel->uncollected++;
+	channel->unreported = true;
 }
 
 /* Called and returns with the lock. Return whether this thread was the last, and now drives. */
@@ -258,6 +258,8 @@ static void prefetch_after(const struct engine_channel *channel)
 	__builtin_prefetch(&slots[(channel->next + 2) % MICA_RING_SLOTS]);
 	if (next->command == MICA_WALKER) {
 		__builtin_prefetch((const void *)(uintptr_t)next->walker.dispatch);
+		__builtin_prefetch((const char *)(uintptr_t)next->walker.dispatch +
+				   CACHE_LINE_BYTES);
 		__builtin_prefetch((const void *)(uintptr_t)next->walker.kernel);
 		__builtin_prefetch((const void *)(uintptr_t)next->walker.arguments);
 	}
@@ -350,13 +352,11 @@ static bool should_leave(const struct engine_thread *thread)
  * A worker that keeps up with a stream of brief work takes every cache line from the submitting
  * thread as soon as that has written it, which slows both. So it falls behind on purpose.
  */
-static void let_work_gather(struct engine_channel *channel, unsigned int tile)
+static void let_work_gather(struct engine_channel *channel)
 {
-	const struct mica_tile_times *last = &channel->tile_times[tile];
 	uint64_t end;
 
-	if (last->end - last->start > BRIEF_NS ||
-	    channel->published - channel->next >= MAX_UNCOLLECTED / 2)
+	if (channel->published - channel->next >= GATHERED_WORK)
 		return;
 	end = mica_clock_ns() + GATHER_NS;
 	while (!atomic_load_explicit(&channel->helpers, memory_order_relaxed) &&
@@ -365,36 +365,54 @@ static void let_work_gather(struct engine_channel *channel, unsigned int tile)
 	look_for_work(channel);
 }
 
+/* After a job, look at the ring again. Return whether a worker is following such a stream. */
+static bool follow_stream(struct engine_channel *channel, const struct engine_thread *thread)
+{
+	const struct mica_tile_times *last = &channel->tile_times[thread->tile];
+
+	if (thread->channel || last->end - last->start > BRIEF_NS || should_leave(thread) ||
+	    !look_for_work(channel))
+		return false;
+	let_work_gather(channel);
+	return has_known_work(channel);
+}
+
+/* Return whether this thread should drive on. */
+static bool report_completions(struct engine_channel *channel, const struct engine_thread *thread)
+{
+	if (!channel->unreported)
+		return true;
+	channel->unreported = false;
+	channel->config.ops->completed(channel->config.data);
+	return !should_leave(thread);
+}
+
+/*
+ * Prepare the next job, or return false to leave the channel. Completions may wait behind brief
+ * work, of which the ring holds only so much, but not behind work that could be waiting for them.
+ */
+static bool next_job(struct engine_channel *channel, const struct engine_thread *thread)
+{
+	const struct job *job = &channel->job;
+
+	if (!has_known_work(channel) && !(channel->unreported && follow_stream(channel, thread)) &&
+	    !(report_completions(channel, thread) && look_for_work(channel)))
+		return false;
+	prepare_job(channel);
+	return (job->cost_ns <= BRIEF_NS && !job->cooperative) ||
+	       report_completions(channel, thread);
+}
+
 /* Called and returns with the lock. */
 static void drive(struct engine_channel *channel, struct engine_thread *thread, bool job_ended)
 {
 	pool_unlock(channel->engine);
-	for (;; job_ended = true) {
-		bool prepared;
-
-		if (job_ended)
-			complete_job(channel);
-		prepared = has_known_work(channel);
-		if (prepared)
-			prepare_job(channel);
-		/* No completion may wait behind work that could be long, or might be waiting for it. */
-		if (channel->uncollected &&
-		    (!prepared || channel->job.cost_ns > BRIEF_NS || channel->job.cooperative ||
-		     channel->uncollected == MAX_UNCOLLECTED)) {
-			channel->uncollected = 0;
-			channel->config.ops->completed(channel->config.data);
-			if (should_leave(thread))
-				break;
-		}
-		if (!prepared) {
-			if (!look_for_work(channel))
-				break;
-			if (job_ended && !thread->channel)
-				let_work_gather(channel, thread->tile);
-			prepare_job(channel);
-		}
+	if (job_ended)
+		complete_job(channel);
+	while (next_job(channel, thread)) {
 		if (!run_job(channel, thread))
 			return;
+		complete_job(channel);
 	}
 	if (is_cancelled(channel) && !channel->cancelled) {
 		channel->cancelled = true;

@@ -11,6 +11,11 @@
 #include "runtime/printf.h"
 
 #define RETIRED_AT_ONCE 64
+/*
+ * An engine reports brief work only when it runs out. A busy submitter collects the completions
+ * before that, so that the streamer's state stays in one core's cache.
+ */
+#define SUBMISSIONS_PER_COLLECTION (MICA_RING_SLOTS / 4)
 /* A bounded wait may not help, but need not pay for sleeping when the work is brief. */
 #define BOUNDED_SPIN_NS 20000
 
@@ -23,9 +28,14 @@ struct goal {
 static void ring_changed(void *data)
 {
 	const struct stream *stream = data;
+	const struct mica_work_ring *ring;
 
-	if (stream->channel)
-		engine_channel_kick(stream->channel);
+	if (!stream->channel)
+		return;
+	engine_channel_kick(stream->channel);
+	ring = stream->context->ring;
+	prefetch_for_writing(&ring->work[(__atomic_load_n(&ring->published, __ATOMIC_RELAXED) + 1) %
+					 MICA_RING_SLOTS]);
 }
 
 static void collect_completions(void *data)
@@ -161,7 +171,7 @@ enum mica_status stream_borrow(struct instance *instance, const struct stream_ki
 		}
 	}
 
-	stream = malloc(sizeof(*stream));
+	stream = aligned_alloc(_Alignof(struct stream), sizeof(*stream));
 	if (!stream)
 		return MICA_ERROR_HOST_MEMORY;
 	*stream = (struct stream){ .instance = instance,
@@ -205,6 +215,9 @@ enum mica_status stream_submit(struct stream *stream, int wait_fd)
 	/* The commands cannot be taken back, and later ones must not run without them. */
 	if (error)
 		hw_context_cancel(stream->context);
+	else if (submission.sequence % SUBMISSIONS_PER_COLLECTION == 0 &&
+		 submission.sequence - hw_context_sequence(stream->context) > 1)
+		hw_context_complete(stream->context);
 	return status_from_errno(error);
 }
 

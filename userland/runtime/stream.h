@@ -25,7 +25,9 @@ struct stream {
 	atomic_bool borrowed;
 	atomic_uint stopped; /* its context is banned and the engine has left it; a futex */
 
-	pthread_mutex_t lock; /* for the recording and for changes to @submitted */
+	/* Engines read the fields above, and the submitter writes those below. */
+	_Alignas(CACHE_LINE_BYTES)
+		pthread_mutex_t lock; /* for the recording and for changes to @submitted */
 	struct recording recording;
 	_Atomic uint64_t submitted;
 	_Atomic uint64_t retired; /* submissions up to this one hold nothing any more */

@@ -7,7 +7,8 @@ passes() {
 	report=$("clblast_test_$1" -q 2>&1)
 	status=$?
 	echo "$report"
-	[ $status = 0 ] && echo "$report" | grep -Eq ' [1-9][0-9]* test\(s\) passed'
+	[ $status = 0 ] && echo "$report" | grep -Eq ' [1-9][0-9]* test\(s\) passed' &&
+		! echo "$report" | grep -q 'OpenCL error: clBuildProgram'
 }
 
 routines="xaxpy xdot"

@@ -13,6 +13,12 @@ from pathlib import Path
 
 QUICK_SHARE = 10
 TIMEOUT_S = 600
+ENVIRONMENT = {
+    "PIGLIT_COMPRESSION": "none",
+    # There is no such platform. Otherwise ocl-icd would put ours in place of a null one, which a
+    # test expects to be refused.
+    "OCL_ICD_DEFAULT_PLATFORM": "99",
+}
 
 
 def chosen_tests():
@@ -30,10 +36,13 @@ def run(names):
     with tempfile.TemporaryDirectory() as folder:
         test_list, results = Path(folder, "tests.txt"), Path(folder, "results")
         test_list.write_text("".join(name + "\n" for name in names))
+        # Debian's package leaves out the header of the test of -I.
+        Path(folder, "include_test.h").write_text("#define BUILD_OPT 1\n")
         subprocess.run(
             ["piglit", "run", "--all-concurrent", "--log-level", "dummy", "--timeout",
              str(TIMEOUT_S), "--test-list", test_list, "cl", results],
-            env=os.environ | {"PIGLIT_COMPRESSION": "none"},
+            cwd=folder,
+            env=os.environ | ENVIRONMENT,
             stdout=subprocess.DEVNULL,
             check=True,
         )

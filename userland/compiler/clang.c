@@ -16,7 +16,7 @@
 
 static const char *const fixed_arguments[] = {
 	MICA_CLANG, "-cc1", "-triple=spir64-unknown-unknown", "-xcl", "-finclude-default-header",
-	"-fdeclare-opencl-builtins", "-internal-isystem", MICA_CLANG_INCLUDE, "-cl-kernel-arg-info",
+	"-fdeclare-opencl-builtins", "-internal-isystem", MICA_CLANG_INCLUDE,
 	"-cl-ext=-all" MICA_LANGUAGE_EXTENSIONS(ENABLE) MICA_LANGUAGE_FEATURES(ENABLE),
 	"-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1",
 	/* Keep what the optimiser needs, such as types for alias analysis, but leave that to us. */

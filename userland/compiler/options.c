@@ -16,6 +16,7 @@ static const char *const passed_on[] = {
 	"-cl-finite-math-only",
 	"-cl-fast-relaxed-math",
 	"-cl-uniform-work-group-size",
+	"-cl-kernel-arg-info",
 	NULL,
 };
 
@@ -27,7 +28,6 @@ static const char *const ignored[] = {
 	"-cl-no-signed-zeroes",
 	"-cl-no-subgroup-ifp",
 	"-cl-strict-aliasing",
-	"-cl-kernel-arg-info",
 	"-create-library",
 	"-enable-link-options",
 	NULL,

@@ -32,38 +32,27 @@ static global void *pixel_address(image image, uint x, uint y, uint z)
 
 static uint4 load_pixel(global void *address, uint bytes)
 {
-	global uint *words = address;
-	uint4 pixel = 0;
-
-	if (bytes < 4) {
-		pixel.x = bytes == 1 ? *(global uchar *)address : *(global ushort *)address;
-		return pixel;
-	}
-	pixel.x = words[0];
-	if (bytes > 4)
-		pixel.y = words[1];
-	if (bytes > 8)
-		pixel.zw = (uint2)(words[2], words[3]);
-	return pixel;
+	if (bytes == 4)
+		return (uint4)(*(global uint *)address, 0, 0, 0);
+	if (bytes == 16)
+		return vload4(0, (global uint *)address);
+	if (bytes == 8)
+		return (uint4)(vload2(0, (global uint *)address), 0, 0);
+	return (uint4)(bytes == 1 ? *(global uchar *)address : *(global ushort *)address, 0, 0, 0);
 }
 
 static void store_pixel(global void *address, uint bytes, uint4 pixel)
 {
-	global uint *words = address;
-
-	if (bytes == 1) {
-		*(global uchar *)address = pixel.x;
-	} else if (bytes == 2) {
+	if (bytes == 4)
+		*(global uint *)address = pixel.x;
+	else if (bytes == 16)
+		vstore4(pixel, 0, (global uint *)address);
+	else if (bytes == 8)
+		vstore2(pixel.xy, 0, (global uint *)address);
+	else if (bytes == 2)
 		*(global ushort *)address = pixel.x;
-	} else {
-		words[0] = pixel.x;
-		if (bytes > 4)
-			words[1] = pixel.y;
-		if (bytes > 8) {
-			words[2] = pixel.z;
-			words[3] = pixel.w;
-		}
-	}
+	else
+		*(global uchar *)address = pixel.x;
 }
 
 static uint4 four(constant uint *values)

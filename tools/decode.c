@@ -33,12 +33,12 @@ static const char *read_up_to(struct reader *reader, size_t size)
 		char *record = realloc(reader->record, reader->size + step);
 
 		if (!record)
-			return strerror(ENOMEM);
+			return "out of memory";
 		reader->record = record;
 		got = fread(record + reader->size, 1, step, reader->file);
 		reader->size += got;
 		if (got < step)
-			return ferror(reader->file) ? strerror(errno) : cut_short;
+			return ferror(reader->file) ? "the file cannot be read" : cut_short;
 	}
 	return NULL;
 }

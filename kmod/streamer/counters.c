@@ -83,7 +83,7 @@ static void gather_tile(struct streamer_context *context, unsigned int tile)
 		__u64 claimed = shared_read(&context->ring->counters[tile].values[i]);
 		__u64 growth = claimed - own[i];
 
-		if (i == MICA_COUNTER_EU_ACTIVE - MICA_FIRST_ENGINE_COUNTER)
+		if (MICA_FIRST_ENGINE_COUNTER + i == MICA_COUNTER_EU_ACTIVE)
 			growth = active_since(claimed, streamer->now, own[i]);
 		own[i] += growth;
 		context->space->totals.tiles[tile][i] += growth;

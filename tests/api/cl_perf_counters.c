@@ -2,12 +2,8 @@
 /* Queues with performance counters, against known work. */
 #include "harness/opencl.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "opencl/cl_perf_counters_mica.h"
+#include "tests/mica_command.h"
 
 #define REPORT CL_PROFILING_COMMAND_PERFCOUNTERS_INTEL
 #define TAG CL_PERF_READ_REGISTERS_TAG_MICA
@@ -113,18 +109,8 @@ static void ids_run_to_4095_wrap_to_0_and_start_again_with_the_first_queue(void 
 
 static int loads_in_dump(void)
 {
-	char command[256];
-	int loads = -1;
-	FILE *pipe;
-
-	snprintf(
-		command, sizeof(command),
-		"\"$(dirname \"$(readlink /proc/%d/exe)\")/../bin/mica\" decode %s | grep -c 'IMM OA_METRIC_SET'",
-		getpid(), dump_path);
-	pipe = popen(command, "r");
-	assert_int_equal(fscanf(pipe, "%d", &loads), 1);
-	pclose(pipe);
-	return loads;
+	assert_int_equal(run_mica("decode %s", dump_path), 0);
+	return occurrences("IMM OA_METRIC_SET");
 }
 
 static void only_a_changed_configuration_is_loaded(void **state)

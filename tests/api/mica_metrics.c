@@ -4,11 +4,8 @@
 #include "harness/level_zero.h"
 
 #include <signal.h>
-#include <stdio.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-static char output[1 << 20];
+#include "tests/mica_command.h"
 
 static void work_in_opencl(void **state)
 {
@@ -48,47 +45,25 @@ static int work(const char *ending)
 	return atoi(ending);
 }
 
-/* In @arguments, $self is this program. Return the exit status; both streams go to @output. */
 static int metrics(const char *arguments)
 {
-	char *command;
-	FILE *pipe;
-	int status;
-
-	assert_true(
-		asprintf(
-			&command,
-			"export self=\"$(readlink /proc/%d/exe)\"; \"${self%%/*}/../bin/mica\" metrics %s 2>&1",
-			getpid(), arguments) > 0);
-	pipe = popen(command, "r");
-	output[fread(output, 1, sizeof(output) - 1, pipe)] = 0;
-	status = pclose(pipe);
-	free(command);
-	return WEXITSTATUS(status);
-}
-
-static const char *find(const char *text)
-{
-	const char *found = strstr(output, text);
-
-	if (!found)
-		fail_msg("no \"%s\" in:\n%s", text, output);
-	return found;
+	return run_mica("metrics %s", arguments);
 }
 
 /* The sum of a CSV column over the rows that start with @prefix. */
 static uint64_t sum_of(const char *column, const char *prefix)
 {
-	const char *heading = find(column), *line = heading;
+	const char *heading = strstr(output, column);
 	unsigned int commas = 0;
 	uint64_t sum = 0;
 
+	assert_printed(column);
 	for (const char *at = heading; at > output && *at != '\n'; at--)
 		commas += *at == ',';
-	while ((line = strchr(line, '\n')) && *++line) {
-		const char *cell = line;
+	for (const char *end = strchr(heading, '\n'); end[1]; end = strchr(end + 1, '\n')) {
+		const char *cell = end + 1;
 
-		if (strncmp(line, prefix, strlen(prefix)) != 0)
+		if (strncmp(cell, prefix, strlen(prefix)) != 0)
 			continue;
 		for (unsigned int i = 0; i < commas; i++)
 			cell = strchr(cell, ',') + 1;
@@ -111,8 +86,8 @@ static void kernels_of_both_apis_and_of_every_process_are_summed(void **state)
 static void a_killed_program_still_has_its_table(void **state)
 {
 	assert_int_equal(metrics("--group engineactivity \"$self\" work killed"), 128 + SIGKILL);
-	find("ComputeStallTime");
-	find("\nadd_to_total        2  ");
+	assert_printed("ComputeStallTime");
+	assert_printed("\nadd_to_total        2  ");
 }
 
 static void a_stream_adds_up_to_the_work(void **state)
@@ -135,14 +110,14 @@ static void json_parses(void **state)
 static void wrong_arguments_are_named(void **state)
 {
 	assert_int_equal(metrics("--list"), 0);
-	find("ComputeBasic     EuActive ");
+	assert_printed("ComputeBasic     WorkGroups ");
 	assert_int_equal(metrics(""), 2);
 	assert_int_equal(metrics("--group Nothing true"), 2);
-	find("'Nothing'");
+	assert_printed("'Nothing'");
 	assert_int_equal(metrics("--period 1ms true"), 2);
-	find("'1ms'");
+	assert_printed("'1ms'");
 	assert_int_equal(metrics("--period 1 true"), 0);
-	find("raised to the shortest");
+	assert_printed("raised to the shortest");
 	assert_int_equal(metrics("-o /dev/full true"), 125);
 	assert_int_equal(metrics("/no/such/program"), 127);
 }

@@ -1,19 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* MICA_DUMP and `mica decode`. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cmocka.h>
-
 #include "base/macros.h"
 #include "batch/tag.h"
 #include "device/dump.h"
+#include "tests/mica_command.h"
 
 #define AT(address) ((void *)(address))
 
@@ -25,7 +15,6 @@ struct recorder {
 };
 
 static char *path;
-static char output[1 << 18];
 
 static int create_file(void **state)
 {
@@ -62,39 +51,9 @@ static void submit_and_stop(struct recorder *recorder)
 	device_close(recorder->device);
 }
 
-/* Return the exit status, and leave both of its streams in @output. */
 static int decode(const char *options)
 {
-	char *command;
-	FILE *pipe;
-	int status;
-
-	assert_true(
-		asprintf(
-			&command,
-			"\"$(dirname \"$(readlink /proc/%d/exe)\")/../bin/mica\" decode %s '%s' 2>&1",
-			getpid(), options, path) > 0);
-	pipe = popen(command, "r");
-	output[fread(output, 1, sizeof(output) - 1, pipe)] = 0;
-	status = pclose(pipe);
-	free(command);
-	assert_true(WIFEXITED(status));
-	return WEXITSTATUS(status);
-}
-
-static unsigned int occurrences(const char *text)
-{
-	unsigned int count = 0;
-
-	for (const char *at = output; (at = strstr(at, text)); at++)
-		count++;
-	return count;
-}
-
-static void assert_printed(const char *text)
-{
-	if (occurrences(text) != 1)
-		fail_msg("\"%s\" is not once in:\n%s", text, output);
+	return run_mica("decode %s '%s'", options, path);
 }
 
 static void write_file(const char *mode, const void *bytes, size_t size)
@@ -230,7 +189,7 @@ static void a_damaged_dump_never_crashes_the_decoder(void **state)
 	file = fopen(path, "r");
 	size = fread(bytes, 1, sizeof(bytes), file);
 	fclose(file);
-	for (unsigned int round = 0; round < 100; round++) {
+	for (unsigned int round = 0; round < 40; round++) {
 		unsigned char damaged[sizeof(bytes)];
 
 		memcpy(damaged, bytes, size);

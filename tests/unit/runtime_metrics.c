@@ -124,8 +124,9 @@ static void a_processor_event_is_counted_or_absent_from_its_group(void **state)
 	mica_event_put(event);
 	assert_int_equal(group->metric_set & ENGINE_PERF_COUNTERS,
 			 measurable & ENGINE_PERF_COUNTERS);
+	/* A sanitizer touches pages of its own for each of ours. */
 	if (measurable & MICA_COUNTER_BIT(MICA_COUNTER_PAGE_FAULTS))
-		assert_in_range(COUNTER(interval, PAGE_FAULTS), 300, 400);
+		assert_in_range(COUNTER(interval, PAGE_FAULTS), 300, 5 * 300);
 	if (measurable & MICA_COUNTER_BIT(MICA_COUNTER_INSTRUCTIONS))
 		assert_true(COUNTER(interval, INSTRUCTIONS) >= 300);
 }

@@ -22,6 +22,7 @@ TEST_PREREQUISITES += $(BENCH_PROGRAM)
 run-bench: all $(BENCH_PROGRAM) $(PROFILING_BENCH)
 	@set -f; $(BENCH_PROGRAM) $(BENCH)
 	@$(if $(BENCH),,echo && $(BUILD)/bin/mica run $(PROFILING_BENCH))
+	@$(if $(BENCH),,$(MAKE) --no-print-directory --silent bench-level-zero)
 
 run-demo: all $(BENCH_PROGRAM)
 	@$(BUILD)/bin/mica info --device

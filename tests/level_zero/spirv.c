@@ -59,6 +59,7 @@ static void instructions_that_the_translator_lacks_give_the_specified_results(vo
 		1,
 		y,
 		dot,
+		1,
 	};
 	uint32_t *results = shared_memory(sizeof(expected));
 

@@ -38,7 +38,7 @@
 	X(cl_intel_required_subgroup_size, 1, 0)
 
 /* What intel_reqd_sub_group_size may ask for. */
-#define MICA_SUB_GROUP_SIZES 4, 8, 16, 32, 64
+#define MICA_SUB_GROUP_SIZES 8, 16, 32
 
 /* Macros of OpenCL C 3.0. */
 #define MICA_LANGUAGE_FEATURES(X)                                   \

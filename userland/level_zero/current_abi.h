@@ -13,6 +13,7 @@
 #define CURRENT_STYPE_TIMESTAMP_KINDS ((ze_structure_type_t)0x10011)
 #define CURRENT_STYPE_TIMESTAMP_RESULTS ((ze_structure_type_t)0x10012)
 #define CURRENT_STYPE_KERNEL_MAX_GROUP_SIZE ((ze_structure_type_t)0x10013)
+#define CURRENT_STYPE_READ_ONLY_MEMORY ((ze_structure_type_t)0x10015)
 #define CURRENT_STYPE_COUNTER_BASED_POOL ((ze_structure_type_t)0x20014)
 #define CURRENT_STYPE_INIT_DRIVER_TYPE ((ze_structure_type_t)0x20021)
 #define CURRENT_STYPE_CACHE_LINE_SIZE ((ze_structure_type_t)0x20028)
@@ -35,6 +36,7 @@ enum {
 	CURRENT_TIMESTAMPS_KERNEL = 1 << 0,
 	CURRENT_TIMESTAMPS_SYNCHRONIZED = 1 << 1,
 	CURRENT_IPC_ACROSS_FABRIC = 1 << 1,
+	CURRENT_READ_ONLY_ENFORCED = 2,
 	CURRENT_PHYSICAL_MEM_ON_HOST = 1 << 1,
 };
 

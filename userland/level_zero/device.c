@@ -51,7 +51,7 @@ ze_result_t mica_zeDeviceGetRootDevice(ze_device_handle_t device, ze_device_hand
 ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_properties_t *properties)
 {
 	const struct mica_gpu *gpu;
-	struct current_value *timestamps;
+	struct current_value *timestamps, *read_only;
 	ze_eu_count_ext_t *units;
 	unsigned int slices;
 
@@ -80,6 +80,9 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
 	units = ze_find_in_chain(properties->pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT);
 	if (units)
 		units->numTotalEUs = gpu->threads;
+	read_only = ze_find_in_chain(properties->pNext, CURRENT_STYPE_READ_ONLY_MEMORY);
+	if (read_only)
+		read_only->value = CURRENT_READ_ONLY_ENFORCED;
 	timestamps = ze_find_in_chain(properties->pNext, CURRENT_STYPE_TIMESTAMP_KINDS);
 	if (timestamps)
 		timestamps->value = CURRENT_TIMESTAMPS_KERNEL | CURRENT_TIMESTAMPS_SYNCHRONIZED;

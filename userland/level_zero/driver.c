@@ -37,6 +37,7 @@ static const ze_driver_extension_properties_t extensions[] = {
 	{ "ZE_extension_memory_free_policies", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_srgb", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_subgroups", ZE_MAKE_VERSION(1, 0) },
+	{ "ZE_extension_virtual_mem_readonly_properties", ZE_MAKE_VERSION(1, 0) },
 };
 
 /* Unified Runtime asks for this by name. Its descriptor has the layout of the core one. */

@@ -33,6 +33,10 @@ enum section {
 };
 
 struct rewriter {
+	const void *bytes;
+	size_t size;
+	void (*visit)(struct rewriter *r, const spirv_word *instruction);
+	GHashTable *reached; /* the OpLabel of each block that is visited or queued */
 	GArray *sections[SECTION_COUNT];
 	enum section section; /* of the instruction at hand */
 	const spirv_word **definitions; /* by id, for ids below input_bound */
@@ -409,12 +413,75 @@ static void keep_essential(struct rewriter *r, const spirv_word *instruction)
 		g_array_append_vals(r->sections[0], instruction, spirv_length(instruction));
 }
 
+static bool ends_block(const spirv_word *instruction)
+{
+	return spirv_opcode(instruction) == SpvOpLabel ||
+	       spirv_opcode(instruction) == SpvOpFunctionEnd;
+}
+
+static void reach(struct rewriter *r, GQueue *blocks, const spirv_word *label)
+{
+	if (spirv_opcode(label) == SpvOpLabel && g_hash_table_add(r->reached, (void *)label))
+		g_queue_push_tail(blocks, (void *)label);
+}
+
+static void reach_successors(struct rewriter *r, GQueue *blocks, const spirv_word *branch)
+{
+	uint32_t first = 2, end = spirv_length(branch), stride = 1;
+
+	if (spirv_opcode(branch) == SpvOpBranch)
+		first = 1;
+	else if (spirv_opcode(branch) == SpvOpBranchConditional)
+		end = 4;
+	else if (spirv_opcode(branch) == SpvOpSwitch)
+		stride =
+			spirv_operand(definition(r, type_of(r, spirv_operand(branch, 1))), 2) > 32 ?
+				3 :
+				2;
+	else
+		return;
+	for (uint32_t i = first; i < end; i += stride)
+		reach(r, blocks, definition(r, spirv_operand(branch, i)));
+}
+
+/* A block must follow its dominators, but producers write LLVM's order. Any search gives one. */
+static void visit_blocks_from(struct rewriter *r, const spirv_word *label)
+{
+	GQueue blocks = G_QUEUE_INIT;
+	const spirv_word *at;
+
+	reach(r, &blocks, label);
+	while ((at = g_queue_pop_head(&blocks))) {
+		do {
+			r->visit(r, at);
+			reach_successors(r, &blocks, at);
+			at = spirv_instruction_at(r->bytes, r->size,
+						  at + spirv_length(at) -
+							  (const spirv_word *)r->bytes);
+		} while (at && !ends_block(at));
+	}
+}
+
+static void visit_module(struct rewriter *r)
+{
+	bool in_block = false;
+
+	for_each_spirv_instruction(instruction, r->bytes, r->size) {
+		if (ends_block(instruction))
+			in_block = spirv_opcode(instruction) == SpvOpLabel;
+		if (in_block)
+			visit_blocks_from(r, instruction);
+		else
+			r->visit(r, instruction);
+	}
+}
+
 /* Make a module of what @visit emits for each instruction. */
 static GBytes *transform(const void *bytes, size_t size, GHashTable *values, uint32_t max_version,
 			 void (*visit)(struct rewriter *r, const spirv_word *instruction))
 {
 	const spirv_word *header = bytes;
-	struct rewriter r = { .values = values };
+	struct rewriter r = { .bytes = bytes, .size = size, .visit = visit, .values = values };
 	size_t covered = SPIRV_HEADER_WORDS;
 	GArray *module;
 
@@ -427,14 +494,14 @@ static GBytes *transform(const void *bytes, size_t size, GHashTable *values, uin
 	r.next_id = r.input_bound = header[SPIRV_HEADER_BOUND];
 	r.definitions = g_new0(const spirv_word *, r.input_bound);
 	r.specialised = g_hash_table_new(NULL, NULL);
+	r.reached = g_hash_table_new(NULL, NULL);
 	for (int i = 0; i < SECTION_COUNT; i++)
 		r.sections[i] = g_array_new(false, false, sizeof(uint32_t));
 	module = g_array_append_vals(r.sections[0], header, SPIRV_HEADER_WORDS);
 
 	for_each_spirv_instruction(instruction, bytes, size)
 		survey(&r, instruction);
-	for_each_spirv_instruction(instruction, bytes, size)
-		visit(&r, instruction);
+	visit_module(&r);
 
 	for (int i = 1; i < SECTION_COUNT; i++) {
 		g_array_append_vals(module, r.sections[i]->data, r.sections[i]->len);
@@ -444,6 +511,7 @@ static GBytes *transform(const void *bytes, size_t size, GHashTable *values, uin
 	g_array_index(module, uint32_t, SPIRV_HEADER_VERSION) =
 		MIN(header[SPIRV_HEADER_VERSION], max_version);
 	g_hash_table_unref(r.specialised);
+	g_hash_table_unref(r.reached);
 	g_free(r.definitions);
 	size = module->len * sizeof(uint32_t);
 	return g_bytes_new_take(g_array_free(module, false), size);

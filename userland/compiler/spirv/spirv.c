@@ -30,8 +30,6 @@ static const char *const tolerated_complaints[] = {
 	"Invalid capability operand",
 	"Invalid linkage type operand",
 	"does not match the type that results from indexing into the base",
-	"appears in the binary before its dominator",
-	"' has not been defined",
 	NULL,
 };
 

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: MIT
+kernel void saxpy(global float *y, const global float *x, float a)
+{
+	size_t i = get_global_id(0);
+
+	y[i] += a * x[i];
+}

@@ -268,6 +268,48 @@ static void ban_fails_outstanding_events_and_spares_other_queues(void **state)
 	finish_and_destroy(other);
 }
 
+static void count_slowly(const void *arguments, const struct mica_dispatch *dispatch,
+			 const struct mica_group *group, void *local, void *scratch)
+{
+	usleep(100);
+	increment(c_argument(arguments));
+}
+
+static void ban_stops_a_launch_before_its_event_fails(void **state)
+{
+	struct mica_queue *queue = new_queue(in_order);
+	atomic_int groups = 0;
+	struct c_kernel *c = c_kernel_create(count_slowly, &groups);
+	struct mica_event *event = submit_with_event(queue, launch_of(c, UINT64_C(1) << 40), NULL);
+	int stopped_at;
+
+	assert_eventually(groups > 10);
+	hw_context_cancel(event->tag->stream->context);
+	wait_and_put(event, MICA_ERROR_DEVICE_LOST);
+	stopped_at = groups;
+	usleep(2000);
+	assert_int_equal(groups, stopped_at);
+	mica_queue_destroy(queue);
+	c_kernel_destroy(c);
+}
+
+static void launch_that_gets_no_memory_is_not_passed_over(void **state)
+{
+	struct mica_queue *queue = new_queue(in_order);
+	struct mica_event *gate = new_user_event();
+	struct c_kernel *c = c_kernel_create(NULL, NULL);
+	atomic_int counter = 0;
+
+	c->info.local_bytes = UINT64_C(1) << 60;
+	submit(queue, launch_of(c, 8), gate);
+	submit(queue, call_of(increment, &counter), NULL);
+	signal_and_put(gate, false);
+	assert_int_equal(mica_queue_wait_idle(queue, MICA_FOREVER), MICA_ERROR_DEVICE_LOST);
+	assert_int_equal(counter, 0);
+	mica_queue_destroy(queue);
+	c_kernel_destroy(c);
+}
+
 static struct mica_list *new_list(void)
 {
 	struct mica_list *list;
@@ -508,6 +550,8 @@ int main(void)
 		cmocka_unit_test(held_object_is_released_when_its_command_ends),
 		cmocka_unit_test(callbacks_fire_once_on_more_queues_than_one_wait_holds),
 		cmocka_unit_test(ban_fails_outstanding_events_and_spares_other_queues),
+		cmocka_unit_test(ban_stops_a_launch_before_its_event_fails),
+		cmocka_unit_test(launch_that_gets_no_memory_is_not_passed_over),
 		cmocka_unit_test(replays_in_flight_outlive_their_list),
 		cmocka_unit_test(list_signals_and_waits_in_its_middle_on_every_replay),
 		cmocka_unit_test(threads_that_share_queues_and_events_keep_every_order),

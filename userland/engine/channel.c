@@ -119,7 +119,7 @@ static void run_units(void *data)
 	do {
 		channel->job.run(&channel->job, &turn->thread->workspace, turn->first, turn->end);
 		turn->units += turn->end - turn->first;
-	} while (turn->shared &&
+	} while (turn->shared && !job_cancelled(&channel->job) &&
 		 slices_claim(&channel->slices, &turn->cursor, &turn->first, &turn->end));
 }
 

@@ -12,6 +12,8 @@
 
 /* Of the argument block, local memory, each local argument and scratch memory: a long16. */
 #define MICA_KERNEL_ALIGNMENT 128
+/* A kernel may read, and write back unchanged, this many bytes on either side of local memory. */
+#define MICA_LOCAL_MARGIN 1024
 /* The most work-items that a kernel runs at once. */
 #define MICA_MAX_LANES 64
 #define MICA_MAX_GROUP_ITEMS 4096

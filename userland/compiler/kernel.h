@@ -23,7 +23,7 @@ struct variant {
 	bool partial;
 	/* Whether chunks run across the ends of rows. */
 	bool flat;
-	/* Bytes at ITEM_FRAME: at least one vector of the largest type. */
+	/* Bytes at ITEM_FRAME. The first MICA_KERNEL_ALIGNMENT are for inactive lanes to scribble on. */
 	uint64_t frame_bytes;
 	/* Whether each chunk needs a frame of its own, because it is suspended and resumed. */
 	bool suspends;

@@ -191,12 +191,8 @@ static void optimise_items(const struct pipeline *pipeline, bool scalar)
 {
 	for_each_kernel(kernel, pipeline) {
 		item_lower_queries(kernel);
-		if (kernel->uses_sub_groups)
-			continue;
-		if (scalar)
+		if (scalar && !kernel->uses_sub_groups)
 			kernel->scalar_reason = "scalar mode was asked for";
-		else if (plan_prefers_own_vectors(kernel, pipeline->target->isa))
-			kernel->scalar_reason = "its own vector types fill the registers";
 	}
 	run_on(pipeline, is_vectorised, "scalarizer");
 	run(pipeline, ITEM_PASSES);

@@ -5,25 +5,39 @@
  */
 #include "compiler/plan.h"
 
-#include <stdlib.h>
-
 #include "abi/dispatch.h"
 #include "compiler/item.h"
 #include "compiler/shape.h"
 
 /* Past this many vector instructions, more lanes would only add build time. */
-#define LARGE_KERNEL 600
+#define LARGE_KERNEL 1200
+#define LARGE_KERNEL_WITH_LOOPS 4400
+
+/* Rough costs for one item, in simple scalar instructions. */
 #define LIBRARY_CALL_COST 20
+#define MISPREDICTION_COST 4
+#define GATHER_COST 4
+#define PRIVATE_GATHER_COST 2
+/* The trips that a loop is taken to make, and the share of lanes that divergent code keeps busy. */
+#define TRIPS 8
+#define BUSY_LANES 0.5
 
 struct profile {
+	const struct cfg *cfg;
+	const struct shapes *shapes;
+	unsigned int native;
+
 	/* Instructions that differ between lanes. */
 	unsigned int size;
-	/* The most 32-bit words that an item carries round an innermost loop. */
+	/* The most 32-bit words that an item has alive at once, in the most deeply nested code. */
+	unsigned int pressure;
+	/* Of those, the ones that go round a loop. */
 	unsigned int carried;
-	bool has_loops;
+	unsigned int depth;
+	bool reads_in_loops;
 	bool has_divergent_loops;
-	/* A loop has accesses that take an instruction for each lane. */
-	bool scatters_in_loops;
+	double scalar_cost;
+	double vector_cost;
 };
 
 static unsigned int native_lanes(enum mica_isa isa)
@@ -31,80 +45,94 @@ static unsigned int native_lanes(enum mica_isa isa)
 	return isa >= MICA_ISA_AVX512 ? 16 : isa == MICA_ISA_AVX2 ? 8 : 4;
 }
 
-static uint64_t bytes_of(LLVMValueRef function, LLVMValueRef value)
+/* What @value takes up in each lane. Addresses are mostly folded into their accesses. */
+static unsigned int words_of(const struct profile *profile, LLVMValueRef value)
 {
 	LLVMTypeRef type = LLVMTypeOf(value);
 
-	return LLVMTypeIsSized(type) ? LLVMStoreSizeOfType(ir_layout(function), type) : 0;
+	if (!LLVMIsAInstruction(value) || !LLVMTypeIsSized(type) ||
+	    shape_is_trusted(shape_of(profile->shapes, value)) || LLVMIsAGetElementPtrInst(value))
+		return 0;
+	return (LLVMStoreSizeOfType(ir_layout(profile->cfg->function), type) + 3) / 4;
 }
 
-static bool is_innermost(const struct loop *loop)
+static void add_costs(struct profile *profile, const struct node *node)
 {
-	for (unsigned int i = 0; i < loop->nodes->len; i++)
-		if (((const struct node *)loop->nodes->pdata[i])->inner)
-			return false;
-	return true;
-}
+	double trips = 1, busy = node->conditional ? BUSY_LANES : 1;
 
-bool plan_prefers_own_vectors(const struct kernel *kernel, enum mica_isa isa)
-{
-	struct cfg *cfg = cfg_create(kernel->item);
-	uint64_t carried = 0, wide = 0, narrow = 0;
-
-	if (!cfg)
-		return false;
-	for (unsigned int i = 0; i + 1 < cfg->loops->len; i++) {
-		const struct loop *loop = cfg->loops->pdata[i];
-
-		for_each_phi(phi, loop->header)
-			carried += bytes_of(kernel->item, phi);
+	for (const struct loop *loop = node->loop; loop->parent; loop = loop->parent) {
+		trips *= TRIPS;
+		busy *= loop->diverges ? BUSY_LANES : 1;
+		busy *= loop->node->conditional ? BUSY_LANES : 1;
+		profile->has_divergent_loops |= loop->diverges;
 	}
-	(void)wide;
-	(void)narrow;
-	(void)isa;
-	(void)carried;
-	cfg_free(cfg);
-	return false;
+	profile->depth = MAX(profile->depth, node->loop->depth);
+	profile->scalar_cost += node->diverges ? trips * MISPREDICTION_COST : 0;
+	for_each_instruction(instruction, node->block) {
+		LLVMValueRef address = ir_address(instruction);
+		double scalar = 1, vector;
+
+		if (LLVMIsACallInst(instruction) && !LLVMIsAIntrinsicInst(instruction))
+			scalar = LIBRARY_CALL_COST;
+		vector = scalar * MAX(words_of(profile, instruction), 1) / profile->native;
+		if (address && shape_of(profile->shapes, address).irregular)
+			vector = ir_space(address) == SPACE_PRIVATE ? PRIVATE_GATHER_COST :
+								      GATHER_COST;
+		profile->reads_in_loops |=
+			node->loop->depth && address && words_of(profile, instruction);
+		profile->size += words_of(profile, instruction) > 0;
+		profile->scalar_cost += trips * scalar;
+		profile->vector_cost += trips * vector / busy;
+	}
 }
 
-static void profile_loop(struct profile *profile, const struct kernel *kernel,
-			 const struct shapes *shapes, const struct loop *loop)
+/*
+ * Sweep backwards as if the blocks of @loop ran in a row. A value that comes from outside can be an
+ * operand in memory, so it does not count.
+ */
+static void measure_pressure(struct profile *profile, const struct loop *loop)
 {
-	unsigned int carried = 0;
+	g_autoptr(GHashTable) alive = g_hash_table_new(NULL, NULL);
+	unsigned int words = 0;
 
-	profile->has_loops = true;
-	profile->has_divergent_loops |= loop->diverges;
-	if (!is_innermost(loop))
-		return;
 	for_each_phi(phi, loop->header)
-		if (!shape_is_trusted(shape_of(shapes, phi)))
-			carried += (bytes_of(kernel->item, phi) + 3) / 4;
-	profile->carried = MAX(profile->carried, carried);
-	for (unsigned int i = 0; i < loop->blocks->len; i++)
-		for_each_instruction(instruction, loop->blocks->pdata[i])
-			profile->scatters_in_loops |=
-				ir_address(instruction) &&
-				shape_of(shapes, ir_address(instruction)).irregular;
+		if (g_hash_table_add(alive, ir_incoming(phi, loop->latch)))
+			words += words_of(profile, ir_incoming(phi, loop->latch));
+	profile->carried = MAX(profile->carried, words);
+	for (unsigned int i = loop->blocks->len; i--;) {
+		LLVMValueRef user = LLVMGetLastInstruction(loop->blocks->pdata[i]);
+
+		for (; user; user = LLVMGetPreviousInstruction(user)) {
+			if (g_hash_table_remove(alive, user))
+				words -= words_of(profile, user);
+			if (LLVMIsAPHINode(user) && loop->blocks->pdata[i] == loop->header)
+				continue;
+			for (int op = 0; op < LLVMGetNumOperands(user); op++) {
+				LLVMValueRef value = LLVMGetOperand(user, op);
+
+				if (cfg_loop_defines(profile->cfg, loop, value) &&
+				    g_hash_table_add(alive, value))
+					words += words_of(profile, value);
+			}
+			profile->pressure = MAX(profile->pressure, words);
+		}
+	}
 }
 
-static struct profile take_profile(struct kernel *kernel)
+static struct profile take_profile(const struct kernel *kernel, enum mica_isa isa)
 {
 	struct cfg *cfg = cfg_create(kernel->item);
 	struct shapes *shapes = shapes_analyse(cfg, ACROSS_LANES);
-	struct profile profile = { 0 };
-	unsigned int cost = 0;
+	struct profile profile = { .cfg = cfg, .shapes = shapes, .native = native_lanes(isa) };
 
-	for_each_block(block, kernel->item) {
-		for_each_instruction(instruction, block) {
-			profile.size += !shape_is_trusted(shape_of(shapes, instruction));
-			cost += LLVMIsACallInst(instruction) && !LLVMIsAIntrinsicInst(instruction) ?
-					LIBRARY_CALL_COST :
-					1;
-		}
+	for (unsigned int i = 0; i < cfg->root->blocks->len; i++)
+		add_costs(&profile, cfg_node(cfg, cfg->root->blocks->pdata[i]));
+	for (unsigned int i = 0; i < cfg->loops->len; i++) {
+		const struct loop *loop = cfg->loops->pdata[i];
+
+		if (loop->depth == profile.depth)
+			measure_pressure(&profile, loop);
 	}
-	for (unsigned int i = 0; i + 1 < cfg->loops->len; i++)
-		profile_loop(&profile, kernel, shapes, cfg->loops->pdata[i]);
-	kernel->info.item_cost = profile.has_loops ? 0 : cost;
 	shapes_free(shapes);
 	cfg_free(cfg);
 	return profile;
@@ -116,30 +144,41 @@ static bool has_rows(const struct kernel *kernel)
 	       LLVMGetFirstUse(LLVMGetParam(kernel->item, ITEM_Z));
 }
 
+/* The length that a row can be expected to be a multiple of. */
+static unsigned int usual_row(const struct kernel *kernel)
+{
+	unsigned int row = kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS ? MICA_MAX_LANES : 32;
+
+	return has_rows(kernel) ? row / 2 : row;
+}
+
 static unsigned int best_lanes(const struct kernel *kernel, const struct profile *profile,
 			       enum mica_isa isa)
 {
-	unsigned int native = native_lanes(isa), registers = isa >= MICA_ISA_AVX512 ? 32 : 16;
-	unsigned int copies = profile->has_loops && !profile->has_divergent_loops ? 4 : 2;
-	/* Rows of groups with more dimensions are commonly this short. */
-	unsigned int limit =
-		has_rows(kernel) && !(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) ? 16 : 32;
+	unsigned int registers = isa >= MICA_ISA_AVX512 ? 32 : 16;
+	unsigned int largest = profile->depth ? LARGE_KERNEL_WITH_LOOPS : LARGE_KERNEL;
+	/* Without loops, the CPU overlaps one chunk with the next by itself. */
+	unsigned int copies = profile->depth ? 8 : 2;
 
-	if (getenv("LANES"))
-		return atoi(getenv("LANES"));
-	if (profile->scatters_in_loops)
-		copies = 1;
-	while (copies > 1 && (copies * profile->carried > registers * 3 / 4 ||
-			      copies * profile->size > 2 * LARGE_KERNEL))
+	/* A chunk runs as long as its slowest item, unless all are waiting for memory anyway. */
+	if (profile->has_divergent_loops)
+		copies = profile->reads_in_loops ? 4 : 2;
+	/* Some spills cost less than waiting on one chain of instructions. */
+	while (copies > 1 &&
+	       (copies * profile->carried > registers ||
+		copies * profile->pressure > 2 * registers || copies * profile->size > largest))
 		copies /= 2;
-	return MIN(copies * native, limit);
+	return MIN(copies * profile->native, usual_row(kernel));
 }
 
 static void add_variant(struct kernel *kernel, unsigned int lanes, bool partial, bool flat)
 {
-	kernel->variants[kernel->variant_count++] = (struct variant){
-		.lanes = lanes, .partial = partial, .flat = flat, .object_limit = 64
-	};
+	kernel->variants[kernel->variant_count++] =
+		(struct variant){ .lanes = lanes,
+				  .partial = partial,
+				  .flat = flat,
+				  .frame_bytes = MICA_KERNEL_ALIGNMENT,
+				  .object_limit = SHAPE_EXACT };
 }
 
 static unsigned int largest_power_dividing(uint64_t number, unsigned int limit)
@@ -171,9 +210,13 @@ static void plan_fixed(struct kernel *kernel, unsigned int lanes, unsigned int n
 
 void plan_variants(struct kernel *kernel, enum mica_isa isa)
 {
-	struct profile profile = take_profile(kernel);
+	struct profile profile = take_profile(kernel, isa);
 	unsigned int native = native_lanes(isa), lanes = best_lanes(kernel, &profile, isa);
 
+	kernel->info.item_cost = profile.depth ? 0 : (uint32_t)profile.scalar_cost;
+	if (profile.has_divergent_loops && profile.scalar_cost < profile.vector_cost &&
+	    !kernel->uses_sub_groups && !kernel->has_barriers && !kernel->scalar_reason)
+		kernel->scalar_reason = "its divergent loops do little but scattered accesses";
 	if (kernel->uses_sub_groups) {
 		add_variant(kernel, kernel->info.sub_group_size, false, false);
 		add_variant(kernel, kernel->info.sub_group_size, true, true);
@@ -184,7 +227,7 @@ void plan_variants(struct kernel *kernel, enum mica_isa isa)
 	} else {
 		/* An engine gives such a kernel one long row, whose end is not worth masked code. */
 		bool one_row = (kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) &&
-			       !has_rows(kernel) && !profile.has_loops;
+			       !has_rows(kernel) && !profile.depth;
 
 		add_variant(kernel, lanes, false, false);
 		add_variant(kernel, one_row ? 1 : MIN(native, 8), !one_row, false);

@@ -5,9 +5,7 @@
 
 #include "compiler/kernel.h"
 
-/* Whether the vector types in kernel->item already fill the machine. It is in canonical form. */
-bool plan_prefers_own_vectors(const struct kernel *kernel, enum mica_isa isa);
-/* Fill in kernel->variants but for their functions, and the kernel's cost. */
+/* Fill in kernel->variants but for their functions, its cost, and any reason to keep it scalar. */
 void plan_variants(struct kernel *kernel, enum mica_isa isa);
 
 #endif

@@ -282,6 +282,8 @@ static struct shape visit_instruction(const struct shapes *shapes, LLVMValueRef 
 	case LLVMAddrSpaceCast:
 	case LLVMFreeze:
 		return shape;
+	case LLVMLoad:
+		return shape.irregular || shape.stride ? irregular : guess(0);
 	case LLVMSelect:
 		return either(operand_shape(shapes, instruction, 1),
 			      operand_shape(shapes, instruction, 2), shape_is_uniform(shape));

@@ -11,12 +11,18 @@
 #define GROUPS_PER_THREAD 16
 #define SHORTEST_GROUP_NS 250
 
+static size_t scratch_offset(const struct mica_dispatch *dispatch)
+{
+	return ROUND_UP(dispatch->local_bytes, MICA_KERNEL_ALIGNMENT) + 2 * MICA_LOCAL_MARGIN;
+}
+
 static void run_groups(const struct job *job, struct workspace *workspace, uint64_t first,
 		       uint64_t end)
 {
 	const struct mica_dispatch *dispatch = &job->walker.dispatch;
 	const uint64_t *count = dispatch->group_count;
-	char *scratch = workspace->memory + ROUND_UP(dispatch->local_bytes, MICA_KERNEL_ALIGNMENT);
+	char *local = workspace->memory + MICA_LOCAL_MARGIN;
+	char *scratch = workspace->memory + scratch_offset(dispatch);
 	uint64_t id[3] = { first };
 
 	if (first >= count[0]) {
@@ -31,8 +37,7 @@ static void run_groups(const struct job *job, struct workspace *workspace, uint6
 			group.size[i] =
 				MIN(dispatch->local_size[i],
 				    dispatch->global_size[i] - id[i] * dispatch->local_size[i]);
-		job->walker.entry(job->walker.arguments, dispatch, &group, workspace->memory,
-				  scratch);
+		job->walker.entry(job->walker.arguments, dispatch, &group, local, scratch);
 
 		for (int i = 0; i < 3 && ++id[i] == count[i]; i++)
 			id[i] = 0;
@@ -127,6 +132,5 @@ void job_from_walker(struct job *job, const struct mica_walker *walker, unsigned
 
 	dispatch->local_bytes = walker->local_bytes;
 	dispatch->scratch_bytes = mica_kernel_scratch_bytes(kernel->info, dispatch->local_size);
-	job->workspace_bytes =
-		ROUND_UP(dispatch->local_bytes, MICA_KERNEL_ALIGNMENT) + dispatch->scratch_bytes;
+	job->workspace_bytes = scratch_offset(dispatch) + dispatch->scratch_bytes;
 }

@@ -55,8 +55,6 @@ struct summary {
 	bool accesses_memory;
 	/* Something in it must not run with an empty mask. */
 	bool needs_lanes;
-	/* Something in it involves other items, which must all be at the same copy. */
-	bool synchronises;
 };
 
 static void emit_scope(struct vectoriser *v, struct scope *scope, const struct node *first,
@@ -70,7 +68,6 @@ static void summarise_block(const struct vectoriser *v, LLVMBasicBlockRef block,
 			continue;
 		summary->size++;
 		summary->accesses_memory |= ir_address(instruction) && !is_uniform(v, instruction);
-		summary->synchronises |= ir_calls(instruction, ITEM_BARRIER);
 		/* Calls, and what is done lane by lane, are too dear or unfit for no lanes. */
 		summary->needs_lanes |=
 			!ir_is_pure(instruction) || ir_may_trap(instruction) ||
@@ -92,14 +89,17 @@ static void summarise(const struct vectoriser *v, const struct node *node, struc
 		summarise_block(v, node->inner->blocks->pdata[i], summary);
 }
 
-/* Whether to emit @nodes a second time, without masks. */
+/*
+ * Whether to emit @nodes a second time, without masks. A barrier among them is copied too: chunks
+ * that may part ways are scheduled by state, and then any barrier meets any other.
+ */
 static bool worth_a_copy(struct vectoriser *v, const GPtrArray *nodes)
 {
 	struct summary summary = { 0 };
 
 	for (unsigned int i = 0; i < nodes->len; i++)
 		summarise(v, nodes->pdata[i], &summary);
-	if (!summary.accesses_memory || summary.synchronises || summary.size > v->copy_budget)
+	if (!summary.accesses_memory || summary.size > v->copy_budget)
 		return false;
 	v->copy_budget -= summary.size;
 	return true;

@@ -131,6 +131,28 @@ static LLVMValueRef move_in_a_loop(struct vectoriser *v, const struct access *ac
 	return wide ? wide_bitcast(v, wide, LLVMTypeOf(access->instruction), access->type) : NULL;
 }
 
+/*
+ * Whether the places of inactive lanes exist and no other thread uses them: in local memory, which
+ * has margins, and in a row of an interleaved private array.
+ */
+static bool owns_neighbours(const struct vectoriser *v, const struct access *access)
+{
+	if (ir_space(ir_base_object(access->address)) == SPACE_LOCAL)
+		return access->bytes * v->lanes <= MICA_LOCAL_MARGIN;
+	return private_is_interleaved(access->instruction) &&
+	       is_uniform(v, LLVMGetOperand(access->address, 1));
+}
+
+static LLVMValueRef move_by_blending(const struct vectoriser *v, const struct access *access,
+				     LLVMValueRef first)
+{
+	LLVMValueRef old = move_pieces(v, access, first, NULL, NULL);
+
+	if (!access->stored)
+		return old;
+	return move_pieces(v, access, first, wide_select(v, v->mask, access->stored, old), NULL);
+}
+
 /* @first is where lane 0 would be, and @stride is the access's size or its negative. */
 static LLVMValueRef move_consecutive(struct vectoriser *v, const struct access *access,
 				     LLVMValueRef first, int64_t stride)
@@ -139,6 +161,8 @@ static LLVMValueRef move_consecutive(struct vectoriser *v, const struct access *
 
 	if (!v->mask)
 		return move_run(v, access, first, stride, NULL);
+	if (v->isa < MICA_ISA_AVX512 && stride > 0 && owns_neighbours(v, access))
+		return move_by_blending(v, access, first);
 	/* The masked stores of AVX2 are slow enough on AMD processors to be worth a test. */
 	if (has_masked_moves(v, access) && (!access->stored || v->isa >= MICA_ISA_AVX512))
 		return move_run(v, access, first, stride, v->mask);
@@ -148,18 +172,6 @@ static LLVMValueRef move_consecutive(struct vectoriser *v, const struct access *
 			  has_masked_moves(v, access) ?
 				  move_run(v, access, first, stride, v->mask) :
 				  move_in_a_loop(v, access));
-}
-
-/* A row of a private array has a place for every lane, active or not. */
-static LLVMValueRef move_private_row(struct vectoriser *v, const struct access *access)
-{
-	LLVMValueRef row = scalar_form(v, access->address);
-	LLVMValueRef old = load(v, access, wide_type(v, access->element), row);
-
-	if (!access->stored)
-		return old;
-	store(v, access, LLVMBuildSelect(v->b, v->mask, access->stored, old, ""), row);
-	return NULL;
 }
 
 /* All lanes are active, so the gaps between them are inside the object too. */
@@ -186,7 +198,7 @@ static LLVMValueRef load_strided(const struct vectoriser *v, const struct access
 	return result;
 }
 
-/* An address for each lane. An inactive one reads the frame instead, which saves a branch. */
+/* An address for each lane. An inactive one uses the start of the frame, which saves a branch. */
 static void lane_addresses(struct vectoriser *v, const struct access *access,
 			   LLVMValueRef *addresses)
 {
@@ -242,17 +254,19 @@ static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *ac
 	return access->stored ? NULL : from_pieces(v, pieces, access->count);
 }
 
-static LLVMValueRef move_scattered(struct vectoriser *v, const struct access *access)
+/*
+ * A gather of AVX2 is no quicker than its scalar loads, and much slower on some processors. It is
+ * far less code, though, so it serves where the access is @rare.
+ */
+static LLVMValueRef move_scattered(struct vectoriser *v, const struct access *access, bool rare)
 {
-	bool in_hardware = v->isa >= (access->stored ? MICA_ISA_AVX512 : MICA_ISA_AVX2) &&
-			   access->count == 1 && access->element_bytes >= 4;
+	enum mica_isa needed = rare && !access->stored ? MICA_ISA_AVX2 : MICA_ISA_AVX512;
+	bool in_hardware = v->isa >= needed && access->count == 1 && access->element_bytes >= 4;
 
 	/* Scalar addresses that need no extracting are quicker than the instruction. */
 	if (in_hardware && (v->mask || !shape_is_trusted(shape_of(v->shapes, access->address))))
 		return move_masked(v, access, access->stored, wide_form(v, access->address),
 				   mask_or_all(v, v->mask));
-	if (v->mask && access->stored)
-		return move_in_a_loop(v, access);
 	return move_each_lane(v, access);
 }
 
@@ -270,7 +284,7 @@ static LLVMValueRef run_start(struct vectoriser *v, LLVMValueRef value, int64_t 
 
 static void rely_on_bits(struct vectoriser *v, const struct access *access, unsigned int bits)
 {
-	unsigned int space = ir_space(access->address);
+	unsigned int space = ir_space(ir_base_object(access->address));
 
 	if (space != SPACE_LOCAL && space != SPACE_PRIVATE)
 		v->object_limit = MIN(v->object_limit, bits);
@@ -326,7 +340,7 @@ static LLVMValueRef move_on_a_guess(struct vectoriser *v, const struct access *a
 	choice_else(v, &choice,
 		    stride ? move_consecutive(v, access, first, stride) :
 			     splat(v, load(v, access, access->type, first)));
-	return choice_end(v, &choice, move_scattered(v, access));
+	return choice_end(v, &choice, move_scattered(v, access, true));
 }
 
 static LLVMValueRef move(struct vectoriser *v, const struct access *access)
@@ -340,15 +354,11 @@ static LLVMValueRef move(struct vectoriser *v, const struct access *access)
 	LLVMValueRef first;
 
 	if (shape.irregular)
-		return move_scattered(v, access);
+		return move_scattered(v, access, false);
 	if (!shape_is_trusted(shape) && (consecutive || (!shape.stride && !access->stored)))
 		return move_on_a_guess(v, access, shape.stride);
 	if (!shape_is_trusted(shape) || !(consecutive || strided))
-		return move_scattered(v, access);
-	if (v->mask && private_is_interleaved(access->instruction) &&
-	    is_uniform(v, LLVMGetOperand(access->address, 1)))
-		return move_private_row(v, access);
-
+		return move_scattered(v, access, false);
 	/* An inactive lane 0 may lie on the other side of a wrap, as in `if (i) a[i - 1u]`. */
 	first = v->mask && !shape_is_exact(shape) ? run_start(v, access->address, shape.stride) :
 						    scalar_form(v, access->address);

@@ -206,6 +206,8 @@ static void kernel_follows_pointers_between_svm_usm_and_the_stack(void **state)
 	assert_cl(clEnqueueSVMMemFill(cl.queue, usm, &two, sizeof(two), 64, NO_EVENTS));
 	assert_cl_error(clEnqueueSVMMemFill(cl.queue, usm + 1, &two, sizeof(two), 64, NO_EVENTS),
 			CL_INVALID_VALUE);
+	assert_create_fails(CL_INVALID_BUFFER_SIZE, clCreateBuffer, cl.context, CL_MEM_USE_HOST_PTR,
+			    16, pointers + 1);
 	assert_cl(clSetKernelArgSVMPointer(kernel, 0, pointers));
 	assert_cl(clEnqueueTask(cl.queue, kernel, NO_EVENTS));
 	assert_cl(clEnqueueSVMFree(cl.queue, 1, (void **)&pointers, NULL, NULL, NO_EVENTS));

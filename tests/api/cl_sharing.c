@@ -5,9 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "harness/opencl.h"
+#include "uapi/mica_drm.h"
 
 #define BINARY CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR
 
@@ -99,11 +101,77 @@ static void sync_file_carries_a_signal_on_the_module_only(void **state)
 	release_semaphore(copy);
 }
 
+static int open_render_node(void)
+{
+	for (int minor = 128; minor < 192; minor++) {
+		char path[32], name[8] = "";
+		struct drm_version version = { .name_len = sizeof(name) - 1, .name = name };
+		int fd;
+
+		snprintf(path, sizeof(path), "/dev/dri/renderD%d", minor);
+		fd = open(path, O_RDWR | O_CLOEXEC);
+		if (fd < 0)
+			continue;
+		if (ioctl(fd, DRM_IOCTL_VERSION, &version) == 0 && strcmp(name, "mica") == 0)
+			return fd;
+		close(fd);
+	}
+	fail_msg("the module has no render node");
+	return -1;
+}
+
+static int make_dma_buf(size_t size)
+{
+	struct drm_mica_gem_create object = { .size = size };
+	struct drm_prime_handle prime = { .flags = DRM_CLOEXEC | DRM_RDWR };
+	int node = open_render_node();
+
+	assert_int_equal(ioctl(node, DRM_IOCTL_MICA_GEM_CREATE, &object), 0);
+	prime.handle = object.handle;
+	assert_int_equal(ioctl(node, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime), 0);
+	close(node);
+	return prime.fd;
+}
+
+static void dma_buf_shares_its_bytes_on_the_module_only(void **state)
+{
+	clEnqueueAcquireExternalMemObjectsKHR_fn acquire =
+		extension_function("clEnqueueAcquireExternalMemObjectsKHR");
+	clEnqueueReleaseExternalMemObjectsKHR_fn release =
+		extension_function("clEnqueueReleaseExternalMemObjectsKHR");
+	cl_mem_properties properties[] = { CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR, -1, 0 };
+	const size_t size = 4096;
+	cl_int *words;
+	cl_mem buffer;
+
+	(void)state;
+	assert_create_fails(CL_INVALID_PROPERTY, clCreateBufferWithProperties, cl.context,
+			    properties, 0, size, NULL);
+	if (!has_extension("cl_khr_external_memory_dma_buf"))
+		return;
+	properties[1] = make_dma_buf(size);
+	words = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, (int)properties[1], 0);
+	assert_ptr_not_equal(words, MAP_FAILED);
+	words[0] = 42;
+	assert_create_fails(CL_INVALID_PROPERTY, clCreateBufferWithProperties, cl.context,
+			    properties, 0, 2 * size, NULL);
+	buffer =
+		create_checked(clCreateBufferWithProperties, cl.context, properties, 0, size, NULL);
+	assert_cl(acquire(cl.queue, 1, &buffer, NO_EVENTS));
+	assert_cl(clEnqueueCopyBuffer(cl.queue, buffer, buffer, 0, 4, 4, NO_EVENTS));
+	assert_cl(release(cl.queue, 1, &buffer, NO_EVENTS));
+	assert_cl(clFinish(cl.queue));
+	assert_int_equal(words[1], 42);
+	munmap(words, size);
+	clReleaseMemObject(buffer);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(semaphore_orders_two_queues_whichever_side_comes_first),
 		cmocka_unit_test(sync_file_carries_a_signal_on_the_module_only),
+		cmocka_unit_test(dma_buf_shares_its_bytes_on_the_module_only),
 	};
 
 	return run_opencl_tests(tests, argc, argv);

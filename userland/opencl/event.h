@@ -17,7 +17,7 @@ struct _cl_event {
 
 /* The event of a command on @queue. It is a view of @base, or of a new event if that is NULL. */
 enum mica_status cl_event_create(cl_command_queue queue, cl_command_type type,
-				 struct mica_event *base, cl_event *event);
+				 struct mica_event *base, cl_event *result);
 /* Refuse an entry that is no event with @error, and one of another context as such. */
 cl_int cl_check_events(cl_context context, const cl_event *events, cl_uint count, cl_int error);
 

@@ -80,7 +80,7 @@ static cl_int set_local_size(cl_context context, struct mica_range *range,
 		return cl_refuse(context, CL_INVALID_WORK_GROUP_SIZE,
 				 "local_work_size has %zu items, not from 1 to %d",
 				 size[0] * size[1] * size[2], MICA_MAX_GROUP_ITEMS);
-	for (cl_uint i = 0; i < range->dimensions; i++)
+	for (cl_uint i = 0; i < 3; i++)
 		if (kernel->info->flags & MICA_KERNEL_UNIFORM_GROUPS && range->global[i] % size[i])
 			return cl_refuse(
 				context, CL_INVALID_WORK_GROUP_SIZE,

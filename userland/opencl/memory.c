@@ -77,6 +77,15 @@ static cl_int import_dma_buf(cl_mem memory, const struct mica_memory_desc *desc,
 	return CL_SUCCESS;
 }
 
+size_t cl_shared_bytes_from(const void *address)
+{
+	const struct mica_memory *memory = address ? mica_memory_find(address) : NULL;
+
+	if (!memory)
+		return SIZE_MAX;
+	return memory->desc.size - ((const char *)address - (const char *)memory->address);
+}
+
 cl_int cl_memory_allocate(cl_mem memory, const cl_mem_properties *properties, void *host_ptr)
 {
 	cl_context context = memory->handle.context;
@@ -100,6 +109,11 @@ cl_int cl_memory_allocate(cl_mem memory, const cl_mem_properties *properties, vo
 		return cl_refuse(
 			context, CL_INVALID_HOST_PTR,
 			"host_ptr goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with those");
+	if (memory->size > cl_shared_bytes_from(host_ptr))
+		return cl_refuse(
+			context,
+			cl_memory_is_image(memory) ? CL_INVALID_IMAGE_SIZE : CL_INVALID_BUFFER_SIZE,
+			"%zu bytes from host_ptr pass the end of its allocation", memory->size);
 	if (known[0].given)
 		status = import_dma_buf(memory, &desc, (int)known[0].value);
 	else if (!(memory->flags & CL_MEM_USE_HOST_PTR))

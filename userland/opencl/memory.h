@@ -38,11 +38,14 @@ static inline bool cl_memory_is_image(cl_mem memory)
 
 /* An object with valid flags and no bytes yet. Even on failure, end with cl_handle_created(). */
 cl_int cl_memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags flags,
-			cl_mem *memory);
+			cl_mem *result);
 /* Give it memory->size bytes, as its flags and @properties ask. The caller copies @host_ptr. */
 cl_int cl_memory_allocate(cl_mem memory, const cl_mem_properties *properties, void *host_ptr);
 /* Or make it a view of @parent, whose flags it may only narrow. */
 cl_int cl_memory_share(cl_mem memory, cl_mem parent, size_t offset);
+
+/* The bytes from @address to the end of its SVM or USM allocation; SIZE_MAX if it is in none. */
+size_t cl_shared_bytes_from(const void *address);
 
 cl_int cl_check_memory_flags(cl_context context, cl_mem_flags flags);
 cl_int cl_check_host_access(cl_mem memory, bool reads, bool writes);

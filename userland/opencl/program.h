@@ -37,7 +37,7 @@ struct _cl_program {
 
 /* For @devices, or with NULL for all of the context's. Even on failure, end with cl_handle_created(). */
 cl_int cl_program_create(cl_context context, enum cl_program_origin origin,
-			 const cl_device_id *devices, cl_uint device_count, cl_program *program);
+			 const cl_device_id *devices, cl_uint device_count, cl_program *result);
 /* The index of @device, or else of its parent, among the program's. -1 if it has neither. */
 int cl_program_device_index(cl_program program, cl_device_id device);
 /* With the lock, or a kernel: the executable for device number @index, or NULL. */

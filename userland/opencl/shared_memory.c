@@ -81,11 +81,9 @@ static cl_int free_pointer(cl_context context, void *address, bool blocking)
 /* Any address of the process will do, but a range that starts in an allocation must end in it. */
 static cl_int check_range(cl_context context, const void *address, size_t size, const char *name)
 {
-	const struct mica_memory *memory = find_own(context, address);
-
 	if (!address && size)
 		return cl_refuse(context, CL_INVALID_VALUE, "%s is NULL", name);
-	if (memory && size > memory->desc.size - ((char *)address - (char *)memory->address))
+	if (size > cl_shared_bytes_from(address))
 		return cl_refuse(context, CL_INVALID_VALUE,
 				 "%zu bytes from %s pass the end of its allocation", size, name);
 	return CL_SUCCESS;

@@ -182,6 +182,7 @@ static number unless_zeros(number x, number y, number value)
 /* The native_ functions share these bodies. */
 #define RELAXED(X)                                                                 \
 	X(half_cos, type, "half_cos(x)", fabsl(x) <= 0x1p16 ? cosl(x) : ANY, 8192) \
+	X(half_sin_bound, type, "fmax(fabs(half_sin(x)), 1)", 1, 0)                \
 	X(half_divide, type, "half_divide(x, y)", x / y, 8192)                     \
 	X(half_exp, type, "half_exp(x)", expl(x), 8192)                            \
 	X(half_log2, type, "half_log2(x)", log2l(x), 8192)                         \

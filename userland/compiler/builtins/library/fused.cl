@@ -260,61 +260,62 @@ BUILTIN real pow(real x, real y)
 	return with_plain_powers(x, y, result);
 }
 
-/* The sine and cosine of what is left of |x| after some quarter turns. */
+/* |x| as quarter turns, of which the low bits are kept, and the rest. */
 struct angle {
-	real sine, cosine;
 	bits quarters;
+	real rest;
 };
 
 static struct angle reduce(real x)
 {
 	real sum = fma(fabs(x), (real)M_2_PI, ROUNDER), turns = sum - ROUNDER;
-	real r =
-		fma(turns, -PI_2_LOW, fma(turns, -PI_2_MIDDLE, fma(turns, -(real)M_PI_2, fabs(x))));
-	real square = r * r;
-	real cosine = fma(POLYNOMIAL(cos_terms, square), square, (real)-0.5);
+	real rest = fma(turns, -PI_2_MIDDLE, fma(turns, -(real)M_PI_2, fabs(x)));
 
-	return (struct angle){ fma(POLYNOMIAL(sin_terms, square), square * r, r),
-			       fma(cosine, square, (real)1), as_bits(sum) };
+	return (struct angle){ as_bits(sum), fma(turns, -PI_2_LOW, rest) };
 }
 
-static real sine_after(struct angle angle, bits quarters)
+/* Each of these takes x as well, whose sign the angle lacks. */
+static real cos_of(struct angle angle, real x __attribute__((unused)))
 {
-	return flip_sign(quarters & 1 ? angle.cosine : angle.sine,
-			 as_real(quarters << (REAL_BITS - 2)));
+	real square = angle.rest * angle.rest;
+	real sine = fma(POLYNOMIAL(sin_terms, square), square * angle.rest, angle.rest);
+	real cosine = fma(fma(POLYNOMIAL(cos_terms, square), square, (real)-0.5), square, (real)1);
+
+	return flip_sign(angle.quarters & 1 ? sine : cosine,
+			 as_real((angle.quarters + 1) << (REAL_BITS - 2)));
 }
 
-/* For the native_ and half_ functions, and relaxed maths: angles that are not huge. */
-BUILTIN real relaxed_sin(real x)
+static real sin_of(struct angle angle, real x)
 {
-	struct angle angle = reduce(x);
-
-	return flip_sign(sine_after(angle, angle.quarters), x);
+	angle.quarters--;
+	return flip_sign(cos_of(angle, x), x);
 }
 
-BUILTIN real relaxed_cos(real x)
+static real tan_of(struct angle angle, real x)
 {
-	struct angle angle = reduce(x);
-
-	return sine_after(angle, angle.quarters + 1);
+	return sin_of(angle, x) / cos_of(angle, x);
 }
 
-BUILTIN real relaxed_tan(real x)
-{
-	return relaxed_sin(x) / relaxed_cos(x);
-}
-
-#define FOR_ANY_ANGLE(name)                                                           \
+/* The relaxed form is inexact for a huge angle, but a sine or cosine stays between -1 and 1. */
+#define TRIGONOMETRIC(name)                                                           \
 	BUILTIN real name(real x)                                                     \
 	{                                                                             \
-		real value = relaxed_##name(x);                                       \
+		real value = name##_of(reduce(x), x);                                 \
                                                                                       \
 		return RARELY(fabs(x) > ANGLE_LIMIT) ? sleef_##name##_u35(x) : value; \
+	}                                                                             \
+                                                                                      \
+	BUILTIN real relaxed_##name(real x)                                           \
+	{                                                                             \
+		struct angle angle = reduce(x);                                       \
+                                                                                      \
+		angle.rest = within(angle.rest, 1);                                   \
+		return name##_of(angle, x);                                           \
 	}
 
-FOR_ANY_ANGLE(sin)
-FOR_ANY_ANGLE(cos)
-FOR_ANY_ANGLE(tan)
+TRIGONOMETRIC(sin)
+TRIGONOMETRIC(cos)
+TRIGONOMETRIC(tan)
 
 #if REAL_BITS == 32
 BUILTIN float relaxed_powr(float x, float y)

@@ -2,6 +2,7 @@
 /* Cases in which running items as vectors could be told from running them one by one. */
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "harness/opencl.h"
 
@@ -57,6 +58,39 @@ static void ids_may_cross_the_limits_of_int_and_uint(void **state)
 					 i + ((int)(offsets[o] + i) < 5 ? 1000 : 0) +
 						 ((cl_uint)(offsets[o] + i) > 5 ? 10000 : 0));
 	}
+}
+
+/* The ring is reached through an argument, and then through a pointer in a structure. */
+static void index_may_wrap_inside_system_memory_of_4_gib(void **state)
+{
+	static const char *const names[] = { "direct", "indirect" };
+	static const char source[] =
+		"kernel void direct(global uchar *ring, uint start) {"
+		"  uint i = get_global_id(0);"
+		"  ring[start + i] += i;"
+		"}"
+		"typedef struct { global uchar *ring; } holder;"
+		"kernel void indirect(holder h, uint start) { direct(h.ring, start); }";
+	uint8_t *ring = mmap(NULL, 1UL << 32, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	cl_uint start = UINT_MAX - 20;
+
+	if (ring == MAP_FAILED)
+		skip();
+	for (size_t k = 0; k < COUNT_OF(names); k++) {
+		cl_kernel kernel = build_kernel(source, "-cl-std=CL3.0", names[k]);
+
+		if (k == 0)
+			assert_cl(clSetKernelArgSVMPointer(kernel, 0, ring));
+		else
+			set_argument(kernel, 0, ring);
+		set_argument(kernel, 1, start);
+		run_kernel(kernel, ITEMS, 0);
+		for (cl_uint i = 0; i < ITEMS; i++)
+			assert_int_equal(ring[start + i], (k + 1) * i);
+		clReleaseKernel(kernel);
+	}
+	munmap(ring, 1UL << 32);
 }
 
 static void lanes_that_count_on_one_address_get_distinct_tickets(void **state)
@@ -165,6 +199,7 @@ int main(int argc, char **argv)
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test(index_may_wrap_in_an_inactive_lane),
 		cmocka_unit_test(ids_may_cross_the_limits_of_int_and_uint),
+		cmocka_unit_test(index_may_wrap_inside_system_memory_of_4_gib),
 		cmocka_unit_test(lanes_that_count_on_one_address_get_distinct_tickets),
 		cmocka_unit_test(an_item_may_wait_for_a_later_one),
 		cmocka_unit_test(items_may_return_before_a_barrier),

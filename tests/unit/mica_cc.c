@@ -2,7 +2,6 @@
 /* mica-cc as a command, and the binaries that it writes, run without the runtime. */
 #include <dlfcn.h>
 #include <stddef.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "abi/binary.h"
@@ -137,26 +136,6 @@ static void binary_of_version_1_is_rebuilt_and_runs(void **state)
 		assert_int_equal(values[i], 3 * i);
 }
 
-static void index_may_wrap_inside_an_object_of_4_gib(void **state)
-{
-	size_t size = 1UL << 32;
-	uint8_t *ring = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	_Alignas(MICA_KERNEL_ALIGNMENT) uint64_t arguments[] = { (uintptr_t)ring, UINT32_MAX - 20 };
-
-	assert_ptr_not_equal(ring, MAP_FAILED);
-	assert_int_equal(compile("kernel void test(global uchar *ring, uint start) {"
-				 "  uint i = get_local_id(0);"
-				 "  ring[start + i] = i + 1;"
-				 "}",
-				 SOURCE),
-			 0);
-	run_group(arguments, 64, size);
-	for (uint32_t i = 0; i < 64; i++)
-		assert_int_equal(ring[(uint32_t)(arguments[1] + i)], i + 1);
-	munmap(ring, size);
-}
-
 int main(void)
 {
 	static const struct CMUnitTest tests[] = {
@@ -164,7 +143,7 @@ int main(void)
 		scratch_test(report_says_what_was_vectorised_and_why_not),
 		scratch_test(any_damage_to_a_binary_is_refused),
 		scratch_test(binary_of_version_1_is_rebuilt_and_runs),
-		scratch_test(index_may_wrap_inside_an_object_of_4_gib),
+
 	};
 
 	version_1 = realpath("tests/data/program-v1.bin", NULL);

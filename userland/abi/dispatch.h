@@ -29,7 +29,7 @@ struct mica_dispatch {
 	uint32_t local_size[3];
 	uint32_t work_dim;
 	/*
-	 * Bytes in the largest allocation that the kernel can reach. While this is small, a 32-bit
+	 * Bytes in the largest object that an argument points into. While this is small, a 32-bit
 	 * index cannot wrap between two neighbouring items that both use it.
 	 */
 	uint64_t largest_object;

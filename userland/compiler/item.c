@@ -6,6 +6,8 @@
 
 #include "abi/dispatch.h"
 
+#define POINTER_ARGUMENT_METADATA "mica.argument"
+
 static void describe_structure(LLVMValueRef item, enum item_parameter parameter, uint64_t size,
 			       uint64_t alignment)
 {
@@ -30,13 +32,17 @@ static LLVMValueRef unpack_argument(LLVMBuilderRef b, const struct mica_argument
 {
 	LLVMValueRef item = ir_function(b);
 	LLVMValueRef place = ir_offset(b, LLVMGetParam(item, ITEM_ARGUMENTS), ir_i64(info->offset));
+	LLVMValueRef value;
 
 	if (kernel_copied_type(source, index))
 		return place;
 	if (info->kind == MICA_ARGUMENT_LOCAL)
 		return ir_offset(b, LLVMGetParam(item, ITEM_LOCAL),
 				 ir_load(b, ir_int(64), place, 8));
-	return ir_load(b, LLVMTypeOf(LLVMGetParam(source, index)), place, 1);
+	value = ir_load(b, LLVMTypeOf(LLVMGetParam(source, index)), place, 1);
+	if (info->kind != MICA_ARGUMENT_VALUE)
+		ir_mark(value, POINTER_ARGUMENT_METADATA);
+	return value;
 }
 
 void item_create(struct kernel *kernel, LLVMValueRef source)
@@ -67,6 +73,28 @@ void item_create(struct kernel *kernel, LLVMValueRef source)
 	ir_call(b, source, args, kernel->info.argument_count);
 	LLVMBuildRetVoid(b);
 	kernel->item = item;
+}
+
+static bool origin_is_known(LLVMValueRef pointer, GHashTable *seen)
+{
+	LLVMValueRef base = ir_base_object(pointer);
+
+	if (!LLVMIsAInstruction(base) || LLVMIsAAllocaInst(base) || !g_hash_table_add(seen, base))
+		return true;
+	if (!LLVMIsAPHINode(base) && !LLVMIsASelectInst(base))
+		return LLVMGetMetadata(base, ir_metadata_kind(POINTER_ARGUMENT_METADATA)) != NULL;
+	for (int i = LLVMIsASelectInst(base) ? 1 : 0; i < LLVMGetNumOperands(base); i++)
+		if (!origin_is_known(LLVMGetOperand(base, i), seen))
+			return false;
+	return true;
+}
+
+bool item_knows_origin(LLVMValueRef pointer)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	return ir_space(pointer) == SPACE_PRIVATE || ir_space(pointer) == SPACE_LOCAL ||
+	       origin_is_known(pointer, seen);
 }
 
 LLVMValueRef item_load_field(LLVMBuilderRef b, enum item_parameter parameter, size_t offset,

@@ -45,6 +45,8 @@ bool item_is_primitive(const char *name);
 /* Make @item take a linear local id in ITEM_X, so that a chunk can span rows. */
 void item_flatten_ids(const struct kernel *kernel, LLVMValueRef item);
 
+/* Whether @pointer surely points into what an argument names, or into the program's own memory. */
+bool item_knows_origin(LLVMValueRef pointer);
 /* A field of a structure that stays the same for the whole group. */
 LLVMValueRef item_load_field(LLVMBuilderRef b, enum item_parameter parameter, size_t offset,
 			     unsigned int bits);

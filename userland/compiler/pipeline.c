@@ -172,18 +172,10 @@ static void drop_hints(LLVMValueRef item)
 
 static bool loads_pointers(LLVMValueRef item)
 {
-	for_each_block(block, item) {
-		for_each_instruction(instruction, block) {
-			if (ir_opcode(instruction) == LLVMIntToPtr)
+	for_each_block(block, item)
+		for_each_instruction(instruction, block)
+			if (ir_address(instruction) && !item_knows_origin(ir_address(instruction)))
 				return true;
-			if (!LLVMIsALoadInst(instruction) ||
-			    !ir_is(LLVMTypeOf(instruction), LLVMPointerTypeKind))
-				continue;
-			if (ir_base_object(ir_address(instruction)) !=
-			    LLVMGetParam(item, ITEM_ARGUMENTS))
-				return true;
-		}
-	}
 	return false;
 }
 

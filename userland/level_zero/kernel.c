@@ -94,7 +94,7 @@ static uint64_t extent_at(const void *address)
 
 	if (memory)
 		return memory->desc.size;
-	return address ? MICA_EXTENT_UNKNOWN : 0;
+	return address ? mica_foreign_extent(address) : 0;
 }
 
 /* Zeros follow the @size bytes at @value. */

@@ -142,7 +142,7 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void 
 	if (arg_value) {
 		const struct mica_memory *memory = mica_memory_find(arg_value);
 
-		binding.bytes = memory ? memory->desc.size : MICA_EXTENT_UNKNOWN;
+		binding.bytes = memory ? memory->desc.size : mica_foreign_extent(arg_value);
 	}
 	return bind(kernel, arg_index, kind, binding);
 }

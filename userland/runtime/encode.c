@@ -345,8 +345,6 @@ static uint64_t bind_arguments(struct encoder *encoder, const struct mica_kernel
 			*largest_object = MAX(*largest_object, binding->bytes);
 		}
 	}
-	if (kernel->info->flags & MICA_KERNEL_LOADS_POINTERS)
-		*largest_object = MICA_EXTENT_UNKNOWN;
 	*largest_object = MAX(*largest_object, kernel->program->binary.program->variable_bytes);
 	return local_bytes;
 }

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/macros.h"
 
@@ -99,6 +101,23 @@ uint64_t mica_kernel_local_bytes(const struct mica_kernel *kernel)
 		    __builtin_add_overflow(total, kernel->bindings[i].bytes, &total))
 			return UINT64_MAX;
 	return total;
+}
+
+/* MS_ASYNC does nothing, but fails at the first page that is not mapped. */
+static bool is_mapped(uintptr_t start, uint64_t size)
+{
+	return msync((void *)start, size, MS_ASYNC) == 0;
+}
+
+uint64_t mica_foreign_extent(const void *address)
+{
+	uintptr_t page = (uintptr_t)address & -(uintptr_t)getpagesize();
+
+	/* An object is mapped throughout, so it ends within any reach that has a hole on both sides. */
+	for (uint64_t reach = 1ULL << 30; reach <= 1ULL << 36; reach *= 4)
+		if (!is_mapped(page, reach) && (page < reach || !is_mapped(page - reach, reach)))
+			return 2 * reach;
+	return UINT64_MAX;
 }
 
 /* The largest divisor of @value up to @limit, preferring multiples of @step. */

@@ -7,8 +7,8 @@
 #include "runtime/gpu.h"
 #include "runtime/program.h"
 
-/* As an extent: the pointer is not into any allocation that mica knows. */
-#define MICA_EXTENT_UNKNOWN UINT64_MAX
+/* For a binding: a bound on the object at @address, which is not one of mica's allocations. */
+uint64_t mica_foreign_extent(const void *address);
 
 struct mica_binding {
 	bool is_set;

@@ -23,6 +23,8 @@ struct access {
 	int64_t element_bytes;
 	int64_t bytes;
 	unsigned int align;
+	/* Whether mica_dispatch.largest_object bounds the object accessed. */
+	bool bounded;
 };
 
 static LLVMValueRef annotate(const struct access *access, LLVMValueRef emitted)
@@ -315,7 +317,7 @@ static LLVMValueRef deciding_value(struct vectoriser *v, const struct access *ac
 	if (ir_opcode(value) != LLVMSExt && ir_opcode(value) != LLVMZExt)
 		return value;
 	source = LLVMGetOperand(value, 0);
-	if (LLVMTypeOf(source) != ir_int(32) || !scale)
+	if (LLVMTypeOf(source) != ir_int(32) || !scale || !access->bounded)
 		return value;
 	rely_on_bits(v, access, 32 + __builtin_ctzll(scale));
 	return source;
@@ -355,6 +357,8 @@ static LLVMValueRef move(struct vectoriser *v, const struct access *access)
 
 	if (shape.irregular)
 		return move_scattered(v, access, false);
+	if (!access->bounded && !shape_is_exact(shape))
+		shape.bits = 0;
 	if (!shape_is_trusted(shape) && (consecutive || (!shape.stride && !access->stored)))
 		return move_on_a_guess(v, access, shape.stride);
 	if (!shape_is_trusted(shape) || !(consecutive || strided))
@@ -390,6 +394,7 @@ static bool describe(const struct vectoriser *v, LLVMValueRef instruction, struc
 		type = bits <= 32 ? ir_int(bits) : LLVMVectorType(ir_int(32), bits / 32);
 	access->instruction = instruction;
 	access->address = ir_address(instruction);
+	access->bounded = item_knows_origin(access->address);
 	access->type = type;
 	access->element = ir_element_type(type);
 	access->count = ir_element_count(type);

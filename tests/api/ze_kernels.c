@@ -234,6 +234,7 @@ static void painted_region_survives_copies_between_images(void **state)
 	ze_image_handle_t painted = make_image(desc), copy = make_image(desc);
 	ze_command_list_handle_t list = synchronous_list();
 	ze_kernel_handle_t kernel = make_kernel("paint");
+	ze_event_handle_t done = make_event();
 	uint32_t rows[2][3] = { 0 };
 
 	set_ze_argument(kernel, 0, painted);
@@ -246,7 +247,10 @@ static void painted_region_survives_copies_between_images(void **state)
 	assert_memory_equal(rows,
 			    ((uint32_t[]){ 0x09010102, 0x09010103, 0, 0x09010202, 0x09010203, 0 }),
 			    sizeof(rows));
-	corner.width++;
+	corner.depth = 0;
+	assert_ze(zeCommandListAppendImageCopyFromMemory(list, copy, "", &corner, done, 0, NULL));
+	assert_ze(zeEventQueryStatus(done));
+	corner.depth = 2;
 	assert_ze_error(zeCommandListAppendImageCopyToMemory(list, rows, copy, &corner, NO_EVENTS),
 			INVALID_ARGUMENT);
 	desc.format.layout = ZE_IMAGE_FORMAT_LAYOUT_NV12;

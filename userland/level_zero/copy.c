@@ -86,9 +86,12 @@ static ze_result_t check_surface(const struct mica_surface *surface, const size_
 static ze_result_t append_copy(ze_command_list_handle_t list, struct mica_command command,
 			       SIGNAL_AND_WAITS)
 {
-	ze_result_t result = check_surface(&command.copy.to, command.copy.size) ?:
-				     check_surface(&command.copy.from, command.copy.size);
+	const size_t *size = command.copy.size;
+	ze_result_t result;
 
+	if (!size[0] || !size[1] || !size[2])
+		return ze_append(list, NULL, 0, signal, wait_count, waits);
+	result = check_surface(&command.copy.to, size) ?: check_surface(&command.copy.from, size);
 	return result ?: ze_append(list, &command, 1, signal, wait_count, waits);
 }
 
@@ -110,8 +113,6 @@ ze_result_t zeCommandListAppendMemoryCopyRegion(ze_command_list_handle_t list, v
 			to_region->height == from_region->height &&
 			MAX(to_region->depth, 1) == MAX(from_region->depth, 1),
 		INVALID_ARGUMENT, "the regions differ in size");
-	if (!from_region->width || !from_region->height)
-		return ze_append(list, NULL, 0, signal, wait_count, waits);
 	command.copy.to = region_surface(to, to_region, to_pitch, to_slice_pitch);
 	command.copy.from = region_surface(from, from_region, from_pitch, from_slice_pitch);
 	command.copy.size[0] = from_region->width;
@@ -120,7 +121,10 @@ ze_result_t zeCommandListAppendMemoryCopyRegion(ze_command_list_handle_t list, v
 	return append_copy(list, command, signal, wait_count, waits);
 }
 
-/* No @region means the whole image. The layer of a 1D array is y here, and z in the runtime. */
+/*
+ * No @region means the whole image. The layer of a 1D array is y here, and z in the runtime. A
+ * dimension that the image lacks may have size 0; in any other, that makes the region empty.
+ */
 static ze_result_t image_box(ze_image_handle_t image, const ze_image_region_t *region,
 			     struct mica_image_region *box)
 {
@@ -133,14 +137,15 @@ static ze_result_t image_box(ze_image_handle_t image, const ze_image_region_t *r
 							     whole->depth } };
 	else if (image->type == MICA_IMAGE_1D_ARRAY)
 		*box = (struct mica_image_region){ { region->originX, 0, region->originY },
-						   { region->width, 1, MAX(region->height, 1) } };
+						   { region->width, 1, region->height } };
 	else
 		*box = (struct mica_image_region){
 			{ region->originX, region->originY, region->originZ },
-			{ region->width, MAX(region->height, 1), MAX(region->depth, 1) }
+			{ region->width, region->height ?: whole->height == 1,
+			  region->depth ?: whole->depth == 1 }
 		};
-	REQUIRE(mica_image_contains(whole, box), INVALID_ARGUMENT,
-		"the region is empty or outside the image");
+	REQUIRE(!box->size[0] || !box->size[1] || !box->size[2] || mica_image_contains(whole, box),
+		INVALID_ARGUMENT, "the region is outside the image");
 	return ZE_RESULT_SUCCESS;
 }
 

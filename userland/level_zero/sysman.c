@@ -4,9 +4,11 @@
  * and a cast, as with ZES_ENABLE_SYSMAN, lead to them.
  */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "device/drm_clients.h"
 #include "level_zero/handles.h"
 
 struct _zes_engine_handle_t {
@@ -118,21 +120,45 @@ ze_result_t zesDeviceGetState(zes_device_handle_t device, zes_device_state_t *st
 	return ZE_RESULT_SUCCESS;
 }
 
-static zes_engine_type_flags_t engines_used(uint64_t compute_ns, uint64_t copy_ns)
+static void describe_process(const struct client_usage *usage, zes_process_state_t *process)
 {
-	return (compute_ns ? ZES_ENGINE_TYPE_FLAG_COMPUTE : 0) |
-	       (copy_ns ? ZES_ENGINE_TYPE_FLAG_DMA : 0);
+	FILL(process, .processId = usage->pid, .memSize = usage->fields[CLIENT_TOTAL_KIB] * 1024,
+	     .sharedSize = usage->fields[CLIENT_SHARED_KIB] * 1024,
+	     .engines = (usage->fields[CLIENT_COMPUTE_NS] ? ZES_ENGINE_TYPE_FLAG_COMPUTE : 0) |
+			(usage->fields[CLIENT_COPY_NS] ? ZES_ENGINE_TYPE_FLAG_DMA : 0));
 }
 
+/*
+ * Only the module knows of other processes, and of their memory only what it holds for them. Our
+ * own allocations we know better.
+ */
 ze_result_t zesDeviceProcessesGetState(zes_device_handle_t device, uint32_t *count,
 				       zes_process_state_t *processes)
 {
+	struct client_sample sample = { 0 };
+	struct client_usage *usage, *own;
+	size_t found;
+
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(count);
-	if (ze_count(count, processes, 1))
-		FILL(processes, .processId = getpid(), .memSize = mica_memory_used(),
-		     .engines = engines_used(mica_gpu_busy_ns(device->gpu, false),
-					     mica_gpu_busy_ns(device->gpu, true)));
+	REQUIRE_MEMORY(!device->gpu->has_module || client_sample_take(&sample));
+	usage = calloc(sample.count + 1, sizeof(*usage));
+	found = usage ? client_sample_by_process(&(struct client_sample){ 0 }, &sample, usage) : 0;
+	free(sample.clients);
+	REQUIRE_MEMORY(usage);
+
+	for (own = usage; own < usage + found && own->pid != getpid();)
+		own++;
+	found += own == usage + found;
+	own->pid = getpid();
+	own->fields[CLIENT_TOTAL_KIB] =
+		MAX(own->fields[CLIENT_TOTAL_KIB], DIV_ROUND_UP(mica_memory_used(), 1024));
+	own->fields[CLIENT_COMPUTE_NS] = mica_gpu_busy_ns(device->gpu, false);
+	own->fields[CLIENT_COPY_NS] = mica_gpu_busy_ns(device->gpu, true);
+
+	for (uint32_t i = ze_count(count, processes, found); i--;)
+		describe_process(&usage[i], &processes[i]);
+	free(usage);
 	return ZE_RESULT_SUCCESS;
 }
 

@@ -149,14 +149,14 @@ static void bad_arguments_and_ranges_get_their_errors(void **state)
 	clReleaseProgram(program);
 }
 
-static void each_tile_runs_the_build_that_was_made_for_it(void **state)
+static void tile_runs_its_own_build_or_else_its_parents(void **state)
 {
 	const cl_device_partition_property by_domain[] = {
 		CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
 		CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE, 0
 	};
 	static const char *const options[] = { "-DSCALE=10", "-DSCALE=100" };
-	cl_device_id tiles[2];
+	cl_device_id tiles[2], devices[3] = { cl.device };
 	cl_context context;
 	cl_program program;
 	cl_kernel kernel;
@@ -165,11 +165,15 @@ static void each_tile_runs_the_build_that_was_made_for_it(void **state)
 
 	(void)state;
 	assert_cl(clCreateSubDevices(cl.device, by_domain, 2, tiles, NULL));
-	context = create_checked(clCreateContext, NULL, 2, tiles, NULL, NULL);
+	memcpy(devices + 1, tiles, sizeof(tiles));
+	context = create_checked(clCreateContext, NULL, 3, devices, NULL, NULL);
 	program = create_checked(clCreateProgramWithSource, context, 1, &add_source, NULL);
 	sum = create_checked(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 4, &total);
 	for (int i = 0; i < 2; i++)
-		assert_cl(clBuildProgram(program, 1, &tiles[i], options[i], NULL, NULL));
+		assert_cl(clBuildProgram(program, 1, &devices[i], options[i], NULL, NULL));
+	assert_int_equal(query(cl_build_status, clGetProgramBuildInfo, program, tiles[1],
+			       CL_PROGRAM_BUILD_STATUS),
+			 CL_BUILD_SUCCESS);
 	kernel = add_kernel(program, sum, 2);
 	assert_cl_error(try_launch(kernel, 1, 0, 1, 1), CL_INVALID_CONTEXT);
 	for (int i = 0; i < 2; i++) {
@@ -232,7 +236,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(binary_round_trips_and_a_damaged_one_is_refused),
 		cmocka_unit_test(objects_and_libraries_link_and_a_failed_link_keeps_its_log),
 		cmocka_unit_test(bad_arguments_and_ranges_get_their_errors),
-		cmocka_unit_test(each_tile_runs_the_build_that_was_made_for_it),
+		cmocka_unit_test(tile_runs_its_own_build_or_else_its_parents),
 		cmocka_unit_test(command_buffer_replays_the_arguments_that_were_recorded),
 	};
 

@@ -270,15 +270,16 @@ static bool has_option(const char *options, const char *option)
 /* The compiled object or library that @program has for @device, with a reference, or NULL. */
 static struct mica_program *get_linkable(cl_program program, cl_device_id device)
 {
-	int index = cl_program_device_index(program, device);
-	struct mica_program *result;
+	const struct cl_device_build *build;
+	struct mica_program *result = NULL;
 
-	if (index < 0)
-		return NULL;
 	pthread_mutex_lock(&program->lock);
-	result = cl_program_executable(program, index) ? NULL : program->builds[index].result;
-	if (result)
+	build = cl_program_build_for(program, device);
+	if (build && build->result &&
+	    build->result->binary.program->kind != MICA_BINARY_EXECUTABLE) {
+		result = build->result;
 		mica_object_get(&result->object);
+	}
 	pthread_mutex_unlock(&program->lock);
 	return result;
 }

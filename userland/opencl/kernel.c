@@ -179,6 +179,15 @@ cl_int clReleaseKernel(cl_kernel kernel)
 	return cl_release(kernel, CL_KIND_KERNEL);
 }
 
+struct mica_kernel *cl_kernel_instance(cl_kernel kernel, cl_device_id device)
+{
+	int index = cl_program_device_index(kernel->program, device);
+
+	if (index < 0)
+		return NULL;
+	return kernel->instances[index] ?: cl_kernel_instance(kernel, device->parent);
+}
+
 cl_int cl_check_argument_index(cl_kernel kernel, cl_uint index)
 {
 	if (!cl_is(kernel, CL_KIND_KERNEL))

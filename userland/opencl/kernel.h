@@ -15,14 +15,8 @@ struct _cl_kernel {
 	struct mica_kernel *instances[];
 };
 
-/* The instance that runs on @device, or NULL. */
-static inline struct mica_kernel *cl_kernel_instance(cl_kernel kernel, cl_device_id device)
-{
-	int index = cl_program_device_index(kernel->program, device);
-
-	return index < 0 ? NULL : kernel->instances[index];
-}
-
+/* The instance that runs on @device: its own, or else its parent's. NULL if there is neither. */
+struct mica_kernel *cl_kernel_instance(cl_kernel kernel, cl_device_id device);
 /* Check that @kernel is a kernel with argument number @index. */
 cl_int cl_check_argument_index(cl_kernel kernel, cl_uint index);
 

@@ -75,6 +75,19 @@ int cl_program_device_index(cl_program program, cl_device_id device)
 	return -1;
 }
 
+const struct cl_device_build *cl_program_build_for(cl_program program, cl_device_id device)
+{
+	int index = cl_program_device_index(program, device);
+	const struct cl_device_build *build;
+
+	if (index < 0)
+		return NULL;
+	build = &program->builds[index];
+	if (build->status != CL_BUILD_NONE || build->result)
+		return build;
+	return cl_program_build_for(program, device->parent) ?: build;
+}
+
 struct mica_program *cl_program_executable(cl_program program, cl_uint index)
 {
 	struct mica_program *result = program->builds[index].result;

@@ -40,7 +40,9 @@ cl_int cl_program_create(cl_context context, enum cl_program_origin origin,
 			 const cl_device_id *devices, cl_uint device_count, cl_program *result);
 /* The index of @device, or else of its parent, among the program's. -1 if it has neither. */
 int cl_program_device_index(cl_program program, cl_device_id device);
-/* With the lock, or a kernel: the executable for device number @index, or NULL. */
+/* With the lock: the build that counts for @device. Until a sub-device has its own, its parent's. */
+const struct cl_device_build *cl_program_build_for(cl_program program, cl_device_id device);
+/* With the lock: the executable for device number @index, or NULL. */
 struct mica_program *cl_program_executable(cl_program program, cl_uint index);
 /* Likewise, that of the first device that has one. */
 struct mica_program *cl_program_any_executable(cl_program program);

@@ -37,7 +37,8 @@ static cl_int reply_about_binaries(cl_program program, const struct cl_query *qu
 	cl_int status = cl_reply(NULL, query, &array);
 
 	for (cl_uint i = 0; !status && query->value && i < program->device_count; i++) {
-		const struct mica_program *binary = program->builds[i].result;
+		const struct mica_program *binary =
+			cl_program_build_for(program, program->devices[i])->result;
 
 		if (query->name == CL_PROGRAM_BINARY_SIZES)
 			((size_t *)query->value)[i] = binary ? binary->size : 0;
@@ -138,15 +139,13 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device,
 {
 	const struct cl_query query = { param_name, param_value_size, param_value,
 					param_value_size_ret };
-	int index;
 
 	if (!cl_is(program, CL_KIND_PROGRAM))
 		return CL_INVALID_PROGRAM;
-	index = cl_program_device_index(program, device);
-	if (index < 0)
+	if (cl_program_device_index(program, device) < 0)
 		return cl_refuse(program->handle.context, CL_INVALID_DEVICE,
 				 "device is not one of the program's");
 	pthread_mutex_lock(&program->lock);
 	return unlock_and_report(program, &query,
-				 reply_about_build(&program->builds[index], &query));
+				 reply_about_build(cl_program_build_for(program, device), &query));
 }

@@ -91,7 +91,7 @@ static void wait_may_be_submitted_before_its_signaller(void **state)
 
 	assert_ze(zeCommandListAppendWaitOnEvents(copy, 1, &added));
 	assert_ze(zeCommandListAppendMemoryCopy(copy, copied, values + ITEMS - 1, sizeof(int),
-						NO_EVENTS));
+						ZE_NO_EVENTS));
 	assert_ze(zeCommandListAppendEventReset(copy, added));
 	submit(queue, copy, NULL);
 	assert_ze_result(zeCommandQueueSynchronize(queue, A_MOMENT), NOT_READY);
@@ -186,12 +186,12 @@ static void device_writes_the_timestamps_that_the_host_reads(void **state)
 	uint64_t *ticks = shared_memory(2 * sizeof(*ticks)), before = ticks_now();
 	int *values = shared_memory(ITEMS * sizeof(int));
 
-	assert_ze(zeCommandListAppendWriteGlobalTimestamp(list, &ticks[0], NO_EVENTS));
+	assert_ze(zeCommandListAppendWriteGlobalTimestamp(list, &ticks[0], ZE_NO_EVENTS));
 	append_add(list, values, 1, events[0], NULL);
 	assert_ze(zeCommandListAppendMemoryFill(list, values, "", 1, ITEMS, events[1], 0, NULL));
 	assert_ze(zeCommandListAppendQueryKernelTimestamps(
 		list, 2, events, results, (size_t[]){ sizeof(*results), 0 }, NULL, 2, events));
-	assert_ze(zeCommandListAppendWriteGlobalTimestamp(list, &ticks[1], NO_EVENTS));
+	assert_ze(zeCommandListAppendWriteGlobalTimestamp(list, &ticks[1], ZE_NO_EVENTS));
 	run_list(list, COMPUTE_GROUP);
 	assert_in_range(ticks[0], before, ticks[1]);
 	assert_true(ticks[1] <= ticks_now());
@@ -215,7 +215,7 @@ static void misused_lists_are_refused(void **state)
 			INVALID_COMMAND_LIST_TYPE);
 	append_add(list, shared_memory(ITEMS * sizeof(int)), 1, NULL, NULL);
 	assert_ze(zeCommandListClose(list));
-	assert_ze_error(zeCommandListAppendBarrier(list, NO_EVENTS), INVALID_ARGUMENT);
+	assert_ze_error(zeCommandListAppendBarrier(list, ZE_NO_EVENTS), INVALID_ARGUMENT);
 	assert_ze_error(zeCommandQueueExecuteCommandLists(copier, 1, &list, NULL),
 			INVALID_COMMAND_LIST_TYPE);
 	assert_ze_error(zeEventCreate(make_pool(0, 2), &outside, &event), INVALID_ARGUMENT);

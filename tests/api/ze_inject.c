@@ -91,10 +91,10 @@ static void lost_device_fails_every_submission_and_wait(void **state)
 	opencl_setup(state);
 	list = make_immediate_list(ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
 	event = make_event();
-	assert_ze(zeCommandListAppendBarrier(list, NO_EVENTS));
+	assert_ze(zeCommandListAppendBarrier(list, ZE_NO_EVENTS));
 	assert_ze(zeDeviceGetStatus(ze.device));
 	assert_ze_error(zeCommandListAppendSignalEvent(list, event), DEVICE_LOST);
-	assert_ze_error(zeCommandListAppendBarrier(list, NO_EVENTS), DEVICE_LOST);
+	assert_ze_error(zeCommandListAppendBarrier(list, ZE_NO_EVENTS), DEVICE_LOST);
 	assert_ze_error(zeEventHostSynchronize(event, FOREVER), DEVICE_LOST);
 	assert_ze_error(zeDeviceGetStatus(ze.device), DEVICE_LOST);
 	assert_ze_error(zeContextGetStatus(ze.context), DEVICE_LOST);

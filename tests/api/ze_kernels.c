@@ -15,7 +15,7 @@ static void groups_and_offset_place_every_item(void **state)
 	assert_ze(zeKernelSetGroupSize(kernel, 4, 2, 1));
 	assert_ze(zeKernelSetGlobalOffsetExp(kernel, 10, 20, 30));
 	assert_ze(zeCommandListAppendLaunchKernel(synchronous_list(), kernel,
-						  &(ze_group_count_t){ 2, 3, 2 }, NO_EVENTS));
+						  &(ze_group_count_t){ 2, 3, 2 }, ZE_NO_EVENTS));
 	for (int z = 0; z < 2; z++)
 		for (int y = 0; y < 6; y++)
 			for (int x = 0; x < 8; x++)
@@ -84,7 +84,7 @@ static void local_memory_structures_and_null_pointers_are_arguments(void **state
 	assert_int_equal(on_stack, 1025);
 }
 
-static void short_value_is_padded_with_zeros(void **state)
+static void integer_of_another_width_keeps_its_value(void **state)
 {
 	ze_kernel_handle_t kernel = make_kernel("add");
 	int sum = 0;
@@ -93,13 +93,15 @@ static void short_value_is_padded_with_zeros(void **state)
 	set_ze_argument(kernel, 1, -1);
 	set_ze_argument(kernel, 1, (uint8_t)200);
 	launch_and_wait(kernel, 1, 1);
-	assert_int_equal(sum, 200);
+	set_ze_argument(kernel, 1, (size_t)3);
+	launch_and_wait(kernel, 1, 1);
+	assert_int_equal(sum, 203);
 }
 
 static void bad_arguments_and_sizes_are_refused(void **state)
 {
 	ze_kernel_handle_t kernel = make_kernel("add");
-	int64_t wide = 0;
+	int64_t wide = INT64_C(1) << 32;
 
 	assert_ze_error(zeKernelSetArgumentValue(kernel, 2, 8, &wide),
 			INVALID_KERNEL_ARGUMENT_INDEX);
@@ -108,9 +110,9 @@ static void bad_arguments_and_sizes_are_refused(void **state)
 	assert_ze_error(zeKernelSetGroupSize(kernel, 0, 1, 1), INVALID_GROUP_SIZE_DIMENSION);
 	assert_ze_error(zeKernelSetGroupSize(kernel, 1 << 16, 1 << 16, 1),
 			INVALID_GROUP_SIZE_DIMENSION);
-	assert_ze_error(
-		zeCommandListAppendLaunchKernel(synchronous_list(), kernel, GROUPS(1), NO_EVENTS),
-		INVALID_ARGUMENT);
+	assert_ze_error(zeCommandListAppendLaunchKernel(synchronous_list(), kernel, GROUPS(1),
+							ZE_NO_EVENTS),
+			INVALID_ARGUMENT);
 }
 
 static void indirect_launches_read_their_sizes_when_they_run(void **state)
@@ -125,9 +127,10 @@ static void indirect_launches_read_their_sizes_when_they_run(void **state)
 		set_ze_argument(kernels[i], 0, values);
 		set_ze_argument(kernels[i], 1, i ? 10 : 1);
 	}
-	assert_ze(zeCommandListAppendLaunchKernelIndirect(list, kernels[1], &groups[1], NO_EVENTS));
+	assert_ze(zeCommandListAppendLaunchKernelIndirect(list, kernels[1], &groups[1],
+							  ZE_NO_EVENTS));
 	assert_ze(zeCommandListAppendLaunchMultipleKernelsIndirect(list, 2, kernels, count, groups,
-								   NO_EVENTS));
+								   ZE_NO_EVENTS));
 	groups[0] = *GROUPS(3);
 	groups[1] = *GROUPS(1);
 	*count = 1;
@@ -147,11 +150,11 @@ static void cooperative_groups_all_run_at_once(void **state)
 
 	set_ze_argument(kernel, 0, arrived);
 	assert_ze(zeKernelSuggestMaxCooperativeGroupCount(kernel, &most));
-	assert_ze(
-		zeCommandListAppendLaunchCooperativeKernel(list, kernel, GROUPS(most), NO_EVENTS));
+	assert_ze(zeCommandListAppendLaunchCooperativeKernel(list, kernel, GROUPS(most),
+							     ZE_NO_EVENTS));
 	assert_int_equal(*arrived, most);
 	assert_ze_error(zeCommandListAppendLaunchCooperativeKernel(list, kernel, GROUPS(most + 1),
-								   NO_EVENTS),
+								   ZE_NO_EVENTS),
 			INVALID_ARGUMENT);
 }
 
@@ -163,7 +166,7 @@ static void printf_has_printed_when_each_run_of_a_list_ends(void **state)
 	char output[64] = "";
 
 	set_ze_argument(kernel, 0, -3);
-	assert_ze(zeCommandListAppendLaunchKernel(list, kernel, GROUPS(1), NO_EVENTS));
+	assert_ze(zeCommandListAppendLaunchKernel(list, kernel, GROUPS(1), ZE_NO_EVENTS));
 	fflush(stdout);
 	dup2(capture, STDOUT_FILENO);
 	run_list(list, COMPUTE_GROUP);
@@ -217,7 +220,7 @@ static void sampler_filters_a_swizzled_view(void **state)
 	assert_ze(zeImageViewCreateExp(ze.context, ze.device, &desc, image, &view));
 	assert_ze(zeSamplerCreate(ze.context, ze.device, &linear, &sampler));
 	assert_ze(zeCommandListAppendImageCopyFromMemory(synchronous_list(), image, pixels, NULL,
-							 NO_EVENTS));
+							 ZE_NO_EVENTS));
 	set_ze_argument(kernel, 0, destroy_later(view, zeImageDestroy));
 	set_ze_argument(kernel, 1, destroy_later(sampler, zeSamplerDestroy));
 	assert_ze(zeKernelSetArgumentValue(kernel, 2, sizeof(between_the_ends), between_the_ends));
@@ -239,11 +242,11 @@ static void painted_region_survives_copies_between_images(void **state)
 
 	set_ze_argument(kernel, 0, painted);
 	assert_ze(zeCommandListAppendLaunchKernel(list, kernel, &(ze_group_count_t){ 4, 3, 2 },
-						  NO_EVENTS));
+						  ZE_NO_EVENTS));
 	assert_ze(zeCommandListAppendImageCopyRegion(list, copy, painted, &origin, &corner,
-						     NO_EVENTS));
+						     ZE_NO_EVENTS));
 	assert_ze(zeCommandListAppendImageCopyToMemoryExt(list, rows, copy, &origin,
-							  sizeof(rows[0]), 0, NO_EVENTS));
+							  sizeof(rows[0]), 0, ZE_NO_EVENTS));
 	assert_memory_equal(rows,
 			    ((uint32_t[]){ 0x09010102, 0x09010103, 0, 0x09010202, 0x09010203, 0 }),
 			    sizeof(rows));
@@ -251,8 +254,9 @@ static void painted_region_survives_copies_between_images(void **state)
 	assert_ze(zeCommandListAppendImageCopyFromMemory(list, copy, "", &corner, done, 0, NULL));
 	assert_ze(zeEventQueryStatus(done));
 	corner.depth = 2;
-	assert_ze_error(zeCommandListAppendImageCopyToMemory(list, rows, copy, &corner, NO_EVENTS),
-			INVALID_ARGUMENT);
+	assert_ze_error(
+		zeCommandListAppendImageCopyToMemory(list, rows, copy, &corner, ZE_NO_EVENTS),
+		INVALID_ARGUMENT);
 	desc.format.layout = ZE_IMAGE_FORMAT_LAYOUT_NV12;
 	assert_ze_error(zeImageCreate(ze.context, ze.device, &desc, &copy),
 			UNSUPPORTED_IMAGE_FORMAT);
@@ -265,7 +269,7 @@ int main(int argc, char **argv)
 		ze_test(suggested_group_size_divides_the_range),
 		ze_test(required_sizes_are_reported_and_hold),
 		ze_test(local_memory_structures_and_null_pointers_are_arguments),
-		ze_test(short_value_is_padded_with_zeros),
+		ze_test(integer_of_another_width_keeps_its_value),
 		ze_test(bad_arguments_and_sizes_are_refused),
 		ze_test(indirect_launches_read_their_sizes_when_they_run),
 		ze_test(cooperative_groups_all_run_at_once),

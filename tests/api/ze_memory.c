@@ -71,13 +71,15 @@ static void fills_and_copies_work_on_both_engines(void **state)
 		ze_command_list_handle_t list = make_list(group);
 		char *middle = device_memory(16), pattern[] = "abcd", on_stack[16] = "";
 
-		assert_ze(zeCommandListAppendMemoryFill(list, middle, pattern, 4, 12, NO_EVENTS));
+		assert_ze(
+			zeCommandListAppendMemoryFill(list, middle, pattern, 4, 12, ZE_NO_EVENTS));
 		pattern[0] = '?';
-		assert_ze(zeCommandListAppendBarrier(list, NO_EVENTS));
-		assert_ze(zeCommandListAppendMemoryCopy(list, on_stack, middle + 1, 10, NO_EVENTS));
-		assert_ze(zeCommandListAppendMemoryCopy(list, on_stack, middle, 0, NO_EVENTS));
+		assert_ze(zeCommandListAppendBarrier(list, ZE_NO_EVENTS));
+		assert_ze(zeCommandListAppendMemoryCopy(list, on_stack, middle + 1, 10,
+							ZE_NO_EVENTS));
+		assert_ze(zeCommandListAppendMemoryCopy(list, on_stack, middle, 0, ZE_NO_EVENTS));
 		assert_ze_error(
-			zeCommandListAppendMemoryCopy(list, on_stack, middle + 1, 16, NO_EVENTS),
+			zeCommandListAppendMemoryCopy(list, on_stack, middle + 1, 16, ZE_NO_EVENTS),
 			INVALID_SIZE);
 		run_list(list, group);
 		assert_string_equal(on_stack, "bcdabcdabc");
@@ -94,7 +96,7 @@ static void pattern_of_any_size_repeats_to_the_last_byte(void **state)
 		pattern[i] = i % 251 + 1;
 	for (size_t i = 0; i < COUNT_OF(periods); i++) {
 		assert_ze(zeCommandListAppendMemoryFill(list, filled, pattern, periods[i], size,
-							NO_EVENTS));
+							ZE_NO_EVENTS));
 		for (size_t at = 0; at < size; at++)
 			assert_int_equal(filled[at], pattern[at % periods[i]]);
 		assert_int_equal(filled[size], 0);
@@ -112,7 +114,7 @@ static void region_copy_moves_only_its_box(void **state)
 		for (int y = 0; y < 2; y++)
 			memcpy(expected[2 + z][1 + y], &from[1 + z][2 + y][1], 3);
 	assert_ze(zeCommandListAppendMemoryCopyRegion(synchronous_list(), to, &to_box, 4, 12, from,
-						      &from_box, 6, 30, NO_EVENTS));
+						      &from_box, 6, 30, ZE_NO_EVENTS));
 	assert_memory_equal(to, expected, sizeof(to));
 }
 
@@ -129,9 +131,9 @@ static void deferred_free_keeps_memory_for_work_in_flight(void **state)
 
 	assert_ze(allocate(NULL, 1 << 22, 0, &deferred));
 	assert_ze(allocate(NULL, 4, 0, &blocking));
-	assert_ze(zeCommandListAppendMemoryFill(list, deferred, "kept", 4, 4, NO_EVENTS));
+	assert_ze(zeCommandListAppendMemoryFill(list, deferred, "kept", 4, 4, ZE_NO_EVENTS));
 	assert_ze(zeCommandListAppendMemoryCopy(list, blocking, deferred, 4, NULL, 1, &gate));
-	assert_ze(zeCommandListAppendMemoryCopy(list, result, blocking, 4, NO_EVENTS));
+	assert_ze(zeCommandListAppendMemoryCopy(list, result, blocking, 4, ZE_NO_EVENTS));
 	assert_ze(zeMemFreeExt(ze.context, &defer, deferred));
 	memset(device_memory(1 << 22), 0, 4);
 	assert_ze(zeEventHostSignal(gate));
@@ -225,7 +227,8 @@ static void exported_descriptor_imports_as_the_same_memory(void **state)
 	import.fd = export.fd;
 	assert_ze(allocate(&import, PAGE, 0, &second));
 	assert_int_equal(close(export.fd), 0);
-	assert_ze(zeCommandListAppendMemoryFill(synchronous_list(), first, "one", 4, 4, NO_EVENTS));
+	assert_ze(zeCommandListAppendMemoryFill(synchronous_list(), first, "one", 4, 4,
+						ZE_NO_EVENTS));
 	assert_ze(zeMemFree(ze.context, first));
 	assert_string_equal(second, "one");
 	assert_ze(zeMemFree(ze.context, second));
@@ -280,7 +283,7 @@ static void processes_share_memory_and_wait_for_each_others_events(void **state)
 	for (int i = 0; i < EVENT_COUNT; i++)
 		events[i] = event_in(pool, i);
 	text = device_memory(16);
-	assert_ze(zeCommandListAppendMemoryFill(list, text, "ping", 4, 4, NO_EVENTS));
+	assert_ze(zeCommandListAppendMemoryFill(list, text, "ping", 4, 4, ZE_NO_EVENTS));
 	assert_ze(zeMemGetIpcHandle(ze.context, text, &handles.memory));
 	assert_ze(zeEventPoolGetIpcHandle(pool, &handles.pool));
 	assert_int_equal(pipe(ends), 0);

@@ -171,7 +171,8 @@ static void a_query_counts_exactly_what_it_encloses_on_each_run(void **state)
 	append_launch(list, 3, NULL);
 	assert_ze(zetCommandListAppendMetricQueryBegin(list, query));
 	append_launch(list, 1000, launched);
-	assert_ze(zeCommandListAppendMemoryFill(list, shared_memory(777), "x", 1, 777, NO_EVENTS));
+	assert_ze(
+		zeCommandListAppendMemoryFill(list, shared_memory(777), "x", 1, 777, ZE_NO_EVENTS));
 	assert_ze(zetCommandListAppendMetricQueryEnd(list, query, NULL, 0, no_waits));
 	assert_ze(zetCommandListAppendMetricMemoryBarrier(list));
 	append_launch(list, 5, NULL);

@@ -125,7 +125,7 @@ static void launch_parameters_can_ask_for_cooperation(void **state)
 	set_ze_argument(kernel, 0, arrived);
 	assert_ze(zeKernelSuggestMaxCooperativeGroupCount(kernel, &most));
 	assert_ze(CALL(zeCommandListAppendLaunchKernelWithParameters, in_order_list(), kernel,
-		       GROUPS(most), &together, NO_EVENTS));
+		       GROUPS(most), &together, ZE_NO_EVENTS));
 	assert_ze(CALL(zeDeviceSynchronize, ze.device));
 	assert_int_equal(*arrived, most);
 }

@@ -97,6 +97,14 @@ static uint64_t extent_at(const void *address)
 	return address ? mica_foreign_extent(address) : 0;
 }
 
+/* Clients pass integers of the wrong width. That is harmless as long as only zeros are cut off. */
+static bool fits(const struct mica_argument_info *argument, const char *value, size_t size)
+{
+	while (size > argument->size && size <= sizeof(uint64_t) && !value[size - 1])
+		size--;
+	return argument->kind == MICA_ARGUMENT_VALUE && size <= argument->size;
+}
+
 /* Zeros follow the @size bytes at @value. */
 static ze_result_t set_value(struct mica_kernel *kernel, uint32_t index, const void *value,
 			     size_t size)
@@ -150,10 +158,9 @@ ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, 
 		mica_kernel_set_local(kernel->kernel, index, size);
 		return ZE_RESULT_SUCCESS;
 	}
-	/* No value means a null one. Clients also pass values that are short, but not handles. */
+	/* No value means a null one. */
 	size = value ? size : 0;
-	REQUIRE(size == argument->size || !value ||
-			(size < argument->size && argument->kind == MICA_ARGUMENT_VALUE),
+	REQUIRE(!value || size == argument->size || fits(argument, value, size),
 		INVALID_KERNEL_ARGUMENT_SIZE, "argument %u of %s has %u bytes, not %zu", index,
 		kernel->kernel->name, argument->size, size);
 	if (argument->kind == MICA_ARGUMENT_VALUE)

@@ -259,7 +259,7 @@ void launch_and_wait(ze_kernel_handle_t kernel, uint32_t groups, uint32_t size)
 {
 	assert_ze(zeKernelSetGroupSize(kernel, size, 1, 1));
 	assert_ze(zeCommandListAppendLaunchKernel(synchronous_list(), kernel, GROUPS(groups),
-						  NO_EVENTS));
+						  ZE_NO_EVENTS));
 }
 
 bool in_child(void)

@@ -26,7 +26,7 @@
 /* Long enough for work that could run to have run, as a timeout in nanoseconds. */
 #define A_MOMENT 20000000
 /* The last three parameters of a command. */
-#define NO_EVENTS NULL, 0, NULL
+#define ZE_NO_EVENTS NULL, 0, NULL
 
 enum {
 	COMPUTE_GROUP,

@@ -4,7 +4,7 @@
 # The translator reads only bitcode of its own LLVM, and that of LLVM 15 only with typed pointers.
 SPIRV_LLVM := $(if $(shell command -v llvm-spirv-$(LLVM_VERSION)),$(LLVM_VERSION),15)
 SPIRV_CLANG := clang-$(SPIRV_LLVM) -cc1 -triple spir64 $(if $(filter 15,$(SPIRV_LLVM)),-no-opaque-pointers) \
-	-finclude-default-header -fdeclare-opencl-builtins -emit-llvm-bc -O1
+	-finclude-default-header -fdeclare-opencl-builtins -emit-llvm-bc -O2
 
 # Make $@ from the OpenCL C in $<, with the options $(1).
 define compile_spirv

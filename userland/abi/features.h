@@ -19,6 +19,7 @@
 	X(cl_khr_fp64, 1, 0)                            \
 	X(cl_khr_3d_image_writes, 1, 0)                 \
 	X(cl_khr_depth_images, 1, 0)                    \
+	X(cl_khr_expect_assume, 1, 0)                   \
 	X(cl_khr_extended_bit_ops, 1, 0)                \
 	X(cl_khr_integer_dot_product, 2, 0)             \
 	X(cl_khr_subgroups, 1, 0)                       \

@@ -145,6 +145,43 @@ static void unlock_exchange(LLVMBuilderRef b, LLVMValueRef atomic)
 	ir_replace(atomic, LLVMBuildInsertValue(b, result, same, 1, ""));
 }
 
+/* The same address, computed without leaving the local address space. */
+static LLVMValueRef without_casts(LLVMBuilderRef b, LLVMValueRef pointer)
+{
+	if (is_local(pointer))
+		return pointer;
+	if (ir_opcode(pointer) == LLVMAddrSpaceCast)
+		return without_casts(b, LLVMGetOperand(pointer, 0));
+	if (ir_opcode(pointer) == LLVMGetElementPtr) {
+		unsigned int count = LLVMGetNumOperands(pointer) - 1;
+		g_autofree LLVMValueRef *indices = g_new(LLVMValueRef, count);
+
+		for (unsigned int i = 0; i < count; i++)
+			indices[i] = LLVMGetOperand(pointer, i + 1);
+		return LLVMBuildGEPWithNoWrapFlags(b, LLVMGetGEPSourceElementType(pointer),
+						   without_casts(b, LLVMGetOperand(pointer, 0)),
+						   indices, count, "",
+						   LLVMGEPGetNoWrapFlags(pointer));
+	}
+	return LLVMBuildAddrSpaceCast(b, pointer, ir_pointer(SPACE_LOCAL), "");
+}
+
+void local_expose_atomics(LLVMValueRef function)
+{
+	g_autoptr(GPtrArray) instructions = ir_instructions(function);
+	SCOPED_BUILDER(b);
+
+	for (unsigned int i = 0; i < instructions->len; i++) {
+		LLVMValueRef access = instructions->pdata[i];
+
+		if (!ir_is_ordered(access) || !is_local(ir_base_object(ir_address(access))))
+			continue;
+		LLVMPositionBuilderBefore(b, access);
+		LLVMSetOperand(access, ir_opcode(access) == LLVMStore,
+			       without_casts(b, ir_address(access)));
+	}
+}
+
 void local_unlock_atomics(LLVMValueRef function)
 {
 	g_autoptr(GPtrArray) instructions = ir_instructions(function);

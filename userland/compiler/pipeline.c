@@ -193,6 +193,7 @@ static void optimise_items(const struct pipeline *pipeline, bool scalar)
 		if (is_vectorised(kernel))
 			private_expand_copies(kernel->item);
 		local_place_variables(kernel);
+		local_expose_atomics(kernel->item);
 		if (loads_pointers(kernel->item))
 			kernel->info.flags |= MICA_KERNEL_LOADS_POINTERS;
 	}

@@ -6,16 +6,18 @@
 #include "runtime/gpu.h"
 
 /* Like the lists of abi/features.h, with a patch level where an extension has one. */
-#define API_EXTENSIONS(X)                         \
-	X(cl_khr_icd, 1, 0)                       \
-	X(cl_khr_command_buffer, 0, 9, 8)         \
-	X(cl_khr_create_command_queue, 1, 0)      \
-	X(cl_khr_extended_versioning, 1, 0)       \
-	X(cl_khr_il_program, 1, 0)                \
-	X(cl_khr_image2d_from_buffer, 1, 0)       \
-	X(cl_khr_priority_hints, 1, 0)            \
-	X(cl_khr_semaphore, 1, 0)                 \
-	X(cl_khr_suggested_local_work_size, 1, 0) \
+#define API_EXTENSIONS(X)                                \
+	X(cl_khr_icd, 1, 0)                              \
+	X(cl_khr_command_buffer, 0, 9, 8)                \
+	X(cl_khr_create_command_queue, 1, 0)             \
+	X(cl_khr_extended_versioning, 1, 0)              \
+	X(cl_khr_il_program, 1, 0)                       \
+	X(cl_khr_image2d_from_buffer, 1, 0)              \
+	X(cl_khr_priority_hints, 1, 0)                   \
+	X(cl_khr_semaphore, 1, 0)                        \
+	X(cl_khr_spirv_linkonce_odr, 1, 0)               \
+	X(cl_khr_spirv_no_integer_wrap_decoration, 1, 0) \
+	X(cl_khr_suggested_local_work_size, 1, 0)        \
 	X(cl_intel_unified_shared_memory, 1, 1)
 
 #define MODULE_EXTENSIONS(X)                    \

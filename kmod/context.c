@@ -48,6 +48,7 @@ static void context_free(struct mica_context *context)
 static void context_start(struct mica_context *context, const struct drm_mica_context_create *args)
 {
 	const struct streamer_context_config config = {
+		.id = context->id,
 		.engine = array_index_nospec(args->engine, MICA_ENGINE_CLASSES),
 		.priority = array_index_nospec(args->priority, MICA_PRIORITIES),
 		.watchdog = (u64)context->watchdog_ms * NSEC_PER_MSEC,

@@ -78,6 +78,7 @@ static const struct drm_ioctl_desc mica_ioctls[] = {
 	MICA_IOCTL(DOORBELL, mica_doorbell_ioctl),
 	MICA_IOCTL(COMPLETE, mica_complete_ioctl),
 	MICA_IOCTL(TIMESTAMP, mica_timestamp_ioctl),
+	MICA_IOCTL(OA_OPEN, mica_oa_open_ioctl),
 };
 
 /* DRM_GEM_FOPS would tie poll to DRM's events, of which mica sends none. */

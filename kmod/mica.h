@@ -79,7 +79,7 @@ struct mica_file {
 	u64 changed_rings; /* also read without the lock, by sleepers on @rings_wait */
 	wait_queue_head_t rings_wait;
 
-	atomic_t objects;
+	atomic_t objects, oa_streams;
 	atomic64_t pinned_bytes;
 	unsigned int bindings, jobs, synced_jobs, waiters;
 	u64 past_busy[MICA_ENGINE_CLASSES]; /* of contexts that are gone, in ticks */
@@ -161,6 +161,9 @@ int mica_submit_ioctl(struct drm_device *drm, void *data, struct drm_file *drm_f
 void mica_job_done(struct streamer_context *base, struct streamer_job *done, int error);
 void mica_jobs_unblock(struct mica_device *mica);
 void mica_jobs_free(struct list_head *jobs);
+
+/* oa.c */
+int mica_oa_open_ioctl(struct drm_device *drm, void *data, struct drm_file *drm_file);
 
 /* query.c */
 int mica_query_ioctl(struct drm_device *drm, void *data, struct drm_file *drm_file);

@@ -37,6 +37,7 @@
 
 #include "mica_commands.h"
 #include "mica_fault.h"
+#include "mica_oa.h"
 #include "mica_work.h"
 
 /* The name of the DRM driver and of its platform device. */
@@ -389,6 +390,59 @@ struct drm_mica_timestamp {
 	__u64 deviation_ns;
 };
 
+/* A sample is a report for each tile of @tile_mask, rather than one for their sum. */
+#define DRM_MICA_OA_PER_TILE (1u << 0)
+/* Count the contexts of every file. It needs CAP_PERFMON, or the call fails with EACCES. */
+#define DRM_MICA_OA_WHOLE_DEVICE (1u << 1)
+/* Of one open file. */
+#define DRM_MICA_MAX_OA_STREAMS 16
+
+/**
+ * struct drm_mica_oa_open - Argument of DRM_IOCTL_MICA_OA_OPEN
+ * @flags: DRM_MICA_OA_*.
+ * @metric_set: The counters of mica_oa.h to report; not 0.
+ * @period: In, the ticks between two samples. Out, the nearest period that is allowed.
+ * @tile_mask: The tiles to count; not 0.
+ * @capacity: The reports that the stream keeps: a power of two from 32 to MICA_OA_MOST_REPORTS.
+ * @notify_count: How many unread reports make it readable: from 1 to @capacity.
+ * @pad: 0.
+ *
+ * The call returns the close-on-exec descriptor of a disabled stream, which keeps this file open.
+ * MICA_OA_IOCTL_ENABLE and MICA_OA_IOCTL_DISABLE on that descriptor each take a sample, and start
+ * or stop the timer. A disabled stream is readable while it has any report.
+ *
+ * A read returns whole &struct mica_oa_report, the oldest first, or fails with ENOSPC if not one
+ * fits. It waits until the stream is readable. One that may not block (O_NONBLOCK, RWF_NOWAIT, the
+ * first try of io_uring) returns whatever there is, or fails with EAGAIN.
+ */
+struct drm_mica_oa_open {
+	__u32 flags;
+	__u32 metric_set;
+	__u64 period;
+	__u32 tile_mask;
+	__u32 capacity;
+	__u32 notify_count;
+	__u32 pad;
+};
+
+/**
+ * struct drm_mica_oa_configure - Argument of MICA_OA_IOCTL_CONFIGURE, on a stream
+ * @metric_set: As in &struct drm_mica_oa_open.
+ * @flags: 0.
+ * @period: As in &struct drm_mica_oa_open.
+ *
+ * An enabled stream takes a last sample with the old set, and a first with the new.
+ */
+struct drm_mica_oa_configure {
+	__u32 metric_set;
+	__u32 flags;
+	__u64 period;
+};
+
+#define MICA_OA_IOCTL_ENABLE _IO('i', 0)
+#define MICA_OA_IOCTL_DISABLE _IO('i', 1)
+#define MICA_OA_IOCTL_CONFIGURE _IOWR('i', 2, struct drm_mica_oa_configure)
+
 /**
  * struct drm_mica_uring_cmd - The cmd field of an IORING_OP_URING_CMD entry
  * @argument: The ioctl's argument, which must stay valid until the completion.
@@ -421,6 +475,7 @@ enum drm_mica_ioctl {
 	DRM_MICA_DOORBELL,
 	DRM_MICA_COMPLETE,
 	DRM_MICA_TIMESTAMP,
+	DRM_MICA_OA_OPEN,
 };
 
 #define DRM_IOCTL_MICA(name, type) DRM_IOWR(DRM_COMMAND_BASE + DRM_MICA_##name, struct type)
@@ -439,5 +494,6 @@ enum drm_mica_ioctl {
 #define DRM_IOCTL_MICA_DOORBELL DRM_IOCTL_MICA(DOORBELL, drm_mica_doorbell)
 #define DRM_IOCTL_MICA_COMPLETE DRM_IOCTL_MICA(COMPLETE, drm_mica_context_call)
 #define DRM_IOCTL_MICA_TIMESTAMP DRM_IOCTL_MICA(TIMESTAMP, drm_mica_timestamp)
+#define DRM_IOCTL_MICA_OA_OPEN DRM_IOCTL_MICA(OA_OPEN, drm_mica_oa_open)
 
 #endif

@@ -19,7 +19,7 @@ static void work_in_opencl(void **state)
 	set_argument(large, 0, buffer);
 	for (int i = 0; i < 3; i++)
 		run_kernel(small, 10, 5);
-	run_kernel(large, 1 << 20, 256);
+	run_kernel(large, 1 << 14, 256);
 }
 
 static void work_in_level_zero(void **state)
@@ -77,7 +77,7 @@ static void kernels_of_both_apis_and_of_every_process_are_summed(void **state)
 	assert_int_equal(metrics("--csv sh -c '\"$self\" work 0; \"$self\" work 7'"), 7);
 	assert_int_equal(sum_of("Calls", "\"small\""), 6);
 	assert_int_equal(sum_of("WorkItems", "\"small\""), 60);
-	assert_int_equal(sum_of("WorkGroups", "\"large\""), 2 * 4096);
+	assert_int_equal(sum_of("WorkGroups", "\"large\""), 2 * 64);
 	assert_int_equal(sum_of("Calls", "\"add_to_total\""), 4);
 	assert_int_equal(sum_of("Walkers", ""), 12);
 	assert_null(strstr(output, "PackagePower"));
@@ -93,7 +93,7 @@ static void a_killed_program_still_has_its_table(void **state)
 static void a_stream_adds_up_to_the_work(void **state)
 {
 	assert_int_equal(metrics("--stream --period 5000 --csv \"$self\" work 0"), 0);
-	assert_int_equal(sum_of("WorkItems", ""), 30 + (1 << 20) + 16);
+	assert_int_equal(sum_of("WorkItems", ""), 30 + (1 << 14) + 16);
 	assert_int_equal(sum_of("Walkers", ""), 6);
 }
 

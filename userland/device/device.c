@@ -176,7 +176,7 @@ int hw_context_fault(struct hw_context *context, struct mica_fault *fault)
 
 int oa_stream_open(struct device *device, struct oa_config *config, struct oa_stream **stream)
 {
-	return device->ops->oa_open ? device->ops->oa_open(device, config, stream) : -EOPNOTSUPP;
+	return device->ops->oa_open(device, config, stream);
 }
 
 const char *fault_cause_text(uint32_t cause)

@@ -9,6 +9,7 @@
 #include <xf86drm.h>
 
 #include "base/macros.h"
+#include "device/drm_oa.h"
 #include "device/drm_rings.h"
 #include "device/transport.h"
 
@@ -343,6 +344,11 @@ static int context_submit(struct hw_context *context, struct submission *submiss
 	return submit_batch(context, submission, NULL, 0);
 }
 
+static int node_open_oa(struct device *device, struct oa_config *config, struct oa_stream **stream)
+{
+	return drm_oa_open(node_of(device)->fd, config, stream);
+}
+
 static void node_close(struct device *device)
 {
 	struct node *node = node_of(device);
@@ -367,6 +373,7 @@ static const struct device_ops node_ops = {
 	.complete = context_complete,
 	.cancel = context_cancel,
 	.fault = context_fault,
+	.oa_open = node_open_oa,
 };
 
 /* Go by the name on the bus: opening another driver's node would wake its GPU. */

@@ -52,7 +52,7 @@ struct dump_segment {
 struct dump;
 
 /* -EEXIST: @path holds something that is not a dump, and is left alone. */
-int dump_open(const char *path, struct dump **dump);
+int dump_open(const char *path, struct dump **result);
 void dump_close(struct dump *dump);
 int dump_add_bo(struct dump *dump, struct bo *bo);
 void dump_remove_bo(struct dump *dump, struct bo *bo);

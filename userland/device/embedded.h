@@ -41,12 +41,12 @@ void embedded_unlock(struct embedded_device *device);
 /* With the lock. A program that only lists devices starts no thread. */
 int embedded_need_worker(struct embedded_device *device);
 
-int embedded_oa_open(struct device *device, struct oa_config *config, struct oa_stream **stream);
+int embedded_oa_open(struct device *device, struct oa_config *config, struct oa_stream **result);
 
 int embedded_bo_create(struct device *device, size_t size, unsigned int flags, struct bo **bo);
 int embedded_bo_export(struct bo *bo);
 int embedded_bo_import(struct device *device, int fd, unsigned int flags, struct bo **bo);
-void embedded_bo_destroy(struct bo *bo);
+void embedded_bo_destroy(struct bo *base);
 struct streamer_object *embedded_bo_object(struct bo *bo);
 void embedded_foreign_written(struct streamer *streamer, struct streamer_object *object);
 void embedded_foreign_watched(struct streamer *streamer, struct streamer_object *object);

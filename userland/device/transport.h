@@ -31,11 +31,10 @@ struct device_ops {
 	int (*cancel)(struct hw_context *context);
 	int (*fault)(struct hw_context *context, struct mica_fault *fault);
 
-	/* May be NULL. */
 	int (*oa_open)(struct device *device, struct oa_config *config, struct oa_stream **stream);
 };
 
-int embedded_device_open(struct device **device);
+int embedded_device_open(struct device **result);
 /* -ENODEV: there is no mica render node. */
 int drm_device_open(struct device **device);
 

@@ -32,7 +32,7 @@ struct mica_query {
 bool mica_register_is_readable(uint32_t offset);
 
 /* Commands hold it while they need it. */
-enum mica_status mica_query_create(const struct mica_query_desc *desc, struct mica_query **query);
+enum mica_status mica_query_create(const struct mica_query_desc *desc, struct mica_query **result);
 void mica_query_reset(struct mica_query *query);
 /* Write query->intervals intervals, with no need of alignment, or return MICA_NOT_READY. */
 enum mica_status mica_query_read(const struct mica_query *query, void *intervals);

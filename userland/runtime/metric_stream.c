@@ -90,7 +90,7 @@ enum mica_status mica_metric_stream_open(struct mica_metric_stream_desc *desc,
 	error = oa_stream_open(instance->device, &config, &stream->oa);
 	if (error) {
 		free(stream);
-		return error == -EOPNOTSUPP ? MICA_ERROR_UNSUPPORTED : status_from_errno(error);
+		return status_from_errno(error);
 	}
 	stream->desc.period_ns = config.period;
 	*desc = stream->desc;

@@ -21,7 +21,7 @@ struct mica_metric_stream_desc {
 struct mica_metric_stream;
 
 enum mica_status mica_metric_stream_open(struct mica_metric_stream_desc *desc,
-					 struct mica_metric_stream **stream);
+					 struct mica_metric_stream **result);
 /* Take a last sample, and wait until notify() is called no more. What is unread can be read. */
 void mica_metric_stream_stop(struct mica_metric_stream *stream);
 void mica_metric_stream_close(struct mica_metric_stream *stream);

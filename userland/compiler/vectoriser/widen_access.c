@@ -64,8 +64,9 @@ static LLVMValueRef move_masked(const struct vectoriser *v, const struct access 
 				LLVMConstNull(types[0]) };
 	LLVMValueRef function =
 		ir_intrinsic(v->b, names[value != NULL][is_aggregate(types[1])], types, 2);
+	LLVMValueRef call = annotate(access, ir_call(v->b, function, value ? args : args + 1, 4));
 
-	return annotate(access, ir_call(v->b, function, value ? args : args + 1, 4));
+	return value ? NULL : call;
 }
 
 static bool has_masked_moves(const struct vectoriser *v, const struct access *access)

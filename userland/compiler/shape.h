@@ -6,8 +6,11 @@
 #include "compiler/cfg.h"
 
 #define SHAPE_EXACT 64
-/* Addresses that are right in this many bits can only go wrong inside an object of 4 GiB. */
-#define SHAPE_TRUSTED 32
+/*
+ * Addresses that are right in this many bits can only go wrong inside an object of 2 GiB. It is one
+ * less than an int has, because LLVM masks the sign off an index that it knows to be positive.
+ */
+#define SHAPE_TRUSTED 31
 
 /*
  * Unless it is @irregular, lane i holds lane 0's value plus i times @stride, modulo 2^@bits.

@@ -78,7 +78,7 @@ static ze_result_t create_event(ze_event_pool_handle_t pool, const ze_event_desc
 		return ze_failure(status);
 	}
 	/* The slot of an opened pool already stands for the other process's event. */
-	if (!event->counter_based && !pool->imported)
+	if (pool && !pool->imported)
 		mica_event_reset(event->event);
 	*handle = event;
 	return ZE_RESULT_SUCCESS;
@@ -186,9 +186,9 @@ ze_result_t mica_zeEventQueryKernelTimestampsExt(ze_event_handle_t event, ze_dev
 						 uint32_t *count,
 						 struct current_timestamp_results *results)
 {
-	ze_kernel_timestamp_result_t stamps;
-	struct mica_event_times times;
-	uint64_t ticks, host_ns, start, active;
+	ze_kernel_timestamp_result_t stamps = { 0 };
+	struct mica_event_times times = { 0 };
+	uint64_t ticks = 0, host_ns = 0, start, active;
 	ze_result_t result;
 
 	REQUIRE_HANDLE(event);

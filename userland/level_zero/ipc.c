@@ -42,7 +42,8 @@ static ze_result_t pack(struct ipc_handle handle, char *bytes)
 {
 	struct stat file;
 
-	REQUIRE(!fstat(handle.fd, &file), INVALID_ARGUMENT, "%d is not an open file", handle.fd);
+	REQUIRE(handle.fd >= 0 && !fstat(handle.fd, &file), INVALID_ARGUMENT,
+		"%d is not an open file", handle.fd);
 	memcpy(handle.magic, magic, sizeof(magic));
 	handle.version = IPC_VERSION;
 	handle.owner_pid = getpid();

@@ -230,7 +230,7 @@ static void defer(struct rewriter *r, const spirv_word *instruction, const uint3
 
 static void rewrite_deferred(struct rewriter *r, const spirv_word *instruction, unsigned int count)
 {
-	uint32_t operands[3], types[3];
+	uint32_t operands[3] = { 0 }, types[3] = { 0 };
 
 	for (unsigned int i = 0; i < count; i++) {
 		operands[i] = spirv_operand(instruction, 3 + i);

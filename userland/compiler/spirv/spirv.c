@@ -71,8 +71,10 @@ static int run_tool(const char *const *argv, GBytes *module, char **messages)
 	lseek(input.fd, 0, SEEK_SET);
 	dup2(errors.fd, STDERR_FILENO);
 	status = process_run(argv, input.fd);
-	dup2(log, STDERR_FILENO);
-	close(log);
+	if (log >= 0) {
+		dup2(log, STDERR_FILENO);
+		close(log);
+	}
 	memory_file_close(&input);
 	text = memory_file_finish(&errors);
 	*messages =
@@ -208,9 +210,10 @@ static bool parse_constant(GHashTable *values, const char *text)
 	char *at;
 	unsigned long id = strtoul(text, &at, 10);
 
-	if (at == text || *at++ != '=' || id > UINT32_MAX)
+	if (at == text || *at != '=' || id > UINT32_MAX)
 		return false;
-	for (; size < sizeof(value) && g_ascii_isxdigit(at[0]) && g_ascii_isxdigit(at[1]); at += 2)
+	for (at++; size < sizeof(value) && g_ascii_isxdigit(at[0]) && g_ascii_isxdigit(at[1]);
+	     at += 2)
 		value[size++] = g_ascii_xdigit_value(at[0]) << 4 | g_ascii_xdigit_value(at[1]);
 	g_hash_table_insert(values, GUINT_TO_POINTER(id), g_bytes_new(value, size));
 	return size && !*at;

@@ -88,7 +88,7 @@ cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
 
 cl_int clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
-	cl_int unset = CL_SUBMITTED;
+	cl_int unset = CL_SUBMITTED, status = CL_SUCCESS;
 
 	if (!cl_is(event, CL_KIND_EVENT))
 		return CL_INVALID_EVENT;
@@ -104,10 +104,10 @@ cl_int clSetUserEventStatus(cl_event event, cl_int execution_status)
 	if (atomic_compare_exchange_strong(&event->user_status, &unset, execution_status))
 		mica_event_signal(event->base, execution_status != CL_COMPLETE);
 	else
-		unset = cl_refuse(event->handle.context, CL_INVALID_OPERATION,
-				  "the event's status has been set already");
+		status = cl_refuse(event->handle.context, CL_INVALID_OPERATION,
+				   "the event's status has been set already");
 	cl_drop(event);
-	return unset == CL_SUBMITTED ? CL_SUCCESS : unset;
+	return status;
 }
 
 cl_int clRetainEvent(cl_event event)

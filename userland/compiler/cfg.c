@@ -236,10 +236,9 @@ struct cfg *cfg_create(LLVMValueRef function)
 		fill_bodies(cfg, blocks);
 	for (unsigned int i = 0; canonical && i < cfg->loops->len; i++)
 		canonical = link_body(cfg, cfg->loops->pdata[i]);
-	if (canonical)
-		return cfg;
-	cfg_free(cfg);
-	return NULL;
+	if (!canonical)
+		ir_internal_error("the control flow is not in canonical form");
+	return cfg;
 }
 
 void cfg_free(struct cfg *cfg)

@@ -60,7 +60,6 @@ struct cfg {
 	GHashTable *nodes;
 };
 
-/* NULL if @function is not in canonical form. */
 struct cfg *cfg_create(LLVMValueRef function);
 void cfg_free(struct cfg *cfg);
 

@@ -276,7 +276,7 @@ static void build_by_state(const struct group *group, uint64_t state_offset, LLV
 static bool shares_rows(const struct kernel *kernel)
 {
 	return kernel->variant_count == 2 && !kernel->has_barriers && !kernel->polls &&
-	       !kernel->uses_sub_groups && !kernel->variants[0].flat;
+	       !kernel->uses_sub_groups;
 }
 
 /* How many items of a row fill chunks of the first variant. */
@@ -400,7 +400,7 @@ static LLVMValueRef first_share(LLVMBuilderRef b, const struct kernel *kernel)
 {
 	LLVMValueRef width = item_group_size(b, kernel, 0),
 		     fits = objects_are_small(b, kernel->variants);
-	LLVMValueRef share = kernel->variants[0].flat ? width : whole_chunks(b, kernel);
+	LLVMValueRef share = whole_chunks(b, kernel);
 
 	if (!shares_rows(kernel))
 		fits = LLVMBuildAnd(b, fits, LLVMBuildICmp(b, LLVMIntEQ, share, width, ""), "");

@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/ir.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 LLVMContextRef ir_context;
+
+_Noreturn void ir_internal_error(const char *message)
+{
+	fprintf(stderr, "internal compiler error: %s\n", message);
+	abort();
+}
 
 void ir_dispose_builder(LLVMBuilderRef *builder)
 {

@@ -12,6 +12,9 @@
 /* mica-cc builds one program and exits, so everything lives in this context. */
 extern LLVMContextRef ir_context;
 
+/* For faults of the compiler itself. */
+_Noreturn void ir_internal_error(const char *message);
+
 enum address_space {
 	SPACE_PRIVATE,
 	SPACE_GLOBAL,

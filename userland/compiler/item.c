@@ -93,8 +93,7 @@ bool item_knows_origin(LLVMValueRef pointer)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
-	return ir_space(pointer) == SPACE_PRIVATE || ir_space(pointer) == SPACE_LOCAL ||
-	       origin_is_known(pointer, seen);
+	return origin_is_known(pointer, seen);
 }
 
 LLVMValueRef item_load_field(LLVMBuilderRef b, enum item_parameter parameter, size_t offset,

@@ -13,6 +13,7 @@
 #include "compiler/polling.h"
 #include "compiler/prepare.h"
 #include "compiler/private.h"
+#include "compiler/shape.h"
 #include "compiler/vectoriser/vectorise.h"
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
@@ -216,8 +217,8 @@ static void build_variants(const struct pipeline *pipeline, struct kernel *kerne
 		if (variant->lanes > 1)
 			vectorise(variant, pipeline->target->isa);
 		/* Nothing needs to back a variant that takes any launch. */
-		if (kernel_has_fixed_groups(kernel) && variant->object_limit == 64 &&
-		    (variant->flat || kernel->info.required_size[0] % variant->lanes == 0))
+		if (kernel_has_fixed_groups(kernel) && variant->object_limit == SHAPE_EXACT &&
+		    kernel->info.required_size[0] % variant->lanes == 0)
 			kernel->variant_count = variant - kernel->variants + 1;
 	}
 	LLVMDeleteFunction(kernel->item);

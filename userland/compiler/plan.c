@@ -203,8 +203,6 @@ static void plan_fixed(struct kernel *kernel, unsigned int lanes, unsigned int n
 		bool flat = size[0] < native;
 
 		add_variant(kernel, native, !flat || items % native, flat);
-		if (!kernel->variants[0].partial)
-			add_variant(kernel, 1, false, false);
 	}
 }
 

@@ -262,19 +262,16 @@ static void keep_values(struct keeper *keeper)
 {
 	struct suspension *suspension = keeper->suspension;
 	struct cfg *cfg = cfg_create(keeper->variant->function);
-	struct shapes *shapes = cfg ? shapes_analyse(cfg, ACROSS_CHUNKS) : NULL;
+	struct shapes *shapes = shapes_analyse(cfg, ACROSS_CHUNKS);
 
-	suspension->in_step = cfg != NULL;
-	for (unsigned int i = 0; cfg && i < suspension->points->len; i++)
+	for (unsigned int i = 0; i < suspension->points->len; i++)
 		suspension->in_step &= all_come_together(
 			cfg, &g_array_index(suspension->points, struct resume_point, i));
 	keeper->shapes = suspension->in_step ? shapes : NULL;
 	recompute_cheap_values(keeper);
 	store_the_rest(keeper);
-	if (cfg) {
-		shapes_free(shapes);
-		cfg_free(cfg);
-	}
+	shapes_free(shapes);
+	cfg_free(cfg);
 }
 
 void suspension_prepare(struct suspension *suspension, struct variant *variant,

@@ -4,8 +4,6 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Object.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "compiler/builtins/builtins.h"
@@ -35,12 +33,6 @@ enum mica_isa target_isa_by_name(const char *name)
 	return 0;
 }
 
-static _Noreturn void internal_error(const char *message)
-{
-	fprintf(stderr, "internal compiler error: %s\n", message);
-	abort();
-}
-
 void target_init(struct target *target, enum mica_isa isa)
 {
 	LLVMTargetRef x86;
@@ -51,7 +43,7 @@ void target_init(struct target *target, enum mica_isa isa)
 	LLVMInitializeX86TargetMC();
 	LLVMInitializeX86AsmPrinter();
 	if (LLVMGetTargetFromTriple(TRIPLE, &x86, &error))
-		internal_error(error);
+		ir_internal_error(error);
 	target->isa = isa;
 	target->machine =
 		LLVMCreateTargetMachine(x86, TRIPLE, levels[isa].cpu, levels[isa].features,
@@ -75,11 +67,11 @@ void target_run_passes(const struct target *target, LLVMModuleRef module, const 
 	char *message;
 
 	if (LLVMVerifyModule(module, LLVMReturnStatusAction, &message))
-		internal_error(message);
+		ir_internal_error(message);
 	LLVMDisposeMessage(message);
 	error = LLVMRunPasses(module, passes, target->machine, options);
 	if (error)
-		internal_error(LLVMGetErrorMessage(error));
+		ir_internal_error(LLVMGetErrorMessage(error));
 	LLVMDisposePassBuilderOptions(options);
 }
 
@@ -154,7 +146,7 @@ GBytes *target_link(const struct target *target, LLVMModuleRef module)
 	LLVMSetSourceFileName(module, TARGET_SOURCE_NAME, strlen(TARGET_SOURCE_NAME));
 	if (LLVMTargetMachineEmitToMemoryBuffer(target->machine, module, LLVMObjectFile, &error,
 						&code))
-		internal_error(error);
+		ir_internal_error(error);
 	if (!needs_libraries(code))
 		argv[G_N_ELEMENTS(argv) - 6] = NULL;
 	memory_file_create(&object, LLVMGetBufferStart(code), LLVMGetBufferSize(code));

@@ -35,8 +35,9 @@ struct vectoriser {
 	unsigned int epoch;
 	/* Instructions that may still be emitted twice to gain a mask-free path. */
 	long copy_budget;
-	/* See struct variant. */
+	/* See struct variant. Sub-groups cannot be run item by item, so a flat variant sets none. */
 	unsigned int object_limit;
+	bool may_limit_objects;
 };
 
 /* values.c: the two forms. */

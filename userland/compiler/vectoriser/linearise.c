@@ -384,6 +384,7 @@ void vectorise(struct variant *variant, enum mica_isa isa)
 		.isa = isa,
 		.slots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.object_limit = SHAPE_EXACT,
+		.may_limit_objects = !variant->flat,
 	};
 	struct level level = { .loop = v.cfg->root };
 	struct summary whole = { 0 };

@@ -395,7 +395,9 @@ static bool describe(const struct vectoriser *v, LLVMValueRef instruction, struc
 		type = bits <= 32 ? ir_int(bits) : LLVMVectorType(ir_int(32), bits / 32);
 	access->instruction = instruction;
 	access->address = ir_address(instruction);
-	access->bounded = item_knows_origin(access->address);
+	access->bounded = ir_space(access->address) == SPACE_PRIVATE ||
+			  ir_space(access->address) == SPACE_LOCAL ||
+			  (v->may_limit_objects && item_knows_origin(access->address));
 	access->type = type;
 	access->element = ir_element_type(type);
 	access->count = ir_element_count(type);

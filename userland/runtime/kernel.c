@@ -114,7 +114,7 @@ uint64_t mica_foreign_extent(const void *address)
 	uintptr_t page = (uintptr_t)address & -(uintptr_t)getpagesize();
 
 	/* An object is mapped throughout, so it ends within any reach that has a hole on both sides. */
-	for (uint64_t reach = 1ULL << 30; reach <= 1ULL << 36; reach *= 4)
+	for (uint64_t reach = 1ULL << 28; reach <= 1ULL << 36; reach *= 4)
 		if (!is_mapped(page, reach) && (page < reach || !is_mapped(page - reach, reach)))
 			return 2 * reach;
 	return UINT64_MAX;

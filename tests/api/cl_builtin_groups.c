@@ -147,6 +147,8 @@ static void sub_groups_know_their_shape_and_ballots(void **state)
 	add_expression(e, INT, "n && sub_group_elect()");
 	add_expression(e, INT, "n ? sub_group_broadcast_first(x) : 9");
 	add_expression(e, INT, "sub_group_clustered_reduce_add(x, 4)");
+	add_expression(e, UINT,
+		       "sub_group_ballot_bit_count(get_sub_group_ge_mask() | (uint4)1 << 20)");
 	evaluate(e);
 	for (size_t i = 0; i < SAMPLES; i++) {
 		struct team team = team_of(i, 16);
@@ -162,6 +164,7 @@ static void sub_groups_know_their_shape_and_ballots(void **state)
 		check_result(e, 5, i, e->n[i] != 0 ? e->x[team.first + __builtin_ctz(ballot)] : 9,
 			     0);
 		check_result(e, 6, i, folded(e, i, 4, REDUCE, ADD, false), 0);
+		check_result(e, 7, i, 16 - lane, 0);
 	}
 	end_evaluation(e);
 }

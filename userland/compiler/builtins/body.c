@@ -56,12 +56,12 @@ LLVMTypeRef parameter_type(const struct parameter *parameter)
 
 LLVMValueRef real_constant(LLVMTypeRef type, double value)
 {
-	LLVMValueRef elements[MAX_WIDTH];
+	LLVMValueRef element = LLVMConstReal(ir_element_type(type), value), elements[MAX_WIDTH];
 	unsigned int width = ir_element_count(type);
 
 	for (unsigned int i = 0; i < width; i++)
-		elements[i] = LLVMConstReal(ir_element_type(type), value);
-	return width > 1 ? LLVMConstVector(elements, width) : elements[0];
+		elements[i] = element;
+	return width > 1 ? LLVMConstVector(elements, width) : element;
 }
 
 uint64_t integer_minimum(unsigned int bits, bool is_signed)

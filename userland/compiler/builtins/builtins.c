@@ -57,21 +57,17 @@ static LLVMValueRef emit_relaxed(const struct body *body)
 }
 
 /* Bring the spellings of one builtin together. Return whether this one asks for speed. */
-static bool normalise_name(char *name)
+static bool normalise_name(char name[MAX_BUILTIN_NAME])
 {
-	char *suffix = strstr(name, "_explicit");
-	const char *rest = name;
+	g_autofree char *original = g_strdup(name);
+	const char *rest = original;
 	bool is_relaxed = skip_prefix(&rest, "native_") || skip_prefix(&rest, "half_");
+	const char *prefix = skip_prefix(&rest, "atom_") ? "atomic_" : "";
 
-	if (suffix && !strcmp(suffix, "_explicit"))
-		*suffix = '\0';
-	if (skip_prefix(&rest, "atom_") && strlen(name) + strlen("ic") < MAX_BUILTIN_NAME) {
-		memmove(name + strlen("atomic_"), rest, strlen(rest) + 1);
-		memcpy(name, "atomic_", strlen("atomic_"));
-		return false;
-	}
+	if (g_str_has_suffix(original, "_explicit"))
+		*strrchr(original, '_') = '\0';
 	skip_prefix(&rest, "intel_");
-	memmove(name, rest, strlen(rest) + 1);
+	g_snprintf(name, MAX_BUILTIN_NAME, "%s%s", prefix, rest);
 	return is_relaxed;
 }
 

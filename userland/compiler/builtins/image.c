@@ -32,8 +32,9 @@ static LLVMValueRef emit_get_dim(struct body *body)
 	static const size_t sizes[] = { FIELD(width), FIELD(height), FIELD(depth) };
 	LLVMValueRef result = LLVMConstNull(body->result);
 
-	for (unsigned int i = 0; i < body->signature.parameters[0].dimensions; i++)
-		result = set_element(body, result, i, load_field(body, sizes[i]));
+	for (unsigned int i = 0; i < G_N_ELEMENTS(sizes); i++)
+		if (i < body->signature.parameters[0].dimensions)
+			result = set_element(body, result, i, load_field(body, sizes[i]));
 	return result;
 }
 

@@ -163,9 +163,9 @@ bool signature_parse(struct signature *signature, const char *symbol)
 		return false;
 	if (!strcmp(parser.at, "v"))
 		return true;
-	while (*parser.at)
+	for (; *parser.at; signature->count++)
 		if (signature->count == MAX_BUILTIN_PARAMETERS ||
-		    !parse_type(&parser, &signature->parameters[signature->count++]))
+		    !parse_type(&parser, &signature->parameters[signature->count]))
 			return false;
 	return true;
 }
@@ -221,9 +221,9 @@ bool signature_matches(const struct signature *signature, const char *pattern)
 {
 	if (signature->count < strcspn(pattern, "|"))
 		return false;
-	for (unsigned int i = 0; i < signature->count; i++) {
+	for (unsigned int i = 0; i < signature->count; i++, pattern++) {
 		pattern += *pattern == '|';
-		if (!*pattern || !parameter_matches(&signature->parameters[i], *pattern++))
+		if (!*pattern || !parameter_matches(&signature->parameters[i], *pattern))
 			return false;
 	}
 	return true;

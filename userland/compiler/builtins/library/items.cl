@@ -75,6 +75,12 @@ static uint4 mask_of(uint lanes)
 	return (uint4)(lanes, 0, 0, 0);
 }
 
+/* The lanes of @mask that a whole sub-group has, even if this one is incomplete. */
+static uint present_lanes(uint4 mask)
+{
+	return mask.x & low_bits(__mica_sub_group_size());
+}
+
 /* Or -1 if there is none. */
 static int highest_lane(uint lanes)
 {
@@ -143,11 +149,6 @@ BUILTIN int sub_group_ballot_bit_extract(uint4 mask, uint index)
 	return word >> index % 32 & 1;
 }
 
-static uint present_lanes(uint4 mask)
-{
-	return mask.x & low_bits(get_sub_group_size());
-}
-
 BUILTIN uint sub_group_ballot_bit_count(uint4 mask)
 {
 	return popcount(present_lanes(mask));
@@ -180,12 +181,12 @@ BUILTIN uint4 get_sub_group_eq_mask(void)
 
 BUILTIN uint4 get_sub_group_ge_mask(void)
 {
-	return mask_of(-own_bit() & low_bits(get_sub_group_size()));
+	return mask_of(present_lanes(-own_bit()));
 }
 
 BUILTIN uint4 get_sub_group_gt_mask(void)
 {
-	return mask_of(-2 * own_bit() & low_bits(get_sub_group_size()));
+	return mask_of(present_lanes(-2 * own_bit()));
 }
 
 BUILTIN uint4 get_sub_group_le_mask(void)

@@ -78,7 +78,7 @@ static void any_choice_gives_every_tile_a_thread_and_a_cpu(void **state)
 	unsigned int seed = 1;
 
 	for (int cpu = 0; cpu < 60; cpu++) {
-		char list[16];
+		char list[32];
 
 		snprintf(list, sizeof(list), "%d-%d\n", cpu / 3 * 3, cpu / 3 * 3 + 2);
 		write_cache_file(cpu, "shared_cpu_list", list);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Building and loading programs with the real mica-cc, inside an application that is in the way. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
 #include <link.h>
@@ -188,8 +189,11 @@ static void more_headers_than_descriptors_can_be_passed(void **state)
 
 static void reap_everything(int number)
 {
+	int saved = errno;
+
 	while (waitpid(-1, NULL, WNOHANG) > 0)
 		continue;
+	errno = saved;
 }
 
 static int is_compiler_library(struct dl_phdr_info *info, size_t size, void *data)
@@ -199,7 +203,7 @@ static int is_compiler_library(struct dl_phdr_info *info, size_t size, void *dat
 
 static void handlers_and_rounding_mode_of_the_host_stay_untouched(void **state)
 {
-	/* A third, rounded down and then up, would end in aa and ab. */
+	/* A third ends in ab when rounded to nearest, and in aa when rounded down. */
 	static const char source[] =
 		"kernel void k(global int *out) { *out = as_int((*out + 1.0f) / 3); }";
 	struct sigaction before[NSIG] = { 0 }, after;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Mapping memory. The host already shares every byte, so a map is a marker. */
+/* Mapping, migrating and acquiring memory. Every byte is shared already, so each is a marker. */
 #ifndef MICA_OPENCL_MAP_H
 #define MICA_OPENCL_MAP_H
 

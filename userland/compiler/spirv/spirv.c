@@ -184,6 +184,15 @@ static bool is_sound(LLVMModuleRef module)
 	return !broken;
 }
 
+/* Names are optional in SPIR-V, but later stages count on them. LLVM makes each one unique. */
+static void give_name(LLVMValueRef value)
+{
+	static const char name[] = "unnamed";
+
+	if (!*ir_name(value))
+		LLVMSetValueName2(value, name, strlen(name));
+}
+
 static bool adapt(LLVMModuleRef module)
 {
 	/* The translator leaves this behind unless an entry point has ContractionOff. */
@@ -194,6 +203,10 @@ static bool adapt(LLVMModuleRef module)
 		fprintf(stderr, "error: the SPIR-V module's addressing model is not Physical64\n");
 		return false;
 	}
+	for_each_global(variable, module)
+		give_name(variable);
+	for_each_function(function, module)
+		give_name(function);
 	spirv_define_deferred(module);
 	for_each_function(function, module)
 		adapt_function(module, function, contracts);

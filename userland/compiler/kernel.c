@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "abi/dispatch.h"
+#include "abi/features.h"
 
 /* Operand @index of the metadata @kind of @function, or NULL. */
 static LLVMValueRef metadata_operand(LLVMValueRef function, const char *kind, unsigned int index)
@@ -77,6 +78,7 @@ static void append_type_hint(GString *text, LLVMValueRef source)
 
 static bool read_attributes(struct kernel *kernel, LLVMValueRef source)
 {
+	static const uint32_t sub_group_sizes[] = { MICA_SUB_GROUP_SIZES };
 	static const char uniform_groups[] = "uniform-work-group-size";
 	uint32_t sub_group = metadata_number(source, "intel_reqd_sub_group_size", 0, 0);
 	LLVMAttributeRef uniform = LLVMGetStringAttributeAtIndex(
@@ -99,8 +101,9 @@ static bool read_attributes(struct kernel *kernel, LLVMValueRef source)
 	}
 	kernel->attributes = g_strchomp(g_string_free(text, false));
 	kernel->info.sub_group_size = sub_group ? sub_group : DEFAULT_SUB_GROUP_SIZE;
-	if (!sub_group || sub_group == 8 || sub_group == 16 || sub_group == 32)
-		return true;
+	for (size_t i = 0; i < G_N_ELEMENTS(sub_group_sizes); i++)
+		if (kernel->info.sub_group_size == sub_group_sizes[i])
+			return true;
 	fprintf(stderr, "error: kernel '%s' requires sub-groups of %u; mica has 8, 16 and 32\n",
 		kernel->name, sub_group);
 	return false;

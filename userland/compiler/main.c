@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "compiler/input.h"
+#include "compiler/link.h"
 #include "compiler/output.h"
 #include "compiler/pipeline.h"
 
@@ -127,7 +128,7 @@ static GBytes *build_executable(struct program *program, LLVMModuleRef module)
 
 		return g_bytes_new_static(text, strlen(text));
 	}
-	program->code = target_link(&target, module);
+	program->code = link_shared_object(&target, module);
 	return program->code ? output_pack(program) : NULL;
 }
 

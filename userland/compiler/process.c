@@ -70,25 +70,48 @@ static pid_t start(const char *const *argv, int input, volatile int *error)
 	return pid;
 }
 
+/* An application that ignores SIGCHLD passes that on, and then no status would be kept. */
+static void keep_child_statuses(void)
+{
+	signal(SIGCHLD, SIG_DFL);
+}
+
+pid_t process_fork(void)
+{
+	pid_t pid;
+
+	keep_child_statuses();
+	pid = fork();
+	if (pid == 0)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return pid;
+}
+
+int process_wait(pid_t pid, const char *name)
+{
+	int status;
+
+	while (waitpid(pid, &status, 0) < 0)
+		if (errno != EINTR)
+			fail("wait for a tool");
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	fprintf(stderr, "error: %s died: %s\n", name, strsignal(WTERMSIG(status)));
+	return -1;
+}
+
 int process_run(const char *const *argv, int input)
 {
 	volatile int error = 0;
-	int status = 0;
+	int status = -1;
 	pid_t pid;
 
-	/* An application that ignores SIGCHLD passes that on, and then no status would be kept. */
-	signal(SIGCHLD, SIG_DFL);
+	keep_child_statuses();
 	pid = start(argv, input, &error);
-	while (pid > 0 && waitpid(pid, &status, 0) < 0)
-		if (errno != EINTR)
-			fail("wait for a tool");
-	if (error) {
-		fprintf(stderr, "error: cannot run %s: %s\n", argv[0], strerror(error));
-		return -1;
-	}
-	if (WIFSIGNALED(status)) {
-		fprintf(stderr, "error: %s died: %s\n", argv[0], strsignal(WTERMSIG(status)));
-		return -1;
-	}
-	return WEXITSTATUS(status);
+	if (pid > 0)
+		status = process_wait(pid, argv[0]);
+	if (!error)
+		return status;
+	fprintf(stderr, "error: cannot run %s: %s\n", argv[0], strerror(error));
+	return -1;
 }

@@ -6,6 +6,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 /* An anonymous file that child processes can open by @path. */
 struct memory_file {
@@ -25,5 +26,10 @@ void memory_file_close(struct memory_file *file);
  * start or what killed it. It dies when we do.
  */
 int process_run(const char *const *argv, int input);
+
+/* fork(), for a child that dies when we do. */
+pid_t process_fork(void);
+/* Return the exit status of the child @pid, or -1 after printing what killed it. */
+int process_wait(pid_t pid, const char *name);
 
 #endif

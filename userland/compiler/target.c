@@ -2,16 +2,13 @@
 #include "compiler/target.h"
 
 #include <llvm-c/Analysis.h>
-#include <llvm-c/Object.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
 #include "compiler/builtins/builtins.h"
-#include "compiler/process.h"
 
 #define TRIPLE "x86_64-unknown-linux-gnu"
-/* This becomes a symbol that is in no section, like an undefined one. */
-#define TARGET_SOURCE_NAME "mica-program"
 
 static const struct {
 	const char *name;
@@ -35,9 +32,12 @@ enum mica_isa target_isa_by_name(const char *name)
 
 void target_init(struct target *target, enum mica_isa isa)
 {
+	/* Below that many blocks CodeGenPrepare starts again after each change, in quadratic time. */
+	static const char *const tuning[] = { "mica-cc", "-cgpp-huge-func=50" };
 	LLVMTargetRef x86;
 	char *error;
 
+	LLVMParseCommandLineOptions(G_N_ELEMENTS(tuning), tuning, NULL);
 	LLVMInitializeX86TargetInfo();
 	LLVMInitializeX86Target();
 	LLVMInitializeX86TargetMC();
@@ -110,52 +110,4 @@ void target_describe_functions(const struct target *target, LLVMModuleRef module
 		ir_add_attribute(function, LLVMAttributeFunctionIndex, "uwtable", 2);
 		add_string_attribute(function, "no-trapping-math", "true");
 	}
-}
-
-/* The linker takes longer to read the libraries than to do the rest. */
-static bool needs_libraries(LLVMMemoryBufferRef code)
-{
-	LLVMBinaryRef object = LLVMCreateBinary(code, ir_context, NULL);
-	LLVMSymbolIteratorRef symbol = LLVMObjectFileCopySymbolIterator(object);
-	LLVMSectionIteratorRef section = LLVMObjectFileCopySectionIterator(object);
-	bool undefined = false;
-
-	for (; !LLVMObjectFileIsSymbolIteratorAtEnd(object, symbol); LLVMMoveToNextSymbol(symbol)) {
-		LLVMMoveToContainingSection(section, symbol);
-		undefined |= LLVMObjectFileIsSectionIteratorAtEnd(object, section) &&
-			     strcmp(LLVMGetSymbolName(symbol), TARGET_SOURCE_NAME) != 0;
-	}
-	LLVMDisposeSectionIterator(section);
-	LLVMDisposeSymbolIterator(symbol);
-	LLVMDisposeBinary(object);
-	return undefined;
-}
-
-GBytes *target_link(const struct target *target, LLVMModuleRef module)
-{
-	struct memory_file object, shared;
-	const char *argv[] = { "ld", "-shared", "-Bsymbolic", "--eh-frame-hdr", "--no-undefined",
-			       "-znoseparate-code", "-o", shared.path, object.path,
-			       /* The rest is left out if nothing needs it. */
-			       "--as-needed", "-l:libsleef.so.3", "-l:libm.so.6",
-			       "-l:libgcc_s.so.1", "-l:libc.so.6", NULL };
-	LLVMMemoryBufferRef code;
-	char *error;
-	int status;
-
-	LLVMSetSourceFileName(module, TARGET_SOURCE_NAME, strlen(TARGET_SOURCE_NAME));
-	if (LLVMTargetMachineEmitToMemoryBuffer(target->machine, module, LLVMObjectFile, &error,
-						&code))
-		ir_internal_error(error);
-	if (!needs_libraries(code))
-		argv[G_N_ELEMENTS(argv) - 6] = NULL;
-	memory_file_create(&object, LLVMGetBufferStart(code), LLVMGetBufferSize(code));
-	LLVMDisposeMemoryBuffer(code);
-	memory_file_create(&shared, NULL, 0);
-	status = process_run(argv, -1);
-	memory_file_close(&object);
-	if (status == 0)
-		return memory_file_finish(&shared);
-	memory_file_close(&shared);
-	return NULL;
 }

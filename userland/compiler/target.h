@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The x86-64 back end: LLVM's passes and code generator, and the linker. */
+/* The x86-64 back end: its instruction sets, and LLVM's passes tuned for them. */
 #ifndef MICA_COMPILER_TARGET_H
 #define MICA_COMPILER_TARGET_H
 
@@ -22,7 +22,5 @@ void target_adopt(const struct target *target, LLVMModuleRef module);
 void target_run_passes(const struct target *target, LLVMModuleRef module, const char *passes);
 /* Tell the passes and the code generator how to treat the functions of @module. */
 void target_describe_functions(const struct target *target, LLVMModuleRef module);
-/* A shared object, or NULL after printing why not. */
-GBytes *target_link(const struct target *target, LLVMModuleRef module);
 
 #endif

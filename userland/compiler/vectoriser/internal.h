@@ -29,6 +29,8 @@ struct vectoriser {
 	LLVMValueRef mask;
 	/* The mask that the chunk starts with. Its lanes are the first ones. */
 	LLVMValueRef entry_mask;
+	/* Whether the code at hand should be short rather than fast. */
+	bool terse;
 	/* Each value of the item function to its struct slot. */
 	GHashTable *slots;
 	/* Counts emitted blocks: a form that was made in this one can be used directly. */
@@ -88,6 +90,9 @@ LLVMValueRef first_lane(const struct vectoriser *v);
 LLVMValueRef last_lane(const struct vectoriser *v);
 /* Emit @instruction once for each active lane, in ascending order. Return its wide form, if any. */
 LLVMValueRef replicate(struct vectoriser *v, LLVMValueRef instruction);
+
+/* The same, without unrolling where all lanes are active. */
+LLVMValueRef replicate_in_a_loop(struct vectoriser *v, LLVMValueRef instruction);
 
 /* if (condition) fast else slow, where both sides may give a value. */
 struct choice {

@@ -84,7 +84,7 @@ static void loop_over_lanes(struct vectoriser *v, LLVMValueRef instruction, LLVM
 	LLVMPositionBuilderAtEnd(v->b, done);
 }
 
-LLVMValueRef replicate(struct vectoriser *v, LLVMValueRef instruction)
+static LLVMValueRef emit_for_lanes(struct vectoriser *v, LLVMValueRef instruction, bool looped)
 {
 	LLVMValueRef result = NULL;
 
@@ -94,12 +94,22 @@ LLVMValueRef replicate(struct vectoriser *v, LLVMValueRef instruction)
 		result = ir_variable(v->b, type);
 		LLVMBuildStore(v->b, LLVMConstNull(type), result);
 	}
-	if (v->mask)
+	if (looped)
 		loop_over_lanes(v, instruction, result);
 	else
 		for (unsigned int lane = 0; lane < v->lanes; lane++)
 			emit_for_lane(v, instruction, ir_i32(lane), result);
 	return result ? ir_read(v->b, result) : NULL;
+}
+
+LLVMValueRef replicate(struct vectoriser *v, LLVMValueRef instruction)
+{
+	return emit_for_lanes(v, instruction, v->mask != NULL);
+}
+
+LLVMValueRef replicate_in_a_loop(struct vectoriser *v, LLVMValueRef instruction)
+{
+	return emit_for_lanes(v, instruction, true);
 }
 
 void choice_begin(const struct vectoriser *v, struct choice *choice, LLVMValueRef condition)

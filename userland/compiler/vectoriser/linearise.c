@@ -19,6 +19,8 @@
 /* A block of at most this many pure instructions is cheaper to run than to test. */
 #define UNGUARDED_SIZE 16
 #define BASE_COPY_BUDGET 600
+/* In a kernel of more instructions than this, build time outweighs the cost of short code. */
+#define TERSE_SIZE 2000
 
 /* The loop being emitted, or the function. */
 struct level {
@@ -278,6 +280,7 @@ static void emit_divergent_branch(struct vectoriser *v, struct scope *scope,
 {
 	g_autoptr(GPtrArray) nodes = cfg_region(branch);
 	LLVMValueRef condition = condition_of(branch);
+	bool terse = v->terse;
 
 	/* With nothing in between, as at the end of a loop, the tests cost no copy. */
 	if (!scope->mask && ((!nodes->len && !branch->post_dominator) || worth_a_copy(v, nodes))) {
@@ -285,10 +288,13 @@ static void emit_divergent_branch(struct vectoriser *v, struct scope *scope,
 
 		emit_jump_if(v, scope, branch, 0, agreement_test(v, condition, true));
 		last = emit_jump_if(v, scope, branch, 1, agreement_test(v, condition, false));
-		if (agreement_is_scalar(v, condition))
+		if (agreement_is_scalar(v, condition)) {
 			ir_expect_true(last);
+			v->terse = true;
+		}
 	}
 	emit_region(v, scope, branch, nodes, emitted);
+	v->terse = terse;
 }
 
 static void emit_body(struct vectoriser *v, const struct level *level, LLVMValueRef mask)
@@ -393,6 +399,7 @@ void vectorise(struct variant *variant, enum mica_isa isa)
 	for (unsigned int i = 0; i < level.loop->nodes->len; i++)
 		summarise(&v, level.loop->nodes->pdata[i], &whole);
 	v.copy_budget = BASE_COPY_BUDGET + whole.size;
+	v.terse = whole.size > TERSE_SIZE;
 
 	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, chunk, "entry"));
 	for (unsigned int i = 0; i < ITEM_PARAMETERS; i++)

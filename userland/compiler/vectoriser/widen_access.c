@@ -129,7 +129,7 @@ static LLVMValueRef move_run(const struct vectoriser *v, const struct access *ac
 
 static LLVMValueRef move_in_a_loop(struct vectoriser *v, const struct access *access)
 {
-	LLVMValueRef wide = replicate(v, access->instruction);
+	LLVMValueRef wide = replicate_in_a_loop(v, access->instruction);
 
 	return wide ? wide_bitcast(v, wide, LLVMTypeOf(access->instruction), access->type) : NULL;
 }
@@ -263,13 +263,16 @@ static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *ac
  */
 static LLVMValueRef move_scattered(struct vectoriser *v, const struct access *access, bool rare)
 {
-	enum mica_isa needed = rare && !access->stored ? MICA_ISA_AVX2 : MICA_ISA_AVX512;
+	enum mica_isa needed =
+		(rare || v->terse) && !access->stored ? MICA_ISA_AVX2 : MICA_ISA_AVX512;
 	bool in_hardware = v->isa >= needed && access->count == 1 && access->element_bytes >= 4;
 
 	/* Scalar addresses that need no extracting are quicker than the instruction. */
 	if (in_hardware && (v->mask || !shape_is_trusted(shape_of(v->shapes, access->address))))
 		return move_masked(v, access, access->stored, wide_form(v, access->address),
 				   mask_or_all(v, v->mask));
+	if ((rare || (v->mask && v->terse)) && access->count == 1 && (access->stored || v->mask))
+		return move_in_a_loop(v, access);
 	return move_each_lane(v, access);
 }
 
@@ -356,7 +359,7 @@ static LLVMValueRef move(struct vectoriser *v, const struct access *access)
 		       shape.stride / access->bytes <= MAX_LOADED_STRIDE;
 	LLVMValueRef first;
 
-	if (shape.irregular)
+	if (shape.irregular || (v->terse && v->mask && !shape_is_trusted(shape)))
 		return move_scattered(v, access, false);
 	if (!access->bounded && !shape_is_exact(shape))
 		shape.bits = 0;

@@ -23,6 +23,7 @@ BELOW: dict[str, list[str]] = {
     "tools": ["userland/runtime"],
     "examples": [],
     "tests": ["uapi"],
+    "tests/vm": ["tests", "userland/batch"],
     "tests/unit": ["tests", "tools", "userland/compiler", "userland/opencl", "userland/level_zero"],
 }
 # Public headers, which applications and tests include as the driver does.

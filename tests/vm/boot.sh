@@ -1,0 +1,66 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# boot.sh DIRECTORY COMMAND...: run COMMAND as root in a QEMU guest, in the current directory, and
+# show its output. DIRECTORY is a kernel's folder under build/vm, where the kernel's messages are
+# left in console.log. The guest has no network and cannot write to the host. Fails unless COMMAND
+# succeeded and the kernel reported no trouble.
+
+set -euo pipefail
+
+directory=$1
+shift
+console=$directory/console.log
+success="mica-vm: the command succeeded"
+trouble='WARNING:|BUG[: ]|Oops|Call Trace|Kernel panic|UBSAN|kmemleak: .* suspected|\*ERROR\*'
+checks="slub_debug=FZPU page_poison=1 kfence.sample_interval=10 preempt=full panic_on_warn=1 oops=panic"
+# The guest reads the host's TSC, and on a busy host it would get the rate wrong and hang.
+tsc_khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
+clock="tsc=reliable tsc_early_khz=$tsc_khz no_timer_check"
+
+machine=(qemu-system-x86_64 -M q35 -smp 2 -m 3G -nodefaults -nic none -display none -no-reboot
+	-kernel "$directory/kernel/vmlinuz")
+kvm=(-accel kvm -cpu host)
+tcg=(-accel "tcg,thread=multi" -cpu "max,-la57")
+
+# A nested KVM may open and then never run. A kernel without a root panics, and QEMU ends.
+kvm_works() {
+	[ -w /dev/kvm ] && timeout 5 "${machine[@]}" "${kvm[@]}" -append panic=-1 2>/dev/null
+}
+
+case ${VM_ACCEL:-auto} in
+auto) if kvm_works; then machine+=("${kvm[@]}"); else machine+=("${tcg[@]}"); fi ;;
+kvm) machine+=("${kvm[@]}") ;;
+tcg) machine+=("${tcg[@]}") ;;
+*) echo "VM_ACCEL=$VM_ACCEL is wrong: expected auto, kvm or tcg" >&2 && exit 2 ;;
+esac
+
+cat >"$directory/initramfs/guest-command" <<-END
+	export PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/run/home TMPDIR=/run/tmp
+	mkdir -m 1777 \$HOME \$TMPDIR /dev/shm
+	ln -s /proc/self/fd /dev/fd
+	mount -t debugfs debugfs /sys/kernel/debug
+	mount -t tracefs tracefs /sys/kernel/tracing
+	mount -t cgroup2 cgroup2 /sys/fs/cgroup
+	stty -F /dev/ttyS1 raw 115200
+	cd ${PWD@Q} && ${*@Q} </dev/null >/dev/ttyS1 2>&1 && echo "$success" >/dev/kmsg
+	stty -F /dev/ttyS1 drain raw
+	busybox reboot -f
+END
+(cd "$directory/initramfs" && find . | cpio --quiet -o -H newc) >"$directory/initramfs.cpio"
+
+"${machine[@]}" -initrd "$directory/initramfs.cpio" \
+	-append "console=ttyS0 loglevel=5 panic=-1 mitigations=off $clock $checks" \
+	-virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \
+	-serial "file:$console" -serial stdio </dev/null
+
+if grep -Eq "$trouble" "$console"; then
+	echo "# The kernel reported trouble, in $console:"
+	grep -E -m 1 -B 5 -A 80 "$trouble" "$console" | sed 's/^/# /'
+	exit 1
+fi
+if ! grep -q "$success" "$console"; then
+	echo "# The command failed, or the guest stopped early. The end of $console:"
+	tail -n 20 "$console" | sed 's/^/# /'
+	exit 1
+fi

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: MIT
+# The module's tests, which run in QEMU guests. Each kernel has a folder $(VM)/KERNEL, and a program
+# $(VM)/vm-KERNEL that boots it and prints TAP.
+
+VM := $(BUILD)/vm
+VM_TIMEOUT_S := 1200
+VM_DEBUG_TIMEOUT_S := 5400
+VM_STOCK_TESTS := $(VM)/vm-6.1@$(VM_TIMEOUT_S) $(VM)/vm-6.12@$(VM_TIMEOUT_S)
+
+TESTS += $(VM_STOCK_TESTS)
+LINTERS += lint-kernel
+
+.PHONY: run-test-vm run-test-vm-debug lint-kernel
+.SECONDARY:
+
+# Links into the cache of kernels.sh, which the test runner's environment hides.
+$(VM)/%/kernel: | $(VM)/%/.
+	target=$$(tests/vm/kernels.sh $*) && ln -sfn "$$target" $@
+
+$(VM)/debug/kernel: tests/vm/debug.config
+
+$(VM)/%/.:
+	@mkdir -p $@
+
+$(VM)/%/initramfs/init: tests/vm/initramfs.sh tests/vm/init.sh | $(VM)/%/kernel
+	tests/vm/initramfs.sh $(VM)/$*/kernel $(@D)
+
+$(VM)/%/dkms.log: $(MODULE_SOURCES) kmod/60-mica.rules tests/vm/dkms.sh | $(VM)/%/initramfs/init
+	@$(MAKE) -s install-module-source DESTDIR=$(@D)/source
+	tests/vm/dkms.sh $(@D) $(VERSION)
+
+# kselftests. Their harness comes from the kernel's source, and is no part of this tree.
+SELFTEST_SOURCES := $(filter-out %/compat32_client.c,$(wildcard tests/selftests/*.c))
+SELFTESTS := $(SELFTEST_SOURCES:tests/selftests/%.c=$(VM)/selftests/%)
+SELFTEST_CLIENT := $(call objects,$(wildcard tests/selftests/client/*.c))
+SELFTEST_OBJECTS := $(call objects,$(SELFTEST_SOURCES) tests/vm/transport.c) $(SELFTEST_CLIENT)
+
+$(SELFTEST_OBJECTS): MICA_CPPFLAGS += -isystem $(VM)/scripts/kernel/tools/testing/selftests
+$(SELFTEST_OBJECTS): MICA_CPPFLAGS += $(shell pkg-config --cflags libdrm)
+$(SELFTEST_OBJECTS): | $(VM)/scripts/kernel
+
+$(SELFTESTS): $(VM)/selftests/%: $(BUILD)/obj/tests/selftests/%.o $(SELFTEST_CLIENT)
+	$(call link_test,-ldrm -luring)
+
+# It has no C library, so it needs no 32-bit packages.
+TIDY_EXCLUDE += tests/selftests/compat32_client.c
+$(VM)/selftests/compat32_client: tests/selftests/compat32_client.c $(wildcard uapi/*.h)
+	@mkdir -p $(@D)
+	$(CC) -m32 -O2 -Wall -Wpadded -Werror -ffreestanding -fno-stack-protector -fno-pie -nostdlib \
+		-static -I. -idirafter /usr/include/x86_64-linux-gnu $< -o $@
+
+$(VM)/selftests/compat32: | $(VM)/selftests/compat32_client
+
+$(VM)/transport: $(BUILD)/obj/tests/vm/transport.o $(LIBMICA_ARCHIVE)
+	$(call link_test,$(LIBMICA_LIBS))
+
+$(VM)/launch: $(BUILD)/obj/tests/vm/launch.o $(API_HARNESS)
+	$(call link_test,$(API_LIBS))
+
+VM_PROGRAMS := $(SELFTESTS) $(VM)/transport $(BUILD)/tests/device $(VM)/launch $(API_TESTS)
+
+# Under emulation the compiler takes seconds for each program. So everything that compiles runs on
+# the host first, for the guest's instruction set, and the guests start with that cache. Whether it
+# passes here is for the other tests to say.
+$(VM)/cache.log: $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc $(API_TESTS) $(VM)/launch
+	@echo "Warming the guests' program cache"
+	@mkdir -p $(VM)/cache
+	@printf '%s\n' $(API_TESTS) $(VM)/launch clinfo clblast_test_xaxpy | \
+		XDG_CACHE_HOME=$(abspath $(VM)/cache) MICA_BUILD=$(abspath $(BUILD)) \
+		MICA_DEVICE=embedded MICA_ISA=avx2 \
+		xargs -n 1 -P $$(nproc) timeout 300 $(BUILD)/bin/mica run >$@ 2>&1 || :
+
+$(VM)/vm-%: $(VM)/%/dkms.log $(VM)/cache.log $(VM_PROGRAMS) tests/vm/build.mk
+	@printf '#!/bin/sh\nexec %s\n' "tests/vm/boot.sh $(VM)/$* tests/vm/guest.sh \
+		$(abspath $(BUILD) $(VM)/$*) $(VERSION) $(abspath $(VM_PROGRAMS))" >$@
+	@chmod +x $@
+
+run-test-vm: $(VM)/vm-6.1 $(VM)/vm-6.12
+	@$(RUN_TESTS) $(VM_STOCK_TESTS)
+
+run-test-vm-debug: $(VM)/vm-debug
+	@$(RUN_TESTS) $<@$(VM_DEBUG_TIMEOUT_S)
+
+CHECKPATCH := $(VM)/scripts/kernel/scripts/checkpatch.pl --no-tree --terse --no-summary --show-types
+# checkpatch does not know macros that expand a table, and expects no tests of the kernel's version.
+TABLE_SOURCES := $(wildcard uapi/*.h kmod/streamer/command_table.* kmod/streamer/freestanding.h)
+
+lint-kernel: | $(VM)/scripts/kernel $(VM)/6.12/kernel
+	$(CHECKPATCH) --file $(filter-out $(TABLE_SOURCES) kmod/compat.h,$(filter %.c %.h,$(MODULE_SOURCES)))
+	$(CHECKPATCH) --ignore COMPLEX_MACRO,MACRO_ARG_UNUSED,BRACKET_SPACE --file $(TABLE_SOURCES)
+	$(CHECKPATCH) --ignore LINUX_VERSION_CODE,CONSTANT_COMPARISON --file kmod/compat.h
+	@$(call copy_module_sources,$(VM)/sparse)
+	$(call kbuild,$(VM)/6.12/kernel/lib/modules/*/build,$(VM)/sparse) -s W=1 C=2 \
+		KCFLAGS=-Werror CF=-Wsparse-error mica.o

@@ -1,0 +1,109 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Provide what the module is built and tested against, and print its directory:
+#
+#   kernels.sh 6.1|6.12   Debian's kernel of that series
+#   kernels.sh debug      Debian's 6.12 source, built with debug.config
+#   kernels.sh scripts    the kselftest headers and checkpatch from that source
+#
+# A kernel's directory holds vmlinuz, and lib/modules/RELEASE with a link "build" to its headers.
+# Packages are unpacked, never installed, so this needs no root and leaves the boot menu alone.
+# Everything is kept under XDG_CACHE_HOME: only the first call needs Debian's archive.
+
+set -euo pipefail
+
+here=$(dirname "$(readlink -f "$0")")
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/mica-vm
+
+fail() {
+	echo "kernels.sh: $*" >&2
+	exit 1
+}
+
+# The direct dependencies of package $1 whose names match $2.
+dependencies() {
+	apt-cache depends "$1" 2>/dev/null | sed -n 's/^ *|\?Depends: //p' | grep -E "$2" ||
+		fail "apt knows no $1 that depends on $2: run 'apt-get update' on Debian 12"
+}
+
+# Unpack the packages $2... into directory $1.
+unpack() {
+	local root=$1 package
+	shift
+	rm -rf "$root"
+	mkdir -p "$root/debs"
+	(cd "$root/debs" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@")
+	for package in "$root"/debs/*.deb; do
+		dpkg-deb -x "$package" "$root"
+	done
+	rm -r "$root/debs"
+}
+
+# Unpack the kernel source, or only the paths $2..., into directory $1.
+unpack_source() {
+	local root=$1
+	shift
+	unpack "$root/package" linux-source-6.12
+	tar -I 'xz -T0' -xf "$root/package/usr/src/linux-source-6.12.tar.xz" -C "$root" \
+		--strip-components=1 "${@/#/linux-source-6.12/}"
+	rm -r "$root/package"
+}
+
+provide_stock() {
+	local root=$1 headers release packages
+	headers=$(dependencies "$2" '^linux-headers-')
+	release=${headers#linux-headers-}
+	packages=$(dependencies "$headers" '^linux-(headers|kbuild)-')
+	# shellcheck disable=SC2086 # one word per package
+	unpack "$root" "linux-image-$release" "$headers" $packages
+
+	mv "$root/boot/vmlinuz-$release" "$root/vmlinuz"
+	[ -d "$root/lib" ] || ln -s usr/lib "$root/lib"
+	ln -sfn "$root/usr/src/$headers" "$root/lib/modules/$release/build"
+	rm -f "$root/lib/modules/$release/source"
+	sed -i "s|/usr/src/|$root/usr/src/|" "$root/usr/src/$headers/Makefile"
+	PATH=$PATH:/usr/sbin:/sbin depmod -b "$root" "$release"
+}
+
+provide_debug() {
+	local root=$1 tree=$1/linux missing
+	# An interrupted build, or one with an older configuration, goes on from where it was.
+	if [ ! -e "$tree/.config" ]; then
+		unpack_source "$tree"
+	fi
+	make -s -C "$tree" KCONFIG_ALLCONFIG="$here/debug.config" allnoconfig
+	missing=$(grep '^CONFIG_' "$here/debug.config" | grep -vxFf "$tree/.config") &&
+		fail "the kernel's configuration dropped:" "$missing"
+	echo "Building the debug kernel, once; this takes 10 to 20 minutes on two cores"
+	make -s -C "$tree" -j"$(nproc)" bzImage modules
+	make -s -C "$tree" INSTALL_MOD_PATH="$root" modules_install
+	cp "$tree/arch/x86/boot/bzImage" "$root/vmlinuz"
+}
+
+provide_scripts() {
+	unpack_source "$1" tools/testing/selftests/kselftest{,_harness}.h \
+		scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
+}
+
+stamp=complete
+case ${1:-} in
+6.1) recipe=(provide_stock linux-headers-amd64) ;;
+6.12) recipe=(provide_stock linux-headers-6.12-amd64) ;;
+debug) recipe=(provide_debug) stamp=complete-$(cksum <"$here/debug.config" | cut -d' ' -f1) ;;
+scripts) recipe=(provide_scripts) ;;
+*) fail "expected 6.1, 6.12, debug or scripts, not '${1:-}'" ;;
+esac
+
+root=$cache/$1
+mkdir -p "$cache"
+exec 9>"$root.lock"
+flock 9
+if [ ! -e "$root/$stamp" ]; then
+	rm -f "$root"/complete*
+	# A calling make's variables and job server mean nothing to the kernel's build.
+	unset MAKEFLAGS MFLAGS MAKELEVEL CC CFLAGS
+	"${recipe[0]}" "$root" "${recipe[@]:1}" >&2
+	touch "$root/$stamp"
+fi
+echo "$root"

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT
+/* An OpenCL launch on the module: its result, and its price in system calls. */
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tests/api/harness/opencl.h"
+
+#define ITEMS 64
+#define LAUNCHES 101
+#define MOST_SYSTEM_CALLS 3
+
+static const char source[] = "kernel void add(global int *sums)"
+			     "{ sums[get_global_id(0)] += get_global_id(0); }";
+
+static int counter = -1;
+
+/* Count the system calls of this thread and of all that it starts from now on. Needs root. */
+static int open_counter(void)
+{
+	struct perf_event_attr event = { .type = PERF_TYPE_TRACEPOINT,
+					 .size = sizeof(event),
+					 .inherit = 1 };
+	FILE *id = fopen("/sys/kernel/tracing/events/raw_syscalls/sys_enter/id", "re");
+	char text[16] = "";
+
+	if (!id)
+		return -1;
+	if (fgets(text, sizeof(text), id))
+		event.config = strtoul(text, NULL, 10);
+	fclose(id);
+	return (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static uint64_t read_counter(void)
+{
+	uint64_t count;
+
+	assert_int_equal(read(counter, &count, sizeof(count)), sizeof(count));
+	return count;
+}
+
+static void launch_gives_the_right_result(void **state)
+{
+	cl_kernel kernel = build_kernel(source, "", "add");
+	cl_mem buffer = make_buffer(ITEMS * sizeof(int), NULL);
+	int sums[ITEMS];
+
+	set_argument(kernel, 0, buffer);
+	run_kernel(kernel, ITEMS, 0);
+	run_kernel(kernel, ITEMS, 0);
+	read_buffer(buffer, sums, sizeof(sums));
+	for (int i = 0; i < ITEMS; i++)
+		assert_int_equal(sums[i], 2 * i);
+	assert_cl(clReleaseKernel(kernel));
+	assert_cl(clReleaseMemObject(buffer));
+}
+
+/* Now and then a launch also needs memory, or meets a thread that was preempted: most must not. */
+static void launch_and_finish_take_three_system_calls(void **state)
+{
+	cl_kernel kernel = build_kernel(source, "", "add");
+	cl_mem buffer = make_buffer(ITEMS * sizeof(int), NULL);
+	const size_t items = ITEMS;
+	int within = 0;
+	uint64_t all = 0;
+
+	set_argument(kernel, 0, buffer);
+	for (int i = 0; i < LAUNCHES; i++) {
+		uint64_t before = read_counter(), calls;
+
+		assert_cl(clEnqueueNDRangeKernel(cl.queue, kernel, 1, NULL, &items, NULL, 0, NULL,
+						 NULL));
+		assert_cl(clFinish(cl.queue));
+		calls = read_counter() - before - 1;
+		assert_true(calls > 0);
+		within += calls <= MOST_SYSTEM_CALLS;
+		all += calls;
+	}
+	printf("# note: %.2f system calls for a launch and a finish, at most %d in %d of %d\n",
+	       (double)all / LAUNCHES, MOST_SYSTEM_CALLS, within, LAUNCHES);
+	assert_in_range(within, LAUNCHES / 2 + 1, LAUNCHES);
+	assert_cl(clReleaseKernel(kernel));
+	assert_cl(clReleaseMemObject(buffer));
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(launch_gives_the_right_result),
+		cmocka_unit_test(launch_and_finish_take_three_system_calls),
+	};
+
+	/* Outside the guest this program only warms the cache. */
+	if (!access("/dev/dri/mica", F_OK))
+		counter = open_counter();
+	return run_opencl_tests(tests, argc, argv);
+}

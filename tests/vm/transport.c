@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+/* What the drm transport adds to the ioctls, where io_uring is allowed and where it is forbidden. */
+#include <glob.h>
+#include <kselftest_harness.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <semaphore.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "batch/mi.h"
+
+#define PATIENCE_S 25
+
+FIXTURE(transport)
+{
+	struct device *device, *other;
+	struct batch_pool *pool;
+	struct batch batch;
+	struct hw_context *context;
+	struct bo *data;
+	sem_t ring_changes;
+};
+
+FIXTURE_VARIANT(transport)
+{
+	bool forbid_io_uring;
+};
+
+FIXTURE_VARIANT_ADD(transport, io_uring){ .forbid_io_uring = false };
+FIXTURE_VARIANT_ADD(transport, poll){ .forbid_io_uring = true };
+
+/* As the default profile of a container does. */
+static int forbid_io_uring(void)
+{
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_io_uring_setup, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+		     &(struct sock_fprog){ ARRAY_SIZE(filter), filter });
+}
+
+static bool has_io_uring_open(void)
+{
+	bool found = false;
+	glob_t links;
+
+	glob("/proc/self/fd/*", 0, NULL, &links);
+	for (size_t i = 0; i < links.gl_pathc; i++) {
+		char target[64] = "";
+
+		found |= readlink(links.gl_pathv[i], target, sizeof(target) - 1) > 0 &&
+			 strstr(target, "io_uring");
+	}
+	globfree(&links);
+	return found;
+}
+
+static void count_change(void *changes)
+{
+	sem_post(changes);
+}
+
+FIXTURE_SETUP(transport)
+{
+	const struct hw_context_config config = { .ring_changed = count_change,
+						  .data = &self->ring_changes };
+	char error[256];
+
+	if (variant->forbid_io_uring)
+		ASSERT_EQ(0, forbid_io_uring());
+	self->device = device_open(DEVICE_AUTO, NULL, error, sizeof(error));
+	self->other = device_open(DEVICE_DRM, NULL, error, sizeof(error));
+	ASSERT_TRUE(self->device && self->other) TH_LOG("%s", error);
+	ASSERT_STREQ("drm", self->device->name);
+
+	sem_init(&self->ring_changes, 0, 0);
+	ASSERT_EQ(0, hw_context_create(self->device, &config, &self->context));
+	ASSERT_EQ(0, bo_create(self->device, 1, BO_SHAREABLE, &self->data));
+	self->pool = batch_pool_create(self->device);
+	batch_init(&self->batch, self->pool);
+}
+
+FIXTURE_TEARDOWN(transport)
+{
+	hw_context_destroy(self->context);
+	batch_finish(&self->batch);
+	batch_pool_destroy(self->pool);
+	bo_destroy(self->data);
+	device_close(self->device);
+	device_close(self->other);
+}
+
+TEST_F(transport, ring_changed_by_another_file_reaches_its_context)
+{
+	struct timespec deadline = { .tv_sec = time(NULL) + PATIENCE_S };
+	struct bo *shared;
+
+	ASSERT_EQ(0, bo_import(self->other, bo_export(self->data), 0, &shared));
+	for (uint32_t round = 1; round <= 20; round++) {
+		mi_semaphore_wait(&self->batch, self->data->map, MI_EQUAL, round);
+		emit_copy(&self->batch, &(struct mica_copy){}, 0);
+		ASSERT_EQ(0, batch_submit(&self->batch, self->context, &(struct submission){}));
+		while (!sem_trywait(&self->ring_changes))
+			continue;
+
+		*(uint32_t *)shared->map = round;
+		ASSERT_EQ(0, device_doorbell(self->other, shared->map, sizeof(round)));
+		do {
+			ASSERT_EQ(0, sem_timedwait(&self->ring_changes, &deadline));
+		} while (__atomic_load_n(&self->context->ring->published, __ATOMIC_ACQUIRE) <
+			 round);
+	}
+	EXPECT_EQ(!variant->forbid_io_uring, has_io_uring_open());
+	bo_destroy(shared);
+}
+
+TEST_F(transport, sync_files_go_in_and_out)
+{
+	const struct memory_fence stored = { self->data->map, 2, 4, MI_EQUAL, self->context };
+	struct pollfd gate = { .events = POLLIN };
+	struct hw_context *fenced;
+	struct batch gate_batch;
+
+	ASSERT_EQ(0, hw_context_create(self->device, &(struct hw_context_config){ .fenced = true },
+				       &fenced));
+	batch_init(&gate_batch, self->pool);
+	mi_semaphore_wait(&gate_batch, self->data->map, MI_EQUAL, 1);
+	ASSERT_EQ(0,
+		  batch_submit(&gate_batch, fenced, &(struct submission){ .signal_fd = &gate.fd }));
+
+	mi_store_dword(&self->batch, self->data->map, 2);
+	EXPECT_EQ(-EINVAL, batch_submit(&self->batch, self->context,
+					&(struct submission){ .wait_fds = (int[]){ STDIN_FILENO },
+							      .wait_count = 1 }));
+	ASSERT_EQ(0, batch_submit(&self->batch, self->context,
+				  &(struct submission){ .wait_fds = &gate.fd, .wait_count = 1 }));
+	EXPECT_EQ(-ETIME, device_wait(self->device, &stored, 1, 10000000));
+	EXPECT_EQ(0, poll(&gate, 1, 0));
+
+	*(uint32_t *)self->data->map = 1;
+	EXPECT_EQ(0, device_wait(self->device, &stored, 1, DEVICE_FOREVER));
+	EXPECT_EQ(1, poll(&gate, 1, 0));
+	hw_context_destroy(fenced);
+	batch_finish(&gate_batch);
+}
+
+TEST_F(transport, buffer_keeps_its_handle_when_an_import_of_it_goes)
+{
+	struct bo *import;
+
+	*(uint32_t *)self->data->map = 5;
+	ASSERT_EQ(0, bo_import(self->device, bo_export(self->data), 0, &import));
+	EXPECT_EQ(5, *(uint32_t *)import->map);
+	bo_destroy(import);
+	EXPECT_GE(bo_export(self->data), 0);
+	EXPECT_EQ(-EINVAL, bo_import(self->device, STDIN_FILENO, 0, &import));
+}
+
+TEST_F(transport, fault_reaches_the_caller)
+{
+	const struct memory_fence never = { self->data->map, 1, 4, MI_EQUAL, self->context };
+	struct mica_fault fault;
+
+	mi_store_dword(&self->batch, &fault, 1);
+	ASSERT_EQ(0, batch_submit(&self->batch, self->context, &(struct submission){}));
+	EXPECT_EQ(0, sem_trywait(&self->ring_changes));
+	EXPECT_EQ(-EIO, device_wait(self->device, &never, 1, DEVICE_FOREVER));
+	ASSERT_EQ(0, hw_context_fault(self->context, &fault));
+	EXPECT_EQ(MICA_FAULT_UNBOUND, fault.cause);
+	EXPECT_EQ((uintptr_t)&fault, fault.detail);
+}
+
+TEST_HARNESS_MAIN

@@ -7,18 +7,39 @@
 
 #define REGISTER_WORDS 8
 
+static LLVMValueRef define_one_by_one(LLVMModuleRef module, const char *name, LLVMTypeRef *types)
+{
+	LLVMValueRef function =
+		LLVMAddFunction(module, name, LLVMFunctionType(types[0], types, 2, false));
+	LLVMValueRef values = LLVMGetParam(function, 0), result = values;
+	SCOPED_BUILDER(b);
+
+	LLVMSetLinkage(function, LLVMInternalLinkage);
+	ir_add_attribute(function, LLVMAttributeFunctionIndex, "memory", 0);
+	ir_add_attribute(function, LLVMAttributeFunctionIndex, "willreturn", 0);
+	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, function, ""));
+	for (unsigned int i = 0; i < ir_element_count(types[0]); i++) {
+		LLVMValueRef lane =
+			LLVMBuildExtractElement(b, LLVMGetParam(function, 1), ir_i32(i), "");
+
+		result = LLVMBuildInsertElement(
+			b, result, LLVMBuildExtractElement(b, values, lane, ""), ir_i32(i), "");
+	}
+	LLVMBuildRet(b, result);
+	return function;
+}
+
+/* In a function of its own: many copies in one block take LLVM minutes. */
 static LLVMValueRef permute_one_by_one(const struct vectoriser *v, LLVMValueRef values,
 				       LLVMValueRef sources)
 {
-	LLVMValueRef result = values;
+	LLVMModuleRef module = LLVMGetGlobalParent(ir_function(v->b));
+	LLVMTypeRef types[] = { LLVMTypeOf(values), LLVMTypeOf(sources) };
+	g_autofree char *name = g_strdup_printf("permute.%ux%u", v->lanes,
+						LLVMGetIntTypeWidth(ir_element_type(types[0])));
+	LLVMValueRef function = LLVMGetNamedFunction(module, name), args[] = { values, sources };
 
-	for (unsigned int i = 0; i < v->lanes; i++) {
-		LLVMValueRef lane = LLVMBuildExtractElement(v->b, sources, ir_i32(i), "");
-		LLVMValueRef value = LLVMBuildExtractElement(v->b, values, lane, "");
-
-		result = LLVMBuildInsertElement(v->b, result, value, ir_i32(i), "");
-	}
-	return result;
+	return ir_call(v->b, function ? function : define_one_by_one(module, name, types), args, 2);
 }
 
 /* Each register of the result takes its words from each register of @words in turn. */

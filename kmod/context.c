@@ -9,11 +9,6 @@
 
 #define RING_ALIGNMENT 64
 
-bool mica_priority_allowed(enum mica_priority priority)
-{
-	return priority < MICA_PRIORITY_HIGH || capable(CAP_SYS_NICE);
-}
-
 struct mica_context *mica_context_find(struct mica_file *file, u32 id)
 {
 	lockdep_assert_held(&file->mica->lock);
@@ -35,7 +30,7 @@ static int check_creation(struct mica_device *mica, const struct drm_mica_contex
 		return -EINVAL;
 	if (!IS_ALIGNED(args->ring_offset, RING_ALIGNMENT))
 		return -EINVAL;
-	return mica_priority_allowed(args->priority) ? 0 : -EACCES;
+	return args->priority < MICA_PRIORITY_HIGH || capable(CAP_SYS_NICE) ? 0 : -EACCES;
 }
 
 static void context_free(struct mica_context *context)

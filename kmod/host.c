@@ -137,8 +137,8 @@ static void mica_host_finish(struct drm_device *drm, void *unused)
 
 int mica_host_init(struct mica_device *mica)
 {
-	/* Reclaim may wait for a fence, and suspend must be able to stop a batch that loops. */
-	mica->workqueue = alloc_ordered_workqueue(DRM_MICA_NAME, WQ_MEM_RECLAIM | WQ_FREEZABLE);
+	/* Reclaim and suspend may both wait for a fence, so the worker is not freezable either. */
+	mica->workqueue = alloc_ordered_workqueue(DRM_MICA_NAME, WQ_MEM_RECLAIM);
 	if (!mica->workqueue)
 		return -ENOMEM;
 	mica->uring_workqueue = alloc_workqueue(DRM_MICA_NAME "-uring", WQ_UNBOUND, 0);

@@ -125,7 +125,6 @@ int mica_unbind_ioctl(struct drm_device *drm, void *data, struct drm_file *drm_f
 void mica_unbind_all(struct mica_file *file);
 
 /* context.c */
-bool mica_priority_allowed(enum mica_priority priority);
 struct mica_context *mica_context_find(struct mica_file *file, u32 id);
 int mica_context_create_ioctl(struct drm_device *drm, void *data, struct drm_file *drm_file);
 int mica_context_destroy_ioctl(struct drm_device *drm, void *data, struct drm_file *drm_file);

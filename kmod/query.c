@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* What a process may ask about the device: its properties, its limits and its time. */
+#include <linux/capability.h>
 #include <linux/ktime.h>
 #include <linux/time_namespace.h>
 #include <linux/uaccess.h>
+#include <linux/user_namespace.h>
 
 #include "kmod/mica.h"
 
@@ -19,14 +21,15 @@ static int query_device(struct mica_device *mica, struct drm_mica_query *args)
 	struct drm_mica_device_info info = {
 		.ticks_per_second = MICA_TICKS_PER_SECOND,
 		.engines = BIT(MICA_ENGINE_CLASSES) - 1,
+		.priorities = BIT(MICA_PRIORITY_LOW) | BIT(MICA_PRIORITY_NORMAL),
 		.max_tiles = MICA_MAX_TILES,
 		.ring_bytes = sizeof(struct mica_work_ring),
 		.watchdog_ms = mica->watchdog_ms,
 	};
 
-	for (int priority = 0; priority < MICA_PRIORITIES; priority++)
-		if (mica_priority_allowed(priority))
-			info.priorities |= BIT(priority);
+	/* Only asking: that is no denial for a security module to log. */
+	if (ns_capable_noaudit(&init_user_ns, CAP_SYS_NICE))
+		info.priorities |= BIT(MICA_PRIORITY_HIGH);
 	return answer(args, &info, sizeof(info));
 }
 

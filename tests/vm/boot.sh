@@ -13,12 +13,14 @@ shift
 console=$directory/console.log
 success="mica-vm: the command succeeded"
 trouble='WARNING:|BUG[: ]|Oops|Call Trace|Kernel panic|UBSAN|kmemleak: .* suspected|\*ERROR\*'
-checks="slub_debug=FZPU page_poison=1 kfence.sample_interval=10 preempt=full panic_on_warn=1 oops=panic"
+checks="preempt=full panic_on_warn=1 oops=panic"
+# KASAN finds all that these do, and with both the guest crawls.
+[ "${directory##*/}" = debug ] || checks+=" slub_debug=FZPU page_poison=1 kfence.sample_interval=10"
 # The guest reads the host's TSC, and on a busy host it would get the rate wrong and hang.
 tsc_khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
 clock="tsc=reliable tsc_early_khz=$tsc_khz no_timer_check"
 
-machine=(qemu-system-x86_64 -M q35 -smp 2 -m 3G -nodefaults -nic none -display none -no-reboot
+machine=(qemu-system-x86_64 -M q35 -smp 2 -m 2G -nodefaults -nic none -display none -no-reboot
 	-kernel "$directory/kernel/vmlinuz")
 kvm=(-accel kvm -cpu host)
 tcg=(-accel "tcg,thread=multi" -cpu "max,-la57")

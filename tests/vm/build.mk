@@ -64,7 +64,7 @@ VM_PROGRAMS := $(SELFTESTS) $(VM)/transport $(BUILD)/tests/device $(VM)/launch $
 # passes here is for the other tests to say.
 $(VM)/cache.log: $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc $(API_TESTS) $(VM)/launch
 	@echo "Warming the guests' program cache"
-	@mkdir -p $(VM)/cache
+	@rm -rf $(VM)/cache && mkdir -p $(VM)/cache
 	@printf '%s\n' $(API_TESTS) $(VM)/launch clinfo clblast_test_xaxpy | \
 		XDG_CACHE_HOME=$(abspath $(VM)/cache) MICA_BUILD=$(abspath $(BUILD)) \
 		MICA_DEVICE=embedded MICA_ISA=avx2 \

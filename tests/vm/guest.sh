@@ -60,7 +60,7 @@ run() {
 	timeout -k 5 "$program_timeout_s" "$mica" run "$@"
 }
 
-# Run $2... as nobody, with the setpriv option $1 for its groups.
+# Run $2... as nobody, with the setpriv option $1 for its groups, and with a cold cache.
 run_as_nobody() {
 	local groups=$1
 	shift
@@ -126,7 +126,6 @@ kernel_is_sound() {
 echo "# Linux $(uname -r)"
 mkdir /run/build && mount --bind "$build" /run/build
 cp -r --preserve=mode "$build/vm/cache" "$XDG_CACHE_HOME"
-cp -r --preserve=mode "$XDG_CACHE_HOME" "$TMPDIR/nobody" && chown -R 65534:65534 "$TMPDIR/nobody"
 
 check "the drm device says that it needs the module" prints "module.*not loaded" run clinfo
 check "dkms install" "${dkms[@]}" install "$module"

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* An OpenCL launch on the module: its result, and its price in system calls. */
+/* An OpenCL launch on the module: its result, its price in system calls, and its fault. */
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tests/api/harness/opencl.h"
+#include "uapi/mica_drm.h"
 
+#define NODE "/dev/dri/mica"
+#define FEW 64 /* descriptors, and contexts */
 #define ITEMS 64
 #define LAUNCHES 101
 #define MOST_SYSTEM_CALLS 3
@@ -86,15 +91,57 @@ static void launch_and_finish_take_three_system_calls(void **state)
 	assert_cl(clReleaseMemObject(buffer));
 }
 
+/* Through the library's own file, ban each context that waits for a semaphore. Return how many. */
+static int ban_blocked_contexts(void)
+{
+	struct stat node, file;
+	int fd = 0, banned = 0;
+
+	assert_int_equal(stat(NODE, &node), 0);
+	while (fstat(fd, &file) || file.st_rdev != node.st_rdev)
+		assert_true(++fd < FEW);
+
+	for (uint32_t id = 1; id < FEW; id++) {
+		struct drm_mica_context_state state = { .context = id };
+		struct drm_mica_context_call cancel = { .context = id };
+
+		if (!ioctl(fd, DRM_IOCTL_MICA_CONTEXT_STATE, &state) &&
+		    state.activity == DRM_MICA_BLOCKED)
+			banned += !ioctl(fd, DRM_IOCTL_MICA_CONTEXT_CANCEL, &cancel);
+	}
+	return banned;
+}
+
+static void ban_fails_its_commands_and_spares_other_queues(void **state)
+{
+	cl_command_queue doomed =
+		create_checked(clCreateCommandQueueWithProperties, cl.context, cl.device, NULL);
+	cl_event gate = create_checked(clCreateUserEvent, cl.context), marker;
+
+	assert_cl(clEnqueueMarkerWithWaitList(doomed, 1, &gate, &marker));
+	assert_cl(clFlush(doomed));
+	assert_int_equal(ban_blocked_contexts(), 1);
+	assert_cl_error(clWaitForEvents(1, &marker), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+	assert_int_equal(query(cl_int, clGetEventInfo, marker, CL_EVENT_COMMAND_EXECUTION_STATUS),
+			 CL_OUT_OF_RESOURCES);
+	launch_gives_the_right_result(state);
+
+	assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+	assert_cl(clReleaseEvent(marker));
+	assert_cl(clReleaseEvent(gate));
+	assert_cl(clReleaseCommandQueue(doomed));
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(launch_gives_the_right_result),
 		cmocka_unit_test(launch_and_finish_take_three_system_calls),
+		cmocka_unit_test(ban_fails_its_commands_and_spares_other_queues),
 	};
 
 	/* Outside the guest this program only warms the cache. */
-	if (!access("/dev/dri/mica", F_OK))
+	if (!access(NODE, F_OK))
 		counter = open_counter();
 	return run_opencl_tests(tests, argc, argv);
 }

@@ -120,6 +120,8 @@ enum step context_fault(struct streamer_context *context, enum mica_fault_cause 
 		.offset = context->position.address - context->position.batch,
 		.detail = detail,
 	};
+	/* A ban visits every job of the context and every waiter of its space. */
+	streamer->units_left -= SLICE_UNITS;
 	context->state = STREAMER_BANNED;
 	context->job = NULL;
 	context->pending_head = context->pending_tail;

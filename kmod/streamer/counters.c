@@ -89,6 +89,7 @@ static void gather_tile(struct streamer_context *context, unsigned int tile)
 		context->space->totals.tiles[tile][i] += growth;
 		streamer->totals.tiles[tile][i] += growth;
 	}
+	streamer->units_left--;
 }
 
 static void add_counts(struct streamer_totals *totals, __u64 walkers, __u64 commands)

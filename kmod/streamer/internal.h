@@ -7,7 +7,8 @@
 #include "kmod/streamer/link.h"
 #include "kmod/streamer/streamer.h"
 
-/* What a report costs of a time slice, in which a short command costs 1. */
+/* Time is counted in units of about one short command. */
+#define SLICE_UNITS 256
 #define REPORT_UNITS 8
 
 /* What became of a command. */

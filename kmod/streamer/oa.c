@@ -2,7 +2,9 @@
 /* Reports: MI_REPORT_PERF_COUNT, and the streams that a timer and markers fill. */
 #include "kmod/streamer/internal.h"
 
-#define UNITS_PER_TURN 1024
+#define UNITS_PER_TURN (4 * SLICE_UNITS)
+/* A few times what a unit takes. */
+#define REST_TICKS_PER_UNIT 100
 #define ALL_TILES ((1u << MICA_MAX_TILES) - 1)
 
 _Static_assert(sizeof(struct mica_oa_report) == 256, "reports are as long as Intel's");
@@ -62,17 +64,20 @@ static struct mica_oa_report *append_report(struct streamer_oa_stream *stream)
 	return report_at(stream, stream->tail++);
 }
 
+static void gather_for(const struct streamer_oa_stream *stream)
+{
+	if (stream->whole_device)
+		counters_gather_device(stream->space->streamer);
+	else
+		counters_gather_space(stream->space);
+}
+
+/* The counters have been gathered, at streamer->now. */
 static void write_sample(struct streamer_oa_stream *stream, enum mica_oa_reason reason, __u32 id,
 			 __u32 context)
 {
 	struct streamer *streamer = stream->space->streamer;
 	__u32 tiles = stream->tile_mask;
-
-	streamer_read_clock(streamer);
-	if (stream->whole_device)
-		counters_gather_device(streamer);
-	else
-		counters_gather_space(stream->space);
 
 	while (tiles) {
 		struct mica_oa_report *report = append_report(stream);
@@ -96,6 +101,8 @@ static void write_sample(struct streamer_oa_stream *stream, enum mica_oa_reason 
 
 static void sample_now(struct streamer_oa_stream *stream, enum mica_oa_reason reason)
 {
+	streamer_read_clock(stream->space->streamer);
+	gather_for(stream);
 	write_sample(stream, reason, stream->samples++, 0);
 }
 
@@ -107,15 +114,37 @@ static struct streamer_oa_stream *stream_of(struct streamer_link *link)
 void oa_write_marker(struct streamer_context *context, __u32 id)
 {
 	struct streamer *streamer = streamer_of(context);
+	bool gathered[2] = { false, false }; /* the space, and the device */
 	struct streamer_link *node, *after;
 
+	streamer_read_clock(streamer);
 	for_each_link(node, after, &streamer->oa_streams) {
 		struct streamer_oa_stream *stream = stream_of(node);
 
 		streamer->units_left--;
-		if (stream->whole_device || stream->space == context->space)
-			write_sample(stream, MICA_OA_MARKER, id, context->config.id);
+		if (!stream->whole_device && stream->space != context->space)
+			continue;
+		if (!gathered[stream->whole_device])
+			gather_for(stream);
+		gathered[stream->whole_device] = true;
+		write_sample(stream, MICA_OA_MARKER, id, context->config.id);
 	}
+}
+
+static void sample_on_timer(struct streamer_oa_stream *stream)
+{
+	struct streamer *streamer = stream->space->streamer;
+	long units_before = streamer->units_left;
+	__u64 rested;
+
+	sample_now(stream, MICA_OA_TIMER);
+	stream->due += stream->period;
+	if (stream->due <= streamer->now)
+		stream->due = streamer->now + stream->period;
+	/* Samples of thousands of contexts come less often, and leave the streamer to others. */
+	rested = streamer->now + (units_before - streamer->units_left) * REST_TICKS_PER_UNIT;
+	if (stream->due < rested)
+		stream->due = rested;
 }
 
 /*
@@ -134,10 +163,7 @@ void oa_sample(struct streamer *streamer)
 		if (stream->due <= streamer->now && streamer->units_left > 0) {
 			link_remove(node);
 			link_insert_before(node, &streamer->oa_streams);
-			sample_now(stream, MICA_OA_TIMER);
-			stream->due += stream->period;
-			if (stream->due <= streamer->now)
-				stream->due = streamer->now + stream->period;
+			sample_on_timer(stream);
 		}
 		if (stream->due < streamer->oa_due)
 			streamer->oa_due = stream->due;

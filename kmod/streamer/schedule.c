@@ -2,14 +2,13 @@
 /*
  * Which context runs next, and on whose thread.
  *
- * Time is handed out in units of about one short command. A runnable context waits in two queues:
- * its space's, which the threads of that space serve, and the device's, which the worker serves.
+ * A runnable context waits in two queues: its space's, which the threads of that space serve, and
+ * the device's, which the worker serves.
  * In each round of a queue a priority gets a fixed number of slices, the highest first, so that a
  * higher priority runs sooner and more but starves nobody.
  */
 #include "kmod/streamer/internal.h"
 
-#define SLICE_UNITS 256
 /* Slices for one call, which bounds the time for which the host's lock is held. */
 #define BUDGET_SLICES 4
 
@@ -136,8 +135,10 @@ void watchdog_start(struct streamer_context *context)
 
 	context->deadline = streamer_read_clock(streamer) + context->config.watchdog;
 	while (next->previous != &streamer->watched &&
-	       watched_context(next->previous)->deadline > context->deadline)
+	       watched_context(next->previous)->deadline > context->deadline) {
 		next = next->previous;
+		streamer->units_left--;
+	}
 	link_insert_before(&context->watchdog_link, next);
 }
 
@@ -171,9 +172,21 @@ void streamer_run(struct streamer_space *space)
 	schedule_worker(space->streamer);
 }
 
+/* A job that only waited for its turn is not to blame for that, so it gets one more slice. */
+static void expire(struct streamer_context *context)
+{
+	__u64 sequence = context->job->sequence;
+
+	if (context->state == STREAMER_RUNNABLE)
+		run_slice(context);
+	if (context->job && context->job->sequence == sequence)
+		context_fault(context, MICA_FAULT_WATCHDOG, 0);
+}
+
 void streamer_work(struct streamer *streamer)
 {
 	__u64 now = streamer_read_clock(streamer);
+	unsigned int bans;
 
 	streamer->worker_due = STREAMER_NEVER;
 	if (streamer->oa_due <= now)
@@ -181,7 +194,7 @@ void streamer_work(struct streamer *streamer)
 	if (streamer->poll_due <= now)
 		waiters_poll(streamer);
 	run_budget(&streamer->runnable, offsetof(struct streamer_context, device_run_link));
-	while (first_deadline(streamer) <= now)
-		context_fault(watched_context(streamer->watched.next), MICA_FAULT_WATCHDOG, 0);
+	for (bans = 0; bans < BUDGET_SLICES && first_deadline(streamer) <= now; bans++)
+		expire(watched_context(streamer->watched.next));
 	schedule_worker(streamer);
 }

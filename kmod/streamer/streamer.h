@@ -50,6 +50,7 @@ struct streamer_host {
 struct streamer_object {
 	void *memory; /* host: page-aligned, and mapped for as long as it is bound */
 	bool foreign; /* host: another streamer may write it or wait for it */
+	struct streamer_link waiters; /* it starts as zeros */
 };
 
 /* Part of an object at an address. All three numbers are multiples of 8. */
@@ -124,7 +125,7 @@ struct streamer_waiter {
 	/* host: called once, with 0, -EIO (@context) or -EFAULT (unbound). It may free @waiter. */
 	void (*wake)(struct streamer_waiter *waiter, int error);
 
-	struct streamer_link bucket_link, space_link, poll_link;
+	struct streamer_link bucket_link, object_link, space_link, poll_link;
 	const void *memory;
 	unsigned int poll_round; /* the last in which it was polled */
 };

@@ -14,6 +14,8 @@
 #define POLLS_PER_TURN 1024
 /* Waiters are hashed by the qword that they watch. */
 #define KEY_SHIFT 3
+/* A longer write than a tag's packets looks at its object's waiters instead. */
+#define MOST_KEYS 32
 
 bool streamer_compare(__u64 memory, enum mi_compare compare, __u64 value)
 {
@@ -52,9 +54,17 @@ static struct streamer_link *bucket_of(struct streamer *streamer, unsigned long 
 	return &streamer->buckets[(key ^ key >> 8) % STREAMER_WAIT_BUCKETS];
 }
 
+static struct streamer_link *waiters_of(struct streamer_object *object)
+{
+	if (!object->waiters.next)
+		link_init(&object->waiters);
+	return &object->waiters;
+}
+
 void waiter_init(struct streamer_waiter *waiter)
 {
 	link_init(&waiter->bucket_link);
+	link_init(&waiter->object_link);
 	link_init(&waiter->space_link);
 	link_init(&waiter->poll_link);
 }
@@ -62,6 +72,7 @@ void waiter_init(struct streamer_waiter *waiter)
 void streamer_wait_cancel(struct streamer_waiter *waiter)
 {
 	link_remove(&waiter->bucket_link);
+	link_remove(&waiter->object_link);
 	link_remove(&waiter->space_link);
 	link_remove(&waiter->poll_link);
 }
@@ -98,6 +109,7 @@ static bool arm(struct streamer_space *space, struct streamer_waiter *waiter,
 
 	link_insert_before(&waiter->bucket_link,
 			   bucket_of(streamer, (unsigned long)access->memory >> KEY_SHIFT));
+	link_insert_before(&waiter->object_link, waiters_of(access->object));
 	link_insert_before(&waiter->space_link, &space->waiters);
 	link_insert_before(&waiter->poll_link, &streamer->waiters);
 	waiter->poll_round = streamer->poll_round - 1;
@@ -177,24 +189,21 @@ enum step execute_semaphore_wait(struct streamer_context *context, const struct 
 
 void waiters_written(struct streamer *streamer, const struct access *access, __u64 size)
 {
-	unsigned long first = (unsigned long)access->memory >> KEY_SHIFT;
+	unsigned long key = (unsigned long)access->memory >> KEY_SHIFT;
 	unsigned long last = ((unsigned long)access->memory + size - 1) >> KEY_SHIFT;
-	bool everywhere = last - first >= STREAMER_WAIT_BUCKETS;
-	unsigned long i, buckets = everywhere ? STREAMER_WAIT_BUCKETS : last - first + 1;
+	struct streamer_link *node, *after, *all = waiters_of(access->object);
 
 	if (access->object->foreign && streamer->host->foreign_written)
 		streamer->host->foreign_written(streamer, access->object);
-	if (link_is_alone(&streamer->waiters))
+
+	if (last - key >= MOST_KEYS) {
+		for_each_link(node, after, all)
+			recheck(streamer, link_owner(node, struct streamer_waiter, object_link));
 		return;
-
-	for (i = 0; i < buckets; i++) {
-		struct streamer_link *node, *after;
-		struct streamer_link *bucket =
-			everywhere ? &streamer->buckets[i] : bucket_of(streamer, first + i);
-
-		for_each_link(node, after, bucket)
-			recheck(streamer, link_owner(node, struct streamer_waiter, bucket_link));
 	}
+	for (; key <= last && !link_is_alone(all); key++)
+		for_each_link(node, after, bucket_of(streamer, key))
+			recheck(streamer, link_owner(node, struct streamer_waiter, bucket_link));
 }
 
 int streamer_doorbell(struct streamer_space *space, __u64 address, __u64 size)

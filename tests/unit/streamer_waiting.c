@@ -310,6 +310,36 @@ static void the_watchdog_ends_fenced_jobs_only(void **state)
 	assert_int_equal(long_running->result, JOB_RUNNING);
 }
 
+static void a_job_that_only_waited_for_its_turn_is_not_banned(void **state)
+{
+	struct streamer_context *fenced = add_context(1, .watchdog = MS);
+	struct rig_job *job;
+
+	count_for_ever(add_context(0, .priority = MICA_PRIORITY_HIGH), WORD);
+	job = queue_job(fenced, end_batch(), false);
+	rig.now += MS;
+	assert_true(worker_turn());
+	assert_int_equal(job->result, 0);
+	assert_int_equal(fenced->fault.cause, MICA_FAULT_NONE);
+}
+
+static void bans_are_paid_for_out_of_the_budget(void **state)
+{
+	unsigned int banned = 0;
+
+	while (rig.context_count < RIG_CONTEXTS)
+		add_context(0);
+	for (unsigned int i = 0; i < RIG_CONTEXTS; i++)
+		queue_job(&rig.contexts[i], (uintptr_t)RIG_UNBOUND, false);
+	streamer_run(&rig.spaces[0]);
+	for (unsigned int i = 0; i < RIG_CONTEXTS; i++)
+		banned += rig.jobs[i].result == -EIO;
+	assert_in_range(banned, 1, RIG_CONTEXTS - 1);
+	assert_true(worker_turn());
+	for (unsigned int i = 0; i < RIG_CONTEXTS; i++)
+		assert_int_equal(rig.jobs[i].result, -EIO);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -326,6 +356,8 @@ int main(void)
 		rig_test(endless_batches_share_the_worker_by_priority),
 		rig_test(a_held_job_keeps_its_place),
 		rig_test(the_watchdog_ends_fenced_jobs_only),
+		rig_test(a_job_that_only_waited_for_its_turn_is_not_banned),
+		rig_test(bans_are_paid_for_out_of_the_budget),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -88,9 +88,9 @@ static void fills_and_copies_work_on_both_engines(void **state)
 
 static void pattern_of_any_size_repeats_to_the_last_byte(void **state)
 {
-	static const size_t periods[] = { 1, 3, 128, 129, 1000, 1500, 4096 }, size = 2500;
+	static const size_t periods[] = { 1, 3, 128, 129, 384, 2064, 16512 }, size = 16512;
 	ze_command_list_handle_t list = synchronous_list();
-	uint8_t pattern[4096], *filled = shared_memory(size + 1);
+	uint8_t pattern[16512], *filled = shared_memory(size + 1);
 
 	for (size_t i = 0; i < sizeof(pattern); i++)
 		pattern[i] = i % 251 + 1;

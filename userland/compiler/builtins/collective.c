@@ -3,6 +3,7 @@
  * Functions that the items of a sub-group or of a work-group compute together, for every type.
  * Those without a type to vary are in library/items.cl.
  */
+#include <llvm-c/DebugInfo.h>
 #include <math.h>
 #include <string.h>
 
@@ -198,6 +199,19 @@ static LLVMValueRef is_lane(struct body *body, LLVMValueRef lane)
 	return BUILD(body, ICmp, LLVMIntSGE, lane, ir_i32(0));
 }
 
+static void forbid_unrolling(LLVMValueRef latch)
+{
+	static const char hint[] = "llvm.loop.unroll.disable";
+	LLVMMetadataRef name = LLVMMDStringInContext2(ir_context, hint, strlen(hint));
+	LLVMMetadataRef itself = LLVMTemporaryMDNode(ir_context, NULL, 0);
+	LLVMMetadataRef operands[] = { itself, LLVMMDNodeInContext2(ir_context, &name, 1) };
+	LLVMMetadataRef loop = LLVMMDNodeInContext2(ir_context, operands, 2);
+
+	LLVMMetadataReplaceAllUsesWith(itself, loop);
+	LLVMSetMetadata(latch, ir_metadata_kind("llvm.loop"),
+			LLVMMetadataAsValue(ir_context, loop));
+}
+
 /*
  * An inclusive scan in log2(lanes) rounds (Hillis and Steele, 1986). @previous is the nearest lane
  * below that takes part, or is negative. Each round doubles its distance: by arithmetic where the
@@ -226,6 +240,9 @@ static LLVMValueRef scan_lanes(struct body *body, const struct fold *fold, LLVMV
 	spans[1] = BUILD(body, Add, span, span);
 	LLVMBuildCondBr(body->builder, BUILD(body, ICmp, LLVMIntULT, spans[1], size), from[1],
 			after);
+	/* Only constant lanes make unrolled shuffles cheaper, and each is many instructions. */
+	if (!is_consecutive)
+		forbid_unrolling(LLVMGetBasicBlockTerminator(from[1]));
 
 	LLVMAddIncoming(sum, sums, from, 2);
 	LLVMAddIncoming(lane, lanes, from, 2);

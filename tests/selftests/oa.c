@@ -107,6 +107,7 @@ TEST(the_timer_fills_a_stream_at_no_more_than_the_shortest_period)
 {
 	struct drm_mica_oa_open open = { .period = 1, .capacity = 65536, .notify_count = 10 };
 	uint64_t start = now();
+	unsigned int timely = 1;
 	int fd = open_from(client_open(), &open);
 
 	EXPECT_EQ(MICA_OA_SHORTEST_PERIOD, open.period);
@@ -114,11 +115,11 @@ TEST(the_timer_fills_a_stream_at_no_more_than_the_shortest_period)
 	EXPECT_FALSE(is_readable(fd, 10));
 	ASSERT_EQ(10 * REPORT_BYTES, read(enabled(fd), reports, 11 * REPORT_BYTES - 1));
 	EXPECT_EQ(MICA_OA_START, reports[0].reason);
-	for (int i = 1; i < 10; i++) {
-		EXPECT_EQ(MICA_OA_TIMER, reports[i].reason);
-		EXPECT_EQ(i, reports[i].id);
-		EXPECT_GE(reports[i].timestamp, start + i * MICA_OA_SHORTEST_PERIOD);
-	}
+	while (timely < 10 && reports[timely].reason == MICA_OA_TIMER &&
+	       reports[timely].id == timely &&
+	       reports[timely].timestamp >= start + timely * MICA_OA_SHORTEST_PERIOD)
+		timely++;
+	EXPECT_EQ(10, timely);
 }
 
 TEST(a_stream_sees_its_file_and_the_device_only_with_cap_perfmon)

@@ -11,6 +11,8 @@ runs_to_the_end() {
 }
 
 if [ "${SCOPE:-quick}" = full ]; then
+	# For a GPU, clpeak would do ten times the work.
+	export MICA_DEVICE_TYPE=cpu
 	tap_case runs_to_the_end
 else
 	tap_case runs_to_the_end --kernel-latency

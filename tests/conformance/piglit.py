@@ -36,12 +36,9 @@ def run(names):
     with tempfile.TemporaryDirectory() as folder:
         test_list, results = Path(folder, "tests.txt"), Path(folder, "results")
         test_list.write_text("".join(name + "\n" for name in names))
-        # Debian's package leaves out the header of the test of -I.
-        Path(folder, "include_test.h").write_text("#define BUILD_OPT 1\n")
         subprocess.run(
             ["piglit", "run", "--all-concurrent", "--log-level", "dummy", "--timeout",
              str(TIMEOUT_S), "--test-list", test_list, "cl", results],
-            cwd=folder,
             env=os.environ | ENVIRONMENT,
             stdout=subprocess.DEVNULL,
             check=True,

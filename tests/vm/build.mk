@@ -61,16 +61,17 @@ VM_PROGRAMS := $(SELFTESTS) $(VM)/transport $(BUILD)/tests/device $(VM)/launch $
 
 # Under emulation the compiler takes seconds for each program. So everything that compiles runs on
 # the host first, for the guest's instruction set, and the guests start with that cache. Whether it
-# passes here is for the other tests to say.
-$(VM)/cache.log: $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc $(API_TESTS) $(VM)/launch
+# passes here is for the other tests to say. It travels as one file, since 9p is slow to open many.
+$(VM)/cache.tar: $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc $(API_TESTS) $(VM)/launch
 	@echo "Warming the guests' program cache"
 	@rm -rf $(VM)/cache && mkdir -p $(VM)/cache
 	@printf '%s\n' $(API_TESTS) $(VM)/launch clinfo clblast_test_xaxpy | \
 		XDG_CACHE_HOME=$(abspath $(VM)/cache) MICA_BUILD=$(abspath $(BUILD)) \
 		MICA_DEVICE=embedded MICA_ISA=avx2 \
-		xargs -n 1 -P $$(nproc) timeout 300 $(BUILD)/bin/mica run >$@ 2>&1 || :
+		xargs -n 1 -P $$(nproc) timeout 300 $(BUILD)/bin/mica run >$(VM)/cache.log 2>&1 || :
+	@tar -cf $@ -C $(VM) cache
 
-$(VM)/vm-%: $(VM)/%/dkms.log $(VM)/cache.log $(VM_PROGRAMS) tests/vm/build.mk
+$(VM)/vm-%: $(VM)/%/dkms.log $(VM)/cache.tar $(VM_PROGRAMS) tests/vm/build.mk
 	@printf '#!/bin/sh\nexec %s\n' "tests/vm/boot.sh $(VM)/$* tests/vm/guest.sh \
 		$(abspath $(BUILD) $(VM)/$*) $(VERSION) $(abspath $(VM_PROGRAMS))" >$@
 	@chmod +x $@

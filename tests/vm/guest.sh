@@ -125,7 +125,7 @@ kernel_is_sound() {
 
 echo "# Linux $(uname -r)"
 mkdir /run/build && mount --bind "$build" /run/build
-cp -r --preserve=mode "$build/vm/cache" "$XDG_CACHE_HOME"
+tar -xf "$build/vm/cache.tar" --no-same-owner -C "$HOME"
 
 check "the drm device says that it needs the module" prints "module.*not loaded" run clinfo
 check "dkms install" "${dkms[@]}" install "$module"

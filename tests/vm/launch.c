@@ -91,11 +91,11 @@ static void launch_and_finish_take_three_system_calls(void **state)
 	assert_cl(clReleaseMemObject(buffer));
 }
 
-/* Through the library's own file, ban each context that waits for a semaphore. Return how many. */
-static int ban_blocked_contexts(void)
+/* Through the library's own file, queue a wild batch on each blocked context. Return how many. */
+static int spoil_blocked_contexts(void)
 {
 	struct stat node, file;
-	int fd = 0, banned = 0;
+	int fd = 0, spoilt = 0;
 
 	assert_int_equal(stat(NODE, &node), 0);
 	while (fstat(fd, &file) || file.st_rdev != node.st_rdev)
@@ -103,30 +103,33 @@ static int ban_blocked_contexts(void)
 
 	for (uint32_t id = 1; id < FEW; id++) {
 		struct drm_mica_context_state state = { .context = id };
-		struct drm_mica_context_call cancel = { .context = id };
+		struct drm_mica_submit wild = { .context = id, .batch = 8 };
 
 		if (!ioctl(fd, DRM_IOCTL_MICA_CONTEXT_STATE, &state) &&
 		    state.activity == DRM_MICA_BLOCKED)
-			banned += !ioctl(fd, DRM_IOCTL_MICA_CONTEXT_CANCEL, &cancel);
+			spoilt += !ioctl(fd, DRM_IOCTL_MICA_SUBMIT, &wild);
 	}
-	return banned;
+	return spoilt;
 }
 
-static void ban_fails_its_commands_and_spares_other_queues(void **state)
+static void fault_fails_later_commands_and_spares_other_queues(void **state)
 {
 	cl_command_queue doomed =
 		create_checked(clCreateCommandQueueWithProperties, cl.context, cl.device, NULL);
 	cl_event gate = create_checked(clCreateUserEvent, cl.context), marker;
 
-	assert_cl(clEnqueueMarkerWithWaitList(doomed, 1, &gate, &marker));
+	assert_cl(clEnqueueMarkerWithWaitList(doomed, 1, &gate, NULL));
 	assert_cl(clFlush(doomed));
-	assert_int_equal(ban_blocked_contexts(), 1);
+	assert_int_equal(spoil_blocked_contexts(), 1);
+	assert_cl(clEnqueueMarkerWithWaitList(doomed, 0, NULL, &marker));
+	assert_cl(clFlush(doomed));
+	assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+
 	assert_cl_error(clWaitForEvents(1, &marker), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
 	assert_int_equal(query(cl_int, clGetEventInfo, marker, CL_EVENT_COMMAND_EXECUTION_STATUS),
 			 CL_OUT_OF_RESOURCES);
 	launch_gives_the_right_result(state);
 
-	assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
 	assert_cl(clReleaseEvent(marker));
 	assert_cl(clReleaseEvent(gate));
 	assert_cl(clReleaseCommandQueue(doomed));
@@ -137,7 +140,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(launch_gives_the_right_result),
 		cmocka_unit_test(launch_and_finish_take_three_system_calls),
-		cmocka_unit_test(ban_fails_its_commands_and_spares_other_queues),
+		cmocka_unit_test(fault_fails_later_commands_and_spares_other_queues),
 	};
 
 	/* Outside the guest this program only warms the cache. */

@@ -254,6 +254,8 @@ static void ban_fails_outstanding_events_and_spares_other_queues(void **state)
 
 	assert_ok(mica_event_add_callback(lost, MICA_EVENT_COMPLETE, count_status, counts));
 	hw_context_cancel(lost->tag->stream->context);
+	assert_eventually(mica_queue_wait_idle(victim, 0) == MICA_ERROR_DEVICE_LOST);
+	assert_int_equal(mica_queue_wait_idle(victim, 1), MICA_ERROR_DEVICE_LOST);
 	assert_int_equal(mica_queue_wait_idle(victim, MICA_FOREVER), MICA_ERROR_DEVICE_LOST);
 	assert_int_equal(mica_queue_submit(victim, &(struct mica_submission){ 0 }),
 			 MICA_ERROR_DEVICE_LOST);

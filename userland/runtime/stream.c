@@ -234,11 +234,8 @@ enum mica_status fence_wait(struct device *device, const struct memory_fence *fe
 {
 	uint64_t now = mica_clock_ns(), timeout = DEVICE_FOREVER;
 
-	if (deadline != MICA_FOREVER) {
-		if (now >= deadline)
-			return memory_fence_signalled(fence) ? MICA_OK : MICA_NOT_READY;
-		timeout = deadline - now;
-	}
+	if (deadline != MICA_FOREVER)
+		timeout = deadline - MIN(now, deadline);
 	return status_from_errno(device_wait(device, fence, 1, timeout));
 }
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Allocating, finding and sharing application memory and event pools. */
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "runtime/memory.h"
 #include "runtime_fixture.h"
+#include "uapi/mica_timestamp.h"
 
 static void random_allocations_are_aligned_apart_and_found(void **state)
 {
@@ -113,12 +115,60 @@ static void another_process_shares_memory_and_events(void **state)
 	mica_memory_free(memory);
 }
 
+static void wrong_packet_count_in_a_shared_pool_stays_inside_its_tag(void **state)
+{
+	static const uint32_t counts[] = { 0, MICA_MAX_TILES + 1, 1000, UINT32_MAX };
+	struct mica_queue *queue = new_queue((struct mica_queue_desc){ 0 });
+	struct mica_timestamp_tag *tags, before[3];
+	struct mica_event_pool *pool, *imported;
+	struct mica_event *event;
+	atomic_int counter = 0;
+	const struct mica_command call = call_of(increment, &counter);
+	int fd;
+
+	assert_ok(mica_event_pool_create(3, true, &pool));
+	assert_ok(mica_event_pool_export(pool, &fd));
+	assert_ok(mica_event_pool_import(fd, 3, &imported));
+	assert_ok(mica_event_create_in_pool(imported, 1, &event));
+	tags = mmap(NULL, sizeof(before), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	assert_ptr_not_equal(tags, MAP_FAILED);
+	memcpy(before, tags, sizeof(before));
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		const struct mica_command reset = { .kind = MICA_COMMAND_RESET_EVENT,
+						    .reset = event };
+
+		tags[1].packets_used = counts[i];
+		mica_event_reset(event);
+		assert_int_equal(mica_event_wait(event, 1), MICA_NOT_READY);
+		submit(queue, call, event);
+		mica_event_signal(event, false);
+		submit(queue, reset, NULL);
+		assert_ok(mica_queue_submit(
+			queue, &(struct mica_submission){ &call, 1, .signal = event }));
+		assert_ok(mica_queue_submit(queue, &(struct mica_submission){ .signal = event }));
+		assert_ok(mica_queue_wait_idle(queue, PATIENCE_NS));
+		assert_ok(mica_event_stamps(event, &(struct mica_event_stamps){ 0 }));
+
+		assert_int_equal(counter, 2 * (i + 1));
+		assert_int_equal(tags[1].packets_used, counts[i]);
+		assert_memory_equal(&tags[0], &before[0], sizeof(*tags));
+		assert_memory_equal(&tags[2], &before[2], sizeof(*tags));
+	}
+	munmap(tags, sizeof(before));
+	finish_and_destroy(queue);
+	mica_event_put(event);
+	mica_event_pool_destroy(imported);
+	mica_event_pool_destroy(pool);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(another_process_shares_memory_and_events),
 		cmocka_unit_test(random_allocations_are_aligned_apart_and_found),
 		cmocka_unit_test(absurd_size_is_refused),
+		cmocka_unit_test(wrong_packet_count_in_a_shared_pool_stays_inside_its_tag),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

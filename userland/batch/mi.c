@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "batch/mi.h"
+#include "batch/tag.h"
 
 /* Write the header of a command of two or more dwords. */
 static uint32_t *begin(struct batch *batch, uint32_t header, unsigned int dwords)
@@ -182,7 +183,7 @@ void emit_walker(struct batch *batch, const struct mica_walker *walker, uint32_t
 		 struct mica_timestamp_tag *tag)
 {
 	if (tag)
-		flags |= (tag->packets_used - 1) << MICA_WORK_PACKETS_SHIFT;
+		flags |= (tag_packet_count(tag) - 1) << MICA_WORK_PACKETS_SHIFT;
 	emit_work(batch, MICA_WALKER | flags, tag, walker, sizeof(*walker));
 }
 

@@ -18,7 +18,7 @@ static const struct mica_timestamp_packet unwritten_packet = {
 /* The increment comes last: after it, the tag may go back to its pool. */
 void emit_wait_for_tag(struct batch *batch, struct mica_timestamp_tag *tag)
 {
-	for (unsigned int i = 0; i < tag->packets_used; i++)
+	for (unsigned int i = 0, count = tag_packet_count(tag); i < count; i++)
 		mi_semaphore_wait(batch, &tag->packets[i].context_end, MI_NOT_EQUAL,
 				  MICA_TIMESTAMP_UNWRITTEN);
 	mi_load_register_mem(batch, MICA_REG_STATUS, &tag->status);
@@ -27,8 +27,8 @@ void emit_wait_for_tag(struct batch *batch, struct mica_timestamp_tag *tag)
 
 unsigned int wait_for_tag_dwords(const struct mica_timestamp_tag *tag)
 {
-	return tag->packets_used * MI_SEMAPHORE_WAIT_MAX_DWORDS + MI_LOAD_REGISTER_MEM_MAX_DWORDS +
-	       MI_ATOMIC_MIN_DWORDS;
+	return tag_packet_count(tag) * MI_SEMAPHORE_WAIT_MAX_DWORDS +
+	       MI_LOAD_REGISTER_MEM_MAX_DWORDS + MI_ATOMIC_MIN_DWORDS;
 }
 
 void emit_clear_status(struct batch *batch)
@@ -52,21 +52,21 @@ static void emit_stamp(struct batch *batch, uint32_t *global, uint32_t *global_h
 void emit_tag_start(struct batch *batch, struct mica_timestamp_tag *tag)
 {
 	emit_flush(batch);
-	for (unsigned int i = 0; i < tag->packets_used; i++)
+	for (unsigned int i = 0, count = tag_packet_count(tag); i < count; i++)
 		emit_stamp(batch, &tag->packets[i].global_start, &tag->high[i].global_start,
 			   &tag->packets[i].context_start);
 }
 
 unsigned int tag_start_dwords(const struct mica_timestamp_tag *tag)
 {
-	return MI_FLUSH_DW_MAX_DWORDS + tag->packets_used * STAMP_DWORDS;
+	return MI_FLUSH_DW_MAX_DWORDS + tag_packet_count(tag) * STAMP_DWORDS;
 }
 
 void emit_tag_end(struct batch *batch, struct mica_timestamp_tag *tag)
 {
 	emit_flush(batch);
 	mi_store_register_mem(batch, &tag->status, MICA_REG_STATUS);
-	for (unsigned int i = 0; i < tag->packets_used; i++)
+	for (unsigned int i = 0, count = tag_packet_count(tag); i < count; i++)
 		emit_stamp(batch, &tag->packets[i].global_end, &tag->high[i].global_end,
 			   &tag->packets[i].context_end);
 }
@@ -80,7 +80,7 @@ unsigned int tag_end_dwords(const struct mica_timestamp_tag *tag)
 void emit_tag_reset(struct batch *batch, struct mica_timestamp_tag *tag)
 {
 	emit_flush(batch);
-	for (unsigned int i = tag->packets_used; i--;) {
+	for (unsigned int i = tag_packet_count(tag); i--;) {
 		mi_store_qword(batch, &tag->packets[i].context_end, TWO_UNWRITTEN);
 		mi_store_qword(batch, &tag->packets[i].context_start, TWO_UNWRITTEN);
 	}
@@ -89,7 +89,7 @@ void emit_tag_reset(struct batch *batch, struct mica_timestamp_tag *tag)
 
 unsigned int tag_reset_dwords(const struct mica_timestamp_tag *tag)
 {
-	return MI_FLUSH_DW_MAX_DWORDS + tag->packets_used * 2 * MI_STORE_DATA_IMM_MAX_DWORDS +
+	return MI_FLUSH_DW_MAX_DWORDS + tag_packet_count(tag) * 2 * MI_STORE_DATA_IMM_MAX_DWORDS +
 	       MI_STORE_DATA_IMM_MIN_DWORDS;
 }
 
@@ -114,7 +114,7 @@ static void write_packet(struct mica_timestamp_packet *packet, uint32_t value)
 
 void tag_reset(struct mica_timestamp_tag *tag)
 {
-	for (unsigned int i = tag->packets_used; i--;)
+	for (unsigned int i = tag_packet_count(tag); i--;)
 		write_packet(&tag->packets[i], MICA_TIMESTAMP_UNWRITTEN);
 	__atomic_store_n(&tag->status, 0, __ATOMIC_RELAXED);
 }
@@ -122,7 +122,7 @@ void tag_reset(struct mica_timestamp_tag *tag)
 int tag_signal(struct device *device, struct mica_timestamp_tag *tag, int32_t status)
 {
 	/* Once the last packet is written, the tag may have a new owner. */
-	unsigned int packets = tag->packets_used;
+	unsigned int packets = tag_packet_count(tag);
 	uint64_t now = device_time(device);
 
 	now += (uint32_t)now == MICA_TIMESTAMP_UNWRITTEN;
@@ -137,7 +137,7 @@ int tag_signal(struct device *device, struct mica_timestamp_tag *tag, int32_t st
 struct memory_fence tag_fence(const struct mica_timestamp_tag *tag, struct hw_context *context)
 {
 	return (struct memory_fence){
-		.address = &tag->packets[tag->packets_used - 1].context_end,
+		.address = &tag->packets[tag_packet_count(tag) - 1].context_end,
 		.value = MICA_TIMESTAMP_UNWRITTEN,
 		.bytes = sizeof(uint32_t),
 		.compare = MI_NOT_EQUAL,
@@ -175,7 +175,7 @@ struct tag_times tag_times(const struct mica_timestamp_tag *tag)
 {
 	struct tag_times first = tag_packet_times(tag, 0), last = first;
 
-	for (unsigned int i = 1; i < tag->packets_used; i++) {
+	for (unsigned int i = 1, count = tag_packet_count(tag); i < count; i++) {
 		struct tag_times times = tag_packet_times(tag, i);
 
 		if (times.global_start < first.global_start)

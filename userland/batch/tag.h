@@ -15,6 +15,17 @@
 
 #include "batch/mi.h"
 
+/*
+ * Read packets_used only through this. Another process can store anything into a shared tag at any
+ * time, which may spoil that event but must not lead outside the tag.
+ */
+static inline unsigned int tag_packet_count(const struct mica_timestamp_tag *tag)
+{
+	unsigned int count = __atomic_load_n(&tag->packets_used, __ATOMIC_RELAXED);
+
+	return !count ? 1 : count > MICA_MAX_TILES ? MICA_MAX_TILES : count;
+}
+
 /* Wait for each used packet, take on the tag's status, then add 1 to its gpu_dependencies. */
 void emit_wait_for_tag(struct batch *batch, struct mica_timestamp_tag *tag);
 unsigned int wait_for_tag_dwords(const struct mica_timestamp_tag *tag);
@@ -41,7 +52,7 @@ int tag_signal(struct device *device, struct mica_timestamp_tag *tag, int32_t st
 /* When this is true, the status and the times can be read. */
 static inline bool tag_is_complete(const struct mica_timestamp_tag *tag)
 {
-	for (unsigned int i = 0; i < tag->packets_used; i++) {
+	for (unsigned int i = 0, count = tag_packet_count(tag); i < count; i++) {
 		const struct mica_timestamp_packet *packet = &tag->packets[i];
 
 		if (__atomic_load_n(&packet->context_end, __ATOMIC_ACQUIRE) ==

@@ -188,7 +188,7 @@ enum mica_status mica_event_wait(struct mica_event *event, uint64_t timeout_ns)
 
 static void print_packets(const struct mica_timestamp_tag *tag)
 {
-	for (unsigned int i = 0; i < tag->packets_used; i++) {
+	for (unsigned int i = 0, count = tag_packet_count(tag); i < count; i++) {
 		struct tag_times times = tag_packet_times(tag, i);
 
 		mica_log("tag %p packet %u: global %" PRIu64 " to %" PRIu64 ", context %" PRIu64

@@ -180,6 +180,56 @@ static void long_chain_across_queues_leaves_the_pool_as_it_was(void **state)
 	assert_int_equal(tags()->count, before);
 }
 
+static size_t streams_with_a_context(void)
+{
+	struct stream *stream;
+	size_t count = 0;
+
+	for_each_stream(instance_get(), stream) {
+		pthread_mutex_lock(&stream->lock);
+		count += stream->context != NULL;
+		pthread_mutex_unlock(&stream->lock);
+	}
+	return count;
+}
+
+static void ban_gives_back_the_context_and_every_tag(void **state)
+{
+	struct c_kernel *c = c_kernel_create(do_nothing, NULL);
+
+	for (int round = 0; round < 8; round++) {
+		struct mica_queue *victim = new_queue((struct mica_queue_desc){ 0 }),
+				  *other = new_queue((struct mica_queue_desc){ 0 });
+		struct mica_event *gate = new_user_event();
+		struct mica_event *lost = submit_with_event(victim, launch_of(c, 100), gate);
+		const struct timestamp_tag *awaited = gate->tag, *signalled = lost->tag;
+		size_t contexts = streams_with_a_context();
+		atomic_int counter = 0;
+
+		submit(other, call_of(increment, &counter), gate);
+		/* The queue may be gone before the ban, or only after it. */
+		if (round % 2)
+			mica_queue_destroy(victim);
+		hw_context_cancel(signalled->stream->context);
+		assert_int_equal(mica_event_wait(lost, MICA_FOREVER), MICA_ERROR_DEVICE_LOST);
+		if (round % 2 == 0) {
+			assert_int_equal(streams_with_a_context(), contexts);
+			mica_queue_destroy(victim);
+		}
+		assert_eventually(streams_with_a_context() == contexts - 1);
+		assert_int_equal(mica_event_wait(lost, MICA_FOREVER), MICA_ERROR_DEVICE_LOST);
+		mica_event_put(lost);
+		assert_eventually(pool_hands_out(signalled));
+
+		mica_event_signal(gate, false);
+		mica_event_put(gate);
+		finish_and_destroy(other);
+		assert_int_equal(counter, 1);
+		assert_eventually(pool_hands_out(awaited));
+	}
+	c_kernel_destroy(c);
+}
+
 static void times_span_all_tiles_across_the_wrap(void **state)
 {
 	const uint64_t wrap = UINT64_C(7) << 32;
@@ -272,6 +322,7 @@ int main(void)
 		cmocka_unit_test(reused_tag_is_as_new),
 		cmocka_unit_test(wait_on_two_tile_event_emits_two_semaphores),
 		cmocka_unit_test(long_chain_across_queues_leaves_the_pool_as_it_was),
+		cmocka_unit_test(ban_gives_back_the_context_and_every_tag),
 		cmocka_unit_test(times_span_all_tiles_across_the_wrap),
 		cmocka_unit_test(tuning_keeps_the_faster_and_never_tries_a_long_launch_on_one_tile),
 		cmocka_unit_test(times_lie_in_order_on_the_device_clock),

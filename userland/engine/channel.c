@@ -459,6 +459,21 @@ struct engine_channel *engine_channel_create(struct engine *engine,
 	return channel;
 }
 
+bool engine_channel_has_ended(struct engine_channel *channel)
+{
+	bool ended;
+
+	pool_lock(channel->engine);
+	ended = state_of(channel) == CHANNEL_IDLE && channel->cancelled;
+	pool_unlock(channel->engine);
+	return ended;
+}
+
+void engine_channel_destroy(struct engine_channel *channel)
+{
+	free(channel);
+}
+
 /* With the lock. A ready channel needs no worker while a helper is about to take it. */
 static void count_helper(struct engine_channel *channel, int change)
 {

@@ -46,14 +46,15 @@ struct engine_channel_config {
 	void *data;
 };
 
-/*
- * Engines and channels last as long as the process. Global time is CLOCK_MONOTONIC plus
- * @clock_offset.
- */
+/* An engine lasts as long as the process. Global time is CLOCK_MONOTONIC plus @clock_offset. */
 struct engine *engine_create(const struct mica_topology *topology, int64_t clock_offset);
 /* NULL if memory or threads are lacking. */
 struct engine_channel *engine_channel_create(struct engine *engine,
 					     const struct engine_channel_config *config);
+/* Whether it was cancelled and its last driver has gone. Then only a kick still reads the ring. */
+bool engine_channel_has_ended(struct engine_channel *channel);
+/* It must have ended, have no helper, and get no more kicks. */
+void engine_channel_destroy(struct engine_channel *channel);
 /* The ring has new work, or was cancelled. This takes only the engine's own lock. */
 void engine_channel_kick(struct engine_channel *channel);
 

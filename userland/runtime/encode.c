@@ -219,9 +219,7 @@ enum mica_status submit_marker(struct stream *stream, int wait_fd, struct timest
 
 void encode_wait(struct encoder *encoder, struct timestamp_tag *tag)
 {
-	if (tag->resettable) {
-		recording_hold(encoder->recording, &tag->object, false);
-	} else {
+	if (!tag->resettable) {
 		bool complete = tag_is_complete(tag->memory);
 
 		/* A stream is in order, so its own tags matter only for the failure that they may pass on. */
@@ -232,6 +230,7 @@ void encode_wait(struct encoder *encoder, struct timestamp_tag *tag)
 		if (complete)
 			encoder->gate = GATE_UNKNOWN;
 	}
+	recording_hold(encoder->recording, &tag->object, false)->waits = true;
 	emit_wait_for_tag(&encoder->recording->batch, tag->memory);
 	encoder->gate = gate_join(encoder->gate, tag->gate);
 	encoder->waited = true;

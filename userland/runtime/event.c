@@ -160,8 +160,12 @@ static enum mica_status wait_for_tag(struct instance *instance, const struct tim
 	struct stream *stream = tag->stream;
 	struct memory_fence fence;
 
-	if (stream)
-		return stream_wait(stream, tag->sequence, tag, deadline, NULL);
+	if (stream && stream_enter(stream)) {
+		enum mica_status status = stream_wait(stream, tag->sequence, tag, deadline, NULL);
+
+		stream_leave(stream);
+		return status;
+	}
 	fence = tag_fence(tag->memory, NULL);
 	return fence_wait(instance->device, &fence, deadline);
 }

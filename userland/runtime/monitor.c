@@ -40,7 +40,7 @@ static void unlock_and_wake(struct instance *instance)
 static void add_to_agenda(struct agenda *agenda, const struct stream *stream, uint64_t sequence)
 {
 	/* A banned stream wakes the thread itself, once the engine has left it. */
-	if (hw_context_banned(stream->context))
+	if (stream->stopped || hw_context_banned(stream->context))
 		return;
 	if (agenda->count < DEVICE_MAX_FENCES)
 		agenda->fences[agenda->count++] = stream_fence(stream, sequence);
@@ -84,6 +84,15 @@ static void retire(struct monitor *monitor, struct stream *stream, struct agenda
 	stream->retire_oldest = oldest;
 }
 
+/* With the lock, which it drops meanwhile. */
+static void dismantle(struct monitor *monitor, struct stream *stream, struct agenda *agenda)
+{
+	pthread_mutex_unlock(&monitor->lock);
+	if (!stream_dismantle(stream))
+		agenda->timeout_ns = MIN(agenda->timeout_ns, RETIRE_PAUSE_NS);
+	pthread_mutex_lock(&monitor->lock);
+}
+
 static void *run_monitor(void *argument)
 {
 	struct instance *instance = argument;
@@ -101,6 +110,9 @@ static void *run_monitor(void *argument)
 		struct stream *stream;
 
 		for_each_stream(instance, stream) {
+			/* First, so that no fence on the agenda lies in a ring that is gone. */
+			if (stream->stopped && stream->context)
+				dismantle(monitor, stream, &agenda);
 			collect_watches(monitor, stream, &agenda);
 			if (stream->retire_until)
 				retire(monitor, stream, &agenda);

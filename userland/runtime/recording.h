@@ -13,8 +13,9 @@
 
 struct hold {
 	struct mica_object *object;
-	uint64_t sequence : 63;
+	uint64_t sequence : 62;
 	bool signals : 1; /* the object is a timestamp_tag that the submission completes */
+	bool waits : 1; /* or one that it waits for */
 };
 
 struct recording {
@@ -67,12 +68,14 @@ static inline struct hold *recording_hold_at(const struct recording *recording, 
 	return &recording->holds[(recording->first_hold + index) & (recording->hold_capacity - 1)];
 }
 
-static inline void recording_hold(struct recording *recording, struct mica_object *object,
-				  bool signals)
+static inline struct hold *recording_hold(struct recording *recording, struct mica_object *object,
+					  bool signals)
 {
+	struct hold *hold = recording_hold_at(recording, recording->hold_count++);
+
 	mica_object_get(object);
-	*recording_hold_at(recording, recording->hold_count++) =
-		(struct hold){ object, recording->sequence, signals };
+	*hold = (struct hold){ object, recording->sequence, signals, false };
+	return hold;
 }
 
 /*

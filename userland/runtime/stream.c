@@ -65,6 +65,13 @@ static void report_fault(const struct stream *stream)
 	mica_log("a queue is lost: %s", text);
 }
 
+/* Whenever a stream stops, and whenever somebody lets go of a stopped one. */
+static void ask_to_dismantle(const struct stream *stream)
+{
+	if (unlikely(stream->stopped) && !monitor_start(stream->instance))
+		monitor_wake(stream->instance);
+}
+
 /* The streamer will stamp nothing more, so the host fails the tags that others may wait for. */
 static void fail_outstanding_tags(void *data)
 {
@@ -75,18 +82,20 @@ static void fail_outstanding_tags(void *data)
 	pthread_mutex_lock(&stream->lock);
 	for (size_t i = 0; i < stream->recording.hold_count; i++) {
 		const struct hold *hold = recording_hold_at(&stream->recording, i);
-		const struct timestamp_tag *tag;
+		struct timestamp_tag *tag;
 
-		if (!hold->signals || hold->sequence <= completed)
+		if (!(hold->signals || hold->waits) || hold->sequence <= completed)
 			continue;
 		tag = container_of(hold->object, struct timestamp_tag, object);
-		if (!tag_is_complete(tag->memory))
+		if (hold->waits)
+			tag->wait_abandoned = true;
+		else if (!tag_is_complete(tag->memory))
 			tag_signal(stream->instance->device, tag->memory, -EIO);
 	}
 	stream->stopped = true;
 	pthread_mutex_unlock(&stream->lock);
 	mica_futex_wake(&stream->stopped, INT_MAX, false);
-	monitor_wake(stream->instance);
+	ask_to_dismantle(stream);
 }
 
 static void *begin_printing(void *data)
@@ -154,7 +163,7 @@ static bool try_to_borrow(struct stream *stream, const struct stream_kind *kind)
 		return false;
 	if (stream_is_idle(stream) && !hw_context_banned(stream->context))
 		return true;
-	stream->borrowed = false;
+	stream_give_back(stream);
 	return false;
 }
 
@@ -196,6 +205,47 @@ enum mica_status stream_borrow(struct instance *instance, const struct stream_ki
 void stream_give_back(struct stream *stream)
 {
 	stream->borrowed = false;
+	ask_to_dismantle(stream);
+}
+
+bool stream_enter(struct stream *stream)
+{
+	stream->visitors++;
+	if (likely(!stream->stopped))
+		return true;
+	stream_leave(stream);
+	return false;
+}
+
+void stream_leave(struct stream *stream)
+{
+	stream->visitors--;
+	ask_to_dismantle(stream);
+}
+
+bool stream_dismantle(struct stream *stream)
+{
+	/* It stays borrowed from here on. */
+	if (likely(!stream->stopped) || stream->visitors || stream->borrowed)
+		return true;
+	if (!engine_channel_has_ended(stream->channel))
+		return false;
+	if (atomic_exchange(&stream->borrowed, true))
+		return true;
+
+	/* The context can kick the channel for as long as it exists. */
+	hw_context_destroy(stream->context);
+	engine_channel_destroy(stream->channel);
+	free(stream->printf_buffer);
+	tuning_finish(&stream->tuning);
+	stream_retire(stream);
+
+	pthread_mutex_lock(&stream->lock);
+	stream->context = NULL;
+	recording_finish(&stream->recording);
+	recording_init(&stream->recording, stream->instance->batches);
+	pthread_mutex_unlock(&stream->lock);
+	return true;
 }
 
 struct memory_fence stream_fence(const struct stream *stream, uint64_t sequence)
@@ -288,9 +338,11 @@ uint64_t stream_retire(struct stream *stream)
 	if (atomic_load_explicit(&stream->retired, memory_order_relaxed) >= stream->submitted)
 		return 0;
 	do {
-		uint64_t completed = stream_completed(stream);
+		uint64_t completed;
 
+		/* A stream cannot stop, and so lose its context, while this is held. */
 		pthread_mutex_lock(&stream->lock);
+		completed = stream_completed(stream);
 		count = recording_retire(recording, completed, objects, ARRAY_SIZE(objects));
 		oldest = recording->hold_count ? recording_hold_at(recording, 0)->sequence : 0;
 		if (!oldest)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A stream is one hardware context with its batch and its channel to the engine. Queues borrow
- * streams and give them back; a stream is never freed, so events can point to it freely.
+ * streams and give them back. The structure is never freed, so events can point to it freely, but
+ * a banned stream is dismantled: only its borrower, a visitor or the monitor may use the context.
  */
 #ifndef MICA_RUNTIME_STREAM_H
 #define MICA_RUNTIME_STREAM_H
@@ -31,6 +32,7 @@ struct stream {
 	struct recording recording;
 	_Atomic uint64_t submitted;
 	_Atomic uint64_t retired; /* submissions up to this one hold nothing any more */
+	atomic_uint visitors;
 
 	/* The borrower's. Until the submission @gated_until has ended, its work waits for @gate. */
 	uint64_t gate;
@@ -52,6 +54,14 @@ enum mica_status stream_borrow(struct instance *instance, const struct stream_ki
 			       struct stream **result);
 /* Its work goes on. */
 void stream_give_back(struct stream *stream);
+/* Keep the context and the channel without borrowing them. This fails if the stream has stopped. */
+bool stream_enter(struct stream *stream);
+void stream_leave(struct stream *stream);
+/*
+ * For the monitor, without its lock: if the stream has stopped and nobody uses it, free all that it
+ * has. Return false to be called again soon.
+ */
+bool stream_dismantle(struct stream *stream);
 
 /* The sequence number up to which nothing runs any more. */
 static inline uint64_t stream_completed(const struct stream *stream)

@@ -44,8 +44,8 @@ void tag_pool_init(struct tag_pool *pool, struct device *device)
 static bool device_is_done_with(const struct timestamp_tag *tag)
 {
 	return tag_is_complete(tag->memory) &&
-	       __atomic_load_n(&tag->memory->gpu_dependencies, __ATOMIC_ACQUIRE) ==
-		       tag->cpu_dependencies;
+	       (tag->wait_abandoned || __atomic_load_n(&tag->memory->gpu_dependencies,
+						       __ATOMIC_ACQUIRE) == tag->cpu_dependencies);
 }
 
 static void release_tag(struct mica_object *object)

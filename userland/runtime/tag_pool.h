@@ -24,6 +24,8 @@ struct timestamp_tag {
 	struct mica_timestamp_tag *memory;
 	/* The submitted waits for it; memory->gpu_dependencies counts those that have passed. */
 	atomic_uint cpu_dependencies;
+	/* A waiter was banned, so the counts may never meet. Other waiters hold references. */
+	atomic_bool wait_abandoned;
 	/* The submission that signals it, where there is one. */
 	struct stream *_Atomic stream;
 	_Atomic uint64_t sequence;

@@ -58,3 +58,11 @@ bool tuning_prefers_one_tile(struct tuning *tuning, const struct mica_command *l
 	*trial = found;
 	return found->timed >= LAUNCHES_PER_KIND;
 }
+
+void tuning_finish(struct tuning *tuning)
+{
+	for (size_t i = 0; i < TUNING_SLOTS; i++) {
+		tag_put(tuning->trials[i].running);
+		tuning->trials[i].running = NULL;
+	}
+}

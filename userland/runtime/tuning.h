@@ -31,5 +31,7 @@ struct tuning {
  */
 bool tuning_prefers_one_tile(struct tuning *tuning, const struct mica_command *launch,
 			     struct tuning_trial **trial);
+/* Drop its references. */
+void tuning_finish(struct tuning *tuning);
 
 #endif

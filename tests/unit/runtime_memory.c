@@ -90,7 +90,7 @@ static void another_process_shares_memory_and_events(void **state)
 	assert_ok(mica_memory_allocate(&desc, &memory));
 	words = memory->address;
 	words[70000] = 7;
-	assert_ok(mica_memory_export(memory, &memory_fd));
+	assert_ok(mica_memory_export(memory, PATIENCE_NS, &memory_fd));
 	assert_int_equal(words[70000], 7);
 	assert_ok(mica_event_pool_create(2, true, &pool));
 	assert_ok(mica_event_pool_export(pool, &pool_fd));
@@ -162,12 +162,67 @@ static void wrong_packet_count_in_a_shared_pool_stays_inside_its_tag(void **stat
 	mica_event_pool_destroy(pool);
 }
 
+#define SWEPT_BYTES ((size_t)4 << 20)
+
+/* A command that counts up in every page of some memory, until it is told to stop. */
+struct sweep {
+	struct mica_memory *memory;
+	atomic_uint rounds, last_round;
+};
+
+static void sweep_pages(void *data)
+{
+	struct sweep *sweep = data;
+
+	for (; sweep->rounds < sweep->last_round; sweep->rounds++)
+		for (size_t at = 0; at < SWEPT_BYTES; at += PAGE_BYTES)
+			++*(volatile uint32_t *)((char *)sweep->memory->address + at);
+}
+
+static void export_loses_no_store_of_a_running_command(void **state)
+{
+	struct mica_queue *queue = new_queue((struct mica_queue_desc){ 0 });
+
+	for (int announced = 0; announced < 2; announced++) {
+		const struct mica_memory_desc desc = { .size = SWEPT_BYTES,
+						       .exportable = true,
+						       .will_be_exported = announced };
+		struct mica_event *gate = new_user_event();
+		struct sweep sweep = { .last_round = UINT32_MAX };
+		struct mica_memory *imported;
+		int fd;
+
+		assert_ok(mica_memory_allocate(&desc, &sweep.memory));
+		memset(sweep.memory->address, 0, SWEPT_BYTES);
+		submit(queue, call_of(sweep_pages, &sweep), NULL);
+		/* A command that is held back must not hold up the export. */
+		submit(queue, call_of(sweep_pages, &sweep), gate);
+		assert_eventually(sweep.rounds);
+		assert_int_equal(mica_memory_export(sweep.memory, NS_PER_MS, &fd),
+				 announced ? MICA_OK : MICA_ERROR_BUSY);
+		sweep.last_round = sweep.rounds + 2000;
+		assert_ok(mica_memory_export(sweep.memory, PATIENCE_NS, &fd));
+		mica_event_signal(gate, false);
+		assert_ok(mica_queue_wait_idle(queue, PATIENCE_NS));
+
+		assert_ok(mica_memory_import(&(struct mica_memory_desc){ 0 }, fd, &imported));
+		for (size_t at = 0; at < SWEPT_BYTES; at += PAGE_BYTES)
+			assert_int_equal(*(uint32_t *)((char *)imported->address + at),
+					 sweep.rounds);
+		mica_memory_free(imported);
+		mica_memory_free(sweep.memory);
+		mica_event_put(gate);
+	}
+	finish_and_destroy(queue);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(another_process_shares_memory_and_events),
 		cmocka_unit_test(random_allocations_are_aligned_apart_and_found),
 		cmocka_unit_test(absurd_size_is_refused),
+		cmocka_unit_test(export_loses_no_store_of_a_running_command),
 		cmocka_unit_test(wrong_packet_count_in_a_shared_pool_stays_inside_its_tag),
 	};
 

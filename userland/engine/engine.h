@@ -71,6 +71,14 @@ struct engine_thread *engine_help_begin(struct engine_channel *channel);
 void engine_help(struct engine_thread *helper, bool (*done)(const void *data), const void *data);
 void engine_help_end(struct engine_thread *helper);
 
+/*
+ * Wait for a moment at which no work runs, and keep it so until engine_resume(). Work that has not
+ * reached a ring is no obstacle. False if @deadline passes first. The engine's lock is held
+ * meanwhile, so the caller must not use the device.
+ */
+bool engine_pause(struct engine *engine, uint64_t deadline);
+void engine_resume(struct engine *engine);
+
 /* Summed over the threads of the tiles in @tile_mask. */
 uint64_t engine_busy_ns(struct engine *engine, uint32_t tile_mask,
 			enum mica_engine_class engine_class);

@@ -327,6 +327,24 @@ void pool_remove_helper(struct engine_thread *helper)
 	tile->spare_helpers = helper;
 }
 
+bool engine_pause(struct engine *engine, uint64_t deadline)
+{
+	const struct timespec nap = { .tv_nsec = 100 * NS_PER_US };
+
+	for (pool_lock(engine); engine->busy_channels; pool_lock(engine)) {
+		pool_unlock(engine);
+		if (mica_clock_ns() >= deadline)
+			return false;
+		nanosleep(&nap, NULL);
+	}
+	return true;
+}
+
+void engine_resume(struct engine *engine)
+{
+	pool_unlock(engine);
+}
+
 uint64_t engine_busy_ns(struct engine *engine, uint32_t tile_mask,
 			enum mica_engine_class engine_class)
 {

@@ -21,6 +21,8 @@ static const struct {
 	[MICA_ERROR_UNSUPPORTED] = { ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
 				     "this device does not support it" },
 	[MICA_ERROR_PERMISSION] = { ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, "permission denied" },
+	[MICA_ERROR_BUSY] = { ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
+			      "commands are still running: wait for them, or allocate with an export descriptor" },
 	[MICA_ERROR_BUILD] = { ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "the build failed" },
 	[MICA_ERROR_BUILD_OPTIONS] = { ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
 				       "the build flags are invalid" },

@@ -2,8 +2,12 @@
 /* Host, device and shared allocations. All three are the same memory, and differ only in name. */
 #include <fcntl.h>
 
+#include "base/clock.h"
 #include "level_zero/handles.h"
 #include "runtime/virtual_memory.h"
+
+/* A running kernel may itself be waiting for the process that is to get the memory. */
+#define EXPORT_PATIENCE_NS (10 * NS_PER_SECOND)
 
 static const ze_memory_type_t memory_types[] = {
 	[MICA_MEMORY_HOST] = ZE_MEMORY_TYPE_HOST,
@@ -79,6 +83,7 @@ static ze_result_t allocate(struct mica_memory_desc desc, const void *const chai
 		return result;
 	/* Whole pages, as on a GPU: nothing tells which memory will be asked for an IPC handle. */
 	desc.exportable = true;
+	desc.will_be_exported = export;
 	status = import ? mica_memory_import(&desc, import->fd, &memory) :
 			  mica_memory_allocate(&desc, &memory);
 	if (!status)
@@ -163,7 +168,7 @@ ze_result_t ze_export_memory(const void *address, int *fd, size_t *size, bool *o
 	if (memory) {
 		*size = memory->desc.size;
 		*on_host = memory->desc.kind == MICA_MEMORY_HOST;
-		return ze_result(mica_memory_export(memory, fd));
+		return ze_result(mica_memory_export(memory, EXPORT_PATIENCE_NS, fd));
 	}
 	REQUIRE(mica_virtual_find(address, &mapping), INVALID_ARGUMENT, "%p is in no allocation",
 		address);

@@ -90,6 +90,7 @@ static const struct {
 	[MICA_ERROR_INVALID] = { CL_INVALID_VALUE, "the device refused an argument" },
 	[MICA_ERROR_UNSUPPORTED] = { CL_INVALID_OPERATION, "this device cannot do that" },
 	[MICA_ERROR_PERMISSION] = { CL_INVALID_OPERATION, "the process lacks the permission" },
+	[MICA_ERROR_BUSY] = { CL_INVALID_OPERATION, "commands are still running" },
 	[MICA_ERROR_BUILD] = { CL_BUILD_PROGRAM_FAILURE, "the build log says why" },
 	[MICA_ERROR_BUILD_OPTIONS] = { CL_INVALID_BUILD_OPTIONS, "the build log names the option" },
 	[MICA_ERROR_BINARY] = { CL_INVALID_BINARY, "the binary is damaged or not one of mica's" },

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "runtime/inject.h"
 #include "runtime/instance.h"
 #include "runtime/pages.h"
@@ -31,7 +32,7 @@ enum backing {
 
 struct memory {
 	struct mica_memory base;
-	enum backing backing;
+	_Atomic enum backing backing;
 	void *map;
 	size_t map_size;
 	int fd; /* of BACKING_FILE */
@@ -152,10 +153,77 @@ static void back(struct memory *memory)
 	memory->base.address = memory->map ? (char *)memory->map + offset : NULL;
 }
 
+/* Pages that were never touched read as zeros on both sides, and stay free. */
+static void copy_used_pages(char *to, const char *from, size_t size)
+{
+	static const char zeros[PAGE_BYTES];
+
+	for (size_t at = 0; at < size; at += PAGE_BYTES)
+		if (memcmp(from + at, zeros, PAGE_BYTES))
+			memcpy(to + at, from + at, PAGE_BYTES);
+}
+
+/* Copy the contents to @view of the file @fd, and map that in their place. @fd stays the caller's. */
+static enum mica_status replace_pages(struct memory *memory, char *view, size_t size, int fd)
+{
+	int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+	if (own < 0)
+		return MICA_ERROR_RESOURCES;
+	copy_used_pages(view, memory->base.address, size);
+	if (mmap(memory->base.address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
+		 0) == MAP_FAILED) {
+		close(own);
+		return MICA_ERROR_RESOURCES;
+	}
+	memory->fd = own;
+	memory->backing = BACKING_FILE;
+	return MICA_OK;
+}
+
+/*
+ * Private pages are faster, so memory moves into a buffer object only when it is to be shared. A
+ * store during the move would be lost, and a kernel can follow any pointer: so for memory that may
+ * be @in_use, the whole engine pauses.
+ */
+static enum mica_status move_into_file(struct memory *memory, bool in_use, uint64_t deadline)
+{
+	size_t size = ROUND_UP(MAX(memory->base.desc.size, 1), PAGE_BYTES);
+	const struct instance *instance = instance_get();
+	enum mica_status status;
+	struct bo *bo;
+	int fd;
+
+	if (!instance)
+		return MICA_ERROR_DEVICE_LOST;
+	status = status_from_errno(
+		bo_create(instance->device, size, BO_SHAREABLE | BO_UNBOUND, &bo));
+	if (status)
+		return status;
+	fd = bo_export(bo);
+	if (fd < 0) {
+		status = status_from_errno(fd);
+	} else if (in_use && !engine_pause(instance->engine, deadline)) {
+		status = MICA_ERROR_BUSY;
+	} else {
+		lock_for_writing();
+		if (memory->backing == BACKING_PAGES)
+			status = replace_pages(memory, bo->map, size, fd);
+		unlock();
+		if (in_use)
+			engine_resume(instance->engine);
+	}
+	if (fd >= 0)
+		close(fd);
+	bo_destroy(bo);
+	return status;
+}
+
 enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
 				      struct mica_memory **result)
 {
 	struct memory *memory;
+	enum mica_status status;
 
 	if (mica_inject(MICA_FAULT_ALLOCATION) || desc->size > SIZE_MAX / 4 ||
 	    desc->alignment > SIZE_MAX / 4)
@@ -164,10 +232,17 @@ enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
 	if (!memory)
 		return MICA_ERROR_HOST_MEMORY;
 	back(memory);
-	if (memory->map)
-		return publish(memory, result);
-	free(memory);
-	return MICA_ERROR_DEVICE_MEMORY;
+	if (!memory->map) {
+		free(memory);
+		return MICA_ERROR_DEVICE_MEMORY;
+	}
+	status = publish(memory, result);
+	if (status || !desc->exportable || !desc->will_be_exported)
+		return status;
+	status = move_into_file(memory, false, 0);
+	if (status)
+		mica_memory_free(*result);
+	return status;
 }
 
 enum mica_status mica_memory_wrap(const struct mica_memory_desc *desc, void *address,
@@ -226,55 +301,16 @@ uint64_t mica_memory_used(void)
 	return used_bytes;
 }
 
-/* Pages that were never touched read as zeros on both sides, and stay free. */
-static void copy_used_pages(char *to, const char *from, size_t size)
-{
-	static const char zeros[PAGE_BYTES];
-
-	for (size_t at = 0; at < size; at += PAGE_BYTES)
-		if (memcmp(from + at, zeros, PAGE_BYTES))
-			memcpy(to + at, from + at, PAGE_BYTES);
-}
-
-/* Private pages are faster, so memory moves into a buffer object only when it is first shared. */
-static int move_into_file(struct memory *memory, struct device *device)
-{
-	size_t size = ROUND_UP(MAX(memory->base.desc.size, 1), PAGE_BYTES);
-	struct bo *bo;
-	int fd = bo_create(device, size, BO_SHAREABLE | BO_UNBOUND, &bo);
-
-	if (fd)
-		return fd;
-	copy_used_pages(bo->map, memory->base.address, size);
-	fd = bo_export(bo);
-	bo_destroy(bo);
-	if (fd < 0)
-		return fd;
-	if (mmap(memory->base.address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
-		 0) == MAP_FAILED) {
-		close(fd);
-		return -ENOMEM;
-	}
-	memory->backing = BACKING_FILE;
-	memory->fd = fd;
-	return 0;
-}
-
-enum mica_status mica_memory_export(struct mica_memory *exported, int *fd)
+enum mica_status mica_memory_export(struct mica_memory *exported, uint64_t timeout_ns, int *fd)
 {
 	struct memory *memory = container_of(exported, struct memory, base);
-	const struct instance *instance = instance_get();
 	enum mica_status status = MICA_OK;
 
-	if (!instance)
-		return MICA_ERROR_DEVICE_LOST;
-	lock_for_writing();
 	if (memory->backing == BACKING_PAGES && exported->desc.exportable)
-		status = status_from_errno(move_into_file(memory, instance->device));
+		status = move_into_file(memory, true, mica_deadline(timeout_ns));
 	else if (memory->backing != BACKING_FILE)
 		status = MICA_ERROR_UNSUPPORTED;
-	*fd = memory->fd;
-	unlock();
+	*fd = status ? -1 : memory->fd;
 	return status;
 }
 

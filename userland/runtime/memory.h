@@ -22,6 +22,7 @@ struct mica_memory_desc {
 	size_t size;
 	size_t alignment; /* a power of two or 0; never less than MICA_KERNEL_ALIGNMENT is given */
 	bool exportable; /* it takes whole pages, so that mica_memory_export() can work */
+	bool will_be_exported; /* with @exportable: it is in a file from the start */
 	/* The rest is only stored, for the API layers. */
 	struct mica_gpu *gpu;
 	void *owner;
@@ -51,9 +52,11 @@ uint64_t mica_memory_used(void);
 
 /*
  * A descriptor through which another process can map @exported: a dma-buf on the module, else a
- * memfd. It belongs to the memory. The first export moves the contents, so no command may be using it.
+ * memfd. It belongs to the memory. Unless the memory is in a file already, its contents move there
+ * at a moment when no command runs: MICA_ERROR_BUSY if none comes within @timeout_ns. No host thread
+ * may write to it meanwhile.
  */
-enum mica_status mica_memory_export(struct mica_memory *exported, int *fd);
+enum mica_status mica_memory_export(struct mica_memory *exported, uint64_t timeout_ns, int *fd);
 /* Map a memfd or dma-buf, which stays the caller's. A size of 0 means all of it. */
 enum mica_status mica_memory_import(const struct mica_memory_desc *desc, int fd,
 				    struct mica_memory **result);

@@ -14,6 +14,7 @@ enum mica_status {
 	MICA_ERROR_INVALID,
 	MICA_ERROR_UNSUPPORTED,
 	MICA_ERROR_PERMISSION,
+	MICA_ERROR_BUSY, /* it needs a moment without running commands, and none came */
 	MICA_ERROR_BUILD, /* the log says why, for this and the next three */
 	MICA_ERROR_BUILD_OPTIONS,
 	MICA_ERROR_BINARY,

@@ -25,6 +25,8 @@ const struct mica_setting mica_settings[MICA_SETTING_COUNT] = {
 		"1 compiles kernels to run one work-item at a time" },
 	[MICA_SETTING_CACHE_SIZE] = { "MICA_CACHE_SIZE", MICA_SETTING_NUMBER, "MIB", "1024", 1 << 24,
 		"the size of the program cache in $XDG_CACHE_HOME/mica: 0 turns it off" },
+	[MICA_SETTING_BUILD_TIMEOUT] = { "MICA_BUILD_TIMEOUT", MICA_SETTING_NUMBER, "SECONDS", "1800", 1000000,
+		"how long one run of mica-cc may take before it is killed: 0 sets no limit" },
 	[MICA_SETTING_DUMP] = { "MICA_DUMP", MICA_SETTING_TEXT, "FILE", "", 0,
 		"record every batch, for mica decode" },
 	[MICA_SETTING_DEBUG] = { "MICA_DEBUG", MICA_SETTING_FLAGS, "builds|timestamps|errors", "", 0,

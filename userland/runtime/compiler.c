@@ -8,23 +8,30 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <link.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/macros.h"
 #include "base/settings.h"
 
 /* Inputs beyond this many go through a temporary folder, to spare the application's descriptors. */
 #define MAX_INPUT_FDS 64
+/* How often to look for the child's end, with a pidfd that reports it and without one. */
+#define PIDFD_POLL_MS 250
+#define BLIND_POLL_MS 2
 
 /* The child's descriptors. */
 enum {
@@ -294,6 +301,27 @@ static int spawn(const struct invocation *call, pid_t *child)
 	return -error;
 }
 
+/*
+ * Return false if @child was killed for taking more than @seconds; its own children die with it.
+ * Where waitpid() fails, the application has reaped the child, which has therefore ended.
+ */
+static bool wait_for_end(pid_t child, uint64_t seconds, int *end)
+{
+	uint64_t deadline = seconds ? mica_deadline(seconds * NS_PER_SECOND) : MICA_FOREVER;
+	struct pollfd ended = { .fd = (int)syscall(SYS_pidfd_open, child, 0), .events = POLLIN };
+	bool running;
+
+	while ((running = !waitpid(child, end, WNOHANG)) && mica_clock_ns() < deadline)
+		poll(&ended, 1, ended.fd < 0 ? BLIND_POLL_MS : PIDFD_POLL_MS);
+	if (running) {
+		kill(child, SIGKILL);
+		TEMP_FAILURE_RETRY(waitpid(child, end, 0));
+	}
+	if (ended.fd >= 0)
+		close(ended.fd);
+	return !running;
+}
+
 static enum mica_status collect(const struct invocation *call, pid_t child,
 				struct build_output *output)
 {
@@ -302,15 +330,21 @@ static enum mica_status collect(const struct invocation *call, pid_t child,
 	unsigned char verdict;
 	size_t log_size;
 	int end = 0;
-
-	/* If it fails, the application has reaped the child, which has therefore ended. */
-	TEMP_FAILURE_RETRY(waitpid(child, &end, 0));
+	uint64_t seconds = mica_setting(MICA_SETTING_BUILD_TIMEOUT);
+	bool in_time = wait_for_end(child, seconds, &end);
 
 	if (mica_file_read(call->fds[FD_LOG], &output->log, &log_size))
 		return MICA_ERROR_HOST_MEMORY;
 	if (!log_size) {
 		free(output->log);
 		output->log = NULL;
+	}
+	if (!in_time) {
+		build_log_append(&output->log,
+				 "error: mica-cc was killed after %" PRIu64
+				 " s, the limit that MICA_BUILD_TIMEOUT sets",
+				 seconds);
+		return MICA_ERROR_BUILD;
 	}
 	if (pread(call->fds[FD_STATUS], &verdict, 1, 0) != 1 || verdict >= ARRAY_SIZE(verdicts)) {
 		build_log_append(&output->log, "error: mica-cc did not finish: %s",

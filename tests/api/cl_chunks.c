@@ -149,6 +149,26 @@ static void items_may_return_before_a_barrier(void **state)
 		assert_int_equal(data[i], i < 43 ? 42 - i + 300 : i);
 }
 
+/* An optimiser would like to test the condition once, and give each side its own barriers. */
+static void barriers_between_two_tests_of_one_condition_stay_shared(void **state)
+{
+	cl_uint data[ITEMS];
+
+	run_on_ramp(
+		"kernel void test(global uint *data) {"
+		"  local uint shared[96];"
+		"  uint i = get_local_id(0), count = get_local_size(0);"
+		"  if (get_local_id(0) == 0) for (uint j = 0; j < count; j++) shared[j] = 255;"
+		"  barrier(CLK_LOCAL_MEM_FENCE);"
+		"  shared[i] = 2 * i;"
+		"  barrier(CLK_LOCAL_MEM_FENCE);"
+		"  if (get_local_id(0) == 0) for (uint j = 0; j < count; j++) data[j] = shared[j];"
+		"}",
+		0, ITEMS, data, ITEMS);
+	for (int i = 0; i < ITEMS; i++)
+		assert_int_equal(data[i], 2 * i);
+}
+
 static cl_uint hard_number(unsigned int *seed)
 {
 	static const cl_uint bases[] = { 0, 1U << 16, 1U << 24, INT_MAX, UINT_MAX };
@@ -203,6 +223,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(lanes_that_count_on_one_address_get_distinct_tickets),
 		cmocka_unit_test(an_item_may_wait_for_a_later_one),
 		cmocka_unit_test(items_may_return_before_a_barrier),
+		cmocka_unit_test(barriers_between_two_tests_of_one_condition_stay_shared),
 		cmocka_unit_test(division_through_doubles_is_exact),
 	};
 

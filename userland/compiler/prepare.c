@@ -89,6 +89,9 @@ void prepare_functions(LLVMModuleRef module)
 				      LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
 
 		LLVMSetFunctionCallConv(function, LLVMCCallConv);
+		/* Or LLVM would copy a barrier into both sides of a branch that items disagree on. */
+		if (item_is_primitive(ir_name(function)))
+			ir_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
 		if (LLVMIsDeclaration(function))
 			continue;
 		LLVMSetLinkage(function, LLVMInternalLinkage);

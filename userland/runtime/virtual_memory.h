@@ -36,7 +36,7 @@ struct mica_mapping {
 };
 
 enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size,
-				      struct mica_physical_memory **memory);
+				      struct mica_physical_memory **result);
 
 /* The range starts at @hint if that is free. mica_memory_find() sees it. */
 enum mica_status mica_virtual_reserve(void *owner, const void *hint, size_t size, void **address);

@@ -18,6 +18,8 @@
 #define SUBMISSIONS_PER_COLLECTION (MICA_RING_SLOTS / 4)
 /* A bounded wait may not help, but need not pay for sleeping when the work is brief. */
 #define BOUNDED_SPIN_NS 20000
+/* A sleep ends about this late: Linux's timer slack, and the wake-up. Long ones aim early. */
+#define TIMER_LATENESS_NS (100 * NS_PER_US)
 
 struct goal {
 	const struct stream *stream;
@@ -283,10 +285,18 @@ enum mica_status fence_wait(struct device *device, const struct memory_fence *fe
 			    uint64_t deadline)
 {
 	uint64_t now = mica_clock_ns(), timeout = DEVICE_FOREVER;
+	enum mica_status status;
 
 	if (deadline != MICA_FOREVER)
 		timeout = deadline - MIN(now, deadline);
-	return status_from_errno(device_wait(device, fence, 1, timeout));
+	if (deadline == MICA_FOREVER || timeout < NS_PER_MS)
+		return status_from_errno(device_wait(device, fence, 1, timeout));
+
+	status = status_from_errno(device_wait(device, fence, 1, timeout - TIMER_LATENESS_NS));
+	while (status == MICA_NOT_READY && mica_clock_ns() < deadline)
+		if (memory_fence_signalled(fence))
+			status = MICA_OK;
+	return status;
 }
 
 static void spin_briefly(const struct goal *goal, uint64_t deadline)

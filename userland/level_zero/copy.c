@@ -124,6 +124,7 @@ ze_result_t zeCommandListAppendMemoryCopyRegion(ze_command_list_handle_t list, v
 /*
  * No @region means the whole image. The layer of a 1D array is y here, and z in the runtime. A
  * dimension that the image lacks may have size 0; in any other, that makes the region empty.
+ * Clients also leave a stray z in the origins of 2D regions.
  */
 static ze_result_t image_box(ze_image_handle_t image, const ze_image_region_t *region,
 			     struct mica_image_region *box)
@@ -140,7 +141,8 @@ static ze_result_t image_box(ze_image_handle_t image, const ze_image_region_t *r
 						   { region->width, 1, region->height } };
 	else
 		*box = (struct mica_image_region){
-			{ region->originX, region->originY, region->originZ },
+			{ region->originX, region->originY,
+			  image->type == MICA_IMAGE_2D ? 0 : region->originZ },
 			{ region->width, region->height ?: whole->height == 1,
 			  region->depth ?: whole->depth == 1 }
 		};

@@ -34,10 +34,9 @@ static ze_result_t check_pages(ze_context_handle_t context, const void *address,
 }
 
 ze_result_t zeVirtualMemQueryPageSize(ze_context_handle_t context, ze_device_handle_t device,
-				      size_t size, size_t *page_size)
+				      size_t size __attribute__((unused)), size_t *page_size)
 {
 	REQUIRE_HANDLE(device);
-	REQUIRE(size, UNSUPPORTED_SIZE, "the size is 0");
 	ANSWER(context, page_size, PAGE_BYTES);
 }
 

@@ -295,8 +295,9 @@ TEST(kill_at_any_point_frees_everything)
 	for (int delay_us = 100; delay_us < 200000; delay_us += delay_us / 2) {
 		pid_t victim = fork();
 
-		while (!victim)
-			get_busy();
+		if (!victim)
+			for (;;)
+				get_busy();
 		usleep(delay_us);
 		kill(victim, SIGKILL);
 		EXPECT_EQ(-SIGKILL, reap(victim));

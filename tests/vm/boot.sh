@@ -23,7 +23,8 @@ clock="tsc=reliable tsc_early_khz=$tsc_khz no_timer_check"
 machine=(qemu-system-x86_64 -M q35 -smp 2 -m 2G -nodefaults -nic none -display none -no-reboot
 	-kernel "$directory/kernel/vmlinuz")
 kvm=(-accel kvm -cpu host)
-tcg=(-accel "tcg,thread=multi" -cpu "max,-la57")
+# No AVX: QEMU 7.2 emulates it slowly, and a kernel with AVX2 gathers gave wrong results under it.
+tcg=(-accel "tcg,thread=multi" -cpu "Westmere,+rdtscp,+rdrand,+smep,+smap")
 
 # A nested KVM may open and then never run. A kernel without a root panics, and QEMU ends.
 kvm_works() {

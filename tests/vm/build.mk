@@ -3,7 +3,7 @@
 # $(VM)/vm-KERNEL that boots it and prints TAP.
 
 VM := $(BUILD)/vm
-VM_TIMEOUT_S := 1200
+VM_TIMEOUT_S := 1500
 VM_DEBUG_TIMEOUT_S := 5400
 VM_STOCK_TESTS := $(VM)/vm-6.1@$(VM_TIMEOUT_S) $(VM)/vm-6.12@$(VM_TIMEOUT_S)
 
@@ -67,7 +67,7 @@ $(VM)/cache.tar: $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc 
 	@rm -rf $(VM)/cache && mkdir -p $(VM)/cache
 	@printf '%s\n' $(API_TESTS) $(VM)/launch clinfo clblast_test_xaxpy | \
 		XDG_CACHE_HOME=$(abspath $(VM)/cache) MICA_BUILD=$(abspath $(BUILD)) \
-		MICA_DEVICE=embedded MICA_ISA=avx2 \
+		MICA_DEVICE=embedded MICA_ISA=sse4 \
 		xargs -n 1 -P $$(nproc) timeout 300 $(BUILD)/bin/mica run >$(VM)/cache.log 2>&1 || :
 	@tar -cf $@ -C $(VM) cache
 

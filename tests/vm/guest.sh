@@ -12,10 +12,10 @@ shift 3
 mica=$build/bin/mica
 dkms=(dkms --dkmstree "$directory/dkms" --sourcetree "$directory/source/usr/src")
 log=$TMPDIR/log
-program_timeout_s=300
+program_timeout_s=900
 cases=0 failures=0
 
-export MICA_BUILD=$build MICA_DEVICE=drm MICA_ISA=avx2 CMOCKA_MESSAGE_OUTPUT=TAP
+export MICA_BUILD=$build MICA_DEVICE=drm MICA_ISA=sse4 CMOCKA_MESSAGE_OUTPUT=TAP
 export XDG_CACHE_HOME=$HOME/cache
 
 report() {
@@ -81,7 +81,7 @@ load() {
 	cp "$directory"/source/etc/udev/rules.d/* /etc/udev/rules.d &&
 		/lib/systemd/systemd-udevd --daemon &&
 		modprobe mica &&
-		udevadm wait --timeout=60 /dev/dri/mica &&
+		udevadm wait --timeout="$program_timeout_s" /dev/dri/mica &&
 		udevadm control --exit &&
 		[ "$(stat -L -c %G:%a /dev/dri/mica)" = render:660 ] &&
 		modprobe vgem

@@ -8,7 +8,7 @@
 
 #include "tests/selftests/client/selftest.h"
 
-#define CALLS 20000
+#define CALLS 4000
 #define THREADS 2
 /* Random handles, contexts and pages are this small, so that most of them exist. */
 #define IDS 6

@@ -20,7 +20,7 @@ checks="preempt=full panic_on_warn=1 oops=panic"
 tsc_khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
 clock="tsc=reliable tsc_early_khz=$tsc_khz no_timer_check"
 
-machine=(qemu-system-x86_64 -M q35 -smp 2 -m 2G -nodefaults -nic none -display none -no-reboot
+machine=(qemu-system-x86_64 -M q35 -smp 2 -m 3G -nodefaults -nic none -display none -no-reboot
 	-kernel "$directory/kernel/vmlinuz")
 kvm=(-accel kvm -cpu host)
 # No AVX: QEMU 7.2 emulates it slowly, and a kernel with AVX2 gathers gave wrong results under it.

@@ -57,15 +57,17 @@ $(VM)/transport: $(BUILD)/obj/tests/vm/transport.o $(LIBMICA_ARCHIVE)
 $(VM)/launch: $(BUILD)/obj/tests/vm/launch.o $(API_HARNESS)
 	$(call link_test,$(API_LIBS))
 
-VM_PROGRAMS := $(SELFTESTS) $(VM)/transport $(BUILD)/tests/device $(VM)/launch $(API_TESTS)
+# cl_rebuild tests only the program cache, by starting the compiler some eighty times.
+VM_API_TESTS := $(filter-out %/cl_rebuild,$(API_TESTS))
+VM_PROGRAMS := $(SELFTESTS) $(VM)/transport $(BUILD)/tests/device $(VM)/launch $(VM_API_TESTS)
 
 # Under emulation the compiler takes seconds for each program. So everything that compiles runs on
 # the host first, for the guest's instruction set, and the guests start with that cache. Whether it
 # passes here is for the other tests to say. It travels as one file, since 9p is slow to open many.
-$(VM)/cache.tar: $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc $(API_TESTS) $(VM)/launch
+$(VM)/cache.tar: $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc $(VM_API_TESTS) $(VM)/launch
 	@echo "Warming the guests' program cache"
 	@rm -rf $(VM)/cache && mkdir -p $(VM)/cache
-	@printf '%s\n' $(API_TESTS) $(VM)/launch clinfo clblast_test_xaxpy | \
+	@printf '%s\n' $(VM_API_TESTS) $(VM)/launch clinfo clblast_test_xaxpy | \
 		XDG_CACHE_HOME=$(abspath $(VM)/cache) MICA_BUILD=$(abspath $(BUILD)) \
 		MICA_DEVICE=embedded MICA_ISA=sse4 \
 		xargs -n 1 -P $$(nproc) timeout 300 $(BUILD)/bin/mica run >$(VM)/cache.log 2>&1 || :

@@ -2,6 +2,7 @@
 /* The device interface and batch memory, with real threads, on the transport MICA_DEVICE names. */
 #include <errno.h>
 #include <pthread.h>
+#include <limits.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -359,7 +360,8 @@ static void what_is_no_buffer_is_refused(void **state)
 	assert_int_equal(ftruncate(fd, 8192), 0);
 	assert_true(bo_import(device, fd, 0, &bo) < 0);
 	close(fd);
-	assert_int_equal(bo_import(device, fd, 0, &bo), -EBADF);
+	/* Not the descriptor just closed: a thread of the transport may have opened it again. */
+	assert_int_equal(bo_import(device, INT_MAX, 0, &bo), -EBADF);
 	assert_int_equal(bo_create(device, 0, 0, &bo), -EINVAL);
 	assert_int_equal(bo_create(device, SIZE_MAX, 0, &bo), -ENOMEM);
 	assert_int_equal(bo_create(device, 1, 0, &bo), 0);

@@ -7,13 +7,14 @@ PACKAGES := sh tools/scripts/packages.sh
 
 # These goals install the packages that they lack. Only then can the build.mk files find their
 # tools, so a second make, with all cores, does the work.
-SETUP_GOALS := demo test test-vm test-vm-debug test-conformance bench lint
+SETUP_GOALS := demo test test-vm test-vm-debug test-conformance bench lint fuzz
 demo_PACKAGES := build demo
 test_PACKAGES := build test vm
 test-conformance_PACKAGES := build test conformance
 test-vm_PACKAGES := build test vm
 test-vm-debug_PACKAGES := build test vm vm-debug
 bench_PACKAGES := build bench
+fuzz_PACKAGES := build test fuzz
 lint_PACKAGES := build test vm lint
 
 ifneq ($(filter $(SETUP_GOALS),$(MAKECMDGOALS)),)
@@ -70,7 +71,7 @@ $(BUILD)/obj/%.o: %.c
 	$(CC) $(MICA_CPPFLAGS) $(CPPFLAGS) $(MICA_CFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 include $(wildcard userland/build.mk userland/compiler/build.mk kmod/build.mk tools/build.mk tests/build.mk)
-include tools/lint.mk
+include packaging/build.mk tools/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 clean:

@@ -9,7 +9,7 @@ $(LIBMICA_ARCHIVE): $(LIBMICA_OBJECTS)
 	@rm -f $@
 	$(AR) rcsT $@ $^
 
-all: $(BUILD)/bin/mica
+INSTALLED += bin/mica
 
 $(BUILD)/bin/mica: $(call objects,$(wildcard tools/*.c)) $(LIBMICA_ARCHIVE)
 	@mkdir -p $(@D)

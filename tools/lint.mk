@@ -6,7 +6,7 @@
 CLANG_FORMAT ?= $(call llvm_tool,clang-format)
 CLANG_TIDY ?= $(call llvm_tool,clang-tidy)
 
-SOURCE_FOLDERS := $(wildcard uapi kmod userland tools tests examples)
+SOURCE_FOLDERS := $(wildcard uapi kmod userland tools tests examples packaging)
 FILES ?= $(SOURCE_FOLDERS)
 C_FILES := $(sort $(shell find $(FILES) -name '*.[ch]' ! -name '*.mod.c'))
 # Outside the streamer, kmod/ compiles only under kbuild: checkpatch and sparse read it.

@@ -14,10 +14,10 @@ $(BUILD)/lib/libmica.so: $(LIBMICA_OBJECTS) userland/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libmica.so,--version-script=userland/exports.map \
 		-Wl,-Bsymbolic,--as-needed,-z,defs,-z,nodelete $(LIBMICA_OBJECTS) $(LIBMICA_LIBS) -o $@
 
-all: $(BUILD)/lib/libmica.so
+INSTALLED += lib/libmica.so
 
 # The header that applications include.
-all: $(BUILD)/include/CL/cl_perf_counters_mica.h
+INSTALLED += include/CL/cl_perf_counters_mica.h
 
 $(BUILD)/include/CL/%.h: userland/opencl/%.h
 	install -D -m 644 $< $@

@@ -23,6 +23,7 @@ BELOW: dict[str, list[str]] = {
     "tools": ["userland/runtime"],
     "examples": [],
     "tests": ["uapi"],
+    "tests/fuzz": ["tests/unit"],
     "tests/vm": ["tests", "userland/batch"],
     "tests/unit": ["tests", "tools", "userland/compiler", "userland/opencl", "userland/level_zero"],
 }

@@ -16,7 +16,7 @@ $(BUILD)/obj/userland/compiler/%.o: MICA_CPPFLAGS += $(LLVM_CFLAGS) $(GLIB_CFLAG
 $(BUILD)/obj/userland/compiler/clang.o: MICA_CPPFLAGS += -DMICA_CLANG='"$(CLANG)"' \
 	-DMICA_CLANG_INCLUDE='"$(shell $(CLANG) -print-resource-dir)/include"'
 
-all: $(BUILD)/bin/mica-cc
+INSTALLED += bin/mica-cc
 
 $(BUILD)/bin/mica-cc: $(COMPILER_OBJECTS)
 	@mkdir -p $(@D)

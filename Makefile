@@ -68,7 +68,7 @@ all:
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	@printf '%s\n' $(MICA_CPPFLAGS) $(CPPFLAGS) $(MICA_CFLAGS) >$(@:.o=.flags)
-	$(CC) $(MICA_CPPFLAGS) $(CPPFLAGS) $(MICA_CFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(MICA_CPPFLAGS) $(CPPFLAGS) $(MICA_CFLAGS) $(TUNING) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 include $(wildcard userland/build.mk userland/compiler/build.mk kmod/build.mk tools/build.mk tests/build.mk)
 include packaging/build.mk tools/lint.mk

@@ -7,6 +7,11 @@ LIBMICA_LIBS := -pthread -ldl -lm -ldrm -luring
 
 $(BUILD)/obj/userland/device/%.o: MICA_CPPFLAGS += $(shell pkg-config --cflags libdrm)
 
+# GCC clears a small structure with `rep stos`, which takes 12 ns to start: a tenth of a launch in all.
+NO_REP_STOS := $(shell $(CC) -mstringop-strategy=libcall -E - </dev/null >/dev/null 2>&1 && \
+	echo -mstringop-strategy=libcall)
+$(LIBMICA_OBJECTS): TUNING := $(NO_REP_STOS)
+
 # Threads of ours may outlive dlclose(), so the library is never unmapped. It binds its own symbols
 # to itself, because the loaders export the same names.
 $(BUILD)/lib/libmica.so: $(LIBMICA_OBJECTS) userland/exports.map

@@ -2,8 +2,26 @@
 #include "base/thread.h"
 
 #include <signal.h>
+#include <stdint.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/macros.h"
+
+/* The default slack is as long as the shortest sampling period. */
+#define PROMPT_SLACK_NS 1000ul
+/* The shortest that Linux grants. */
+#define PROMPT_SLICE_NS 100000
+
+/* The first version of struct sched_attr, whose header clashes with glibc's <sched.h>. */
+struct scheduling {
+	uint32_t size, policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t priority;
+	uint64_t runtime, deadline, period;
+};
 
 int mica_thread_start(pthread_t *thread, const char *name, size_t stack_bytes,
 		      void *(*function)(void *), void *argument)
@@ -30,4 +48,17 @@ int mica_thread_start(pthread_t *thread, const char *name, size_t stack_bytes,
 	if (!error)
 		pthread_setname_np(*thread, name);
 	return -error;
+}
+
+void mica_thread_wake_promptly(void)
+{
+	struct scheduling scheduling;
+
+	prctl(PR_SET_TIMERSLACK, PROMPT_SLACK_NS);
+	/* Since Linux 6.12, a thread with a shorter slice preempts others when it wakes. */
+	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) ||
+	    scheduling.policy != SCHED_OTHER)
+		return;
+	scheduling.runtime = PROMPT_SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 
 #include "base/clock.h"
 #include "base/thread.h"
@@ -18,7 +17,6 @@
 /* The lock is held for well under a microsecond at a time, and sleeping costs several. */
 #define LOCK_SPINS 100
 #define MOST_SPARE_JOBS 256
-#define WORKER_SLACK_NS 1000ul
 
 struct embedded_context {
 	struct hw_context base;
@@ -167,8 +165,7 @@ static void *worker_main(void *argument)
 {
 	struct embedded_device *device = argument;
 
-	/* The default slack is as long as the shortest sampling period. */
-	prctl(PR_SET_TIMERSLACK, WORKER_SLACK_NS);
+	mica_thread_wake_promptly();
 	embedded_lock(device);
 	while (!device->closing) {
 		if (device->worker_due > device_time(&device->base)) {

@@ -2,6 +2,7 @@
 #include "opencl/handle.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "opencl/error.h"
 #include "runtime/queue.h"
@@ -52,16 +53,18 @@ static void destroy_handle(struct mica_object *object)
 void *cl_handle_create(enum cl_kind kind, size_t size, cl_context context,
 		       void (*destroy)(void *object))
 {
-	struct cl_handle *handle = calloc(1, size);
+	/* Each event takes one, and calloc() goes past glibc's cache for the thread. */
+	struct cl_handle *handle = malloc(size);
 
 	if (!handle)
 		return NULL;
-	handle->dispatch = &cl_dispatch;
-	handle->kind = kind;
-	atomic_init(&handle->retained, 1);
+	*handle = (struct cl_handle){ .dispatch = &cl_dispatch,
+				      .kind = kind,
+				      .retained = 1,
+				      .context = cl_hold(context),
+				      .destroy = destroy };
 	mica_object_init(&handle->object, destroy_handle);
-	handle->context = cl_hold(context);
-	handle->destroy = destroy;
+	memset(handle + 1, 0, size - sizeof(*handle));
 	return handle;
 }
 

@@ -518,9 +518,10 @@ void encode_submission(struct encoder *encoder, const struct mica_submission *su
 		       struct timestamp_tag *tag)
 {
 	struct batch *batch = &encoder->recording->batch;
+	bool one_walker = is_one_walker(submission);
 
 	encode_holds(encoder, submission);
-	if (is_one_walker(submission)) {
+	if (one_walker) {
 		encode_command(encoder, submission->commands, tag ? tag->memory : NULL);
 	} else {
 		if (tag)
@@ -530,6 +531,7 @@ void encode_submission(struct encoder *encoder, const struct mica_submission *su
 		if (tag)
 			emit_tag_end(batch, tag->memory);
 	}
-	if (tag || encoder->waited)
+	/* A walker's own status goes straight to its tag. */
+	if (encoder->waited || (tag && !one_walker))
 		emit_clear_status(batch);
 }

@@ -52,11 +52,15 @@ static void release_tag(struct mica_object *object)
 {
 	struct timestamp_tag *tag = container_of(object, struct timestamp_tag, object);
 	struct tag_pool *pool = tag->pool;
+	bool done;
 
 	if (pool->inherited)
 		return;
+	done = device_is_done_with(tag);
+	if (done && !(tag = atomic_exchange(&pool->latest, tag)))
+		return;
 	pthread_mutex_lock(&pool->lock);
-	if (device_is_done_with(tag))
+	if (done)
 		list_add(&tag->link, &pool->free);
 	else
 		list_add_tail(&tag->link, &pool->deferred);
@@ -89,13 +93,14 @@ static void grow(struct tag_pool *pool)
 	}
 	for (size_t i = 0; i < count; i++) {
 		block->tags[i].memory = (struct mica_timestamp_tag *)block->bo->map + i;
+		tag_init(block->tags[i].memory);
 		list_add_tail(&block->tags[i].link, &pool->free);
 	}
 	list_add(&block->link, &pool->blocks);
 	pool->count += count;
 }
 
-struct timestamp_tag *tag_pool_take(struct tag_pool *pool)
+static struct timestamp_tag *take_free_tag(struct tag_pool *pool)
 {
 	struct timestamp_tag *tag = NULL;
 
@@ -108,11 +113,19 @@ struct timestamp_tag *tag_pool_take(struct tag_pool *pool)
 		list_del(&tag->link);
 	}
 	pthread_mutex_unlock(&pool->lock);
+	return tag;
+}
+
+struct timestamp_tag *tag_pool_take(struct tag_pool *pool)
+{
+	struct timestamp_tag *tag = atomic_exchange(&pool->latest, NULL) ?: take_free_tag(pool);
+
 	if (!tag)
 		return NULL;
-
 	*tag = (struct timestamp_tag){ .memory = tag->memory, .pool = pool };
 	mica_object_init(&tag->object, release_tag);
-	tag_init(tag->memory);
+	tag_reset(tag->memory);
+	tag->memory->packets_used = 1;
+	tag->memory->gpu_dependencies = 0;
 	return tag;
 }

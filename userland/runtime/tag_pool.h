@@ -40,6 +40,8 @@ struct timestamp_tag {
 struct tag_pool {
 	pthread_mutex_t lock;
 	struct device *device;
+	/* The free tag that came back last. A launch and its wait reuse it without the lock. */
+	struct timestamp_tag *_Atomic latest;
 	struct list_head free;
 	struct list_head deferred; /* the host has let go of these, but the device has not */
 	struct list_head blocks;

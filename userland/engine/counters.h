@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "engine/perf.h"
 #include "uapi/mica_work.h"
 
 struct job;
@@ -16,7 +17,7 @@ struct job;
 /* The counters that this machine lets the process measure. */
 uint32_t engine_measurable_counters(void);
 /*
- * ENGINE_PERF_COUNTERS cost two system calls for each thread's part in a piece of work, so they are
+ * ENGINE_PERF_COUNTERS cost a few system calls for each thread's part in a piece of work, so they are
  * measured only while somebody wants one. Both calls take the same set.
  */
 void engine_counters_get(uint32_t metric_set);
@@ -26,7 +27,7 @@ void engine_counters_put(uint32_t metric_set);
 struct counted_turn {
 	struct mica_engine_counters *counters;
 	bool uses_perf;
-	uint64_t perf_start[MICA_COUNTERS - MICA_COUNTER_CYCLES];
+	uint64_t perf_start[PERF_EVENTS];
 };
 
 /* @now is global time. */

@@ -46,6 +46,7 @@ static void context_start(struct mica_context *context, const struct drm_mica_co
 		.id = context->id,
 		.engine = array_index_nospec(args->engine, MICA_ENGINE_CLASSES),
 		.priority = array_index_nospec(args->priority, MICA_PRIORITIES),
+		.tile_mask = args->tile_mask,
 		.watchdog = (u64)context->watchdog_ms * NSEC_PER_MSEC,
 		.ring_object = context->ring ? &context->ring->object : NULL,
 		.ring_offset = args->ring_offset,
@@ -74,7 +75,6 @@ int mica_context_create_ioctl(struct drm_device *drm, void *data, struct drm_fil
 	if (!context)
 		return -ENOMEM;
 	context->file = file;
-	context->tile_mask = args->tile_mask;
 	if (args->flags & DRM_MICA_CONTEXT_FENCED) {
 		context->watchdog_ms = args->watchdog_ms ?: file->mica->watchdog_ms;
 		context->timeline = dma_fence_context_alloc(1);
@@ -187,7 +187,7 @@ static void context_describe(struct mica_context *context, struct drm_mica_conte
 	state->flags = context->watchdog_ms ? DRM_MICA_CONTEXT_FENCED : 0;
 	state->engine = context->base.config.engine;
 	state->priority = context->base.config.priority;
-	state->tile_mask = context->tile_mask;
+	state->tile_mask = context->base.config.tile_mask;
 	state->watchdog_ms = context->watchdog_ms;
 	state->activity = activities[context->base.state];
 	state->submitted = context->base.submitted;

@@ -95,7 +95,6 @@ struct mica_context {
 	struct mica_file *file;
 	struct mica_bo *ring; /* pinned, or NULL */
 	u32 id;
-	u32 tile_mask;
 	u32 watchdog_ms; /* not 0 if it is fenced */
 	u64 timeline; /* the context of its dma_fences */
 	struct streamer_context base;

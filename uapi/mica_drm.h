@@ -199,7 +199,8 @@ struct drm_mica_unbind {
  * @flags: DRM_MICA_CONTEXT_*.
  * @engine: An &enum mica_engine_class.
  * @priority: An &enum mica_priority. High needs CAP_SYS_NICE, or the call fails with EACCES.
- * @tile_mask: The tiles that the context is meant for, or 0 for all. Walkers carry their own.
+ * @tile_mask: The tiles that its walkers may use, or 0 for all. A walker reaches the ring with
+ *	those of its own tiles that are among them, or if there is none, with all of them.
  * @watchdog_ms: For a fenced context, a shorter deadline than the device's; otherwise 0.
  * @ring_handle: The object that holds the context's &struct mica_work_ring, which must be zeroed.
  *	A fenced context may pass 0.

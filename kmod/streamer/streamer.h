@@ -170,6 +170,7 @@ struct streamer_context_config {
 	__u32 id; /* for reports */
 	enum mica_engine_class engine;
 	enum mica_priority priority;
+	__u32 tile_mask; /* the tiles that its walkers may use, or 0 for all */
 	/* If not 0 the context is fenced: it runs no work, and a job may take this many ticks. */
 	__u64 watchdog;
 	/*

@@ -125,6 +125,18 @@ static bool stamp_tag(struct streamer_context *context, const struct streamer_pe
 	return true;
 }
 
+/* A batch that was recorded for other tiles runs on those of its context. */
+static __u32 walker_tiles(const struct streamer_context *context, const struct command *command)
+{
+	size_t field = offsetof(struct mica_walker, tile_mask) / sizeof(__u32);
+	__u32 wanted = command->dword[MICA_WORK_HEADER_DWORDS + field];
+	__u32 allowed = context->config.tile_mask;
+
+	if (!allowed)
+		return wanted;
+	return wanted & allowed ? wanted & allowed : allowed;
+}
+
 static void publish(struct streamer_context *context, const struct command *command)
 {
 	struct mica_work *slot = &context->ring->work[++context->published % MICA_RING_SLOTS];
@@ -133,6 +145,8 @@ static void publish(struct streamer_context *context, const struct command *comm
 	slot->flags = command->dword[0] & MICA_WORK_AFTER_PREVIOUS;
 	memcpy(slot->payload, &command->dword[MICA_WORK_HEADER_DWORDS],
 	       (command->length - MICA_WORK_HEADER_DWORDS) * sizeof(__u32));
+	if ((command->dword[0] & COMMAND_OPCODE_MASK) == MICA_WALKER)
+		slot->walker.tile_mask = walker_tiles(context, command);
 	/* An engine that sees the number reads the slot. */
 	shared_release(&context->ring->published, context->published);
 }

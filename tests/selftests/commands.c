@@ -229,6 +229,19 @@ TEST_F(batch, walker_copy_and_fill_reach_the_ring)
 	}
 }
 
+TEST_F(batch, walker_is_kept_to_the_tiles_of_its_context)
+{
+	/* What the walker asks for, and what it gets. */
+	const uint32_t masks[][2] = { { 0x2, 0x2 }, { 0xfffd, 0x4 }, { 0x9, 0x6 }, { 0, 0x6 } };
+	struct context context = context_create(self->client, .tile_mask = 0x6);
+
+	for (size_t i = 0; i < ARRAY_SIZE(masks); i++) {
+		emit(self->client, MICA_WALKER, [13] = masks[i][0], 0);
+		submit(self->client, &context);
+		EXPECT_EQ(masks[i][1], context.ring->work[i + 1].walker.tile_mask);
+	}
+}
+
 TEST_F(batch, copy_engine_runs_no_walker)
 {
 	struct context copier = context_create(self->client, .engine = MICA_ENGINE_COPY);

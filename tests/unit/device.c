@@ -234,7 +234,7 @@ static void a_store_without_a_doorbell_is_found(void **state)
 
 static void a_wait_names_the_fence_that_signalled(void **state)
 {
-	struct memory_fence fences[DEVICE_MAX_FENCES + 1];
+	struct memory_fence fences[DEVICE_FENCES_PER_CALL];
 	uint32_t unbound = 0;
 	struct stream stream;
 
@@ -244,11 +244,32 @@ static void a_wait_names_the_fence_that_signalled(void **state)
 	for (unsigned int i = 0; i < 20000; i++)
 		mi_atomic(&stream.batch, &words[40], MI_ATOMIC_INCREMENT);
 	submit(&stream);
-	assert_int_equal(device_wait(device, fences, DEVICE_MAX_FENCES, PATIENCE), 40);
+	assert_int_equal(device_wait(device, fences, DEVICE_FENCES_PER_CALL, PATIENCE), 40);
 	assert_int_equal(device_wait(device, fences, 40, 0), -ETIME);
-	assert_int_equal(device_wait(device, fences, ARRAY_SIZE(fences), 0), -EINVAL);
+	assert_int_equal(device_wait(device, fences, 0, 0), -EINVAL);
 	fences[1].address = &unbound;
 	assert_int_equal(device_wait(device, fences, 2, PATIENCE), -EFAULT);
+	close_stream(&stream);
+}
+
+static void a_wait_takes_any_number_of_fences(void **state)
+{
+	static struct memory_fence fences[3000];
+	const unsigned int counts[] = { DEVICE_FENCES_PER_CALL + 1, 200, ARRAY_SIZE(fences) };
+	struct stream stream;
+
+	open_stream(&stream);
+	for (unsigned int i = 0; i < ARRAY_SIZE(counts); i++) {
+		unsigned int last = counts[i] - 1;
+
+		for (unsigned int j = 0; j <= last; j++)
+			fences[j] = word_is(j == last ? 1 + i : 0, 20000);
+		assert_int_equal(device_wait(device, fences, counts[i], 5 * NS_PER_MS), -ETIME);
+		for (unsigned int j = 0; j < 20000; j++)
+			mi_atomic(&stream.batch, &words[1 + i], MI_ATOMIC_INCREMENT);
+		submit(&stream);
+		assert_int_equal(device_wait(device, fences, counts[i], PATIENCE), last);
+	}
 	close_stream(&stream);
 }
 
@@ -393,6 +414,7 @@ int main(void)
 		device_test(a_recording_is_replayed_and_can_be_extended),
 		device_test(a_store_without_a_doorbell_is_found),
 		device_test(a_wait_names_the_fence_that_signalled),
+		device_test(a_wait_takes_any_number_of_fences),
 		device_test(an_endless_batch_starves_nobody_and_can_be_cancelled),
 		device_test(a_semaphore_out_of_reach_bans_the_context),
 		device_test(threads_take_turns_through_semaphores),

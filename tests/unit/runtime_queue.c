@@ -218,7 +218,7 @@ static void count_status(void *counts, enum mica_status status)
 static void callbacks_fire_once_on_more_queues_than_one_wait_holds(void **state)
 {
 	enum {
-		QUEUES = DEVICE_MAX_FENCES + 6
+		QUEUES = DEVICE_FENCES_PER_CALL + 6
 	};
 	atomic_int counts[MICA_STATUS_COUNT] = { 0 }, ran = 0;
 	struct mica_event *gates[QUEUES];

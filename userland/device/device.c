@@ -4,11 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/macros.h"
 #include "device/dump.h"
 #include "device/transport.h"
 #include "kmod/streamer/command_table.h"
 #include "kmod/streamer/streamer.h"
+
+#define FENCE_POLL_NS (2 * NS_PER_MS)
 
 static int open_transport(enum device_transport transport, struct device **device, char *error,
 			  size_t error_size)
@@ -73,21 +76,44 @@ bool memory_fence_signalled(const struct memory_fence *fence)
 	return streamer_compare(memory, fence->compare, fence->value);
 }
 
-int device_wait(struct device *device, const struct memory_fence *fences, unsigned int count,
-		uint64_t timeout_ns)
+/* As device_wait(), without sleeping. */
+static int look_at_fences(const struct memory_fence *fences, unsigned int count)
 {
 	bool banned = false;
 
-	if (!count || count > DEVICE_MAX_FENCES)
-		return -EINVAL;
 	for (unsigned int i = 0; i < count; i++) {
 		banned |= fences[i].context && hw_context_banned(fences[i].context);
 		if (memory_fence_signalled(&fences[i]))
 			return i;
 	}
-	if (banned)
-		return -EIO;
-	return timeout_ns ? device->ops->wait(device, fences, count, timeout_ns) : -ETIME;
+	return banned ? -EIO : -ETIME;
+}
+
+/* Sleep on as many fences as one call takes, and look at the rest from time to time. */
+static int poll_fences(struct device *device, const struct memory_fence *fences, unsigned int count,
+		       uint64_t deadline)
+{
+	int result = -ETIME;
+
+	for (uint64_t now; result == -ETIME && (now = mica_clock_ns()) < deadline;) {
+		result = device->ops->wait(device, fences, DEVICE_FENCES_PER_CALL,
+					   MIN(deadline - now, FENCE_POLL_NS));
+		if (result == -ETIME)
+			result = look_at_fences(fences, count);
+	}
+	return result;
+}
+
+int device_wait(struct device *device, const struct memory_fence *fences, unsigned int count,
+		uint64_t timeout_ns)
+{
+	int result = count ? look_at_fences(fences, count) : -EINVAL;
+
+	if (result == -ETIME && timeout_ns)
+		result = device->ops->wait(device, fences, count, timeout_ns);
+	if (result == -EOPNOTSUPP)
+		result = poll_fences(device, fences, count, mica_deadline(timeout_ns));
+	return result;
 }
 
 int device_doorbell(struct device *device, const void *address, size_t size)

@@ -16,7 +16,8 @@
 #include "uapi/mica_work.h"
 
 #define DEVICE_FOREVER UINT64_MAX
-#define DEVICE_MAX_FENCES 64
+/* A wait for more fences than this may have to poll the rest. */
+#define DEVICE_FENCES_PER_CALL 64
 
 enum device_transport {
 	DEVICE_AUTO,
@@ -30,6 +31,7 @@ struct device {
 	/* Exported buffers are dma-bufs rather than memfds, and submissions take sync files. */
 	bool has_dma_buf;
 	bool has_sync_files;
+	bool in_kernel; /* each submission, completion and wait is a system call */
 	/* Global time less this process's CLOCK_MONOTONIC: not 0 in a time namespace. */
 	int64_t clock_offset;
 	struct dump *dump;
@@ -51,7 +53,7 @@ struct bo {
 struct hw_context_config {
 	enum mica_engine_class engine;
 	enum mica_priority priority; /* high gives -EACCES on the module without CAP_SYS_NICE */
-	uint32_t tile_mask; /* for the system's tools; walkers carry their own */
+	uint32_t tile_mask; /* the tiles that its walkers may use, or 0 for all */
 	bool fenced; /* it runs no work, has a watchdog, and can signal sync files */
 	/*
 	 * The ring has new work, or its cancel flag was set; or neither. If a call of this process
@@ -109,8 +111,8 @@ static inline uint64_t device_time(const struct device *device)
 int device_correlate(struct device *device, clockid_t clock, uint64_t *ticks, uint64_t *host_ns);
 
 /*
- * Sleep until one of up to DEVICE_MAX_FENCES fences is signalled, for at most @timeout_ns. It does
- * not spin. Return that fence's index, -ETIME, -EIO for a banned context, or -EFAULT.
+ * Sleep until one of @fences is signalled, for at most @timeout_ns. It does not spin. Return that
+ * fence's index, -ETIME, -EIO for a banned context, or -EFAULT.
  */
 int device_wait(struct device *device, const struct memory_fence *fences, unsigned int count,
 		uint64_t timeout_ns);

@@ -11,6 +11,7 @@
 #include "base/macros.h"
 #include "device/drm_oa.h"
 #include "device/drm_rings.h"
+#include "device/drm_wait.h"
 #include "device/transport.h"
 
 /* The number of render nodes that libdrm can list. */
@@ -20,6 +21,7 @@ struct node {
 	struct device base;
 	int fd;
 	struct ring_watch watch;
+	struct fence_waiter waiter;
 	/*
 	 * A file has one handle for a dma-buf however often it imports it, so buffers that have been
 	 * imported or can be exported may share a handle. The last of them closes it.
@@ -79,23 +81,7 @@ static int node_correlate(struct device *device, clockid_t clock, uint64_t *tick
 static int node_wait(struct device *device, const struct memory_fence *fences, unsigned int count,
 		     uint64_t timeout_ns)
 {
-	struct drm_mica_memory_fence array[DEVICE_MAX_FENCES];
-	struct drm_mica_wait wait = { .fences = { (uintptr_t)array, count, sizeof(*array) } };
-	int error;
-
-	if (__builtin_add_overflow(device_time(device), timeout_ns, &wait.deadline))
-		wait.deadline = DRM_MICA_FOREVER;
-	for (unsigned int i = 0; i < count; i++)
-		array[i] = (struct drm_mica_memory_fence){
-			.address = (uintptr_t)fences[i].address,
-			.value = fences[i].value,
-			.mask = UINT64_MAX >> (64 - 8 * fences[i].bytes),
-			.bytes = fences[i].bytes,
-			.compare = fences[i].compare,
-			.context = fences[i].context ? fences[i].context->id : 0,
-		};
-	error = node_ioctl(node_of(device), DRM_IOCTL_MICA_WAIT, &wait);
-	return error ? error : (int)wait.first;
+	return fence_waiter_wait(&node_of(device)->waiter, fences, count, timeout_ns);
 }
 
 static int node_doorbell(struct device *device, const void *address, size_t size)
@@ -353,6 +339,7 @@ static void node_close(struct device *device)
 {
 	struct node *node = node_of(device);
 
+	fence_waiter_finish(&node->waiter);
 	ring_watch_stop(&node->watch);
 	close(node->fd);
 	free(node);
@@ -421,10 +408,12 @@ static int node_start(struct node *node)
 		.name = "drm",
 		.has_dma_buf = true,
 		.has_sync_files = true,
+		.in_kernel = true,
 		.clock_offset = (int64_t)(ticks - host_ns),
 	};
 	pthread_mutex_init(&node->shared_lock, NULL);
 	list_init(&node->shared);
+	fence_waiter_init(&node->waiter, &node->base, node->fd);
 	return ring_watch_start(&node->watch, node->fd);
 }
 

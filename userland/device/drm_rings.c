@@ -2,7 +2,6 @@
 #include "device/drm_rings.h"
 
 #include <errno.h>
-#include <liburing.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -11,6 +10,7 @@
 
 #include "base/log.h"
 #include "base/thread.h"
+#include "device/drm_wait.h"
 
 #define THREAD_STACK_BYTES ((size_t)256 << 10)
 
@@ -74,15 +74,8 @@ static struct io_uring_sqe *queue_poll(struct io_uring *uring, enum request requ
 /* Linked to a poll, the command never sleeps, and so needs none of io_uring's worker threads. */
 static void queue_take_rings(struct io_uring *uring, int fd, struct drm_mica_wait *wait)
 {
-	const struct drm_mica_uring_cmd command = { .argument = (uintptr_t)wait };
-	struct io_uring_sqe *entry;
-
 	queue_poll(uring, POLL_NODE, fd)->flags |= IOSQE_IO_LINK | IOSQE_CQE_SKIP_SUCCESS;
-	entry = io_uring_get_sqe(uring);
-	io_uring_prep_rw(IORING_OP_URING_CMD, entry, fd, NULL, 0, 0);
-	entry->cmd_op = DRM_IOCTL_MICA_WAIT;
-	memcpy(&entry->addr3, &command, sizeof(command));
-	io_uring_sqe_set_data64(entry, TAKE_RINGS);
+	uring_queue_wait(uring, fd, wait, TAKE_RINGS);
 }
 
 /* One system call for each change. Return false if io_uring is forbidden or fails. */

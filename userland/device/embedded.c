@@ -36,7 +36,7 @@ struct wait {
 	struct wait_entry {
 		struct streamer_waiter waiter;
 		struct wait *wait;
-	} entries[DEVICE_MAX_FENCES];
+	} entries[DEVICE_FENCES_PER_CALL];
 };
 
 static struct embedded_device *device_of_streamer(struct streamer *streamer)
@@ -261,6 +261,8 @@ static int embedded_wait(struct device *base, const struct memory_fence *fences,
 	struct wait wait;
 	int result;
 
+	if (count > ARRAY_SIZE(wait.entries))
+		return -EOPNOTSUPP;
 	wait.over = 0;
 	wait.result = -ETIME;
 	embedded_lock(device);
@@ -302,6 +304,7 @@ static int start_context(struct embedded_device *device, struct embedded_context
 	struct streamer_context_config config = {
 		.engine = wanted->engine,
 		.priority = wanted->priority,
+		.tile_mask = wanted->tile_mask,
 		.watchdog = wanted->fenced ? WATCHDOG_TICKS : 0,
 		.ring_object = embedded_bo_object(context->ring_bo),
 	};

@@ -13,7 +13,10 @@ struct device_ops {
 	void (*close)(struct device *device);
 	int (*correlate)(struct device *device, clockid_t clock, uint64_t *ticks,
 			 uint64_t *host_ns);
-	/* Called only when no fence was signalled a moment ago. */
+	/*
+	 * Called only when no fence was signalled a moment ago. With more than
+	 * DEVICE_FENCES_PER_CALL, it may return -EOPNOTSUPP.
+	 */
 	int (*wait)(struct device *device, const struct memory_fence *fences, unsigned int count,
 		    uint64_t timeout_ns);
 	int (*doorbell)(struct device *device, const void *address, size_t size);

@@ -15,8 +15,6 @@
 #include "engine/slices.h"
 #include "uapi/mica_commands.h"
 
-/* Work this short is over before another thread could join it. */
-#define BRIEF_NS 2000
 /* Work this long is worth joining at once. */
 #define URGENT_NS 8000
 /* The least work worth an atomic operation. */

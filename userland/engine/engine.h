@@ -58,6 +58,9 @@ void engine_channel_destroy(struct engine_channel *channel);
 /* The ring has new work, or was cancelled. This takes only the engine's own lock. */
 void engine_channel_kick(struct engine_channel *channel);
 
+/* Whether the launch is sure to end, and sooner than another thread could join it. */
+bool engine_launch_is_brief(const struct mica_kernel_info *info, const uint64_t global[3]);
+
 /*
  * Lend the calling thread to @channel; until engine_help_end(), it stands in for one worker. NULL
  * means that it had better sleep.
@@ -65,8 +68,8 @@ void engine_channel_kick(struct engine_channel *channel);
 struct engine_thread *engine_help_begin(struct engine_channel *channel);
 /*
  * Run the channel's work until @done, which must be quick and take no lock, or until there has been
- * none for a while. Only an unbounded wait may do this, for work that comes no later than what it
- * waits for.
+ * none for a while. That work must come no later than what the caller waits for, and be brief
+ * unless the wait is unbounded.
  */
 void engine_help(struct engine_thread *helper, bool (*done)(const void *data), const void *data);
 void engine_help_end(struct engine_thread *helper);

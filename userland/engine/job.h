@@ -9,6 +9,8 @@
 #include "engine/workspace.h"
 
 #define JOB_COST_UNKNOWN UINT64_MAX
+/* Work this short is over before another thread could join it. */
+#define BRIEF_NS 2000
 
 struct job {
 	/* Run the units from @first up to @end. */

@@ -63,6 +63,16 @@ static uint64_t cost_of(const struct mica_kernel_info *info, uint64_t items)
 	return instructions / (MIN(info->lanes, LANES_PER_INSTRUCTION) * INSTRUCTIONS_PER_NS);
 }
 
+bool engine_launch_is_brief(const struct mica_kernel_info *info, const uint64_t global[3])
+{
+	uint64_t items;
+
+	return !(info->flags & MICA_KERNEL_PRINTS) &&
+	       !__builtin_mul_overflow(global[0], global[1], &items) &&
+	       !__builtin_mul_overflow(items, global[2], &items) &&
+	       cost_of(info, items) <= BRIEF_NS;
+}
+
 /* Replace the enqueued groups with long rows, which fill every lane and stream through memory. */
 static void regroup(struct job *job, uint32_t lanes, unsigned int threads)
 {

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/monitor.h"
 
+#include <stdlib.h>
+
 #include "base/clock.h"
 #include "base/thread.h"
 #include "runtime/stream.h"
 
 /* Dropping references is not urgent: a run of short commands wakes the thread only this often. */
 #define RETIRE_PAUSE_NS NS_PER_MS
-/* How often to look at streams that do not fit into one wait. */
-#define OVERFLOW_POLL_NS (2 * NS_PER_MS)
 
 /* What the thread sleeps on next. */
 struct agenda {
-	struct memory_fence fences[DEVICE_MAX_FENCES];
-	unsigned int count;
+	struct memory_fence *fences;
+	unsigned int count, room;
 	uint64_t timeout_ns;
 };
 
@@ -37,15 +37,27 @@ static void unlock_and_wake(struct instance *instance)
 		device_doorbell(instance->device, bell, sizeof(*bell));
 }
 
+static void add_fence(struct agenda *agenda, struct memory_fence fence)
+{
+	if (agenda->count == agenda->room) {
+		unsigned int room = MAX(2 * agenda->room, DEVICE_FENCES_PER_CALL);
+		struct memory_fence *fences = reallocarray(agenda->fences, room, sizeof(*fences));
+
+		if (!fences) {
+			agenda->timeout_ns = MIN(agenda->timeout_ns, RETIRE_PAUSE_NS);
+			return;
+		}
+		agenda->fences = fences;
+		agenda->room = room;
+	}
+	agenda->fences[agenda->count++] = fence;
+}
+
 static void add_to_agenda(struct agenda *agenda, const struct stream *stream, uint64_t sequence)
 {
 	/* A banned stream wakes the thread itself, once the engine has left it. */
-	if (stream->stopped || hw_context_banned(stream->context))
-		return;
-	if (agenda->count < DEVICE_MAX_FENCES)
-		agenda->fences[agenda->count++] = stream_fence(stream, sequence);
-	else
-		agenda->timeout_ns = MIN(agenda->timeout_ns, OVERFLOW_POLL_NS);
+	if (!stream->stopped && !hw_context_banned(stream->context))
+		add_fence(agenda, stream_fence(stream, sequence));
 }
 
 /* With the lock. */
@@ -97,18 +109,18 @@ static void *run_monitor(void *argument)
 {
 	struct instance *instance = argument;
 	struct monitor *monitor = &instance->monitor;
+	struct agenda agenda = {};
 
 	pthread_mutex_lock(&monitor->lock);
 	for (;;) {
 		const uint32_t *bell = monitor->bell->map;
-		struct agenda agenda = {
-			.fences = { { bell, __atomic_load_n(bell, __ATOMIC_SEQ_CST), sizeof(*bell),
-				      MI_NOT_EQUAL, NULL } },
-			.count = 1,
-			.timeout_ns = DEVICE_FOREVER,
-		};
 		struct stream *stream;
 
+		agenda.count = 0;
+		agenda.timeout_ns = DEVICE_FOREVER;
+		add_fence(&agenda,
+			  (struct memory_fence){ bell, __atomic_load_n(bell, __ATOMIC_SEQ_CST),
+						 sizeof(*bell), MI_NOT_EQUAL, NULL });
 		for_each_stream(instance, stream) {
 			/* First, so that no fence on the agenda lies in a ring that is gone. */
 			if (stream->stopped && stream->context)

@@ -222,6 +222,23 @@ static bool is_one_launch(const struct mica_submission *submission)
 	return submission->command_count == 1 && submission->commands->kind == MICA_COMMAND_LAUNCH;
 }
 
+/*
+ * On the module, waking a worker and then waiting for it takes more system calls than a brief launch
+ * is worth. One that has nothing to wait for runs on the thread that submits it.
+ */
+static bool runs_at_once(const struct mica_queue *queue, const struct placement *placement)
+{
+	const struct mica_submission *submission = placement->submission;
+	const struct mica_command *command = submission->commands;
+
+	if (!queue->instance->device->in_kernel || !is_one_launch(submission) ||
+	    submission->wait_count || placement->marker_count || queue->barrier ||
+	    command->launch.indirect || command->launch.cooperative)
+		return false;
+	return engine_launch_is_brief(command->launch.kernel->info, command->launch.range.global) &&
+	       stream_is_idle(placement->stream);
+}
+
 static bool is_barrier(const struct mica_queue *queue, const struct mica_submission *submission)
 {
 	return queue->out_of_order && submission->flags & MICA_SUBMIT_BEFORE_ALL;
@@ -286,7 +303,7 @@ static enum mica_status submit_placed(struct mica_queue *queue, struct placement
 	encode(queue, placement, &encoder);
 	placement->sequence = stream->recording.sequence;
 	/* The engine wakes no worker for a channel that has a helper. */
-	if (submission->flags & MICA_SUBMIT_BLOCKING)
+	if (submission->flags & MICA_SUBMIT_BLOCKING || runs_at_once(queue, placement))
 		placement->helper = engine_help_begin(stream->channel);
 	return encoder_submit(&encoder, -1);
 }
@@ -334,6 +351,8 @@ static enum mica_status submit(struct mica_queue *queue, const struct mica_submi
 	if (blocking)
 		status = stream_wait(placement.stream, placement.sequence, NULL, MICA_FOREVER,
 				     placement.helper);
+	else if (placement.helper)
+		stream_help(placement.stream, placement.sequence, placement.helper);
 	if (blocking || placement.sequence % SUBMISSIONS_PER_RETIRE == 0)
 		stream_retire(placement.stream);
 	if (blocking && !status && submission->signal)

@@ -307,6 +307,12 @@ static void spin_briefly(const struct goal *goal, uint64_t deadline)
 		cpu_relax();
 }
 
+void stream_help(struct stream *stream, uint64_t sequence, struct engine_thread *helper)
+{
+	engine_help(helper, goal_reached, &(struct goal){ stream, sequence, NULL });
+	engine_help_end(helper);
+}
+
 enum mica_status stream_wait(struct stream *stream, uint64_t sequence,
 			     const struct timestamp_tag *tag, uint64_t deadline,
 			     struct engine_thread *helper)

@@ -93,6 +93,8 @@ enum mica_status stream_submit(struct stream *stream, int wait_fd);
 enum mica_status stream_wait(struct stream *stream, uint64_t sequence,
 			     const struct timestamp_tag *tag, uint64_t deadline,
 			     struct engine_thread *helper);
+/* Run the submission @sequence on @helper if its work is ready, and end the help. */
+void stream_help(struct stream *stream, uint64_t sequence, struct engine_thread *helper);
 /* Sleep until @fence is signalled. */
 enum mica_status fence_wait(struct device *device, const struct memory_fence *fence,
 			    uint64_t deadline);

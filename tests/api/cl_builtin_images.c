@@ -247,6 +247,57 @@ static void kernels_see_an_images_size_and_order(void **state)
 	assert_cl(clReleaseMemObject(image));
 }
 
+/* BODY repeats the accesses in a loop, where they are inlined, or spelled out, as routines. */
+static const char repeated_source[] =
+	"#define ONCE(n) if ((p.x + n) % 3) { \\\n"
+	"	sum += read_imagef(in, p % 4) + read_imagef(in, s, convert_float2(p) / 3 + n); \\\n"
+	"	write_imagef(out, p, sum / 64); }\n"
+	"kernel void k(read_only image2d_t in, sampler_t s, write_only image2d_t out) {\n"
+	"	int2 p = (int2)(get_global_id(0), get_global_id(1));\n"
+	"	float4 sum = 0;\n"
+	"	int n = 0;\n"
+	"	BODY\n"
+	"}\n";
+
+#define REPEATED_WIDTH 37
+
+static void run_repeated(const char *options, cl_mem in, cl_sampler sampler, cl_half *pixels)
+{
+	size_t size[] = { REPEATED_WIDTH, HEIGHT, 1 };
+	cl_image_format format = { CL_RGBA, CL_HALF_FLOAT };
+	cl_image_desc description = { CL_MEM_OBJECT_IMAGE2D, REPEATED_WIDTH, HEIGHT };
+	cl_mem out = create_checked(clCreateImage, cl.context, 0, &format, &description, NULL);
+	cl_kernel kernel = build_kernel(repeated_source, options, "k");
+
+	set_argument(kernel, 0, in);
+	set_argument(kernel, 1, sampler);
+	set_argument(kernel, 2, out);
+	assert_cl(clEnqueueNDRangeKernel(cl.queue, kernel, 2, NULL, size, NULL, NO_EVENTS));
+	assert_cl(clEnqueueReadImage(cl.queue, out, CL_TRUE, (size_t[]){ 0, 0, 0 }, size, 0, 0,
+				     pixels, NO_EVENTS));
+	assert_cl(clReleaseKernel(kernel));
+	assert_cl(clReleaseMemObject(out));
+}
+
+static void many_accesses_give_what_a_loop_of_them_does(void **state)
+{
+	cl_half looped[HEIGHT * REPEATED_WIDTH * 4], repeated[COUNT_OF(looped)];
+	cl_sampler sampler = create_checked(clCreateSampler, cl.context, CL_FALSE, CL_ADDRESS_CLAMP,
+					    CL_FILTER_LINEAR);
+	uint32_t pixels[WIDTH * HEIGHT];
+	cl_mem in;
+
+	for (size_t i = 0; i < COUNT_OF(pixels); i++)
+		pixels[i] = (uint32_t)random_bits();
+	in = make_image(CL_MEM_OBJECT_IMAGE2D, (cl_image_format){ CL_BGRA, CL_UNORM_INT8 }, pixels);
+	run_repeated("-DBODY=for(;n<5;n++)ONCE(n)", in, sampler, looped);
+	run_repeated("-DBODY=ONCE(0)ONCE(1)ONCE(2)ONCE(3)ONCE(4)", in, sampler, repeated);
+	assert_int_not_equal(looped[0], 0);
+	assert_memory_equal(repeated, looped, sizeof(looped));
+	assert_cl(clReleaseSampler(sampler));
+	assert_cl(clReleaseMemObject(in));
+}
+
 static int teardown(void **state)
 {
 	if (program)
@@ -261,6 +312,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(pixels_decode_as_their_format_says),
 		cmocka_unit_test(every_format_writes_what_a_fill_does_and_reads_it_back),
 		cmocka_unit_test(samplers_address_and_filter),
+		cmocka_unit_test(many_accesses_give_what_a_loop_of_them_does),
 		cmocka_unit_test_teardown(kernels_see_an_images_size_and_order, teardown),
 	};
 

@@ -7,13 +7,16 @@
 #include "compiler/builtins/builtins.h"
 #include "compiler/cfg.h"
 #include "compiler/group.h"
+#include "compiler/half_lowering.h"
 #include "compiler/item.h"
 #include "compiler/local.h"
 #include "compiler/plan.h"
 #include "compiler/polling.h"
 #include "compiler/prepare.h"
 #include "compiler/private.h"
+#include "compiler/routine.h"
 #include "compiler/shape.h"
+#include "compiler/unroll_hints.h"
 #include "compiler/vectoriser/vectorise.h"
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
@@ -143,6 +146,11 @@ static bool inline_kernels(const struct pipeline *pipeline)
 	run(pipeline, "globaldce");
 	if (!prepare_check(module, pipeline->target->isa))
 		return false;
+	if (routines_hold(module)) {
+		run(pipeline, INLINE_PASSES);
+		for_each_kernel(kernel, pipeline)
+			routines_choose(kernel);
+	}
 	run(pipeline, INLINE_PASSES);
 	return true;
 }
@@ -184,6 +192,7 @@ static void optimise_items(const struct pipeline *pipeline, bool scalar)
 {
 	for_each_kernel(kernel, pipeline) {
 		item_lower_queries(kernel);
+		unroll_hints_review(kernel->item);
 		if (scalar && !kernel->uses_sub_groups)
 			kernel->scalar_reason = "scalar mode was asked for";
 	}
@@ -227,6 +236,7 @@ static void build_variants(const struct pipeline *pipeline, struct kernel *kerne
 
 static void build_groups(const struct pipeline *pipeline)
 {
+	routines_release(pipeline->module);
 	run(pipeline, CHUNK_PASSES);
 	run_on(pipeline, suspends, CANONICAL_FORM_PASSES);
 	for_each_kernel(kernel, pipeline) {
@@ -241,6 +251,8 @@ static void build_groups(const struct pipeline *pipeline)
 	for_each_kernel(kernel, pipeline)
 		for_each_variant(variant, kernel)
 			vectorise_widen_masks(variant->function, pipeline->target->isa);
+	for_each_function(function, pipeline->module)
+		half_lower(function);
 }
 
 GPtrArray *pipeline_run(const struct target *target, LLVMModuleRef module, bool scalar)

@@ -132,6 +132,7 @@ LLVMValueRef permute_lanes(const struct vectoriser *v, LLVMValueRef values, LLVM
 LLVMValueRef widen_access(struct vectoriser *v, LLVMValueRef instruction);
 LLVMValueRef widen_atomic(struct vectoriser *v, LLVMValueRef atomic);
 LLVMValueRef widen_call(struct vectoriser *v, LLVMValueRef call);
+LLVMValueRef widen_routine_call(struct vectoriser *v, LLVMValueRef call, LLVMValueRef item);
 bool is_lane_wise(LLVMValueRef call);
 /* Emit and define @call if it is a sub-group primitive. */
 bool widen_sub_group_call(struct vectoriser *v, LLVMValueRef call);

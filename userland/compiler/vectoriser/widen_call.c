@@ -4,6 +4,7 @@
 
 #include "compiler/builtins/builtins.h"
 #include "compiler/item.h"
+#include "compiler/routine.h"
 #include "compiler/vectoriser/internal.h"
 
 /* An intrinsic that takes vectors too. Each is overloaded on its first argument. */
@@ -146,6 +147,8 @@ LLVMValueRef widen_call(struct vectoriser *v, LLVMValueRef call)
 
 	if (intrinsic)
 		return widen_intrinsic(v, call, intrinsic);
+	if (routine_item(call))
+		return widen_routine_call(v, call, routine_item(call));
 	symbol = builtins_vector_symbol(ir_callee(call), v->isa, &width);
 	return symbol ? widen_library_call(v, call, symbol, width) : replicate(v, call);
 }

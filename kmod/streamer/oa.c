@@ -5,6 +5,8 @@
 #define UNITS_PER_TURN (4 * SLICE_UNITS)
 /* A few times what a unit takes. */
 #define REST_TICKS_PER_UNIT 100
+/* A timer that is further behind was stopped, not just kept from a core. */
+#define LONGEST_BACKLOG MICA_TICKS_PER_SECOND
 #define ALL_TILES ((1u << MICA_MAX_TILES) - 1)
 
 _Static_assert(sizeof(struct mica_oa_report) == 256, "reports are as long as Intel's");
@@ -135,21 +137,24 @@ static void sample_on_timer(struct streamer_oa_stream *stream)
 {
 	struct streamer *streamer = stream->space->streamer;
 	long units_before = streamer->units_left;
-	__u64 rested;
+	__u64 gap = stream->period / 2, rest;
+	__u64 backlog = gap < MICA_OA_SHORTEST_PERIOD ? stream->period : LONGEST_BACKLOG;
 
 	sample_now(stream, MICA_OA_TIMER);
-	stream->due += stream->period;
-	if (stream->due <= streamer->now)
-		stream->due = streamer->now + stream->period;
+	if (streamer->now - stream->planned >= backlog)
+		stream->planned = streamer->now;
+	stream->planned += stream->period;
 	/* Samples of thousands of contexts come less often, and leave the streamer to others. */
-	rested = streamer->now + (units_before - streamer->units_left) * REST_TICKS_PER_UNIT;
-	if (stream->due < rested)
-		stream->due = rested;
+	rest = (units_before - streamer->units_left) * REST_TICKS_PER_UNIT;
+	stream->due = streamer->now + (gap > rest ? gap : rest);
+	if (stream->due < stream->planned)
+		stream->due = stream->planned;
 }
 
 /*
- * A late timer gives one sample with its true time, and the counters lose nothing by that. Streams
- * that do not fit this turn stay due, and are at the front for the next.
+ * A late timer gives a sample with its true time, and then runs at up to twice its rate until it
+ * has made up for those that it missed, if that rate is allowed. Streams that do not fit this turn
+ * stay due, and are at the front for the next.
  */
 void oa_sample(struct streamer *streamer)
 {
@@ -178,7 +183,8 @@ void streamer_oa_enable(struct streamer_oa_stream *stream)
 		return;
 	link_insert_before(&stream->link, &streamer->oa_streams);
 	sample_now(stream, MICA_OA_START);
-	stream->due = streamer->now + stream->period;
+	stream->planned = streamer->now + stream->period;
+	stream->due = stream->planned;
 	if (stream->due < streamer->oa_due)
 		streamer->oa_due = stream->due;
 	schedule_worker(streamer);

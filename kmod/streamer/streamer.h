@@ -243,6 +243,7 @@ struct streamer_oa_stream {
 	__u32 metric_set;
 	__u32 head, tail, samples;
 	__u64 period, due;
+	__u64 planned; /* when the next sample would be due if none had been late */
 };
 
 struct streamer {

@@ -231,7 +231,7 @@ static void the_timer_keeps_its_phase_and_stops_with_the_stream(void **state)
 	assert_true(worker_turn());
 	assert_int_equal(rig.worker_due, T0 + 2 * PERIOD);
 	assert_int_equal(sampler.notifications, 0);
-	rig.now += 10 * PERIOD;
+	rig.now += 2 * MICA_TICKS_PER_SECOND;
 	assert_true(worker_turn());
 	assert_int_equal(rig.worker_due, rig.now + PERIOD);
 	assert_int_equal(sampler.notifications, 1);
@@ -242,6 +242,19 @@ static void the_timer_keeps_its_phase_and_stops_with_the_stream(void **state)
 	assert_int_equal(rig.worker_due, STREAMER_NEVER);
 	assert_int_equal(read_all(&sampler), 4);
 	assert_int_equal(sampler.read[1].timestamp, T0 + PERIOD + 500);
+}
+
+static void a_late_timer_makes_up_its_samples_at_twice_the_rate(void **state)
+{
+	struct sampler sampler;
+
+	start_sampler(&sampler, 0);
+	for (rig.now += 5 * PERIOD; rig.now <= T0 + 12 * PERIOD; rig.now = rig.worker_due)
+		assert_true(worker_turn());
+	assert_int_equal(read_all(&sampler), 1 + 12);
+	for (unsigned int i = 1; i <= 12; i++)
+		assert_int_equal(sampler.read[i].timestamp,
+				 T0 + (i < 9 ? 5 * PERIOD + (i - 1) * PERIOD / 2 : i * PERIOD));
 }
 
 static void an_overflow_is_told_once_by_the_oldest_report_that_remains(void **state)
@@ -316,6 +329,7 @@ int main(void)
 		rig_test(a_stream_sees_its_own_space_unless_it_is_the_devices),
 		rig_test(a_sample_can_have_a_report_for_each_tile),
 		rig_test(the_timer_keeps_its_phase_and_stops_with_the_stream),
+		rig_test(a_late_timer_makes_up_its_samples_at_twice_the_rate),
 		rig_test(an_overflow_is_told_once_by_the_oldest_report_that_remains),
 		rig_test(reconfiguring_closes_one_series_and_starts_another),
 		rig_test(many_streams_share_bounded_turns),

@@ -43,6 +43,8 @@ int driver_select(void)
 	/* Many programs ignore any device that is not a GPU. */
 	if (!type || !*type)
 		error |= setenv("MICA_DEVICE_TYPE", "gpu", 1);
+	/* Unless this is set, Intel's SYCL runtime lists only the vendors in its sycl.conf. */
+	error |= setenv("SYCL_DEVICE_ALLOWLIST", "BackendName:level_zero|BackendName:opencl", 0);
 	if (error)
 		perror("mica: cannot set the environment");
 	free(path);

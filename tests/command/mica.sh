@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 . tests/tap.sh
 
-unset OCL_ICD_VENDORS OCL_ICD_FILENAMES ZE_ENABLE_ALT_DRIVERS MICA_DEVICE_TYPE
+unset OCL_ICD_VENDORS OCL_ICD_FILENAMES ZE_ENABLE_ALT_DRIVERS MICA_DEVICE_TYPE SYCL_DEVICE_ALLOWLIST
 mica=$MICA_BUILD/bin/mica
 
 # gives STATUS PATTERN COMMAND...
@@ -25,6 +25,11 @@ run_names_a_program_that_it_cannot_start() {
 run_says_gpu_unless_told_otherwise() {
 	gives 0 '^gpu$' "$mica" run printenv MICA_DEVICE_TYPE &&
 		gives 0 '^cpu$' env MICA_DEVICE_TYPE=cpu "$mica" run printenv MICA_DEVICE_TYPE
+}
+
+run_lets_sycl_list_mica_unless_told_otherwise() {
+	gives 0 'BackendName:level_zero' "$mica" run printenv SYCL_DEVICE_ALLOWLIST &&
+		gives 0 '^mine$' env SYCL_DEVICE_ALLOWLIST=mine "$mica" run printenv SYCL_DEVICE_ALLOWLIST
 }
 
 moved_copy_uses_its_own_parts() {
@@ -61,6 +66,7 @@ library_exports_only_entry_points() {
 tap_case run_returns_the_programs_status
 tap_case run_names_a_program_that_it_cannot_start
 tap_case run_says_gpu_unless_told_otherwise
+tap_case run_lets_sycl_list_mica_unless_told_otherwise
 tap_case moved_copy_uses_its_own_parts
 tap_case bad_usage_is_explained
 tap_case info_shows_the_settings_in_force

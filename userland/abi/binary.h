@@ -25,6 +25,8 @@
 #define MICA_KERNEL_SYMBOL_PREFIX "kernel."
 /* A program-scope variable or constant is the symbol MICA_GLOBAL_SYMBOL_PREFIX + its name. */
 #define MICA_GLOBAL_SYMBOL_PREFIX "global."
+/* A pointer to a function is the address of the constant MICA_FUNCTION_MARKER_PREFIX + its name. */
+#define MICA_FUNCTION_MARKER_PREFIX "function."
 
 struct mica_binary_trailer {
 	uint64_t ir_offset;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "compiler/indirect.h"
 #include "compiler/input.h"
 #include "compiler/link.h"
 #include "compiler/output.h"
@@ -117,6 +118,7 @@ static GBytes *build_executable(struct program *program, LLVMModuleRef module)
 	struct target target;
 
 	target_init(&target, program->isa);
+	indirect_lower_calls(module);
 	output_export_globals(program, module);
 	program->kernels = pipeline_run(&target, module, command.scalar);
 	if (!program->kernels)

@@ -150,9 +150,7 @@ static bool check_calls(LLVMValueRef function, GHashTable *visits)
 			if (!LLVMIsACallInst(instruction))
 				continue;
 			if (!*ir_callee(instruction)) {
-				fprintf(stderr,
-					"error: '%s' uses inline assembly or an indirect call\n",
-					name);
+				fprintf(stderr, "error: '%s' uses inline assembly\n", name);
 				return false;
 			}
 			if (!check_calls(LLVMGetCalledValue(instruction), visits))

@@ -13,6 +13,8 @@
  * SPIRV_DEFERRED_PREFIX + opcode + "." + result id, with the instruction's id operands.
  */
 #define SPIRV_DEFERRED_PREFIX "mica.spirv."
+/* A builtin variable passes through as SPIRV_BUILTIN_PREFIX + its SpvBuiltIn + "." + its id. */
+#define SPIRV_BUILTIN_PREFIX "mica.builtin."
 
 /*
  * Return a module that means the same and that the oldest translator we support can read, with
@@ -29,5 +31,9 @@ GBytes *spirv_essentials(const void *bytes, size_t size);
 /* How many id operands @opcode passes to its function, or 0 if the translator knows it. */
 unsigned int spirv_deferred_operands(SpvOp opcode);
 void spirv_define_deferred(LLVMModuleRef module);
+
+/* Whether spirv_define_builtins() knows the variable for @builtin, an SpvBuiltIn. */
+bool spirv_reads_builtin(uint32_t builtin);
+void spirv_define_builtins(LLVMModuleRef module);
 
 #endif

@@ -208,6 +208,7 @@ static bool adapt(LLVMModuleRef module)
 	for_each_function(function, module)
 		give_name(function);
 	spirv_define_deferred(module);
+	spirv_define_builtins(module);
 	for_each_function(function, module)
 		adapt_function(module, function, contracts);
 	for_each_function(function, module)

@@ -136,6 +136,7 @@ uint64_t mica_kernel_scratch_bytes(const struct mica_kernel_info *kernel, const 
 
 enum mica_isa mica_host_isa(void)
 {
+#ifdef __x86_64__
 	__builtin_cpu_init();
 	if (!__builtin_cpu_supports("sse4.2") || !__builtin_cpu_supports("popcnt"))
 		return MICA_ISA_SSE2;
@@ -146,4 +147,7 @@ enum mica_isa mica_host_isa(void)
 	    !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl"))
 		return MICA_ISA_AVX2;
 	return MICA_ISA_AVX512;
+#else
+	return 0; /* below every level, so no binary runs here */
+#endif
 }

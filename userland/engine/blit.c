@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Copies and fills of boxes of bytes. */
-#include <emmintrin.h>
 #include <string.h>
 
 #include "base/macros.h"
 #include "engine/job.h"
+#include "engine/processor.h"
 
 #define PIECE_BYTES ((uint64_t)64 << 10)
 #define BYTES_PER_NS 16
@@ -12,23 +12,13 @@
 /* A fill copies from a block of repeats that stays in the first-level cache. */
 #define BLOCK_BYTES 4096
 
-/* Write whole cache lines straight to memory, which saves reading them first. */
 static void copy_past_cache(char *to, const char *from, size_t size)
 {
 	size_t done = MIN(-(uintptr_t)to % CACHE_LINE_BYTES, size);
 
 	memcpy(to, from, done);
-	for (; size - done >= CACHE_LINE_BYTES; done += CACHE_LINE_BYTES) {
-		const __m128i *source = (const __m128i *)(from + done);
-		__m128i *line = (__m128i *)(to + done);
-		__m128i a = _mm_loadu_si128(source), b = _mm_loadu_si128(source + 1);
-		__m128i c = _mm_loadu_si128(source + 2), d = _mm_loadu_si128(source + 3);
-
-		_mm_stream_si128(line, a);
-		_mm_stream_si128(line + 1, b);
-		_mm_stream_si128(line + 2, c);
-		_mm_stream_si128(line + 3, d);
-	}
+	for (; size - done >= CACHE_LINE_BYTES; done += CACHE_LINE_BYTES)
+		store_line_past_cache(to + done, from + done);
 	memcpy(to + done, from + done, size - done);
 }
 
@@ -87,7 +77,7 @@ static void run_copy(const struct job *job, struct workspace *workspace, uint64_
 		copy_bytes(job, to, from, advance(job, &at, &units));
 	}
 	if (job->blit.bypasses_cache)
-		_mm_sfence();
+		fence_stores_past_cache();
 }
 
 static void run_fill(const struct job *job, struct workspace *workspace, uint64_t first,
@@ -118,7 +108,7 @@ static void run_fill(const struct job *job, struct workspace *workspace, uint64_
 				copy_bytes(job, to + done, from, MIN(stride, size - done));
 	}
 	if (job->blit.bypasses_cache)
-		_mm_sfence();
+		fence_stores_past_cache();
 }
 
 /* Make one long row of rows, and then of slices, that follow each other on both surfaces. */

@@ -369,6 +369,10 @@ enum mica_status compiler_run(const struct mica_build *build, bool preprocess,
 				 "error: mica-cc is not in the bin folder beside libmica.so");
 		return MICA_ERROR_NO_COMPILER;
 	}
+	if (!mica_host_isa()) {
+		build_log_append(&output->log, "error: mica-cc makes code only for x86-64");
+		return MICA_ERROR_NO_COMPILER;
+	}
 	prepare(&call, build, preprocess);
 	if (!call.error)
 		call.error = spawn(&call, &child);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/gpu.h"
 
+#ifdef __x86_64__
 #include <cpuid.h>
+#endif
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +21,7 @@ static struct mica_gpu whole, tiles[MICA_MAX_TILES];
 
 static void read_cpu_name(char *name, size_t capacity)
 {
+#ifdef __x86_64__
 	unsigned int words[13] = { 0 };
 	const char *text = (const char *)words;
 	size_t length;
@@ -29,6 +32,9 @@ static void read_cpu_name(char *name, size_t capacity)
 	for (length = strlen(text); length && text[length - 1] == ' ';)
 		length--;
 	snprintf(name, capacity, "%.*s", (int)length, text);
+#else
+	snprintf(name, capacity, "arm64");
+#endif
 }
 
 /* Virtual machines have no cpufreq. */
@@ -48,7 +54,7 @@ static unsigned int read_clock_mhz(void)
 
 static void describe(void)
 {
-	static const unsigned int vector_bytes[] = { [MICA_ISA_SSE2] = 16, 16, 32, 64 };
+	static const unsigned int vector_bytes[] = { 16, [MICA_ISA_SSE2] = 16, 16, 32, 64 };
 	const struct mica_topology *topology;
 	const struct instance *instance;
 	struct sysinfo system;

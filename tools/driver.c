@@ -8,20 +8,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-char *driver_path(void)
+char *part_path(const char *part, const char *description)
 {
-	char self[PATH_MAX], library[PATH_MAX + sizeof("/lib/libmica.so")];
+	char self[PATH_MAX], library[2 * PATH_MAX];
 	char *path;
 
 	if (!realpath("/proc/self/exe", self)) {
 		perror("mica: cannot find myself through /proc/self/exe");
 		return NULL;
 	}
-	snprintf(library, sizeof(library), "%s/lib/libmica.so", dirname(dirname(self)));
+	snprintf(library, sizeof(library), "%s/%s", dirname(dirname(self)), part);
 	path = realpath(library, NULL);
 	if (!path)
-		fprintf(stderr, "mica: cannot find the driver, %s: %s\n", library, strerror(errno));
+		fprintf(stderr, "mica: cannot find %s, %s: %s\n", description, library,
+			strerror(errno));
 	return path;
+}
+
+char *driver_path(void)
+{
+	return part_path("lib/libmica.so", "the driver");
 }
 
 int driver_select(void)

@@ -4,10 +4,8 @@
 #include <fcntl.h>
 #include <getopt.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -15,14 +13,13 @@
 #include "base/log.h"
 #include "base/macros.h"
 #include "runtime/profile.h"
+#include "tools/child.h"
+#include "tools/driver.h"
 #include "tools/metrics_report.h"
 #include "tools/subcommand.h"
 
 #define DEFAULT_PERIOD_NS NS_PER_MS
 #define SYSTEM_PERIOD_NS (10 * NS_PER_MS)
-/* As in `mica run`, apart from the program's own statuses. */
-#define EXIT_OURS 125
-#define EXIT_SIGNAL_BASE 128
 
 struct options {
 	const struct mica_metric_group *group;
@@ -159,59 +156,15 @@ static FILE *create_request(const struct options *options)
 	return file;
 }
 
-/* An interrupt from the terminal ends the program, and what it did until then is printed. */
-static int wait_for_program(pid_t child, struct system_log *system, const sigset_t *signals)
+static void sample_system(void *system)
 {
-	bool samples = system->has[SYSTEM_POWER] || system->has[SYSTEM_FREQUENCY];
-	const struct timespec period = { .tv_nsec = SYSTEM_PERIOD_NS };
-	int status = 0;
-
-	for (;;) {
-		pid_t ended = waitpid(child, &status, WNOHANG);
-		siginfo_t cause;
-
-		if (samples)
-			system_log_sample(system, mica_clock_ns());
-		if (ended)
-			break;
-		/* The terminal signals the program too, but another process signals only us. */
-		if (sigtimedwait(signals, &cause, samples ? &period : NULL) > 0 &&
-		    cause.si_signo != SIGCHLD && cause.si_code != SI_KERNEL)
-			kill(child, cause.si_signo);
-	}
-	return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+	system_log_sample(system, mica_clock_ns());
 }
 
-/* @argv[0] is not part of the command. */
-static int run_program(int argc, char **argv, struct report *report)
-{
-	static const int awaited[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM };
-	sigset_t signals, before;
-	pid_t child;
-	int status;
-
-	sigemptyset(&signals);
-	for (size_t i = 0; i < ARRAY_SIZE(awaited); i++)
-		sigaddset(&signals, awaited[i]);
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &signals, &before);
-
-	report->start = mica_clock_ns();
-	child = fork();
-	if (!child) {
-		sigprocmask(SIG_SETMASK, &before, NULL);
-		_exit(run_main(argc, argv) & 0xff);
-	}
-	if (child < 0)
-		mica_log("cannot start %s: %s", argv[1], strerror(errno));
-	status = child < 0 ? EXIT_OURS : wait_for_program(child, &report->system, &signals);
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	return status;
-}
-
-static int profile(int argc, char **argv, const struct options *options, struct output output)
+static int profile(char **command, const struct options *options, struct output output)
 {
 	struct report report = { create_request(options), options->group, .output = output };
+	struct child child = { .command = command, .prepare = driver_select };
 	bool reported;
 	int status;
 
@@ -224,7 +177,13 @@ static int profile(int argc, char **argv, const struct options *options, struct 
 		if (!report.system.has[SYSTEM_FREQUENCY])
 			mica_log("this machine does not let us read its frequency");
 	}
-	status = run_program(argc, argv, &report);
+	if (report.system.has[SYSTEM_POWER] || report.system.has[SYSTEM_FREQUENCY]) {
+		child.tick = sample_system;
+		child.tick_argument = &report.system;
+		child.tick_ns = SYSTEM_PERIOD_NS;
+	}
+	report.start = mica_clock_ns();
+	status = child_start(&child) ? child_wait(&child) : EXIT_OURS;
 
 	fseek(report.records, sizeof(struct mica_profile_request), SEEK_SET);
 	reported = options->period_ns ? report_samples(&report) : report_kernels(&report);
@@ -266,7 +225,7 @@ int metrics_main(int argc, char **argv)
 	if (options.list)
 		list_metrics(&output);
 	else
-		status = profile(argc - optind + 1, argv + optind - 1, &options, output);
+		status = profile(argv + optind, &options, output);
 
 	failed = ferror(output.file);
 	if (fclose(output.file) || failed) {

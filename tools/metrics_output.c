@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "tools/quote.h"
 
 #define JSON_VERSION 1
 
@@ -12,40 +13,6 @@ void output_add_column(struct output *output, const char *name, const char *unit
 {
 	output->columns[output->column_count++] =
 		(struct column){ name, units, MAX(width, (int)strlen(name)) };
-}
-
-/* The bytes of the UTF-8 character at @text, or 0 if there is none. */
-static size_t character_bytes(const unsigned char *text)
-{
-	static const uint32_t smallest[] = { [2] = 0x80, 0x800, 0x10000 };
-	size_t bytes = __builtin_clz(~((uint32_t)*text << 24));
-	uint32_t code = *text & 0x7f >> bytes;
-
-	if (bytes < 2 || bytes > 4)
-		return !bytes;
-	for (size_t i = 1; i < bytes; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (text[i] & 0x3f);
-	}
-	return code >= smallest[bytes] && code <= 0x10ffff && (code & ~0x7ffu) != 0xd800 ? bytes :
-											   0;
-}
-
-/* A SPIR-V module can give its kernels any name. */
-static void print_json_text(FILE *file, const char *text)
-{
-	putc('"', file);
-	for (const unsigned char *at = (const unsigned char *)text; *at;) {
-		size_t bytes = character_bytes(at);
-
-		if (!bytes || *at < ' ' || *at == '"' || *at == '\\')
-			fprintf(file, "\\u%04x", bytes ? *at : 0xfffd);
-		else
-			fwrite(at, 1, bytes, file);
-		at += bytes ?: 1;
-	}
-	putc('"', file);
 }
 
 /* A spreadsheet runs a cell that starts like a formula, and converts one that starts like a number. */
@@ -62,13 +29,6 @@ static void print_csv_text(FILE *file, const char *text)
 	putc('"', file);
 }
 
-static void print_table_text(FILE *file, const char *text, int width)
-{
-	for (; *text; text++, width--)
-		putc((unsigned char)*text < ' ' || *text == 0x7f ? '?' : *text, file);
-	fprintf(file, "%*s", MAX(width, 0), "");
-}
-
 static void print_cell(const struct output *output, const struct cell *cell, int width)
 {
 	if (cell->type == CELL_WHOLE)
@@ -80,7 +40,7 @@ static void print_cell(const struct output *output, const struct cell *cell, int
 	else if (output->format == OUTPUT_CSV)
 		print_csv_text(output->file, cell->text);
 	else
-		print_table_text(output->file, cell->text, width);
+		print_plain_text(output->file, cell->text, width);
 }
 
 static void print_table_heading(const struct output *output, bool units)

@@ -10,6 +10,7 @@
 /* The command's files are in no archive. */
 #include "tools/metrics_output.c" /* NOLINT(bugprone-suspicious-include) */
 #include "tools/metrics_system.c" /* NOLINT(bugprone-suspicious-include) */
+#include "tools/quote.c" /* NOLINT(bugprone-suspicious-include) */
 
 static void expect_output(enum output_format format, const char *name, const char *expected)
 {

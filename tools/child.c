@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+#include "tools/child.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/macros.h"
+
+int become_program(char **command)
+{
+	int error;
+
+	execvp(*command, command);
+	error = errno;
+	mica_log("cannot run %s: %s", *command, strerror(error));
+	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+bool child_start(struct child *child)
+{
+	static const int awaited[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+
+	sigemptyset(&child->awaited);
+	for (size_t i = 0; i < ARRAY_SIZE(awaited); i++)
+		sigaddset(&child->awaited, awaited[i]);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &child->awaited, &child->mask_before);
+
+	child->pid = fork();
+	if (child->pid > 0)
+		return true;
+	if (child->pid < 0)
+		mica_log("cannot start %s: %s", *child->command, strerror(errno));
+	sigprocmask(SIG_SETMASK, &child->mask_before, NULL);
+	if (!child->pid)
+		_exit(child->prepare() ? EXIT_OURS : become_program(child->command));
+	return false;
+}
+
+int child_wait(struct child *child)
+{
+	const struct timespec period = { .tv_nsec = child->tick_ns };
+	int status = 0;
+
+	for (;;) {
+		pid_t ended = waitpid(child->pid, &status, WNOHANG);
+		siginfo_t cause;
+
+		if (child->tick)
+			child->tick(child->tick_argument);
+		if (ended)
+			break;
+		if (sigtimedwait(&child->awaited, &cause, child->tick ? &period : NULL) <= 0 ||
+		    cause.si_signo == SIGCHLD)
+			continue;
+		child->interrupted = true;
+		/* The terminal signals the program too, but another process signals only us. */
+		if (cause.si_code != SI_KERNEL)
+			kill(child->pid, cause.si_signo);
+	}
+	sigprocmask(SIG_SETMASK, &child->mask_before, NULL);
+	child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	return child->signal ? EXIT_SIGNAL_BASE + child->signal : WEXITSTATUS(status);
+}

@@ -95,12 +95,17 @@ static void report_says_what_was_vectorised_and_why_not(void **state)
 				 "kernel void retries(volatile global int *p) {"
 				 "  int old;"
 				 "  do old = *p; while (atomic_cmpxchg(p, old, old * 3) != old);"
+				 "}"
+				 "kernel void strides(global int *p, global int *q, long n) {"
+				 "  for (long i = get_global_id(0); i < n; i += get_global_size(0))"
+				 "    p[i] = q[q[i]];"
 				 "}",
 				 "--report " SOURCE),
 			 0);
 	assert_says("plain: vectorised");
 	assert_says("spins: not vectorised: its items may wait for each other");
 	assert_says("retries: vectorised");
+	assert_says("strides: vectorised");
 }
 
 static void any_damage_to_a_binary_is_refused(void **state)

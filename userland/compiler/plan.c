@@ -36,6 +36,8 @@ struct profile {
 	unsigned int depth;
 	bool reads_in_loops;
 	bool has_divergent_loops;
+	/* In a loop, neighbouring items reach neighbouring memory: one item alone would stride. */
+	bool interleaves;
 	double scalar_cost;
 	double vector_cost;
 };
@@ -78,6 +80,9 @@ static void add_costs(struct profile *profile, const struct node *node)
 		if (address && shape_of(profile->shapes, address).irregular)
 			vector = ir_space(address) == SPACE_PRIVATE ? PRIVATE_GATHER_COST :
 								      GATHER_COST;
+		else if (address && node->loop->depth && ir_space(address) == SPACE_GLOBAL &&
+			 cfg_loop_defines(profile->cfg, node->loop, address))
+			profile->interleaves |= shape_of(profile->shapes, address).stride != 0;
 		profile->reads_in_loops |=
 			node->loop->depth && address && words_of(profile, instruction);
 		profile->size += words_of(profile, instruction) > 0;
@@ -212,8 +217,9 @@ void plan_variants(struct kernel *kernel, enum mica_isa isa)
 	unsigned int native = native_lanes(isa), lanes = best_lanes(kernel, &profile, isa);
 
 	kernel->info.item_cost = profile.depth ? 0 : (uint32_t)profile.scalar_cost;
-	if (profile.has_divergent_loops && profile.scalar_cost < profile.vector_cost &&
-	    !kernel->uses_sub_groups && !kernel->has_barriers && !kernel->scalar_reason)
+	if (profile.has_divergent_loops && !profile.interleaves &&
+	    profile.scalar_cost < profile.vector_cost && !kernel->uses_sub_groups &&
+	    !kernel->has_barriers && !kernel->scalar_reason)
 		kernel->scalar_reason = "its divergent loops do little but scattered accesses";
 	if (kernel->uses_sub_groups) {
 		add_variant(kernel, kernel->info.sub_group_size, false, false);

@@ -25,7 +25,7 @@ static const char *const fold_names[] = { "reduce", "scan_inclusive", "scan_excl
 static const char *const operation_names[] = { "add", "min", "max" };
 
 /* Operands small enough for every type to add exactly, in any order. */
-static struct evaluation *begin_in_groups(enum type type, unsigned int lanes)
+static struct evaluation *begin_in_groups(enum scalar type, unsigned int lanes)
 {
 	static char preamble[96];
 	struct evaluation *e = begin_evaluation(type, 1);
@@ -72,7 +72,7 @@ static number folded(const struct evaluation *e, size_t i, unsigned int lanes, e
 	return operation == ADD ? sum : operation == MINIMUM ? least : most;
 }
 
-static void check_folds(enum type type, unsigned int lanes, const char *prefix, bool is_divergent)
+static void check_folds(enum scalar type, unsigned int lanes, const char *prefix, bool is_divergent)
 {
 	struct evaluation *e = begin_in_groups(type, lanes == GROUP ? 8 : lanes);
 

@@ -6,24 +6,24 @@
 
 typedef __int128 wide;
 
-static wide saturate(enum type type, wide value)
+static wide saturate(enum scalar type, wide value)
 {
 	wide low = lowest(type), high = highest(type);
 
 	return value < low ? low : value > high ? high : value;
 }
 
-static wide pattern(enum type type, wide value)
+static wide pattern(enum scalar type, wide value)
 {
 	return wrap(integer_like(type, false), value);
 }
 
-static wide high_product(enum type type, wide x, wide y)
+static wide high_product(enum scalar type, wide x, wide y)
 {
 	return (wide)((unsigned __int128)x * y) >> types[type].bits;
 }
 
-static wide mad_sat_reference(enum type type, wide x, wide y, wide z)
+static wide mad_sat_reference(enum scalar type, wide x, wide y, wide z)
 {
 	wide sum;
 
@@ -32,7 +32,7 @@ static wide mad_sat_reference(enum type type, wide x, wide y, wide z)
 	return saturate(type, sum);
 }
 
-static wide reversed(enum type type, wide x)
+static wide reversed(enum scalar type, wide x)
 {
 	wide result = 0;
 
@@ -41,12 +41,12 @@ static wide reversed(enum type type, wide x)
 	return result;
 }
 
-static wide trailing_zeros(enum type type, wide x)
+static wide trailing_zeros(enum scalar type, wide x)
 {
 	return x ? __builtin_ctzll(x) : types[type].bits;
 }
 
-static wide rotated(enum type type, wide x, wide y)
+static wide rotated(enum scalar type, wide x, wide y)
 {
 	int count = y & (types[type].bits - 1);
 
@@ -79,10 +79,10 @@ static wide rotated(enum type type, wide x, wide y)
 	X(extract, true, "bitfield_extract_unsigned(x, 3, 4)", x >> 3 & 15)                        \
 	X(extract_all, true, "bitfield_extract_unsigned(x, 0, 8 * sizeof(*xs))", x)
 
-#define DEFINE_REFERENCE(name, is_unsigned, expression, reference)                              \
-	static wide expected_##name(enum type type, unsigned int width, wide x, wide y, wide z) \
-	{                                                                                       \
-		return reference;                                                               \
+#define DEFINE_REFERENCE(name, is_unsigned, expression, reference)                                \
+	static wide expected_##name(enum scalar type, unsigned int width, wide x, wide y, wide z) \
+	{                                                                                         \
+		return reference;                                                                 \
 	}
 #define LIST_FUNCTION(name, is_unsigned, expression, reference) \
 	{ is_unsigned, expression, expected_##name },
@@ -92,14 +92,14 @@ FUNCTIONS(DEFINE_REFERENCE)
 static const struct {
 	bool is_unsigned;
 	const char *expression;
-	wide (*reference)(enum type type, unsigned int width, wide x, wide y, wide z);
+	wide (*reference)(enum scalar type, unsigned int width, wide x, wide y, wide z);
 } functions[] = { FUNCTIONS(LIST_FUNCTION) };
 
 static void integer_functions_match_wide_arithmetic(void **state)
 {
 	static const unsigned int widths[] = { 1, 4, 3, 1, 2, 1, 1, 2 };
 
-	for (enum type type = CHAR; type <= ULONG; type++) {
+	for (enum scalar type = CHAR; type <= ULONG; type++) {
 		struct evaluation *e = begin_evaluation(type, widths[type]);
 
 		for (size_t f = 0; f < COUNT_OF(functions); f++)
@@ -119,7 +119,7 @@ static void integer_functions_match_wide_arithmetic(void **state)
 	}
 }
 
-static wide byte_products(wide x, enum type x_type, wide y, enum type y_type)
+static wide byte_products(wide x, enum scalar x_type, wide y, enum scalar y_type)
 {
 	wide sum = 0;
 
@@ -177,7 +177,7 @@ static const struct {
 	{ "_rte", rintl }, { "_rtz", truncl }, { "_rtp", ceill }, { "_rtn", floorl }, { "", NULL }
 };
 
-static number converted(enum type to, number value, number (*direction)(number))
+static number converted(enum scalar to, number value, number (*direction)(number))
 {
 	if (types[to].precision)
 		return round_to(to, value, direction ? direction : rintl);
@@ -187,10 +187,10 @@ static number converted(enum type to, number value, number (*direction)(number))
 
 static void conversions_round_and_saturate_as_named(void **state)
 {
-	for (enum type from = CHAR; from < TYPE_COUNT; from++) {
+	for (enum scalar from = CHAR; from < TYPE_COUNT; from++) {
 		struct evaluation *e = begin_evaluation(from, from == FLOAT ? 2 : 1);
 
-		for (enum type to = CHAR; to < TYPE_COUNT; to++)
+		for (enum scalar to = CHAR; to < TYPE_COUNT; to++)
 			for (size_t r = 0; r < COUNT_OF(roundings); r++)
 				add_expression(e, to, "convert_%s#%s%s(x)", types[to].name,
 					       types[to].precision ? "" : "_sat",
@@ -209,7 +209,7 @@ static void conversions_round_and_saturate_as_named(void **state)
 
 static void halves_in_memory_round_as_named(void **state)
 {
-	for (enum type from = FLOAT; from <= DOUBLE; from++) {
+	for (enum scalar from = FLOAT; from <= DOUBLE; from++) {
 		struct evaluation *e = begin_evaluation(from, 3);
 
 		/* The second aligned vector of three starts at element 4. */

@@ -37,14 +37,14 @@ static number rootn_reference(number x, int n)
 	return copysignl(powl(fabsl(x), 1.0L / n), n % 2 ? x : 1);
 }
 
-static number next_reference(enum type type, number x, number y)
+static number next_reference(enum scalar type, number x, number y)
 {
 	if (isunordered(x, y) || x == y)
 		return isnan(x) ? x : y;
 	return round_to(type, nextafterl(x, y), y > x ? ceill : floorl);
 }
 
-static number fract_reference(enum type type, number x)
+static number fract_reference(enum scalar type, number x)
 {
 	if (x == 0 || !isfinite(x))
 		return isnan(x) ? x : copysignl(0, x);
@@ -65,7 +65,7 @@ static number quotient_reference(number x, number y)
 }
 
 /* The sum in two parts: where the first is a tie for the type, the second breaks it. */
-static number fma_reference(enum type type, number x, number y, number z)
+static number fma_reference(enum scalar type, number x, number y, number z)
 {
 	number sum = fmal(x, y, z);
 
@@ -192,10 +192,10 @@ static number unless_zeros(number x, number y, number value)
 	X(half_tan, type, "half_tan(x)", fabsl(x) <= 0x1p16 ? tanl(x) : ANY, 8192) \
 	X(native_sin, type, "native_sin(x)", fabsl(x) <= 0x1p16 ? sinl(x) : ANY, 4)
 
-#define DEFINE_REFERENCE(name, result, expression, reference, ulps)                        \
-	static number expected_##name(enum type type, number x, number y, number z, int n) \
-	{                                                                                  \
-		return reference;                                                          \
+#define DEFINE_REFERENCE(name, result, expression, reference, ulps)                          \
+	static number expected_##name(enum scalar type, number x, number y, number z, int n) \
+	{                                                                                    \
+		return reference;                                                            \
 	}
 
 APPROXIMATE(DEFINE_REFERENCE)
@@ -203,16 +203,16 @@ EXACT(DEFINE_REFERENCE)
 RELAXED(DEFINE_REFERENCE)
 
 struct function {
-	enum type result;
+	enum scalar result;
 	const char *expression;
-	number (*reference)(enum type type, number x, number y, number z, int n);
+	number (*reference)(enum scalar type, number x, number y, number z, int n);
 	number ulps;
 };
 
 #define LIST_FUNCTION(name, result, expression, reference, ulps) \
 	{ result, expression, expected_##name, ulps },
 
-static void check_functions(enum type type, unsigned int width, const struct function *functions,
+static void check_functions(enum scalar type, unsigned int width, const struct function *functions,
 			    size_t count)
 {
 	struct evaluation *e = begin_evaluation(type, width);
@@ -244,25 +244,25 @@ static void check_functions(enum type type, unsigned int width, const struct fun
 
 static void transcendental_functions_keep_their_error_bounds(void **state)
 {
-	for (enum type type = HALF; type <= DOUBLE; type++)
+	for (enum scalar type = HALF; type <= DOUBLE; type++)
 		CHECK_FUNCTIONS(APPROXIMATE, 1);
 }
 
 static void exact_functions_are_exact(void **state)
 {
-	for (enum type type = HALF; type <= DOUBLE; type++)
+	for (enum scalar type = HALF; type <= DOUBLE; type++)
 		CHECK_FUNCTIONS(EXACT, 1);
 }
 
 static void vector_forms_work_element_by_element(void **state)
 {
-	for (enum type type = HALF; type <= FLOAT; type++)
+	for (enum scalar type = HALF; type <= FLOAT; type++)
 		CHECK_FUNCTIONS(EXACT, type == HALF ? 2 : 3);
 }
 
 static void relaxed_functions_keep_their_error_bounds(void **state)
 {
-	enum type type = FLOAT;
+	enum scalar type = FLOAT;
 
 	CHECK_FUNCTIONS(RELAXED, 2);
 }
@@ -270,7 +270,7 @@ static void relaxed_functions_keep_their_error_bounds(void **state)
 /* Random operands seldom land in these narrow ranges. */
 static void maths_functions_are_right_next_to_overflow_and_underflow(void **state)
 {
-	for (enum type type = FLOAT; type <= DOUBLE; type++) {
+	for (enum scalar type = FLOAT; type <= DOUBLE; type++) {
 		struct evaluation *e = begin_evaluation(type, 1);
 
 		for (size_t i = 0; i < SAMPLES; i++) {
@@ -295,7 +295,7 @@ static void maths_functions_are_right_next_to_overflow_and_underflow(void **stat
 
 static void lengths_neither_overflow_nor_underflow(void **state)
 {
-	for (enum type type = HALF; type <= DOUBLE; type++) {
+	for (enum scalar type = HALF; type <= DOUBLE; type++) {
 		struct evaluation *e = begin_evaluation(type, 3);
 
 		add_expression(e, type, "(T)length(x)");

@@ -5,17 +5,9 @@
 #include <string.h>
 
 #include "harness/opencl.h"
+#include "tests/scalar_types.h"
 
 #define ELEMENTS 256
-
-static const struct type {
-	const char *name;
-	unsigned int size;
-	bool is_signed;
-} types[] = {
-	{ "char", 1, true }, { "uchar", 1 }, { "short", 2, true }, { "ushort", 2 },
-	{ "int", 4, true },  { "uint", 4 },  { "long", 8, true },  { "ulong", 8 },
-};
 
 /* Each kernel divides a[i] by b[i], for the elements i of its own width. */
 static const char source[] =
@@ -50,26 +42,26 @@ static const struct {
 	{ "by_literal_minus_one", 1 },
 };
 
-static __int128 element(const struct type *type, const unsigned char *bytes, size_t index)
+static __int128 element(const struct scalar_info *type, const unsigned char *bytes, size_t index)
 {
-	unsigned int spare = 64 - 8 * type->size;
+	unsigned int spare = 64 - type->bits;
 	uint64_t bits = 0;
 
-	memcpy(&bits, bytes + index * type->size, type->size);
+	memcpy(&bits, bytes + index * (type->bits / 8), type->bits / 8);
 	return type->is_signed ? (__int128)((int64_t)(bits << spare) >> spare) : (__int128)bits;
 }
 
-static void check_kernel(cl_kernel kernel, size_t width, const struct type *type)
+static void check_kernel(cl_kernel kernel, size_t width, const struct scalar_info *type)
 {
-	uint64_t top = UINT64_C(1) << (8 * type->size - 1);
+	uint64_t top = UINT64_C(1) << (type->bits - 1);
 	const uint64_t values[16] = { 0, 1,  -1, top, top - 1, top + 1, 2,   -2,
 				      7, -7, 0,	 100, -100,    3,	top, -1 };
 	unsigned char data[4][8 * ELEMENTS] = {};
 	cl_mem buffers[4];
 
 	for (size_t i = 0; i < ELEMENTS; i++) {
-		memcpy(&data[0][i * type->size], &values[i / 16], type->size);
-		memcpy(&data[1][i * type->size], &values[i % 16], type->size);
+		memcpy(&data[0][i * (type->bits / 8)], &values[i / 16], type->bits / 8);
+		memcpy(&data[1][i * (type->bits / 8)], &values[i % 16], type->bits / 8);
 	}
 	for (int i = 0; i < 4; i++) {
 		buffers[i] = make_buffer(sizeof(data[i]), data[i]);
@@ -92,7 +84,7 @@ static void check_kernel(cl_kernel kernel, size_t width, const struct type *type
 
 static void check_types(const char *extra_options)
 {
-	for (const struct type *type = types; type < types + COUNT_OF(types); type++) {
+	for (const struct scalar_info *type = types; type < types + HALF; type++) {
 		char options[64];
 		cl_program program;
 
@@ -128,7 +120,7 @@ static void driver_installs_no_handler_for_division(void **state)
 
 	signal(SIGFPE, SIG_DFL);
 	kernel = build_kernel(source, "-w -DE=int", "varying");
-	check_kernel(kernel, 1, &types[4]);
+	check_kernel(kernel, 1, &types[INT]);
 	assert_int_equal(sigaction(SIGFPE, NULL, &action), 0);
 	assert_true(action.sa_handler == SIG_DFL);
 	assert_cl(clReleaseKernel(kernel));

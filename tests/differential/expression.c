@@ -175,9 +175,6 @@ static const struct rule indices[] = {
 	{},
 };
 
-static const char *const element_names[] = { "char", "uchar", "short", "ushort", "int",
-					     "uint", "long",  "ulong", "float",	 "double" };
-
 static bool is_float(struct type type)
 {
 	return type.element >= FLOAT;
@@ -185,7 +182,7 @@ static bool is_float(struct type type)
 
 static unsigned int element_bits(struct type type)
 {
-	return is_float(type) ? 32 << (type.element - FLOAT) : 8 << type.element / 2;
+	return types[type.element].bits;
 }
 
 static struct type integer_form(struct type type, bool is_signed)
@@ -200,8 +197,8 @@ const char *type_name(struct type type)
 	char *name = names[type.element][type.width];
 
 	if (type.width == 1)
-		return element_names[type.element];
-	snprintf(name, sizeof(names[0][0]), "%s%u", element_names[type.element], type.width);
+		return types[type.element].name;
+	snprintf(name, sizeof(names[0][0]), "%s%u", types[type.element].name, type.width);
 	return name;
 }
 
@@ -271,7 +268,7 @@ static void emit_literal(struct generator *gen, struct type type)
 	else if (value < 64)
 		emit(gen, "%" PRIu64, value);
 	else
-		emit(gen, "(%s)%#" PRIx64, element_names[type.element],
+		emit(gen, "(%s)%#" PRIx64, types[type.element].name,
 		     value & UINT64_MAX >> (64 - bits));
 }
 
@@ -352,7 +349,7 @@ static const char *name_for(char letter, struct type type)
 	case 'S':
 		return type_name(integer_form(type, letter == 'S'));
 	case 'E':
-		return element_names[type.element];
+		return types[type.element].name;
 	case 'W':
 		return element_bits(type) == 64 ? "ulong" : "uint";
 	default:
@@ -398,7 +395,7 @@ void expression_escape(struct generator *gen, char letter, struct request reques
 		return emit(gen, "%u", type.width);
 	case 'B':
 		return emit(gen, "in_%s",
-			    element_names[is_float(type) ? type.element : type.element | 1]);
+			    types[is_float(type) ? type.element : type.element | 1].name);
 	default:
 		return emit(gen, "%s", name_for(letter, type));
 	}

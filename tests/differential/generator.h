@@ -13,23 +13,10 @@
 #define MICA_TESTS_DIFFERENTIAL_GENERATOR_H
 
 #include "case.h"
-
-/* Each signed integer is followed by its unsigned form. */
-enum element {
-	CHAR,
-	UCHAR,
-	SHORT,
-	USHORT,
-	INT,
-	UINT,
-	LONG,
-	ULONG,
-	FLOAT,
-	DOUBLE
-};
+#include "tests/scalar_types.h"
 
 struct type {
-	enum element element;
+	enum scalar element;
 	unsigned int width;
 };
 

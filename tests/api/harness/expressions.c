@@ -9,20 +9,6 @@
 #define ROW_BYTES (SAMPLES * sizeof(uint64_t))
 #define OPERANDS 4
 
-const struct type_info types[TYPE_COUNT] = {
-	{ "char", 8, true },
-	{ "uchar", 8, false },
-	{ "short", 16, true },
-	{ "ushort", 16, false },
-	{ "int", 32, true },
-	{ "uint", 32, false },
-	{ "long", 64, true },
-	{ "ulong", 64, false },
-	{ "half", 16, true, 11, 15 },
-	{ "float", 32, true, 24, 127 },
-	{ "double", 64, true, 53, 1023 },
-};
-
 union stored {
 	uint64_t integer;
 	_Float16 half;
@@ -30,30 +16,30 @@ union stored {
 	double wide;
 };
 
-enum type integer_like(enum type type, bool is_signed)
+enum scalar integer_like(enum scalar type, bool is_signed)
 {
-	enum type like = is_signed ? CHAR : UCHAR;
+	enum scalar like = is_signed ? CHAR : UCHAR;
 
 	while (types[like].bits != types[type].bits)
 		like += 2;
 	return like;
 }
 
-number highest(enum type type)
+number highest(enum scalar type)
 {
-	const struct type_info *info = &types[type];
+	const struct scalar_info *info = &types[type];
 
 	if (info->precision)
 		return ldexpl(2 - ldexpl(1, 1 - info->precision), info->max_exponent);
 	return ldexpl(1, info->bits - info->is_signed) - 1;
 }
 
-number lowest(enum type type)
+number lowest(enum scalar type)
 {
 	return types[type].is_signed ? -highest(type) - !types[type].precision : 0;
 }
 
-number wrap(enum type type, __int128 value)
+number wrap(enum scalar type, __int128 value)
 {
 	int unused = 64 - types[type].bits;
 	uint64_t top = (uint64_t)value << unused;
@@ -61,14 +47,14 @@ number wrap(enum type type, __int128 value)
 	return types[type].is_signed ? (number)((int64_t)top >> unused) : (number)(top >> unused);
 }
 
-number ulp(enum type type, number value)
+number ulp(enum scalar type, number value)
 {
 	number least_normal = ldexpl(1, 1 - types[type].max_exponent);
 
 	return ldexpl(1, ilogbl(fmaxl(fabsl(value), least_normal)) + 1 - types[type].precision);
 }
 
-number round_to(enum type type, number value, number (*direction)(number))
+number round_to(enum scalar type, number value, number (*direction)(number))
 {
 	number rounded;
 
@@ -91,7 +77,7 @@ uint64_t random_bits(void)
 	return bits ^ bits >> 31;
 }
 
-static number decode(enum type type, union stored value)
+static number decode(enum scalar type, union stored value)
 {
 	return type == HALF   ? (float)value.half :
 	       type == FLOAT  ? value.single :
@@ -99,7 +85,7 @@ static number decode(enum type type, union stored value)
 				wrap(type, value.integer);
 }
 
-static union stored encode(enum type type, number value)
+static union stored encode(enum scalar type, number value)
 {
 	return type == HALF   ? (union stored){ .half = (float)value } :
 	       type == FLOAT  ? (union stored){ .single = value } :
@@ -107,7 +93,7 @@ static union stored encode(enum type type, number value)
 				(union stored){ .integer = (__int128)value };
 }
 
-static number random_value(enum type type)
+static number random_value(enum scalar type)
 {
 	number fraction = (int64_t)random_bits() * 0x1p-63L;
 
@@ -120,7 +106,7 @@ static number random_value(enum type type)
 
 #define EDGE_CASES 32
 
-static number edge_case(enum type type, size_t index)
+static number edge_case(enum scalar type, size_t index)
 {
 	bool is_real = types[type].precision;
 	number top = highest(type), least = is_real ? ulp(type, 0) : 0,
@@ -139,7 +125,7 @@ static number edge_case(enum type type, size_t index)
 	return wrap(type, (__int128)integers[index / 2] ^ -(__int128)(index % 2));
 }
 
-struct evaluation *begin_evaluation(enum type type, unsigned int width)
+struct evaluation *begin_evaluation(enum scalar type, unsigned int width)
 {
 	struct evaluation *evaluation = calloc(1, sizeof(*evaluation));
 
@@ -159,7 +145,7 @@ struct evaluation *begin_evaluation(enum type type, unsigned int width)
 	return evaluation;
 }
 
-void add_expression(struct evaluation *evaluation, enum type type, const char *format, ...)
+void add_expression(struct evaluation *evaluation, enum scalar type, const char *format, ...)
 {
 	struct result *results =
 		reallocarray(evaluation->results, evaluation->count + 1, sizeof(*results));
@@ -205,7 +191,7 @@ static char *write_kernel(const struct evaluation *evaluation)
 	return source;
 }
 
-static cl_mem upload(enum type type, const number *values)
+static cl_mem upload(enum scalar type, const number *values)
 {
 	size_t size = types[type].bits / 8;
 	char bytes[ROW_BYTES];
@@ -268,7 +254,7 @@ void end_evaluation(struct evaluation *evaluation)
 	free(evaluation);
 }
 
-static bool is_close(enum type type, number actual, number expected, number ulps)
+static bool is_close(enum scalar type, number actual, number expected, number ulps)
 {
 	number rounded;
 

@@ -7,47 +7,23 @@
 #define MICA_TESTS_API_HARNESS_EXPRESSIONS_H
 
 #include "opencl.h"
+#include "tests/scalar_types.h"
 
 /* A multiple of every vector width, and of the sizes of groups that tests use. */
 #define SAMPLES 2880
 
 typedef long double number;
 
-enum type {
-	CHAR,
-	UCHAR,
-	SHORT,
-	USHORT,
-	INT,
-	UINT,
-	LONG,
-	ULONG,
-	HALF,
-	FLOAT,
-	DOUBLE,
-	TYPE_COUNT
-};
-
-struct type_info {
-	const char *name;
-	int bits;
-	bool is_signed;
-	/* Of a real type; 0 for an integer. */
-	int precision, max_exponent;
-};
-
-extern const struct type_info types[TYPE_COUNT];
-
 /* The integer type of the same size. */
-enum type integer_like(enum type type, bool is_signed);
-number lowest(enum type type);
-number highest(enum type type);
+enum scalar integer_like(enum scalar type, bool is_signed);
+number lowest(enum scalar type);
+number highest(enum scalar type);
 /* The value of the integer @type that has the low bits of @value. */
-number wrap(enum type type, __int128 value);
+number wrap(enum scalar type, __int128 value);
 /* The distance between values of the real @type around @value. */
-number ulp(enum type type, number value);
+number ulp(enum scalar type, number value);
 /* Round to a real type, with rintl, truncl, ceill or floorl. */
-number round_to(enum type type, number value, number (*direction)(number));
+number round_to(enum scalar type, number value, number (*direction)(number));
 
 /* The same sequence in every run. */
 uint64_t random_bits(void);
@@ -57,7 +33,7 @@ uint64_t random_bits(void);
  * is a vector of @width elements, and an expression may spell that as '#': "convert_int#(x)".
  */
 struct evaluation {
-	enum type type;
+	enum scalar type;
 	unsigned int width;
 	size_t group_size; /* 0 for any */
 	const char *preamble; /* comes just before the kernel */
@@ -67,15 +43,15 @@ struct evaluation {
 	unsigned int count;
 	struct result {
 		char *expression;
-		enum type type;
+		enum scalar type;
 		number values[SAMPLES];
 	} *results;
 };
 
 /* The operands are every pair of the type's edge cases, then random values of all sizes. */
-struct evaluation *begin_evaluation(enum type type, unsigned int width);
-__attribute__((format(printf, 3, 4))) void add_expression(struct evaluation *evaluation,
-							  enum type type, const char *format, ...);
+struct evaluation *begin_evaluation(enum scalar type, unsigned int width);
+__attribute__((format(printf, 3, 4))) void
+add_expression(struct evaluation *evaluation, enum scalar type, const char *format, ...);
 void evaluate(struct evaluation *evaluation);
 void end_evaluation(struct evaluation *evaluation);
 

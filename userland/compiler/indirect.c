@@ -23,7 +23,8 @@ static bool is_callee(LLVMUseRef use)
 {
 	LLVMValueRef user = LLVMGetUser(use);
 
-	return LLVMIsACallInst(user) && use == LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1);
+	return LLVMIsACallInst(user) &&
+	       use == LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1);
 }
 
 /* The host can ask for a pointer to any function that is exported. */
@@ -63,8 +64,9 @@ static void find_callers(LLVMValueRef function, GHashTable *callers)
 		return;
 	for_each_use(use, function)
 		if (is_callee(use))
-			find_callers(LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))),
-			     callers);
+			find_callers(
+				LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))),
+				callers);
 }
 
 /* The callees that @call may mean: of its type, and short of recursion, which is not allowed. */
@@ -139,7 +141,8 @@ void indirect_lower_calls(LLVMModuleRef module)
 	for_each_function(function, module)
 		if (needs_marker(function))
 			g_array_append_vals(
-				callees, &(struct callee){ function, add_marker(module, function) }, 1);
+				callees, &(struct callee){ function, add_marker(module, function) },
+				1);
 	/* Before any is lowered: a call that only might happen rules out no candidate. */
 	for (unsigned int i = 0; i < calls->len; i++)
 		g_ptr_array_add(candidates, find_candidates(calls->pdata[i], callees));

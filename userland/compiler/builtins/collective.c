@@ -63,6 +63,7 @@ static bool parse_fold(struct body *body, const char *name, struct fold *fold)
 		if (fold->kind == SCAN_EXCLUSIVE)
 			return false;
 	is_logical = skip_prefix(&name, "logical_");
+	skip_prefix(&name, "bitwise_");
 	for (fold->operation = ADD; strcmp(name, operation_names[fold->operation]) != 0;
 	     fold->operation++)
 		if (fold->operation == (body->is_real ? MAXIMUM : XOR))
@@ -325,6 +326,27 @@ static LLVMValueRef read_accumulator(struct body *body, LLVMTypeRef type)
 	return value;
 }
 
+/* No atomic instruction multiplies. Return the accumulator's old value. */
+static LLVMValueRef multiply_accumulator(struct body *body, LLVMValueRef factor)
+{
+	LLVMTypeRef word = integers_like(body->result, element_bits(body->result));
+	LLVMBasicBlockRef retry = ir_new_block(body->builder, "");
+	LLVMBasicBlockRef after = ir_new_block(body->builder, "");
+	LLVMValueRef bits, before, product, outcome;
+
+	end_if(body, retry);
+	bits = BUILD(body, Load2, word, accumulator(body));
+	LLVMSetVolatile(bits, true);
+	before = BUILD(body, BitCast, bits, body->result);
+	product = as_integers(body, combine(body, MULTIPLY, before, factor));
+	outcome = LLVMBuildAtomicCmpXchg(body->builder, accumulator(body), bits, product,
+					 LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic,
+					 false);
+	LLVMBuildCondBr(body->builder, BUILD(body, ExtractValue, outcome, 1), after, retry);
+	LLVMPositionBuilderAtEnd(body->builder, after);
+	return before;
+}
+
 /* Items reach an atomic in the order of their ids, so the old value is an exclusive scan. */
 static LLVMValueRef emit_work_group_fold(struct body *body)
 {
@@ -336,8 +358,9 @@ static LLVMValueRef emit_work_group_fold(struct body *body)
 		return NULL;
 	LLVMBuildStore(body->builder, fold.identity, accumulator(body));
 	emit_barrier(body);
-	before =
-		atomic_update(body, operation_names[fold.operation], accumulator(body), fold.value);
+	before = fold.operation == MULTIPLY ? multiply_accumulator(body, fold.value) :
+					      atomic_update(body, operation_names[fold.operation],
+							    accumulator(body), fold.value);
 	if (!before)
 		return NULL;
 	if (fold.kind == REDUCE)

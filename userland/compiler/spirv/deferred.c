@@ -175,7 +175,14 @@ static LLVMValueRef build_from_bfloat16(const struct body *body)
 				body->result, "");
 }
 
+static LLVMValueRef build_barrier(const struct body *body)
+{
+	spirv_build_device_barrier(body->b);
+	return NULL;
+}
+
 static const struct deferred instructions[] = {
+	{ SpvOpControlBarrier, 0, build_barrier, { false, false } },
 	{ SpvOpIAddCarry, 2, build_add_carry, { false, false } },
 	{ SpvOpISubBorrow, 2, build_sub_borrow, { false, false } },
 	{ SpvOpUMulExtended, 2, build_mul_extended, { false, false } },
@@ -215,6 +222,7 @@ void spirv_define_deferred(LLVMModuleRef module)
 
 	for_each_function(function, module) {
 		struct body body = { .b = b };
+		LLVMValueRef result;
 
 		if (!g_str_has_prefix(ir_name(function), SPIRV_DEFERRED_PREFIX))
 			continue;
@@ -227,7 +235,11 @@ void spirv_define_deferred(LLVMModuleRef module)
 		LLVMGetParams(function, body.operands);
 		LLVMPositionBuilderAtEnd(b,
 					 LLVMAppendBasicBlockInContext(ir_context, function, ""));
-		LLVMBuildRet(b, body.instruction->build(&body));
+		result = body.instruction->build(&body);
+		if (result)
+			LLVMBuildRet(b, result);
+		else
+			LLVMBuildRetVoid(b);
 		LLVMSetLinkage(function, LLVMInternalLinkage);
 	}
 }

@@ -96,8 +96,10 @@ static bool is_hint(const struct rewriter *r, const spirv_word *instruction)
 		return true;
 	case SpvOpCapability:
 		which = spirv_operand(instruction, 1);
-		return which == CAPABILITY_FP_MAX_ERROR || which == CAPABILITY_HOST_ACCESS_DRAFT || which == CAPABILITY_HOST_ACCESS ||
-		       which == CAPABILITY_CACHE_CONTROLS || which == CAPABILITY_REGISTER_LIMITS || which == SpvCapabilityMemoryAccessAliasingINTEL;
+		return which == CAPABILITY_FP_MAX_ERROR || which == CAPABILITY_HOST_ACCESS_DRAFT ||
+		       which == CAPABILITY_HOST_ACCESS || which == CAPABILITY_CACHE_CONTROLS ||
+		       which == CAPABILITY_REGISTER_LIMITS ||
+		       which == SpvCapabilityMemoryAccessAliasingINTEL;
 	case SpvOpExtension:
 		return g_strv_contains(hint_extensions, spirv_string(instruction, 1));
 	case SpvOpExtInstImport:
@@ -105,7 +107,8 @@ static bool is_hint(const struct rewriter *r, const spirv_word *instruction)
 	case SpvOpExtInst:
 		return is_debug_set(spirv_definition(r, spirv_operand(instruction, 3)));
 	case SpvOpDecorate:
-		return which == DECORATION_FP_MAX_ERROR || which == DECORATION_HOST_ACCESS || which == DECORATION_HOST_ACCESS_DRAFT ||
+		return which == DECORATION_FP_MAX_ERROR || which == DECORATION_HOST_ACCESS ||
+		       which == DECORATION_HOST_ACCESS_DRAFT ||
 		       which == DECORATION_CACHE_CONTROL_LOAD ||
 		       which == DECORATION_CACHE_CONTROL_STORE;
 	case SpvOpExecutionMode:
@@ -123,7 +126,7 @@ static void keep(struct rewriter *r, GArray *section, const spirv_word *instruct
 	const uint32_t scopes =
 		SpvMemoryAccessAliasScopeINTELMaskMask | SpvMemoryAccessNoAliasINTELMaskMask;
 	SpvOp opcode = spirv_opcode(instruction);
-	uint32_t at = opcode == SpvOpStore || opcode == SpvOpCopyMemory	     ? 3 :
+	uint32_t at = opcode == SpvOpStore || opcode == SpvOpCopyMemory	    ? 3 :
 		      opcode == SpvOpLoad || opcode == SpvOpCopyMemorySized ? 4 :
 									      0;
 	uint32_t mask = at ? spirv_operand(instruction, at) : 0, operands[5];
@@ -160,8 +163,9 @@ static bool emit_scalar_constant(struct rewriter *r, uint32_t type, uint32_t id,
 static void defer(struct rewriter *r, const spirv_word *instruction, const uint32_t *operands,
 		  const uint32_t *types, unsigned int count)
 {
-	uint32_t result_type = spirv_operand(instruction, 1);
-	uint32_t result = spirv_operand(instruction, 2);
+	/* Only a barrier has no operands, and it has no result. */
+	uint32_t result_type = count ? spirv_operand(instruction, 1) : r->void_type;
+	uint32_t result = count ? spirv_operand(instruction, 2) : r->next_id++;
 	uint32_t function = r->next_id++;
 	uint32_t signature[5] = { r->next_id++, result_type };
 	uint32_t call[6] = { result_type, result, function };
@@ -234,8 +238,9 @@ static void rewrite_copy(struct rewriter *r, const spirv_word *instruction)
 	}
 	merge_memory_operands(instruction, 3, &flags, &alignment);
 	value = r->next_id++;
-	EMIT(r, SECTION_FUNCTIONS, SpvOpLoad, spirv_operand(spirv_definition(r, spirv_type_of(r, from)), 3),
-	     value, from, flags, alignment);
+	EMIT(r, SECTION_FUNCTIONS, SpvOpLoad,
+	     spirv_operand(spirv_definition(r, spirv_type_of(r, from)), 3), value, from, flags,
+	     alignment);
 	EMIT(r, SECTION_FUNCTIONS, SpvOpStore, to, value, flags, alignment);
 }
 
@@ -249,7 +254,8 @@ static bool rewrite_shuffle(struct rewriter *r, const spirv_word *instruction)
 		return false;
 	memcpy(operands, instruction + 1, count * sizeof(*operands));
 	for (int i = 0; i < 2; i++)
-		lengths[i] = spirv_operand(spirv_definition(r, spirv_type_of(r, operands[2 + i])), 3);
+		lengths[i] =
+			spirv_operand(spirv_definition(r, spirv_type_of(r, operands[2 + i])), 3);
 	shorter = lengths[1] < lengths[0];
 	longest = lengths[!shorter];
 	if (lengths[0] == lengths[1] || !lengths[shorter] || longest > MAX_COMPONENTS)
@@ -319,7 +325,8 @@ static bool rename_variable(struct rewriter *r, const spirv_word *instruction)
 		name = g_strdup_printf(SPIRV_BUILTIN_PREFIX "%u.%u", spirv_operand(cause, 3), id);
 	/* A definition has an initialiser. */
 	spirv_emit_linkage(r, id, name ?: spirv_string(cause, 4),
-			   spirv_operand(variable, 4) ? SpvLinkageTypeExport : SpvLinkageTypeImport);
+			   spirv_operand(variable, 4) ? SpvLinkageTypeExport :
+							SpvLinkageTypeImport);
 	return true;
 }
 
@@ -348,6 +355,11 @@ static bool replace(struct rewriter *r, const spirv_word *instruction)
 		     SpvExecutionModeLocalSize, constant_value(r, spirv_operand(instruction, 3)),
 		     constant_value(r, spirv_operand(instruction, 4)),
 		     constant_value(r, spirv_operand(instruction, 5)));
+		return true;
+	case SpvOpControlBarrier:
+		if (constant_value(r, spirv_operand(instruction, 1)) != SpvScopeDevice)
+			return false;
+		defer(r, instruction, NULL, NULL, 0);
 		return true;
 	case SpvOpCopyMemory:
 	case SpvOpCopyMemorySized:

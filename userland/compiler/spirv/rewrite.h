@@ -35,5 +35,9 @@ void spirv_define_deferred(LLVMModuleRef module);
 /* Whether spirv_define_builtins() knows the variable for @builtin, an SpvBuiltIn. */
 bool spirv_reads_builtin(uint32_t builtin);
 void spirv_define_builtins(LLVMModuleRef module);
+/* Call the OpenCL C builtin @name with one uint, or with nothing if @argument is NULL. */
+LLVMValueRef spirv_call_builtin(LLVMBuilderRef b, const char *name, LLVMTypeRef result,
+				LLVMValueRef argument);
+void spirv_build_device_barrier(LLVMBuilderRef b);
 
 #endif

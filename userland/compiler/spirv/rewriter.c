@@ -68,6 +68,8 @@ static void survey(struct rewriter *r, const spirv_word *instruction)
 	id = has_result ? spirv_operand(instruction, has_type ? 2 : 1) : 0;
 	if (id && id < r->input_bound)
 		r->definitions[id] = instruction;
+	if (spirv_opcode(instruction) == SpvOpTypeVoid)
+		r->void_type = id;
 	if (spirv_opcode(instruction) == SpvOpDecorate)
 		note_decoration(r, instruction);
 }
@@ -93,10 +95,11 @@ static void reach_successors(struct rewriter *r, GQueue *blocks, const spirv_wor
 	else if (spirv_opcode(branch) == SpvOpBranchConditional)
 		end = 4;
 	else if (spirv_opcode(branch) == SpvOpSwitch)
-		stride =
-			spirv_operand(spirv_definition(r, spirv_type_of(r, spirv_operand(branch, 1))), 2) > 32 ?
-				3 :
-				2;
+		stride = spirv_operand(
+				 spirv_definition(r, spirv_type_of(r, spirv_operand(branch, 1))),
+				 2) > 32 ?
+				 3 :
+				 2;
 	else
 		return;
 	for (uint32_t i = first; i < end; i += stride)
@@ -136,7 +139,7 @@ static void visit_module(struct rewriter *r)
 }
 
 GBytes *spirv_transform(const void *bytes, size_t size, GHashTable *values, uint32_t max_version,
-			 void (*visit)(struct rewriter *r, const spirv_word *instruction))
+			void (*visit)(struct rewriter *r, const spirv_word *instruction))
 {
 	const spirv_word *header = bytes;
 	struct rewriter r = { .bytes = bytes, .size = size, .visit = visit, .values = values };

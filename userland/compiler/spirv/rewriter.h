@@ -33,14 +33,15 @@ struct rewriter {
 	const spirv_word **definitions; /* by id, for ids below input_bound */
 	uint32_t input_bound;
 	uint32_t next_id;
+	uint32_t void_type;
 	GHashTable *values; /* SpecId to GBytes, or NULL */
 	GHashTable *specialised; /* result id to the same GBytes */
 	GHashTable *renamed; /* id of a variable to the OpDecorate that gives its linkage name */
 };
 
-#define EMIT(rewriter, section, opcode, ...)                                     \
+#define EMIT(rewriter, section, opcode, ...)                                           \
 	spirv_emit((rewriter)->sections[section], opcode, (uint32_t[]){ __VA_ARGS__ }, \
-	     ARRAY_SIZE(((uint32_t[]){ __VA_ARGS__ })))
+		   ARRAY_SIZE(((uint32_t[]){ __VA_ARGS__ })))
 
 void spirv_emit(GArray *section, SpvOp opcode, const spirv_word *operands, uint32_t count);
 void spirv_emit_linkage(struct rewriter *r, uint32_t id, const char *name, SpvLinkageType type);
@@ -50,6 +51,6 @@ uint32_t spirv_type_of(const struct rewriter *r, uint32_t id);
 
 /* Make a module of what @visit emits for each instruction. NULL after printing the cause. */
 GBytes *spirv_transform(const void *bytes, size_t size, GHashTable *values, uint32_t max_version,
-		  void (*visit)(struct rewriter *r, const spirv_word *instruction));
+			void (*visit)(struct rewriter *r, const spirv_word *instruction));
 
 #endif

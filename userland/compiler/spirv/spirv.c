@@ -30,6 +30,8 @@ static const char *const tolerated_complaints[] = {
 	"Invalid capability operand",
 	"Invalid linkage type operand",
 	"does not match the type that results from indexing into the base",
+	"must be the first instructions in the first block",
+	"but is not listed as an interface",
 	NULL,
 };
 
@@ -135,10 +137,13 @@ static LLVMModuleRef translate(LLVMContextRef context, const char *translator, G
 	return module;
 }
 
-/* SYCL's format strings are in any address space, and such calls keep the name of the opcode. */
+/*
+ * SYCL's strings are in any address space, where OpenCL C's are constant. A call with such a format
+ * keeps the name of the opcode.
+ */
 static void adapt_printf(LLVMModuleRef module, LLVMValueRef call)
 {
-	LLVMTypeRef format = ir_pointer(SPACE_CONSTANT);
+	LLVMTypeRef string = ir_pointer(SPACE_CONSTANT);
 	unsigned int count = LLVMGetNumArgOperands(call);
 	g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, count);
 	LLVMValueRef function = LLVMGetNamedFunction(module, "printf");
@@ -146,14 +151,31 @@ static void adapt_printf(LLVMModuleRef module, LLVMValueRef call)
 
 	if (!function) {
 		function = LLVMAddFunction(module, "printf",
-					   LLVMFunctionType(ir_int(32), &format, 1, true));
+					   LLVMFunctionType(ir_int(32), &string, 1, true));
 		LLVMSetFunctionCallConv(function, LLVMGetInstructionCallConv(call));
 	}
 	LLVMPositionBuilderBefore(b, call);
-	arguments[0] = LLVMBuildPointerCast(b, LLVMGetOperand(call, 0), format, "");
-	for (unsigned int i = 1; i < count; i++)
+	for (unsigned int i = 0; i < count; i++) {
 		arguments[i] = LLVMGetOperand(call, i);
+		if (ir_is(LLVMTypeOf(arguments[i]), LLVMPointerTypeKind) &&
+		    (i == 0 || ir_space(arguments[i]) == SPACE_GENERIC))
+			arguments[i] = LLVMBuildPointerCast(b, arguments[i], string, "");
+	}
 	ir_replace(call, ir_call(b, function, arguments, count));
+}
+
+/* LLVM gives an alloca a fixed place only in the entry block. */
+static void hoist_variable(LLVMValueRef function, LLVMValueRef variable)
+{
+	LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
+	SCOPED_BUILDER(b);
+
+	if (LLVMGetInstructionParent(variable) == entry ||
+	    !LLVMIsAConstantInt(LLVMGetOperand(variable, 0)))
+		return;
+	LLVMInstructionRemoveFromParent(variable);
+	LLVMPositionBuilderBefore(b, LLVMGetFirstInstruction(entry));
+	LLVMInsertIntoBuilder(b, variable);
 }
 
 static void adapt_function(LLVMModuleRef module, LLVMValueRef function, bool contracts)
@@ -167,7 +189,10 @@ static void adapt_function(LLVMModuleRef module, LLVMValueRef function, bool con
 		if (contracts && (opcode == LLVMFMul || opcode == LLVMFAdd || opcode == LLVMFSub))
 			LLVMSetFastMathFlags(instruction, LLVMGetFastMathFlags(instruction) |
 								  LLVMFastMathAllowContract);
-		else if (strstr(ir_callee(instruction), "__spirv_ocl_printf") &&
+		else if (opcode == LLVMAlloca)
+			hoist_variable(function, instruction);
+		else if ((strstr(ir_callee(instruction), "__spirv_ocl_printf") ||
+			  ir_calls(instruction, "printf")) &&
 			 LLVMGetNumArgOperands(instruction))
 			adapt_printf(module, instruction);
 	}

@@ -63,24 +63,21 @@ bool spirv_reads_builtin(uint32_t builtin)
 	return find_builtin(builtin);
 }
 
-static LLVMValueRef call_builtin(LLVMBuilderRef b, const struct builtin *builtin,
-				 LLVMValueRef dimension)
+LLVMValueRef spirv_call_builtin(LLVMBuilderRef b, const char *name, LLVMTypeRef result,
+				LLVMValueRef argument)
 {
 	LLVMModuleRef module = LLVMGetGlobalParent(ir_function(b));
-	g_autofree char *symbol = g_strdup_printf("_Z%zu%s%c", strlen(builtin->function),
-						  builtin->function, dimension ? 'j' : 'v');
+	g_autofree char *symbol =
+		g_strdup_printf("_Z%zu%s%c", strlen(name), name, argument ? 'j' : 'v');
 	LLVMValueRef function = LLVMGetNamedFunction(module, symbol);
-	LLVMTypeRef word = ir_int(32);
-	LLVMTypeRef result = builtin->form == MASK ? LLVMVectorType(word, 4) :
-			     builtin->form == WORD ? word :
-						     ir_int(64);
-	LLVMTypeRef type = LLVMFunctionType(result, &word, !!dimension, false);
+	LLVMTypeRef type =
+		LLVMFunctionType(result, &(LLVMTypeRef){ ir_int(32) }, !!argument, false);
 
 	if (!function) {
 		function = LLVMAddFunction(module, symbol, type);
 		LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
 	}
-	return LLVMBuildCall2(b, type, function, &dimension, !!dimension, "");
+	return LLVMBuildCall2(b, type, function, &argument, !!argument, "");
 }
 
 /* A variable of integers may have another width than the function's result. */
@@ -90,11 +87,14 @@ static LLVMValueRef make_copy(LLVMBuilderRef b, LLVMValueRef variable,
 	LLVMTypeRef element = ir_element_type(LLVMGlobalGetValueType(variable));
 	/* Room for the largest, so that a module which misdeclares one reads nothing else. */
 	LLVMValueRef copy = LLVMBuildAlloca(b, LLVMVectorType(ir_int(64), DIMENSIONS), "");
+	LLVMTypeRef result = builtin->form == MASK ? LLVMVectorType(ir_int(32), 4) :
+						     ir_int(builtin->form == WORD ? 32 : 64);
 	bool is_vector = builtin->form == PER_DIMENSION;
 
 	for (int i = 0; i < (is_vector ? DIMENSIONS : 1); i++) {
 		LLVMValueRef index = ir_i32(i);
-		LLVMValueRef value = call_builtin(b, builtin, is_vector ? index : NULL);
+		LLVMValueRef value =
+			spirv_call_builtin(b, builtin->function, result, is_vector ? index : NULL);
 
 		if (builtin->form != MASK && element == ir_int(32))
 			value = LLVMBuildIntCast2(b, value, element, false, "");

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Events, callbacks and the order of commands. */
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 
 #include "harness/opencl.h"
 
@@ -249,6 +251,33 @@ static void threads_share_an_in_order_queue(void **state)
 	clReleaseMemObject(buffer);
 }
 
+static void launch_is_running_only_while_an_engine_has_it(void **state)
+{
+	cl_kernel kernel = build_kernel("kernel void hold(volatile global int *flag) {"
+					"	while (!atomic_or(flag, 0)) ;"
+					"}",
+					"", "hold");
+	cl_event gate = create_checked(clCreateUserEvent, cl.context), launches[2];
+	static atomic_int flag;
+
+	(void)state;
+	assert_cl(clSetKernelArgSVMPointer(kernel, 0, &flag));
+	assert_cl(clEnqueueTask(cl.queue, kernel, 1, &gate, &launches[0]));
+	assert_cl(clEnqueueTask(cl.queue, kernel, 0, NULL, &launches[1]));
+	assert_int_equal(status_of(launches[0]), CL_SUBMITTED);
+	assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+	while (status_of(launches[0]) == CL_SUBMITTED)
+		sched_yield();
+	assert_int_equal(status_of(launches[0]), CL_RUNNING);
+	assert_int_equal(status_of(launches[1]), CL_SUBMITTED);
+	flag = 1;
+	assert_cl(clWaitForEvents(2, launches));
+	for (size_t i = 0; i < COUNT_OF(launches); i++)
+		assert_cl(clReleaseEvent(launches[i]));
+	assert_cl(clReleaseEvent(gate));
+	assert_cl(clReleaseKernel(kernel));
+}
+
 static void long_wait_list_is_honoured_to_its_end(void **state)
 {
 	cl_event gates[100], marker;
@@ -276,6 +305,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(profile_is_ordered_and_on_the_device_timer),
 		cmocka_unit_test(released_objects_last_until_their_work_ends_and_no_longer),
 		cmocka_unit_test(threads_share_an_in_order_queue),
+		cmocka_unit_test(launch_is_running_only_while_an_engine_has_it),
 		cmocka_unit_test(long_wait_list_is_honoured_to_its_end),
 	};
 

@@ -92,6 +92,7 @@ void event_set_tag(struct mica_event *event, struct timestamp_tag *tag)
 	pthread_mutex_lock(&event->lock);
 	old = event->tag;
 	event->tag = tag;
+	event->seen_running = false;
 	pthread_mutex_unlock(&event->lock);
 	tag_put(old);
 }
@@ -136,6 +137,25 @@ static enum mica_event_state state_of(const struct mica_timestamp_tag *tag,
 		       MICA_EVENT_RUNNING;
 }
 
+/* Work stamps its tag only when it ends. It runs once it is the oldest, and an engine has work. */
+static bool has_reached_an_engine(const struct timestamp_tag *tag)
+{
+	struct stream *stream = tag->stream;
+	const struct mica_work_ring *ring;
+	uint64_t newest;
+	bool reached;
+
+	if (!stream || !stream_enter(stream))
+		return false;
+	ring = stream->context->ring;
+	reached = stream_completed(stream) + 1 == tag->sequence;
+	newest = __atomic_load_n(&ring->published, __ATOMIC_ACQUIRE);
+	reached &= __atomic_load_n(&ring->completions[newest % MICA_RING_SLOTS].number,
+				   __ATOMIC_RELAXED) != newest;
+	stream_leave(stream);
+	return reached;
+}
+
 enum mica_event_state mica_event_query(struct mica_event *event, enum mica_status *status)
 {
 	enum mica_event_state state = MICA_EVENT_COMPLETE;
@@ -147,6 +167,11 @@ enum mica_event_state mica_event_query(struct mica_event *event, enum mica_statu
 		pthread_mutex_lock(&event->lock);
 		if (event->tag)
 			state = state_of(event->tag->memory, &outcome);
+		if (state == MICA_EVENT_SUBMITTED && event->kind == EVENT_COMMAND &&
+		    (event->seen_running || has_reached_an_engine(event->tag))) {
+			event->seen_running = true;
+			state = MICA_EVENT_RUNNING;
+		}
 		pthread_mutex_unlock(&event->lock);
 	}
 	if (status)

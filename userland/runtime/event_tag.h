@@ -19,6 +19,7 @@ struct mica_event {
 	bool profiled;
 	pthread_mutex_t lock;
 	struct timestamp_tag *tag; /* only a command event's changes, and may be NULL */
+	bool seen_running; /* of that tag, so that the state never goes back */
 	struct list_head callbacks; /* of a user event */
 };
 

@@ -224,6 +224,29 @@ static void kernel_follows_pointers_between_svm_usm_and_the_stack(void **state)
 	clReleaseKernel(kernel);
 }
 
+static void only_maps_that_write_may_not_overlap(void **state)
+{
+	cl_mem buffer = make_buffer(64, NULL);
+	void *maps[3];
+
+	(void)state;
+	maps[0] = create_checked(clEnqueueMapBuffer, cl.queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 32,
+				 NO_EVENTS);
+	maps[1] = create_checked(clEnqueueMapBuffer, cl.queue, buffer, CL_TRUE, CL_MAP_READ, 0, 64,
+				 NO_EVENTS);
+	assert_create_fails(CL_INVALID_OPERATION, clEnqueueMapBuffer, cl.queue, buffer, CL_TRUE,
+			    CL_MAP_WRITE_INVALIDATE_REGION, 31, 2, NO_EVENTS);
+	maps[2] = create_checked(clEnqueueMapBuffer, cl.queue, buffer, CL_TRUE, CL_MAP_WRITE, 32,
+				 32, NO_EVENTS);
+	assert_cl(clEnqueueUnmapMemObject(cl.queue, buffer, maps[0], NO_EVENTS));
+	maps[0] = create_checked(clEnqueueMapBuffer, cl.queue, buffer, CL_TRUE, CL_MAP_WRITE, 31, 1,
+				 NO_EVENTS);
+	for (size_t i = 0; i < COUNT_OF(maps); i++)
+		assert_cl(clEnqueueUnmapMemObject(cl.queue, buffer, maps[i], NO_EVENTS));
+	assert_int_equal(query(cl_uint, clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT), 0);
+	assert_cl(clReleaseMemObject(buffer));
+}
+
 static void refusal_names_the_argument_and_the_reason(void **state)
 {
 	cl_mem buffer = create_checked(clCreateBuffer, cl.context, CL_MEM_HOST_READ_ONLY, 32, NULL);
@@ -263,6 +286,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(layers_of_a_1d_array_copy_to_rows),
 		cmocka_unit_test(kernel_samples_an_image_that_is_made_from_a_buffer),
 		cmocka_unit_test(kernel_follows_pointers_between_svm_usm_and_the_stack),
+		cmocka_unit_test(only_maps_that_write_may_not_overlap),
 		cmocka_unit_test(refusal_names_the_argument_and_the_reason),
 	};
 

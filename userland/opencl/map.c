@@ -8,6 +8,12 @@
 
 #define WRITING (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION)
 
+struct cl_mapping {
+	void *address;
+	struct mica_image_region region; /* of a buffer, one row of bytes */
+	bool writes;
+};
+
 cl_int cl_check_map_flags(cl_context context, cl_map_flags flags)
 {
 	if (flags & ~(CL_MAP_READ | CL_MAP_WRITE) && flags != CL_MAP_WRITE_INVALIDATE_REGION)
@@ -23,55 +29,79 @@ cl_int cl_check_migration_flags(cl_context context, cl_mem_migration_flags flags
 	return CL_SUCCESS;
 }
 
-static bool add_mapping(cl_mem memory, void *address)
+static bool write_the_same_bytes(const struct cl_mapping *a, const struct cl_mapping *b)
 {
-	bool has_room;
-
-	pthread_mutex_lock(&memory->lock);
-	if (memory->mapping_count == memory->mapping_capacity) {
-		size_t capacity = 2 * memory->mapping_capacity + 2;
-		void **grown = reallocarray(memory->mappings, capacity, sizeof(*grown));
-
-		if (grown) {
-			memory->mappings = grown;
-			memory->mapping_capacity = capacity;
-		}
-	}
-	has_room = memory->mapping_count < memory->mapping_capacity;
-	if (has_room)
-		memory->mappings[memory->mapping_count++] = address;
-	pthread_mutex_unlock(&memory->lock);
-	return has_room;
+	for (int i = 0; i < 3; i++)
+		if (a->region.origin[i] >= b->region.origin[i] + b->region.size[i] ||
+		    b->region.origin[i] >= a->region.origin[i] + a->region.size[i])
+			return false;
+	return a->writes && b->writes;
 }
 
-static bool remove_mapping(cl_mem memory, const void *address)
+/* With the lock. */
+static cl_int append_mapping(cl_mem memory, const struct cl_mapping *mapping)
 {
-	bool found = false;
+	for (size_t i = 0; i < memory->mapping_count; i++)
+		if (write_the_same_bytes(&memory->mappings[i], mapping))
+			return CL_INVALID_OPERATION;
+	if (memory->mapping_count == memory->mapping_capacity) {
+		size_t capacity = 2 * memory->mapping_capacity + 2;
+		struct cl_mapping *grown = reallocarray(memory->mappings, capacity, sizeof(*grown));
+
+		if (!grown)
+			return CL_OUT_OF_HOST_MEMORY;
+		memory->mappings = grown;
+		memory->mapping_capacity = capacity;
+	}
+	memory->mappings[memory->mapping_count++] = *mapping;
+	return CL_SUCCESS;
+}
+
+static cl_int add_mapping(cl_mem memory, const struct cl_mapping *mapping)
+{
+	cl_int status;
 
 	pthread_mutex_lock(&memory->lock);
-	for (size_t i = memory->mapping_count; i-- && !found;) {
-		found = memory->mappings[i] == address;
-		if (found)
-			memory->mappings[i] = memory->mappings[--memory->mapping_count];
+	status = append_mapping(memory, mapping);
+	pthread_mutex_unlock(&memory->lock);
+	if (status == CL_INVALID_OPERATION)
+		return cl_refuse(memory->handle.context, status,
+				 "part of the region is mapped for writing already");
+	return status;
+}
+
+/* Of mappings at one address, one that writes goes first, so that none is refused wrongly. */
+static bool remove_mapping(cl_mem memory, const void *address, struct cl_mapping *removed)
+{
+	struct cl_mapping *found = NULL;
+
+	pthread_mutex_lock(&memory->lock);
+	for (size_t i = 0; i < memory->mapping_count; i++)
+		if (memory->mappings[i].address == address &&
+		    (!found || memory->mappings[i].writes))
+			found = &memory->mappings[i];
+	if (found) {
+		*removed = *found;
+		*found = memory->mappings[--memory->mapping_count];
 	}
 	pthread_mutex_unlock(&memory->lock);
 	return found;
 }
 
 static void *map(const struct cl_request *request, cl_mem memory, cl_map_flags flags, void *address,
-		 cl_int *errcode_ret)
+		 struct mica_image_region region, cl_int *errcode_ret)
 {
+	struct cl_mapping mapping = { address, region, flags & WRITING };
 	cl_int status =
 		first_error(cl_check_map_flags(request->context, flags),
-			    cl_check_host_access(memory, flags & CL_MAP_READ, flags & WRITING));
+			    cl_check_host_access(memory, flags & CL_MAP_READ, flags & WRITING),
+			    add_mapping(memory, &mapping));
 
 	if (status)
 		return cl_fail(status, errcode_ret);
-	if (!add_mapping(memory, address))
-		return cl_fail(CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	status = cl_request_submit(request, NULL);
 	if (status)
-		remove_mapping(memory, address);
+		remove_mapping(memory, address, &mapping);
 	if (errcode_ret)
 		*errcode_ret = status;
 	return status ? NULL : address;
@@ -90,7 +120,8 @@ void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool 
 		status = cl_refuse(request.context, CL_INVALID_VALUE, "size is 0");
 	if (status)
 		return cl_fail(status, errcode_ret);
-	return map(&request, buffer, map_flags, buffer->address + offset, errcode_ret);
+	return map(&request, buffer, map_flags, buffer->address + offset,
+		   (struct mica_image_region){ { offset }, { size, 1, 1 } }, errcode_ret);
 }
 
 void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map,
@@ -114,12 +145,13 @@ void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool bl
 	*image_row_pitch = surface.row_pitch;
 	if (image_slice_pitch)
 		*image_slice_pitch = cl_image_has_slices(image) ? surface.slice_pitch : 0;
-	return map(&request, image, map_flags, surface.address, errcode_ret);
+	return map(&request, image, map_flags, surface.address, pixels, errcode_ret);
 }
 
 cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void *mapped_ptr,
 			       CL_ENQUEUE_ORDER)
 {
+	struct cl_mapping mapping;
 	struct cl_request request;
 	cl_int status =
 		first_error(cl_request_begin(&request, CL_COMMAND_UNMAP_MEM_OBJECT, CL_FALSE),
@@ -127,13 +159,13 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, vo
 
 	if (status)
 		return status;
-	if (!remove_mapping(memobj, mapped_ptr))
+	if (!remove_mapping(memobj, mapped_ptr, &mapping))
 		return cl_refuse(request.context, CL_INVALID_VALUE,
 				 "mapped_ptr is not an open mapping of memobj");
 	cl_request_hold(&request, memobj);
 	status = cl_request_submit(&request, NULL);
 	if (status)
-		add_mapping(memobj, mapped_ptr);
+		add_mapping(memobj, &mapping);
 	return status;
 }
 

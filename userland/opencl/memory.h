@@ -27,7 +27,7 @@ struct _cl_mem {
 	struct cl_property_list properties;
 
 	pthread_mutex_t lock; /* over the rest */
-	void **mappings; /* what each open map returned, in no order */
+	struct cl_mapping *mappings; /* the open ones, in no order */
 	size_t mapping_count, mapping_capacity;
 };
 

@@ -52,6 +52,8 @@ enum mica_isa {
 	MICA_ISA_SSE4,
 	MICA_ISA_AVX2,
 	MICA_ISA_AVX512,
+	/* For NVIDIA's GPUs: the code is text, as abi/ptx.h describes. */
+	MICA_ISA_PTX = 64,
 };
 
 /* The metadata starts with this record. Offsets count from its first byte. */

@@ -4,12 +4,12 @@
 LLVM_BINDIR := $(shell $(LLVM_CONFIG) --bindir)
 LLVM_CFLAGS := -isystem $(shell $(LLVM_CONFIG) --includedir)
 CLANG := $(LLVM_BINDIR)/clang
-LLVM_PARTS := x86codegen passes irreader linker bitwriter
+LLVM_PARTS := x86codegen nvptxcodegen passes irreader linker bitwriter
 GLIB_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
 
 include userland/compiler/builtins/build.mk
 
-COMPILER_SOURCES := $(wildcard $(addprefix userland/compiler/,*.c spirv/*.c vectoriser/*.c))
+COMPILER_SOURCES := $(wildcard $(addprefix userland/compiler/,*.c ptx/*.c spirv/*.c vectoriser/*.c))
 COMPILER_OBJECTS := $(call objects,$(COMPILER_SOURCES) userland/abi/binary.c) $(BUILTINS_OBJECTS)
 
 $(BUILD)/obj/userland/compiler/%.o: MICA_CPPFLAGS += $(LLVM_CFLAGS) $(GLIB_CFLAGS)

@@ -3,12 +3,12 @@
 
 #include <elf.h>
 #include <llvm-c/BitReader.h>
-#include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "abi/binary.h"
+#include "compiler/ptx/ptx.h"
 #include "compiler/spirv/spirv.h"
 
 GBytes *input_read_file(const char *path)
@@ -54,23 +54,22 @@ static LLVMModuleRef replace_target_types(LLVMModuleRef module)
 {
 	g_autoptr(GRegex) pattern =
 		g_regex_new("target\\(\"spirv\\.[^)]*\\)", G_REGEX_RAW, 0, NULL);
-	char *text = LLVMPrintModuleToString(module), *error;
+	char *text = LLVMPrintModuleToString(module);
 	g_autofree char *edited = g_regex_replace_literal(pattern, text, -1, 0, "ptr", 0, NULL);
 
 	LLVMDisposeMessage(text);
 	LLVMDisposeModule(module);
-	if (!LLVMParseIRInContext(
-		    ir_context,
-		    LLVMCreateMemoryBufferWithMemoryRangeCopy(edited, strlen(edited), ""), &module,
-		    &error))
-		return module;
-	fprintf(stderr, "error: %s\n", error);
-	return NULL;
+	return ir_parse(edited);
 }
 
-/* An object or a library starts with its bitcode, and an executable with its ELF header. */
+/* An object or a library starts with its bitcode, and an executable with its ELF header or PTX. */
 static bool looks_like_binary(const char *bytes, size_t size)
 {
+	size_t magic = strlen(MICA_BINARY_MAGIC);
+
+	if (size >= sizeof(struct mica_binary_trailer) && !bytes[size - magic - 1] &&
+	    memcmp(bytes + size - magic, MICA_BINARY_MAGIC, magic) == 0)
+		return true;
 	return size >= SELFMAG &&
 	       (memcmp(bytes, ELFMAG, SELFMAG) == 0 || memcmp(bytes, "BC\xc0\xde", 4) == 0);
 }
@@ -100,6 +99,8 @@ static enum build_status read_module(const char *path, const struct clang_job *j
 		if (!bitcode)
 			return BUILD_FAILED;
 		*module = read_bitcode(g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode));
+		if (*module && !job->options->rounds_correctly)
+			ptx_allow_inexact_roots(*module);
 	}
 	if (*module && mentions_target_types(*module))
 		*module = replace_target_types(*module);

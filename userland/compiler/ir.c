@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/ir.h"
 
+#include <llvm-c/IRReader.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,19 @@ _Noreturn void ir_internal_error(const char *message)
 void ir_dispose_builder(LLVMBuilderRef *builder)
 {
 	LLVMDisposeBuilder(*builder);
+}
+
+LLVMModuleRef ir_parse(const char *text)
+{
+	LLVMMemoryBufferRef buffer =
+		LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "");
+	LLVMModuleRef module;
+	char *error;
+
+	if (!LLVMParseIRInContext(ir_context, buffer, &module, &error))
+		return module;
+	fprintf(stderr, "error: %s\n", error);
+	return NULL;
 }
 
 LLVMTypeRef ir_int(unsigned int bits)

@@ -47,6 +47,9 @@ enum address_space {
 		LLVMCreateBuilderInContext(ir_context)
 void ir_dispose_builder(LLVMBuilderRef *builder);
 
+/* The module that @text spells, or NULL after printing why not. */
+LLVMModuleRef ir_parse(const char *text);
+
 LLVMTypeRef ir_int(unsigned int bits);
 LLVMTypeRef ir_pointer(enum address_space space);
 LLVMValueRef ir_i32(int64_t value);

@@ -11,6 +11,7 @@
 #include "compiler/link.h"
 #include "compiler/output.h"
 #include "compiler/pipeline.h"
+#include "compiler/ptx/ptx.h"
 
 static struct {
 	char *output;
@@ -47,7 +48,7 @@ static const GOptionEntry entries[] = {
 	  NULL },
 	{ "scalar", 0, 0, G_OPTION_ARG_NONE, &command.scalar, "Do not vectorise", NULL },
 	{ "isa", 0, 0, G_OPTION_ARG_FILENAME, &command.isa, "Default: this machine's",
-	  "sse2|sse4|avx2|avx512" },
+	  "sse2|sse4|avx2|avx512|ptx" },
 	{ "report", 0, 0, G_OPTION_ARG_NONE, &command.report, "Say how each kernel was vectorised",
 	  NULL },
 	{ "status-fd", 0, 0, G_OPTION_ARG_INT, &command.status_fd,
@@ -65,7 +66,7 @@ static const char *command_line_fault(void)
 	if (!command.inputs)
 		return "no input file; see --help";
 	if (command.isa && !target_isa_by_name(command.isa))
-		return "--isa takes sse2, sse4, avx2 or avx512";
+		return "--isa takes sse2, sse4, avx2, avx512 or ptx";
 	if (command.object + command.library + command.preprocess + command.emit_llvm > 1)
 		return "give only one of --object, --library, --preprocess and --emit-llvm";
 	if (command.preprocess && command.inputs[1])
@@ -117,10 +118,14 @@ static GBytes *build_executable(struct program *program, LLVMModuleRef module)
 {
 	struct target target;
 
-	target_init(&target, program->isa);
 	indirect_lower_calls(module);
 	output_export_globals(program, module);
-	program->kernels = pipeline_run(&target, module, command.scalar);
+	if (program->isa == MICA_ISA_PTX) {
+		module = ptx_build(program, module);
+	} else {
+		target_init(&target, program->isa);
+		program->kernels = pipeline_run(&target, module, command.scalar);
+	}
 	if (!program->kernels)
 		return NULL;
 	if (command.report)
@@ -130,7 +135,8 @@ static GBytes *build_executable(struct program *program, LLVMModuleRef module)
 
 		return g_bytes_new_static(text, strlen(text));
 	}
-	program->code = link_shared_object(&target, module);
+	if (!program->code)
+		program->code = link_shared_object(&target, module);
 	return program->code ? output_pack(program) : NULL;
 }
 

@@ -4,12 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#define ROUND_CORRECTLY "-cl-fp32-correctly-rounded-divide-sqrt"
+
 /* Flags that clang's front end takes as they are. */
 static const char *const passed_on[] = {
 	"-w",
 	"-Werror",
 	"-cl-single-precision-constant",
-	"-cl-fp32-correctly-rounded-divide-sqrt",
+	ROUND_CORRECTLY,
 	"-cl-mad-enable",
 	"-cl-no-signed-zeros",
 	"-cl-unsafe-math-optimizations",
@@ -100,6 +102,7 @@ bool build_options_parse(struct build_options *options, const char *text)
 
 	options->clang = g_ptr_array_new_with_free_func(g_free);
 	options->version = 120;
+	options->rounds_correctly = false;
 	for (unsigned int i = 0; words && i < words->len; i++) {
 		const char *word = words->pdata[i];
 
@@ -114,6 +117,7 @@ bool build_options_parse(struct build_options *options, const char *text)
 			if (!parse_standard(options, strchr(word, '=') + 1))
 				return false;
 		} else if (g_strv_contains(passed_on, word)) {
+			options->rounds_correctly |= strcmp(word, ROUND_CORRECTLY) == 0;
 			g_ptr_array_add(options->clang, g_strdup(word));
 		} else if (!is_ignored(word)) {
 			fprintf(stderr, "error: unknown build option '%s'\n", word);

@@ -11,6 +11,8 @@ struct build_options {
 	GPtrArray *clang;
 	/* Of OpenCL C, as in __OPENCL_C_VERSION__. */
 	unsigned int version;
+	/* Whether floats must be divided, and their roots taken, without error. */
+	bool rounds_correctly;
 };
 
 /* Return false after naming the option that is wrong. */

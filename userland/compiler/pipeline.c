@@ -102,49 +102,16 @@ static bool suspends(const struct kernel *kernel)
 	return kernel->has_barriers || kernel->polls;
 }
 
-static bool is_kernel(LLVMValueRef function)
+static bool inline_kernels(struct pipeline *pipeline)
 {
-	return !LLVMIsDeclaration(function) &&
-	       LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
-}
-
-/* Only -cl-fast-relaxed-math, on every part of the program, relaxes the builtins. */
-static bool allows_fast_math(LLVMModuleRef module)
-{
-	static const char *const attributes[] = { "unsafe-fp-math", "no-infs-fp-math" };
-
-	for_each_function(function, module)
-		for (size_t i = 0; !LLVMIsDeclaration(function) && i < G_N_ELEMENTS(attributes);
-		     i++)
-			if (!LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-							   attributes[i], strlen(attributes[i])))
-				return false;
-	return true;
-}
-
-static bool inline_kernels(const struct pipeline *pipeline)
-{
-	g_autoptr(GPtrArray) sources = g_ptr_array_new();
 	LLVMModuleRef module = pipeline->module;
 
 	LLVMStripModuleDebugInfo(module);
-	if (!builtins_define(module, pipeline->target->isa, allows_fast_math(module)))
+	if (!builtins_define(module, pipeline->target->isa, prepare_allows_fast_math(module)))
 		return false;
 	target_adopt(pipeline->target, module);
-	for_each_function(function, module)
-		if (is_kernel(function))
-			g_ptr_array_add(sources, function);
-	prepare_functions(module);
-	for (unsigned int i = 0; i < sources->len; i++) {
-		struct kernel *kernel = kernel_describe(sources->pdata[i]);
-
-		if (!kernel)
-			return false;
-		item_create(kernel, sources->pdata[i]);
-		g_ptr_array_add(pipeline->kernels, kernel);
-	}
-	run(pipeline, "globaldce");
-	if (!prepare_check(module, pipeline->target->isa))
+	pipeline->kernels = prepare_kernels(pipeline->target, module);
+	if (!pipeline->kernels)
 		return false;
 	if (routines_hold(module)) {
 		run(pipeline, INLINE_PASSES);
@@ -257,8 +224,7 @@ static void build_groups(const struct pipeline *pipeline)
 
 GPtrArray *pipeline_run(const struct target *target, LLVMModuleRef module, bool scalar)
 {
-	struct pipeline pipeline = { target, module,
-				     g_ptr_array_new_null_terminated(1, NULL, true) };
+	struct pipeline pipeline = { target, module, NULL };
 
 	if (!inline_kernels(&pipeline))
 		return NULL;

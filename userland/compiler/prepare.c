@@ -3,6 +3,7 @@
 
 #include <llvm-c/Comdat.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "compiler/builtins/builtins.h"
 #include "compiler/item.h"
@@ -45,7 +46,7 @@ static void prepare_call(LLVMValueRef call)
 		LLVMRemoveCallSiteEnumAttribute(call, i, ir_attribute_kind("noundef"));
 }
 
-static void prepare_body(LLVMValueRef function, bool has_barriers)
+static void prepare_body(LLVMValueRef function, bool has_barriers, enum mica_isa isa)
 {
 	SCOPED_BUILDER(b);
 
@@ -54,7 +55,8 @@ static void prepare_body(LLVMValueRef function, bool has_barriers)
 			LLVMOpcode opcode = ir_opcode(instruction);
 
 			LLVMPositionBuilderBefore(b, instruction);
-			if (opcode == LLVMLoad || opcode == LLVMStore)
+			/* A GPU has its own copy of such a buffer, and needs alignment to move vectors. */
+			if ((opcode == LLVMLoad || opcode == LLVMStore) && isa != MICA_ISA_PTX)
 				relax_alignment(instruction, ir_layout(function));
 			if (opcode == LLVMLoad &&
 			    ir_space(ir_address(instruction)) == SPACE_CONSTANT)
@@ -75,7 +77,7 @@ static void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, co
 	LLVMRemoveEnumAttributeAtIndex(function, index, ir_attribute_kind(name));
 }
 
-void prepare_functions(LLVMModuleRef module)
+static void prepare_functions(LLVMModuleRef module, enum mica_isa isa)
 {
 	bool has_barriers = LLVMGetNamedFunction(module, ITEM_BARRIER) ||
 			    LLVMGetNamedFunction(module, ITEM_SUB_GROUP_BARRIER);
@@ -105,7 +107,7 @@ void prepare_functions(LLVMModuleRef module)
 			if (!kernel_copied_type(function, i - 1))
 				remove_attribute(function, i, "align");
 		}
-		prepare_body(function, has_barriers);
+		prepare_body(function, has_barriers, isa);
 	}
 }
 
@@ -174,18 +176,58 @@ static bool check_defined(LLVMValueRef symbol, const char *kind)
 	return false;
 }
 
-bool prepare_check(LLVMModuleRef module, enum mica_isa isa)
+static bool prepare_check(LLVMModuleRef module, enum mica_isa isa)
 {
 	g_autoptr(GHashTable) visits = g_hash_table_new(NULL, NULL);
 	bool good = true;
 
 	for_each_function(function, module)
 		if (!LLVMGetIntrinsicID(function) && !item_is_primitive(ir_name(function)) &&
-		    !builtins_scalar_symbol(ir_name(function), isa))
+		    (isa == MICA_ISA_PTX || !builtins_scalar_symbol(ir_name(function), isa)))
 			good &= check_defined(function, "function");
 	for_each_global(variable, module)
 		good &= check_defined(variable, "variable");
 	for_each_function(function, module)
 		good = good && check_calls(function, visits);
 	return good;
+}
+
+static bool is_kernel(LLVMValueRef function)
+{
+	return !LLVMIsDeclaration(function) &&
+	       LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
+}
+
+bool prepare_allows_fast_math(LLVMModuleRef module)
+{
+	static const char *const attributes[] = { "unsafe-fp-math", "no-infs-fp-math" };
+
+	for_each_function(function, module)
+		for (size_t i = 0; !LLVMIsDeclaration(function) && i < G_N_ELEMENTS(attributes);
+		     i++)
+			if (!LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+							   attributes[i], strlen(attributes[i])))
+				return false;
+	return true;
+}
+
+GPtrArray *prepare_kernels(const struct target *target, LLVMModuleRef module)
+{
+	g_autoptr(GPtrArray) kernels = g_ptr_array_new_null_terminated(1, NULL, true);
+	g_autoptr(GPtrArray) sources = g_ptr_array_new();
+
+	for_each_function(function, module)
+		if (is_kernel(function))
+			g_ptr_array_add(sources, function);
+	prepare_functions(module, target->isa);
+	for (unsigned int i = 0; i < sources->len; i++) {
+		struct kernel *kernel = kernel_describe(sources->pdata[i]);
+
+		if (!kernel)
+			return NULL;
+		item_create(kernel, sources->pdata[i]);
+		g_ptr_array_add(kernels, kernel);
+	}
+	target_run_passes(target, module, "globaldce");
+	return prepare_check(module, target->isa) ? g_steal_pointer(&kernels) : NULL;
 }

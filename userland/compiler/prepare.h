@@ -3,13 +3,14 @@
 #ifndef MICA_COMPILER_PREPARE_H
 #define MICA_COMPILER_PREPARE_H
 
-#include "compiler/ir.h"
+#include "compiler/target.h"
 
-#include "abi/binary.h"
-
-/* Make every function an internal one that is always inlined, with no undefined behaviour to exploit. */
-void prepare_functions(LLVMModuleRef module);
-/* Report what is used but not defined, and recursion. Unused functions must be gone by now. */
-bool prepare_check(LLVMModuleRef module, enum mica_isa isa);
+/* Only -cl-fast-relaxed-math, on every part of the program, relaxes the builtins. */
+bool prepare_allows_fast_math(LLVMModuleRef module);
+/*
+ * With the builtins defined: give each kernel an item function, and mark all else for inlining.
+ * Return the kernels, which a NULL follows, or NULL after naming what is undefined or recursive.
+ */
+GPtrArray *prepare_kernels(const struct target *target, LLVMModuleRef module);
 
 #endif

@@ -27,7 +27,7 @@ enum mica_isa target_isa_by_name(const char *name)
 	for (enum mica_isa isa = MICA_ISA_SSE2; isa <= MICA_ISA_AVX512; isa++)
 		if (g_ascii_strcasecmp(name, levels[isa].name) == 0)
 			return isa;
-	return 0;
+	return g_ascii_strcasecmp(name, "ptx") == 0 ? MICA_ISA_PTX : 0;
 }
 
 void target_init(struct target *target, enum mica_isa isa)
@@ -54,7 +54,7 @@ void target_adopt(const struct target *target, LLVMModuleRef module)
 {
 	LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(target->machine);
 
-	LLVMSetTarget(module, TRIPLE);
+	LLVMSetTarget(module, LLVMGetTargetMachineTriple(target->machine));
 	LLVMSetModuleDataLayout(module, layout);
 	LLVMDisposeTargetData(layout);
 }

@@ -142,7 +142,8 @@ static void generate(struct body body, LLVMValueRef function, bool fast_math)
 
 bool builtins_define(LLVMModuleRef module, enum mica_isa isa, bool fast_math)
 {
-	const struct library library = { .has_fma = isa >= MICA_ISA_AVX2 };
+	const struct library library = { (isa >= MICA_ISA_AVX2 ? NEEDS_FMA : 0) |
+					 (isa == MICA_ISA_PTX ? NEEDS_PTX : 0) };
 	SCOPED_BUILDER(builder);
 	struct body body = { .module = module, .builder = builder, .library = &library };
 	enum library_progress progress =

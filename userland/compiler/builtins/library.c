@@ -15,23 +15,28 @@
 #include "compiler/ir.h"
 
 /*
- * X(name, needs fma). Where two modules define a symbol the earlier wins, and a module needs only
- * later ones, so each is read once.
+ * X(name, what it needs). Where two modules define a symbol the earlier wins, and a module needs only
+ * later ones, so each is read once. Those for PTX are the exception, and may be read again.
  */
-#define MODULES(X)                      \
-	X(items, false)                 \
-	X(image, false)                 \
-	X(geometric_float, false)       \
-	X(geometric_double, false)      \
-	X(half, false)                  \
-	X(transcendental_float, false)  \
-	X(transcendental_double, false) \
-	X(exact_float, false)           \
-	X(exact_double, false)          \
-	X(fused_float, true)            \
-	X(fused_double, true)           \
-	X(elementary_float, false)      \
-	X(elementary_double, false)
+#define MODULES(X)                     \
+	X(ptx_groups, NEEDS_PTX)       \
+	X(items, 0)                    \
+	X(image, 0)                    \
+	X(geometric_float, 0)          \
+	X(geometric_double, 0)         \
+	X(half, 0)                     \
+	X(transcendental_float, 0)     \
+	X(transcendental_double, 0)    \
+	X(exact_float, 0)              \
+	X(exact_double, 0)             \
+	X(ptx_special, NEEDS_PTX)      \
+	X(ptx_maths_float, NEEDS_PTX)  \
+	X(ptx_maths_double, NEEDS_PTX) \
+	X(ptx_native, NEEDS_PTX)       \
+	X(fused_float, NEEDS_FMA)      \
+	X(fused_double, NEEDS_FMA)     \
+	X(elementary_float, 0)         \
+	X(elementary_double, 0)
 
 /* The file's bytes lie between two symbols, and a NUL follows them. */
 #define EMBED(symbol, file)                                                             \
@@ -41,11 +46,10 @@
 		".globl " #symbol "_end\n.hidden " #symbol "_end\n" #symbol             \
 		"_end: .byte 0\n.popsection");
 
-#define EMBED_MODULE(name, needs_fma)                           \
+#define EMBED_MODULE(name, needs)                               \
 	EMBED(name##_bitcode, BUILTINS_BITCODE "/" #name ".bc") \
 	EMBED(name##_symbols, BUILTINS_BITCODE "/" #name ".symbols")
-#define LIST_MODULE(name, needs_fma) \
-	{ name##_bitcode, name##_bitcode_end, name##_symbols, needs_fma },
+#define LIST_MODULE(name, needs) { name##_bitcode, name##_bitcode_end, name##_symbols, needs },
 
 MODULES(EMBED_MODULE)
 EMBED(builtins_prelude, "userland/compiler/builtins/library/prelude.h")
@@ -53,7 +57,7 @@ EMBED(builtins_prelude, "userland/compiler/builtins/library/prelude.h")
 static const struct module {
 	const char *bitcode, *bitcode_end;
 	const char *symbols; /* each between two newlines */
-	bool needs_fma;
+	unsigned int needs;
 } modules[] = { MODULES(LIST_MODULE) };
 
 /* Return the number of modules if none defines @symbol. */
@@ -65,7 +69,7 @@ static size_t find_module(const struct library *library, const char *symbol)
 	if (snprintf(line, sizeof(line), "\n%s\n", symbol) >= (int)sizeof(line))
 		return G_N_ELEMENTS(modules);
 	while (i < G_N_ELEMENTS(modules) &&
-	       (modules[i].needs_fma > library->has_fma || !strstr(modules[i].symbols, line)))
+	       (modules[i].needs & ~library->met || !strstr(modules[i].symbols, line)))
 		i++;
 	return i;
 }

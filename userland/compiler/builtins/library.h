@@ -6,9 +6,14 @@
 #include <llvm-c/Types.h>
 #include <stdbool.h>
 
+enum library_need {
+	NEEDS_FMA = 1 << 0,
+	NEEDS_PTX = 1 << 1,
+};
+
 /* Which of the library's modules may be used. */
 struct library {
-	bool has_fma;
+	unsigned int met; /* enum library_need */
 };
 
 enum library_progress {

@@ -6,7 +6,7 @@
  * Each table holds the Chebyshev interpolant of the function that its comment names, from the
  * constant term up.
  */
-#include "real.h"
+#include "polynomial.h"
 
 #if REAL_BITS == 32
 /* (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2 */
@@ -71,17 +71,6 @@ static constant real cos_terms[] = { 0x1.5555555555555p-5,  -0x1.6c16c16c168dp-1
 USE_SLEEF(cos, u35, real);
 USE_SLEEF(sin, u35, real);
 USE_SLEEF(tan, u35, real);
-
-#define POLYNOMIAL(terms, x) horner(terms, sizeof(terms) / sizeof(real), x)
-
-static real horner(constant real *terms, int count, real x)
-{
-	real sum = terms[count - 1];
-
-	for (int i = count - 2; i >= 0; i--)
-		sum = fma(sum, x, terms[i]);
-	return sum;
-}
 
 /* Unlike clamp(), this keeps a NaN. */
 static real within(real x, real limit)

@@ -46,6 +46,11 @@ typedef REAL_NAME real;
 	__attribute__((const)) real sleef_##name##_##accuracy(__VA_ARGS__) __asm__( \
 		"__sleef_" #name SLEEF_LETTER "_" #accuracy)
 
+/* Start the definition of such a function, for a machine that SLEEF has no code for. */
+#define AS_SLEEF(name, accuracy, ...)           \
+	USE_SLEEF(name, accuracy, __VA_ARGS__); \
+	real sleef_##name##_##accuracy(__VA_ARGS__)
+
 /* Define a builtin as SLEEF's function of that name. */
 #define FROM_SLEEF(name, accuracy)                   \
 	USE_SLEEF(name, accuracy, real);             \

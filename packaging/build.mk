@@ -1,13 +1,22 @@
 # SPDX-License-Identifier: MIT
-# `make install` and `make uninstall`. $(BUILD) is laid out as $(PREFIX) is, so a build.mk installs
-# a file by adding its path below both to INSTALLED.
+# Installation and Debian packages. $(BUILD) is laid out as $(PREFIX) is, so a build.mk installs a
+# file by adding its path below both to INSTALLED.
 
 PREFIX ?= /usr/local
 # The OpenCL loader reads only /etc. A prefix of the user's own must not need root.
 SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),/etc,$(PREFIX)/etc)
 ICD_FILE = $(SYSCONFDIR)/OpenCL/vendors/mica.icd
 
-.PHONY: install uninstall
+INSTALLED += share/man/man1/mica.1 share/man/man1/mica-cc.1 share/bash-completion/completions/mica
+
+$(BUILD)/share/man/man1/%.1: $(BUILD)/bin/% packaging/manual.sh
+	@mkdir -p $(@D)
+	sh packaging/manual.sh $< $(VERSION) >$@
+
+$(BUILD)/share/bash-completion/completions/mica: packaging/completion.bash
+	install -D -m 644 $< $@
+
+.PHONY: install uninstall install-cdi uninstall-cdi run-deb
 all: $(addprefix $(BUILD)/,$(INSTALLED))
 
 install: all
@@ -20,3 +29,31 @@ install: all
 uninstall:
 	@for file in $(INSTALLED); do rm -fv "$(DESTDIR)$(PREFIX)/$$file"; done
 	@rm -fv "$(DESTDIR)$(ICD_FILE)"
+	@for folder in lib include share; do \
+		[ ! -d "$(DESTDIR)$(PREFIX)/$$folder/mica" ] || \
+			find "$(DESTDIR)$(PREFIX)/$$folder/mica" -type d -empty -delete; \
+	done
+
+CDI_RULE = $(dir $(UDEV_RULE))61-mica-cdi.rules
+CDI_TEMPLATE := /usr/share/mica/cdi.json.in
+
+install-module-source: install-cdi
+install-cdi:
+	install -D -m 644 packaging/61-mica-cdi.rules "$(DESTDIR)$(CDI_RULE)"
+	install -D -m 644 packaging/cdi.json.in "$(DESTDIR)$(CDI_TEMPLATE)"
+
+uninstall-module: uninstall-cdi
+uninstall-cdi:
+	rm -f "$(DESTDIR)$(CDI_RULE)" "$(DESTDIR)$(CDI_TEMPLATE)"
+
+DEB_FOLDER ?= $(BUILD)/deb
+
+# dpkg-buildpackage writes into debian/ and beside its parent, so it works on a copy of that folder.
+run-deb: all
+	rm -rf $(DEB_FOLDER)/work
+	mkdir -p $(DEB_FOLDER)/work
+	cp -r debian $(DEB_FOLDER)/work
+	cd $(DEB_FOLDER)/work && env -u MAKEFLAGS MICA_SOURCE="$(CURDIR)" MICA_BUILD=$(BUILD) \
+		LLVM_VERSION=$(LLVM_VERSION) DEB_BUILD_OPTIONS=noautodbgsym \
+		dpkg-buildpackage --build=binary --no-sign --no-check-builddeps
+	rm -rf $(DEB_FOLDER)/work

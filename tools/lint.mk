@@ -40,4 +40,4 @@ lint-python:
 	mypy --strict --cache-dir $(BUILD)/lint/mypy tests/run.py $(shell find tools userland -name '*.py')
 
 lint-shell:
-	shellcheck -x $(wildcard .ci/run) $(shell find $(SOURCE_FOLDERS) -name '*.sh')
+	shellcheck -x $(wildcard .ci/run) $(shell find $(SOURCE_FOLDERS) -name '*.sh' -o -name '*.bash')

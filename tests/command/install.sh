@@ -1,0 +1,76 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# make install, make uninstall and make deb, into folders of this test's own.
+. tests/tap.sh
+
+unset MAKEFLAGS MAKELEVEL OCL_ICD_VENDORS OCL_ICD_FILENAMES ZE_ENABLE_ALT_DRIVERS
+root=$(mktemp -d "$TMPDIR/a root.XXXXXX")
+example=$(mktemp)
+
+make_here() {
+	make -s BUILD="$(realpath --relative-base=. "$MICA_BUILD")" CHECK_PACKAGES=no "$@"
+}
+
+# With no cache, so that the compiler must be found too.
+runs_the_example() {
+	[ "$(MICA_CACHE_SIZE=0 "$@" "$example" examples/saxpy.cl)" = "y[1023] = 2047" ]
+}
+
+installed_copy_runs_a_program() {
+	cc examples/opencl.c -lOpenCL -o "$example" && make_here install PREFIX="$root/opt" &&
+		runs_the_example "$root/opt/bin/mica" run &&
+		runs_the_example env OCL_ICD_VENDORS="$root/opt/etc/OpenCL/vendors" &&
+		cc -I "$root/opt/include" -fsyntax-only -include CL/cl_perf_counters_mica.h -xc /dev/null
+}
+
+manual_names_every_subcommand_and_setting() {
+	page=$root/opt/share/man/man1/mica.1
+	for word in $("$MICA_BUILD/bin/mica" help | awk '/^  [a-z]/ { print "mica." $1 }') \
+		$(grep -o '"MICA_[A-Z_]*"' userland/base/settings.c | tr -d '"'); do
+		grep "^.fB$word" "$page" || return
+	done
+	grep -F 'spec\-constant' "$root/opt/share/man/man1/mica-cc.1"
+}
+
+# completes 'LINE' WORD: the tab key after LINE offers WORD.
+completes() {
+	PATH=$root/opt/bin:$PATH bash -c '
+		. /usr/share/bash-completion/bash_completion && . "$1" || exit
+		COMP_LINE=$2 COMP_POINT=${#2}
+		read -r -a COMP_WORDS <<<"$2"
+		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+		_mica mica 2>/dev/null
+		printf "%s\n" "${COMPREPLY[@]}"' - "$root/opt/share/bash-completion/completions/mica" "$1" |
+		grep -x -e "$2"
+}
+
+completion_offers_subcommands_options_commands_and_files() {
+	completes 'mica met' metrics && completes 'mica metrics --j' --json &&
+		completes 'mica metrics --period 100 --s' --stream &&
+		completes 'mica metrics --period 100 printen' printenv &&
+		completes 'mica run printen' printenv && completes 'mica decode READ' README.md
+}
+
+uninstall_leaves_only_other_files() {
+	touch "$root/opt/bin/other" && make_here uninstall PREFIX="$root/opt" &&
+		[ "$(find "$root/opt" ! -type d)" = "$root/opt/bin/other" ]
+}
+
+packages_hold_a_working_driver() {
+	DPKG_DEB_COMPRESSOR_TYPE=none make_here run-deb DEB_FOLDER="$TMPDIR/deb" || return
+	for package in libmica libmica-dev mica-tools mica-dkms; do
+		dpkg-deb -x "$TMPDIR/deb/${package}_"*.deb "$root" || return
+	done
+	[ "$(cat "$root/etc/OpenCL/vendors/mica.icd")" = /usr/lib/libmica.so ] &&
+		ls "$root"/usr/src/mica-*/dkms.conf "$root/lib/udev/rules.d/60-mica.rules" \
+			"$root/usr/share/man/man1/mica.1.gz" &&
+		python3 -m json.tool "$root/usr/share/mica/cdi.json.in" &&
+		runs_the_example "$root/usr/bin/mica" run
+}
+
+tap_case installed_copy_runs_a_program
+tap_case manual_names_every_subcommand_and_setting
+tap_case completion_offers_subcommands_options_commands_and_files
+tap_case uninstall_leaves_only_other_files
+tap_case packages_hold_a_working_driver
+tap_end

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "opencl/command_buffer.h"
+#include "opencl/global_variable.h"
 #include "opencl/perf_counters.h"
 #include "opencl/platform.h"
 #include "opencl/semaphore.h"
@@ -189,6 +190,9 @@ static const struct {
 	NAMED(clEnqueueMemsetINTEL),
 	NAMED(clEnqueueMigrateMemINTEL),
 	NAMED(clEnqueueMemAdviseINTEL),
+	{ "clEnqueueReadGlobalVariableINTEL", cl_read_variable },
+	{ "clEnqueueWriteGlobalVariableINTEL", cl_write_variable },
+	{ "clGetDeviceGlobalVariablePointerINTEL", cl_get_variable_pointer },
 	{ "clReImportSemaphoreSyncFdKHR", cl_reimport_sync_file },
 	{ "clSetKernelArgMemPointerINTEL", clSetKernelArgSVMPointer },
 };

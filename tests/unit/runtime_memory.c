@@ -216,6 +216,37 @@ static void export_loses_no_store_of_a_running_command(void **state)
 	finish_and_destroy(queue);
 }
 
+static void *sweep_on_the_host(void *sweep)
+{
+	sweep_pages(sweep);
+	return NULL;
+}
+
+static void export_loses_no_store_of_a_host_thread(void **state)
+{
+	const struct mica_memory_desc desc = { .size = SWEPT_BYTES, .exportable = true };
+	struct sweep sweep = { .last_round = UINT32_MAX };
+	pthread_t thread;
+	int fd, hold;
+
+	assert_ok(mica_memory_allocate(&desc, &sweep.memory));
+	memset(sweep.memory->address, 0, SWEPT_BYTES);
+	hold = write_hold_begin(sweep.memory->address, PAGE_BYTES);
+	write_hold_end(hold);
+	if (hold < 0) {
+		mica_memory_free(sweep.memory);
+		skip();
+	}
+	assert_int_equal(pthread_create(&thread, NULL, sweep_on_the_host, &sweep), 0);
+	assert_eventually(sweep.rounds);
+	assert_ok(mica_memory_export(sweep.memory, PATIENCE_NS, &fd));
+	sweep.last_round = 0;
+	pthread_join(thread, NULL);
+	for (size_t at = 0; at < SWEPT_BYTES; at += PAGE_BYTES)
+		assert_int_equal(*(uint32_t *)((char *)sweep.memory->address + at), sweep.rounds);
+	mica_memory_free(sweep.memory);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -223,6 +254,7 @@ int main(void)
 		cmocka_unit_test(random_allocations_are_aligned_apart_and_found),
 		cmocka_unit_test(absurd_size_is_refused),
 		cmocka_unit_test(export_loses_no_store_of_a_running_command),
+		cmocka_unit_test(export_loses_no_store_of_a_host_thread),
 		cmocka_unit_test(wrong_packet_count_in_a_shared_pool_stays_inside_its_tag),
 	};
 

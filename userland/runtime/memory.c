@@ -13,6 +13,7 @@
 #include "runtime/inject.h"
 #include "runtime/instance.h"
 #include "runtime/pages.h"
+#include "runtime/write_hold.h"
 
 /* Smaller allocations come from malloc(). */
 #define FEWEST_MAPPED_BYTES ((size_t)128 << 10)
@@ -184,7 +185,7 @@ static enum mica_status replace_pages(struct memory *memory, char *view, size_t 
 /*
  * Private pages are faster, so memory moves into a buffer object only when it is to be shared. A
  * store during the move would be lost, and a kernel can follow any pointer: so for memory that may
- * be @in_use, the whole engine pauses.
+ * be @in_use, the whole engine pauses, and the application's threads are held if they store.
  */
 static enum mica_status move_into_file(struct memory *memory, bool in_use, uint64_t deadline)
 {
@@ -207,8 +208,12 @@ static enum mica_status move_into_file(struct memory *memory, bool in_use, uint6
 		status = MICA_ERROR_BUSY;
 	} else {
 		lock_for_writing();
-		if (memory->backing == BACKING_PAGES)
+		if (memory->backing == BACKING_PAGES) {
+			int hold = in_use ? write_hold_begin(memory->base.address, size) : -1;
+
 			status = replace_pages(memory, bo->map, size, fd);
+			write_hold_end(hold);
+		}
 		unlock();
 		if (in_use)
 			engine_resume(instance->engine);

@@ -112,7 +112,7 @@ static void virtual_memory_agrees_with_a_table_of_pages(void **state)
 	char *base;
 
 	memset(backing, -1, sizeof(backing));
-	assert_int_equal(mica_physical_create(NULL, PAGES * PAGE_BYTES, &physical), MICA_OK);
+	assert_int_equal(mica_physical_create(NULL, PAGES * PAGE_BYTES, -1, &physical), MICA_OK);
 	assert_int_equal(mica_virtual_reserve(NULL, NULL, PAGES * PAGE_BYTES, (void **)&base),
 			 MICA_OK);
 	for (int round = 0; round < 3000; round++) {

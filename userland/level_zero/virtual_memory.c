@@ -70,7 +70,7 @@ ze_result_t zePhysicalMemCreate(ze_context_handle_t context, ze_device_handle_t 
 		UNSUPPORTED_FEATURE, "physical memory cannot be exported or imported");
 	result = check_size(context, desc->size) ?:
 			 ze_result(mica_physical_create(on_host ? NULL : device->gpu, desc->size,
-							&physical));
+							-1, &physical));
 	if (!result)
 		*handle = (ze_physical_mem_handle_t)physical;
 	return result;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/virtual_memory.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
@@ -39,21 +40,34 @@ static void release_physical(struct mica_object *object)
 	free(memory);
 }
 
-enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size,
+static int new_file(size_t size)
+{
+	int fd = memfd_create("mica-physical", MFD_CLOEXEC);
+
+	if (fd < 0 || !ftruncate(fd, (off_t)size))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size, int fd,
 				      struct mica_physical_memory **result)
 {
 	struct mica_physical_memory *memory;
 
 	if (mica_inject(MICA_FAULT_ALLOCATION) || size > mica_gpu_get()->memory_bytes)
 		return MICA_ERROR_DEVICE_MEMORY;
+	if (fd >= 0 && lseek(fd, 0, SEEK_END) < (off_t)size)
+		return MICA_ERROR_INVALID;
 	memory = malloc(sizeof(*memory));
 	if (!memory)
 		return MICA_ERROR_HOST_MEMORY;
-	*memory = (struct mica_physical_memory){ .fd = memfd_create("mica-physical", MFD_CLOEXEC),
+	*memory = (struct mica_physical_memory){ .fd = fd < 0 ? new_file(size) :
+								fcntl(fd, F_DUPFD_CLOEXEC, 0),
 						 .size = size,
 						 .gpu = gpu };
 	mica_object_init(&memory->object, release_physical);
-	if (memory->fd < 0 || ftruncate(memory->fd, (off_t)size)) {
+	if (memory->fd < 0) {
 		release_physical(&memory->object);
 		return MICA_ERROR_RESOURCES;
 	}

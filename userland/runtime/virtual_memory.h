@@ -20,7 +20,7 @@ enum mica_access {
 /* Each mapping holds a reference. */
 struct mica_physical_memory {
 	struct mica_object object;
-	int fd; /* a memfd */
+	int fd; /* a memfd, unless it was imported */
 	size_t size;
 	struct mica_gpu *gpu; /* only stored */
 };
@@ -35,7 +35,8 @@ struct mica_mapping {
 	uint64_t id; /* of the reservation */
 };
 
-enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size,
+/* New memory if @fd is -1, or else the start of that file. @fd stays the caller's. */
+enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size, int fd,
 				      struct mica_physical_memory **result);
 
 /* The range starts at @hint if that is free. mica_memory_find() sees it. */

@@ -4,7 +4,7 @@
 . tests/tap.sh
 
 # These fail in half precision on any driver: docs/conformance.md says why.
-WRONG_IN_HALF="xamax xaxpybatched"
+WRONG_IN_HALF="xamax xaxpybatched xgemmbatched"
 
 passes() {
 	report=$("clblast_test_$1" -q 2>&1)

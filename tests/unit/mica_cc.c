@@ -2,6 +2,7 @@
 /* mica-cc as a command, and the binaries that it writes, run without the runtime. */
 #include <dlfcn.h>
 #include <stddef.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "abi/binary.h"
@@ -108,6 +109,61 @@ static void report_says_what_was_vectorised_and_why_not(void **state)
 	assert_says("strides: vectorised");
 }
 
+/* The size of the final IR, which build time follows. */
+static off_t ir_size(const char *source, const char *options)
+{
+	char arguments[256];
+	struct stat status;
+
+	snprintf(arguments, sizeof(arguments), "--isa avx2 --emit-llvm --options '%s' " SOURCE,
+		 options);
+	assert_int_equal(compile(source, arguments), 0);
+	assert_int_equal(stat(BINARY, &status), 0);
+	return status.st_size;
+}
+
+static void many_image_writes_share_their_code(void **state)
+{
+	static const char source[] =
+		"#define W1 write_imagef(image, p += 1, convert_float4(p.xyxy));\n"
+		"#define W4 W1 W1 W1 W1\n"
+		"#define W32 W4 W4 W4 W4 W4 W4 W4 W4\n"
+		"kernel void test(write_only image2d_t image) {"
+		"  int2 p = (int2)(get_global_id(0), get_global_id(1));"
+		"  WRITES"
+		"}";
+
+	assert_true(ir_size(source, "-DWRITES=W32") < 4 * ir_size(source, "-DWRITES=W1"));
+}
+
+static void request_to_unroll_a_loop_of_branches_is_declined(void **state)
+{
+	static const char source[] = "kernel void test(global int *p) {\n"
+				     "  int id = get_global_id(0);\n"
+				     "#ifdef UNROLL\n"
+				     "#pragma unroll\n"
+				     "#endif\n"
+				     "  for (int i = 0; i < 64; i++) {"
+				     "    if (p[id + i] > 1) p[i]++;"
+				     "    if (p[id - i] > 2) p[id]--;"
+				     "    if (p[id * i] > 3) p[id ^ i] = 0;"
+				     "  }"
+				     "}";
+
+	assert_true(ir_size(source, "-DUNROLL") < 2 * ir_size(source, ""));
+}
+
+static void vectors_of_halves_call_no_library(void **state)
+{
+	assert_int_equal(compile("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+				 "kernel void test(global half *p) {"
+				 "  p[get_global_id(0)] = fmax(floor(p[get_global_id(0)]), 2.0h);"
+				 "}",
+				 "--isa avx2 " SOURCE),
+			 0);
+	assert_null(memmem(bytes, read_binary(), "libm.so", strlen("libm.so")));
+}
+
 static void any_damage_to_a_binary_is_refused(void **state)
 {
 	struct mica_binary binary;
@@ -146,6 +202,9 @@ int main(void)
 	static const struct CMUnitTest tests[] = {
 		scratch_test(each_failure_has_its_status_and_cause),
 		scratch_test(report_says_what_was_vectorised_and_why_not),
+		scratch_test(many_image_writes_share_their_code),
+		scratch_test(request_to_unroll_a_loop_of_branches_is_declined),
+		scratch_test(vectors_of_halves_call_no_library),
 		scratch_test(any_damage_to_a_binary_is_refused),
 		scratch_test(binary_of_version_1_is_rebuilt_and_runs),
 

@@ -13,6 +13,8 @@
 #define INPUT_ELEMENTS (16 * MAX_ITEMS)
 #define OUTPUT_BUFFERS 3
 #define MAX_NODES 16384
+/* Seeds above this stand for the small kernels of layouts.c. */
+#define LAYOUT_SEEDS 1000000
 
 /* Each seed draws its own subset, so that features meet both alone and together. */
 #define FEATURES(X)    \

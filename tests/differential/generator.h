@@ -143,4 +143,7 @@ void expand(struct generator *gen, const char *text, struct request request);
 /* statement.c */
 void emit_statement(struct generator *gen);
 
+/* layouts.c */
+void emit_layout_kernel(struct generator *gen);
+
 #endif

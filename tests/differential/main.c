@@ -10,6 +10,7 @@
 #include "worker.h"
 
 #define DEFAULT_SEEDS 40
+#define DEFAULT_LAYOUT_SEEDS 24
 
 static const char usage[] =
 	"usage: mica run differential [OPTION...] [FIRST_SEED [LAST_SEED]]\n"
@@ -259,7 +260,7 @@ static void parse_options(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	uint64_t first = 1, last = DEFAULT_SEEDS;
+	uint64_t first = 1, last = DEFAULT_SEEDS, layouts;
 	bool passed = true;
 
 	setlinebuf(stdout);
@@ -267,6 +268,7 @@ int main(int argc, char **argv)
 	unsetenv("OCL_ICD_FILENAMES");
 	subject_count = host_isa_count();
 	parse_options(argc, argv);
+	layouts = optind < argc ? 0 : DEFAULT_LAYOUT_SEEDS;
 	if (optind < argc)
 		first = last = parse_number(argv[optind++]);
 	if (optind < argc)
@@ -275,9 +277,11 @@ int main(int argc, char **argv)
 		print_usage(2);
 
 	if (!options.print)
-		printf("1..%" PRIu64 "\n", last - first + 1);
+		printf("1..%" PRIu64 "\n", last - first + 1 + layouts);
 	for (uint64_t i = 0; i <= last - first; i++)
 		passed &= run_seed(first + i, i + 1);
+	for (uint64_t i = 1; i <= layouts; i++)
+		passed &= run_seed(LAYOUT_SEEDS + i, DEFAULT_SEEDS + i);
 
 	worker_stop(&oracle);
 	for (unsigned int i = 0; i < subject_count; i++)

@@ -384,9 +384,13 @@ void generate_case(struct test_case *test, uint64_t seed, unsigned int features,
 	}
 
 	emit_preamble(&gen, outputs);
-	if (gen.features & WITH(calls))
-		for (unsigned int count = 1 + below(&gen, MAX_FUNCTIONS); count; count--)
-			emit_function(&gen, outputs);
-	emit_kernel(&gen, outputs);
+	if (seed > LAYOUT_SEEDS) {
+		emit_layout_kernel(&gen);
+	} else {
+		if (gen.features & WITH(calls))
+			for (unsigned int count = 1 + below(&gen, MAX_FUNCTIONS); count; count--)
+				emit_function(&gen, outputs);
+		emit_kernel(&gen, outputs);
+	}
 	indent_source(&gen);
 }

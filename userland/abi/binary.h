@@ -93,6 +93,9 @@ enum mica_kernel_flag {
 	MICA_KERNEL_HAS_ARGUMENT_INFO = 1 << 4,
 	/* sub_group_size was asked for by the source. */
 	MICA_KERNEL_REQUIRES_SUB_GROUP_SIZE = 1 << 5,
+	/* Its lanes lie along this dimension, not the first: regrouped rows should too. */
+	MICA_KERNEL_ROWS_ALONG_Y = 1 << 6,
+	MICA_KERNEL_ROWS_ALONG_Z = 1 << 7,
 };
 
 struct mica_kernel_info {

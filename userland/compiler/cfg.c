@@ -86,8 +86,11 @@ static bool claim_body(struct cfg *cfg, struct loop *loop)
 	return true;
 }
 
+/* Return false if a loop has several entries or latches. The loops are then only roughly right. */
 static bool find_loops(struct cfg *cfg, const GPtrArray *blocks)
 {
+	bool canonical = true;
+
 	for (unsigned int i = blocks->len; i--;) {
 		g_autoptr(GPtrArray) predecessors = cfg_predecessors(blocks->pdata[i]);
 		struct loop *loop = NULL;
@@ -97,14 +100,12 @@ static bool find_loops(struct cfg *cfg, const GPtrArray *blocks)
 
 			if (!from || from->index < i)
 				continue;
-			if (loop && loop->latch != from->block)
-				return false;
+			canonical &= !loop || loop->latch == from->block;
 			if (!loop)
 				loop = add_loop(cfg, blocks->pdata[i]);
 			loop->latch = from->block;
+			canonical &= claim_body(cfg, loop);
 		}
-		if (loop && !claim_body(cfg, loop))
-			return false;
 	}
 	cfg->root = add_loop(cfg, blocks->pdata[0]);
 	for (unsigned int i = cfg->loops->len - 1; i--;) {
@@ -114,7 +115,7 @@ static bool find_loops(struct cfg *cfg, const GPtrArray *blocks)
 			loop->parent = cfg->root;
 		loop->depth = loop->parent->depth + 1;
 	}
-	return true;
+	return canonical;
 }
 
 static void add_node(struct loop *loop, struct node *node)
@@ -221,17 +222,40 @@ static void free_loop(void *data)
 	g_free(loop);
 }
 
-struct cfg *cfg_create(LLVMValueRef function)
+static struct cfg *empty_cfg(LLVMValueRef function)
 {
 	struct cfg *cfg = g_new0(struct cfg, 1);
-	g_autoptr(GPtrArray) blocks = NULL;
-	bool canonical;
 
 	cfg->function = function;
 	cfg->loops = g_ptr_array_new_with_free_func(free_loop);
 	cfg->nodes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	blocks = order_blocks(cfg);
-	canonical = find_loops(cfg, blocks);
+	return cfg;
+}
+
+GHashTable *cfg_loop_depths(LLVMValueRef function)
+{
+	struct cfg *cfg = empty_cfg(function);
+	g_autoptr(GPtrArray) blocks = order_blocks(cfg);
+	GHashTable *depths = g_hash_table_new(NULL, NULL);
+
+	find_loops(cfg, blocks);
+	for (unsigned int i = 0; i < blocks->len; i++) {
+		const struct loop *loop = cfg_node(cfg, blocks->pdata[i])->loop;
+
+		if (loop)
+			g_hash_table_insert(depths, blocks->pdata[i],
+					    GUINT_TO_POINTER(loop->depth));
+	}
+	cfg_free(cfg);
+	return depths;
+}
+
+struct cfg *cfg_create(LLVMValueRef function)
+{
+	struct cfg *cfg = empty_cfg(function);
+	g_autoptr(GPtrArray) blocks = order_blocks(cfg);
+	bool canonical = find_loops(cfg, blocks);
+
 	if (canonical)
 		fill_bodies(cfg, blocks);
 	for (unsigned int i = 0; canonical && i < cfg->loops->len; i++)
@@ -305,4 +329,14 @@ GPtrArray *cfg_predecessors(LLVMBasicBlockRef block)
 	for_each_use(use, LLVMBasicBlockAsValue(block))
 		g_ptr_array_add(predecessors, LLVMGetInstructionParent(LLVMGetUser(use)));
 	return predecessors;
+}
+
+LLVMBasicBlockRef cfg_preheader(const struct loop *loop)
+{
+	g_autoptr(GPtrArray) predecessors = cfg_predecessors(loop->header);
+	unsigned int i = 0;
+
+	while (predecessors->pdata[i] == loop->latch)
+		i++;
+	return predecessors->pdata[i];
 }

@@ -74,4 +74,9 @@ GPtrArray *cfg_region(const struct node *branch);
 /* The blocks that can branch to @block. */
 GPtrArray *cfg_predecessors(LLVMBasicBlockRef block);
 
+/* The one block that enters @loop. */
+LLVMBasicBlockRef cfg_preheader(const struct loop *loop);
+/* Each block in a loop to the number of loops around it. @function may be in any form. */
+GHashTable *cfg_loop_depths(LLVMValueRef function);
+
 #endif

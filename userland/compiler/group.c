@@ -272,27 +272,33 @@ static void build_by_state(const struct group *group, uint64_t state_offset, LLV
 	LLVMBuildCondBr(b, ir_read(b, unfinished), round, done);
 }
 
-/* Items that cannot meet may run in different variants: the second takes the ends of the rows. */
+/* Items that cannot meet may run in different variants: each takes what is left of the rows. */
 static bool shares_rows(const struct kernel *kernel)
 {
-	return kernel->variant_count == 2 && !kernel->has_barriers && !kernel->polls &&
+	return kernel->variant_count > 1 && !kernel->has_barriers && !kernel->polls &&
 	       !kernel->uses_sub_groups;
 }
 
-/* How many items of a row fill chunks of the first variant. */
-static LLVMValueRef whole_chunks(LLVMBuilderRef b, const struct kernel *kernel)
+/* The group's size along the id at ITEM_X + @place. */
+static LLVMValueRef extent(LLVMBuilderRef b, const struct kernel *kernel, unsigned int place)
 {
-	return LLVMBuildAnd(b, item_group_size(b, kernel, 0),
-			    ir_i32(-(int)kernel->variants[0].lanes), "");
+	return item_group_size(b, kernel, place == kernel->axis ? 0 : place ? place : kernel->axis);
+}
+
+/* How many items of a row fill chunks of @variant. */
+static LLVMValueRef whole_chunks(LLVMBuilderRef b, const struct kernel *kernel,
+				 const struct variant *variant)
+{
+	return LLVMBuildAnd(b, extent(b, kernel, 0), ir_i32(-(int)variant->lanes), "");
 }
 
 static void measure_group(struct group *group)
 {
 	LLVMBuilderRef b = group->b;
 
-	group->width = item_group_size(b, group->kernel, 0);
-	group->height = item_group_size(b, group->kernel, 1);
-	group->rows = LLVMBuildMul(b, group->height, item_group_size(b, group->kernel, 2), "");
+	group->width = extent(b, group->kernel, 0);
+	group->height = extent(b, group->kernel, 1);
+	group->rows = LLVMBuildMul(b, group->height, extent(b, group->kernel, 2), "");
 	if (group->variant->flat) {
 		group->width = LLVMBuildMul(b, group->width, group->rows, "");
 		group->rows = ir_i32(1);
@@ -300,8 +306,8 @@ static void measure_group(struct group *group)
 	group->start = ir_i32(0);
 	if (shares_rows(group->kernel) && group->variant != group->kernel->variants)
 		group->start = LLVMGetParam(ir_function(b), ITEM_X);
-	else if (shares_rows(group->kernel))
-		group->width = whole_chunks(b, group->kernel);
+	if (shares_rows(group->kernel) && !group->variant->partial)
+		group->width = whole_chunks(b, group->kernel, group->variant);
 	group->step = group->variant->partial ? LLVMGetParam(ir_function(b), ITEM_ACTIVE) :
 						ir_i32(group->variant->lanes);
 }
@@ -395,16 +401,18 @@ static void call_variant_if(LLVMBuilderRef b, LLVMValueRef condition, const stru
 	LLVMPositionBuilderAtEnd(b, after);
 }
 
-/* How many items of each row the first of two variants takes. */
-static LLVMValueRef first_share(LLVMBuilderRef b, const struct kernel *kernel)
+/* Run @variant on what it can take of each row beyond @done items. Return how many are done then. */
+static LLVMValueRef call_for_share(LLVMBuilderRef b, const struct kernel *kernel,
+				   const struct variant *variant, LLVMValueRef done)
 {
-	LLVMValueRef width = item_group_size(b, kernel, 0),
-		     fits = objects_are_small(b, kernel->variants);
-	LLVMValueRef share = whole_chunks(b, kernel);
+	LLVMValueRef share = whole_chunks(b, kernel, variant), fits = objects_are_small(b, variant);
 
 	if (!shares_rows(kernel))
-		fits = LLVMBuildAnd(b, fits, LLVMBuildICmp(b, LLVMIntEQ, share, width, ""), "");
-	return LLVMBuildSelect(b, fits, share, ir_i32(0), "");
+		fits = LLVMBuildAnd(
+			b, fits, LLVMBuildICmp(b, LLVMIntEQ, share, extent(b, kernel, 0), ""), "");
+	fits = LLVMBuildAnd(b, fits, LLVMBuildICmp(b, LLVMIntUGT, share, done, ""), "");
+	call_variant_if(b, fits, variant, done, ir_i32(variant->lanes));
+	return LLVMBuildSelect(b, fits, share, done, "");
 }
 
 void group_build_entry(struct kernel *kernel)
@@ -424,13 +432,10 @@ void group_build_entry(struct kernel *kernel)
 				LLVMFunctionType(LLVMVoidTypeInContext(ir_context), types,
 						 ITEM_SCRATCH + 1, false));
 	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, entry, "entry"));
-	if (last != kernel->variants) {
-		done = first_share(b, kernel);
-		call_variant_if(b, LLVMBuildIsNotNull(b, done, ""), kernel->variants, ir_i32(0),
-				ir_i32(kernel->variants[0].lanes));
-	}
+	for (const struct variant *variant = kernel->variants; variant < last; variant++)
+		done = call_for_share(b, kernel, variant, done);
 	step = LLVMBuildSelect(b, objects_are_small(b, last), ir_i32(last->lanes), ir_i32(1), "");
-	call_variant_if(b, LLVMBuildICmp(b, LLVMIntULT, done, item_group_size(b, kernel, 0), ""),
-			last, done, step);
+	call_variant_if(b, LLVMBuildICmp(b, LLVMIntULT, done, extent(b, kernel, 0), ""), last, done,
+			step);
 	LLVMBuildRetVoid(b);
 }

@@ -43,11 +43,16 @@ struct kernel {
 	/* Whether items exchange values within sub-groups, which then must be the chunks. */
 	bool uses_sub_groups;
 	bool polls;
+	/* Whether its loops have changed since it was optimised. */
+	bool reshaped;
 	/* Why it has one lane, or NULL. */
 	const char *scalar_reason;
 
-	/* The last one takes any launch. */
-	struct variant variants[2];
+	/* The dimension that ITEM_X stands for. It has changed places with the first. */
+	unsigned int axis;
+
+	/* From the most lanes to the fewest. The last one takes any launch. */
+	struct variant variants[3];
 	unsigned int variant_count;
 };
 

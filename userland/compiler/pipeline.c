@@ -6,10 +6,12 @@
 
 #include "compiler/builtins/builtins.h"
 #include "compiler/cfg.h"
+#include "compiler/fission.h"
 #include "compiler/group.h"
 #include "compiler/half_lowering.h"
 #include "compiler/item.h"
 #include "compiler/local.h"
+#include "compiler/merge.h"
 #include "compiler/plan.h"
 #include "compiler/polling.h"
 #include "compiler/prepare.h"
@@ -18,6 +20,7 @@
 #include "compiler/shape.h"
 #include "compiler/unroll_hints.h"
 #include "compiler/vectoriser/vectorise.h"
+#include "compiler/walks.h"
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 #define SROA "sroa<modify-cfg>"
@@ -32,7 +35,11 @@
 		",loop-unroll<O3;no-partial;no-runtime;no-peeling>," SROA ",gvn," COMBINE \
 		",loop-mssa(licm),dse,adce,simplifycfg"
 
-#define CHUNK_PASSES "mem2reg,early-cse,adce,simplifycfg"
+#define RESHAPED_PASSES                                                                  \
+	"adce,loop-unroll<O1;no-partial;no-runtime;no-peeling>," COMBINE ",simplifycfg," \
+	"scalarizer,early-cse," CANONICAL_FORM_PASSES
+
+#define CHUNK_PASSES SROA ",early-cse,adce,simplifycfg"
 
 #define GROUP_PASSES                                                                \
 	"mem2reg,early-cse," COMBINE ",jump-threading,simplifycfg,loop-mssa(licm)," \
@@ -178,6 +185,32 @@ static void optimise_items(const struct pipeline *pipeline, bool scalar)
 	run(pipeline, CANONICAL_FORM_PASSES);
 }
 
+static bool is_reshaped(const struct kernel *kernel)
+{
+	return kernel->reshaped;
+}
+
+/* Make the most of lanes before they are chosen. */
+static void reshape_items(const struct pipeline *pipeline)
+{
+	enum mica_isa isa = pipeline->target->isa;
+
+	for_each_kernel(kernel, pipeline) {
+		if (!is_vectorised(kernel))
+			continue;
+		plan_axis(kernel, isa);
+		kernel->reshaped = fission_split_loops(kernel->item, plan_registers(isa));
+		kernel->reshaped |= walks_ask_for_unrolling(kernel->item);
+	}
+	run_on(pipeline, is_reshaped, RESHAPED_PASSES);
+	for_each_kernel(kernel, pipeline) {
+		if (!is_vectorised(kernel))
+			continue;
+		merge_accesses(kernel->item);
+		walks_hoist_starts(kernel->item);
+	}
+}
+
 static void build_variants(const struct pipeline *pipeline, struct kernel *kernel)
 {
 	polling_insert_yields(kernel);
@@ -205,7 +238,9 @@ static void build_groups(const struct pipeline *pipeline)
 {
 	routines_release(pipeline->module);
 	run(pipeline, CHUNK_PASSES);
-	run_on(pipeline, suspends, CANONICAL_FORM_PASSES);
+	for_each_function(function, pipeline->module)
+		vectorise_lower_transpositions(function);
+	run_on(pipeline, suspends, "adce," CANONICAL_FORM_PASSES);
 	for_each_kernel(kernel, pipeline) {
 		for_each_variant(variant, kernel) {
 			group_build(kernel, variant);
@@ -229,6 +264,7 @@ GPtrArray *pipeline_run(const struct target *target, LLVMModuleRef module, bool 
 	if (!inline_kernels(&pipeline))
 		return NULL;
 	optimise_items(&pipeline, scalar);
+	reshape_items(&pipeline);
 	for_each_kernel(kernel, &pipeline)
 		build_variants(&pipeline, kernel);
 	build_groups(&pipeline);

@@ -6,6 +6,7 @@
 #include "compiler/plan.h"
 
 #include "abi/dispatch.h"
+#include "compiler/cost.h"
 #include "compiler/item.h"
 #include "compiler/shape.h"
 
@@ -13,134 +14,60 @@
 #define LARGE_KERNEL 1200
 #define LARGE_KERNEL_WITH_LOOPS 4400
 
-/* Rough costs for one item, in simple scalar instructions. */
-#define LIBRARY_CALL_COST 20
-#define MISPREDICTION_COST 4
-#define GATHER_COST 4
-#define PRIVATE_GATHER_COST 2
-/* The trips that a loop is taken to make, and the share of lanes that divergent code keeps busy. */
-#define TRIPS 8
-#define BUSY_LANES 0.5
-
-struct profile {
-	const struct cfg *cfg;
-	const struct shapes *shapes;
-	unsigned int native;
-
-	/* Instructions that differ between lanes. */
-	unsigned int size;
-	/* The most 32-bit words that an item has alive at once, in the most deeply nested code. */
-	unsigned int pressure;
-	/* Of those, the ones that go round a loop. */
-	unsigned int carried;
-	unsigned int depth;
-	bool reads_in_loops;
-	bool has_divergent_loops;
-	/* In a loop, neighbouring items reach neighbouring memory: one item alone would stride. */
-	bool interleaves;
-	double scalar_cost;
-	double vector_cost;
-};
+/* Another axis must be this much cheaper, as ranges are often short along it. */
+#define AXIS_ADVANTAGE 0.6
+/* The caches follow only so many rows, above all where their length is a power of two. */
+#define MAX_WALKING_LANES 16
 
 static unsigned int native_lanes(enum mica_isa isa)
 {
 	return isa >= MICA_ISA_AVX512 ? 16 : isa == MICA_ISA_AVX2 ? 8 : 4;
 }
 
-/* What @value takes up in each lane. Addresses are mostly folded into their accesses. */
-static unsigned int words_of(const struct profile *profile, LLVMValueRef value)
+unsigned int plan_registers(enum mica_isa isa)
 {
-	LLVMTypeRef type = LLVMTypeOf(value);
-
-	if (!LLVMIsAInstruction(value) || !LLVMTypeIsSized(type) ||
-	    shape_is_trusted(shape_of(profile->shapes, value)) || LLVMIsAGetElementPtrInst(value))
-		return 0;
-	return (LLVMStoreSizeOfType(ir_layout(profile->cfg->function), type) + 3) / 4;
+	return isa >= MICA_ISA_AVX512 ? 32 : 16;
 }
 
-static void add_costs(struct profile *profile, const struct node *node)
+static void exchange_ids(LLVMValueRef item, unsigned int axis)
 {
-	double trips = 1, busy = node->conditional ? BUSY_LANES : 1;
+	LLVMValueRef first = LLVMGetParam(item, ITEM_X), other = LLVMGetParam(item, ITEM_X + axis);
+	LLVMValueRef spare;
+	SCOPED_BUILDER(b);
 
-	for (const struct loop *loop = node->loop; loop->parent; loop = loop->parent) {
-		trips *= TRIPS;
-		busy *= loop->diverges ? BUSY_LANES : 1;
-		busy *= loop->node->conditional ? BUSY_LANES : 1;
-		profile->has_divergent_loops |= loop->diverges;
-	}
-	profile->depth = MAX(profile->depth, node->loop->depth);
-	profile->scalar_cost += node->diverges ? trips * MISPREDICTION_COST : 0;
-	for_each_instruction(instruction, node->block) {
-		LLVMValueRef address = ir_address(instruction);
-		double scalar = 1, vector;
-
-		if (LLVMIsACallInst(instruction) && !LLVMIsAIntrinsicInst(instruction))
-			scalar = LIBRARY_CALL_COST;
-		vector = scalar * MAX(words_of(profile, instruction), 1) / profile->native;
-		if (address && shape_of(profile->shapes, address).irregular)
-			vector = ir_space(address) == SPACE_PRIVATE ? PRIVATE_GATHER_COST :
-								      GATHER_COST;
-		else if (address && node->loop->depth && ir_space(address) == SPACE_GLOBAL &&
-			 cfg_loop_defines(profile->cfg, node->loop, address))
-			profile->interleaves |= shape_of(profile->shapes, address).stride != 0;
-		profile->reads_in_loops |=
-			node->loop->depth && address && words_of(profile, instruction);
-		profile->size += words_of(profile, instruction) > 0;
-		profile->scalar_cost += trips * scalar;
-		profile->vector_cost += trips * vector / busy;
-	}
+	ir_position_after_phis(b, LLVMGetEntryBasicBlock(item));
+	spare = LLVMBuildFreeze(b, ir_i32(0), "");
+	LLVMReplaceAllUsesWith(first, spare);
+	LLVMReplaceAllUsesWith(other, first);
+	ir_replace(spare, other);
 }
 
-/*
- * Sweep backwards as if the blocks of @loop ran in a row. A value that comes from outside can be an
- * operand in memory, so it does not count.
- */
-static void measure_pressure(struct profile *profile, const struct loop *loop)
+void plan_axis(struct kernel *kernel, enum mica_isa isa)
 {
-	g_autoptr(GHashTable) alive = g_hash_table_new(NULL, NULL);
-	unsigned int words = 0;
+	double best = 0;
 
-	for_each_phi(phi, loop->header)
-		if (g_hash_table_add(alive, ir_incoming(phi, loop->latch)))
-			words += words_of(profile, ir_incoming(phi, loop->latch));
-	profile->carried = MAX(profile->carried, words);
-	for (unsigned int i = loop->blocks->len; i--;) {
-		LLVMValueRef user = LLVMGetLastInstruction(loop->blocks->pdata[i]);
+	for (unsigned int axis = 1; axis < 3; axis++) {
+		double cost;
 
-		for (; user; user = LLVMGetPreviousInstruction(user)) {
-			if (g_hash_table_remove(alive, user))
-				words -= words_of(profile, user);
-			if (LLVMIsAPHINode(user) && loop->blocks->pdata[i] == loop->header)
-				continue;
-			for (int op = 0; op < LLVMGetNumOperands(user); op++) {
-				LLVMValueRef value = LLVMGetOperand(user, op);
-
-				if (cfg_loop_defines(profile->cfg, loop, value) &&
-				    g_hash_table_add(alive, value))
-					words += words_of(profile, value);
-			}
-			profile->pressure = MAX(profile->pressure, words);
+		if (!(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) ||
+		    !LLVMGetFirstUse(LLVMGetParam(kernel->item, ITEM_X + axis)))
+			continue;
+		if (best == 0)
+			best = AXIS_ADVANTAGE *
+			       costs_estimate(kernel->item, native_lanes(isa)).vector;
+		exchange_ids(kernel->item, axis);
+		cost = costs_estimate(kernel->item, native_lanes(isa)).vector;
+		exchange_ids(kernel->item, axis);
+		if (cost < best) {
+			best = cost;
+			kernel->axis = axis;
 		}
 	}
-}
-
-static struct profile take_profile(const struct kernel *kernel, enum mica_isa isa)
-{
-	struct cfg *cfg = cfg_create(kernel->item);
-	struct shapes *shapes = shapes_analyse(cfg, ACROSS_LANES);
-	struct profile profile = { .cfg = cfg, .shapes = shapes, .native = native_lanes(isa) };
-
-	for (unsigned int i = 0; i < cfg->root->blocks->len; i++)
-		add_costs(&profile, cfg_node(cfg, cfg->root->blocks->pdata[i]));
-	for (unsigned int i = 0; i < cfg->loops->len; i++) {
-		const struct loop *loop = cfg->loops->pdata[i];
-
-		if (loop->depth == profile.depth)
-			measure_pressure(&profile, loop);
-	}
-	shapes_free(shapes);
-	cfg_free(cfg);
-	return profile;
+	if (!kernel->axis)
+		return;
+	exchange_ids(kernel->item, kernel->axis);
+	kernel->info.flags |=
+		kernel->axis == 1 ? MICA_KERNEL_ROWS_ALONG_Y : MICA_KERNEL_ROWS_ALONG_Z;
 }
 
 static bool has_rows(const struct kernel *kernel)
@@ -157,23 +84,28 @@ static unsigned int usual_row(const struct kernel *kernel)
 	return has_rows(kernel) ? row / 2 : row;
 }
 
-static unsigned int best_lanes(const struct kernel *kernel, const struct profile *profile,
-			       enum mica_isa isa)
+static bool spills(const struct costs *costs, unsigned int copies, unsigned int registers)
 {
-	unsigned int registers = isa >= MICA_ISA_AVX512 ? 32 : 16;
-	unsigned int largest = profile->depth ? LARGE_KERNEL_WITH_LOOPS : LARGE_KERNEL;
+	/* A carried value in memory holds up every trip, so it takes a lack of work to risk one. */
+	if (copies * costs->carried > registers - (copies >= 2 * costs->overlap ? 2 : 0))
+		return true;
+	/* Other spills cost less than waiting on one chain of instructions. */
+	return copies * costs->pressure > 2 * registers;
+}
+
+static unsigned int best_lanes(const struct costs *costs, enum mica_isa isa)
+{
+	unsigned int largest = costs->depth ? LARGE_KERNEL_WITH_LOOPS : LARGE_KERNEL;
 	/* Without loops, the CPU overlaps one chunk with the next by itself. */
-	unsigned int copies = profile->depth ? 8 : 2;
+	unsigned int copies = costs->depth ? 8 : 2;
 
 	/* A chunk runs as long as its slowest item, unless all are waiting for memory anyway. */
-	if (profile->has_divergent_loops)
-		copies = profile->reads_in_loops ? 4 : 2;
-	/* Some spills cost less than waiting on one chain of instructions. */
+	if (costs->has_divergent_loops)
+		copies = costs->reads_in_loops ? 4 : 2;
 	while (copies > 1 &&
-	       (copies * profile->carried > registers ||
-		copies * profile->pressure > 2 * registers || copies * profile->size > largest))
+	       (spills(costs, copies, plan_registers(isa)) || copies * costs->size > largest))
 		copies /= 2;
-	return MIN(copies * profile->native, usual_row(kernel));
+	return MIN(copies * native_lanes(isa), costs->walks ? MAX_WALKING_LANES : MICA_MAX_LANES);
 }
 
 static void add_variant(struct kernel *kernel, unsigned int lanes, bool partial, bool flat)
@@ -211,15 +143,31 @@ static void plan_fixed(struct kernel *kernel, unsigned int lanes, unsigned int n
 	}
 }
 
+static void plan_free(struct kernel *kernel, const struct costs *costs, unsigned int lanes,
+		      unsigned int native)
+{
+	unsigned int usual = MIN(lanes, usual_row(kernel));
+	/* An engine gives such a kernel one long row, whose end is not worth masked code. */
+	bool one_row = (kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) && !has_rows(kernel) &&
+		       !costs->depth;
+
+	/* A small loop that waits for its own results is worth a variant for rows longer than usual. */
+	if (lanes > usual && costs->overlap * native > usual && !kernel->has_barriers &&
+	    costs->size * lanes <= LARGE_KERNEL * native)
+		add_variant(kernel, lanes, false, false);
+	add_variant(kernel, usual, false, false);
+	add_variant(kernel, one_row ? 1 : MIN(native, 8), !one_row, false);
+}
+
 void plan_variants(struct kernel *kernel, enum mica_isa isa)
 {
-	struct profile profile = take_profile(kernel, isa);
-	unsigned int native = native_lanes(isa), lanes = best_lanes(kernel, &profile, isa);
+	unsigned int native = native_lanes(isa);
+	struct costs costs = costs_estimate(kernel->item, native);
+	unsigned int lanes = best_lanes(&costs, isa);
 
-	kernel->info.item_cost = profile.depth ? 0 : (uint32_t)profile.scalar_cost;
-	if (profile.has_divergent_loops && !profile.interleaves &&
-	    profile.scalar_cost < profile.vector_cost && !kernel->uses_sub_groups &&
-	    !kernel->has_barriers && !kernel->scalar_reason)
+	kernel->info.item_cost = costs.depth ? 0 : (uint32_t)costs.scalar;
+	if (costs.has_divergent_loops && !costs.interleaves && costs.scalar < costs.vector &&
+	    !kernel->uses_sub_groups && !kernel->has_barriers && !kernel->scalar_reason)
 		kernel->scalar_reason = "its divergent loops do little but scattered accesses";
 	if (kernel->uses_sub_groups) {
 		add_variant(kernel, kernel->info.sub_group_size, false, false);
@@ -227,13 +175,8 @@ void plan_variants(struct kernel *kernel, enum mica_isa isa)
 	} else if (kernel->scalar_reason) {
 		add_variant(kernel, 1, false, false);
 	} else if (kernel_has_fixed_groups(kernel)) {
-		plan_fixed(kernel, lanes, native);
+		plan_fixed(kernel, MIN(lanes, usual_row(kernel)), native);
 	} else {
-		/* An engine gives such a kernel one long row, whose end is not worth masked code. */
-		bool one_row = (kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) &&
-			       !has_rows(kernel) && !profile.depth;
-
-		add_variant(kernel, lanes, false, false);
-		add_variant(kernel, one_row ? 1 : MIN(native, 8), !one_row, false);
+		plan_free(kernel, &costs, lanes, native);
 	}
 }

@@ -8,4 +8,8 @@
 /* Fill in kernel->variants but for their functions, its cost, and any reason to keep it scalar. */
 void plan_variants(struct kernel *kernel, enum mica_isa isa);
 
+unsigned int plan_registers(enum mica_isa isa);
+/* If the kernel ignores its groups, lay its rows along the dimension in which it scatters least. */
+void plan_axis(struct kernel *kernel, enum mica_isa isa);
+
 #endif

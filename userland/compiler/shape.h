@@ -11,6 +11,8 @@
  * less than an int has, because LLVM masks the sign off an index that it knows to be positive.
  */
 #define SHAPE_TRUSTED 31
+/* Up to this many elements apart, whole vectors are loaded and the gaps thrown away. */
+#define SHAPE_SHORT_STRIDE 4
 
 /*
  * Unless it is @irregular, lane i holds lane 0's value plus i times @stride, modulo 2^@bits.
@@ -52,6 +54,13 @@ static inline bool shape_is_uniform(struct shape shape)
 static inline bool shape_is_trusted(struct shape shape)
 {
 	return !shape.irregular && shape.bits >= SHAPE_TRUSTED;
+}
+
+/* Whether accesses of @bytes at addresses of this shape are neither to one place nor to a run. */
+static inline bool shape_scatters(struct shape address, int64_t bytes)
+{
+	return address.irregular ||
+	       (address.stride && address.stride != bytes && address.stride != -bytes);
 }
 
 #endif

@@ -74,15 +74,20 @@ bool engine_launch_is_brief(const struct mica_kernel_info *info, const uint64_t 
 }
 
 /* Replace the enqueued groups with long rows, which fill every lane and stream through memory. */
-static void regroup(struct job *job, uint32_t lanes, unsigned int threads)
+static void regroup(struct job *job, const struct mica_kernel_info *info, unsigned int threads)
 {
+	int axis = info->flags & MICA_KERNEL_ROWS_ALONG_Z ?
+			   2 :
+			   !!(info->flags & MICA_KERNEL_ROWS_ALONG_Y);
 	struct mica_dispatch *dispatch = &job->walker.dispatch;
 	uint64_t groups = MIN(threads * GROUPS_PER_THREAD, job->cost_ns / SHORTEST_GROUP_NS + 1);
 	uint64_t room = MICA_MAX_GROUP_ITEMS;
 
 	if (groups > 1 && job->items / groups < room)
-		room = MIN(ROUND_UP(job->items / groups + 1, lanes), room);
-	for (int i = 0; i < 3; i++) {
+		room = MIN(ROUND_UP(job->items / groups + 1, info->lanes), room);
+	for (int turn = 0; turn < 3; turn++) {
+		int i = turn == axis ? 0 : turn ? turn : axis;
+
 		if (dispatch->global_size[i] <= room) {
 			dispatch->local_size[i] = dispatch->global_size[i];
 			dispatch->group_count[i] = 1;
@@ -137,7 +142,7 @@ void job_from_walker(struct job *job, const struct mica_walker *walker, unsigned
 	job->bytes = 0;
 	job->cost_ns = cost_of(kernel->info, job->items);
 	if (kernel->info->flags & MICA_KERNEL_IGNORES_GROUPS && job->items && !job->cooperative)
-		regroup(job, kernel->info->lanes, threads);
+		regroup(job, kernel->info, threads);
 	job->units = volume(dispatch->group_count);
 
 	dispatch->local_bytes = walker->local_bytes;

@@ -13,9 +13,7 @@
 #include "abi/binary.h"
 #include "abi/dispatch.h"
 #include "compiler/shape.h"
-
-/* The most elements that a vector of OpenCL C has. */
-#define MAX_ELEMENTS 16
+#include "compiler/vectoriser/transpose.h"
 
 struct vectoriser {
 	LLVMBuilderRef b;
@@ -110,18 +108,7 @@ LLVMValueRef agreement_test(struct vectoriser *v, LLVMValueRef condition, bool o
 /* Whether the test needs no vectors. The lanes then disagree in few chunks. */
 bool agreement_is_scalar(const struct vectoriser *v, LLVMValueRef condition);
 
-/* transpose.c: between a vector's wide form and its layout in memory. */
-LLVMValueRef shuffle(const struct vectoriser *v, LLVMValueRef a, LLVMValueRef b, const int *indices,
-		     unsigned int count);
-LLVMValueRef slice(const struct vectoriser *v, LLVMValueRef vector, unsigned int start,
-		   unsigned int count);
-/* @count is a power of two. @parts is overwritten. */
-LLVMValueRef concatenate(const struct vectoriser *v, LLVMValueRef *parts, unsigned int count);
-/* @pieces are @count vectors of v->lanes elements, in memory order. @count is a power of two. */
-void to_pieces(const struct vectoriser *v, LLVMValueRef wide, LLVMValueRef *pieces,
-	       unsigned int count);
-LLVMValueRef from_pieces(const struct vectoriser *v, LLVMValueRef *pieces, unsigned int count);
-/* The wide form of a bitcast to @to, or NULL if it has to be done lane by lane. */
+/* bitcast.c: the wide form of a bitcast to @to, or NULL if it has to be done lane by lane. */
 LLVMValueRef wide_bitcast(const struct vectoriser *v, LLVMValueRef wide, LLVMTypeRef from,
 			  LLVMTypeRef to);
 

@@ -51,10 +51,10 @@ static LLVMValueRef permute_words(const struct vectoriser *v, LLVMValueRef words
 	unsigned int count = v->lanes / REGISTER_WORDS;
 
 	for (unsigned int i = 0; i < count; i++) {
-		LLVMValueRef wanted = slice(v, sources, i * REGISTER_WORDS, REGISTER_WORDS);
+		LLVMValueRef wanted = slice(v->b, sources, i * REGISTER_WORDS, REGISTER_WORDS);
 
 		for (unsigned int first = 0; first < v->lanes; first += REGISTER_WORDS) {
-			LLVMValueRef operands[] = { slice(v, words, first, REGISTER_WORDS),
+			LLVMValueRef operands[] = { slice(v->b, words, first, REGISTER_WORDS),
 						    wanted };
 			LLVMValueRef taken = ir_call(v->b, permute, operands, 2);
 			LLVMValueRef is_earlier =
@@ -65,7 +65,7 @@ static LLVMValueRef permute_words(const struct vectoriser *v, LLVMValueRef words
 					   taken;
 		}
 	}
-	return concatenate(v, parts, count);
+	return concatenate(v->b, parts, count);
 }
 
 LLVMValueRef permute_lanes(const struct vectoriser *v, LLVMValueRef values, LLVMValueRef sources)

@@ -1,157 +1,248 @@
 // SPDX-License-Identifier: MIT
 /*
- * Memory holds the elements of one item's vector together; a wide form holds the lanes of one
- * element together. Each step between them shuffles two vectors of one chunk's width, because LLVM
- * takes anything larger apart element by element.
+ * x86 shuffles cheaply within a *slot* of 16 bytes, and moves whole slots cheaply. So one step gives
+ * each slot of the vectors the data of as many items as a slot has elements, and another transposes
+ * all slots alike. No shuffle takes more than two vectors of one chunk's width, because LLVM takes
+ * anything larger apart element by element.
  */
+#include "compiler/vectoriser/transpose.h"
+
 #include <string.h>
 
-#include "compiler/vectoriser/internal.h"
+#include "abi/dispatch.h"
 
-LLVMValueRef shuffle(const struct vectoriser *v, LLVMValueRef a, LLVMValueRef b, const int *indices,
+#define SLOT_BYTES 16
+
+static const char *const prefixes[] = {
+	[TO_MEMBERS] = "mica.to_members.",
+	[TO_PIECES] = "mica.to_pieces.",
+};
+
+struct matrix {
+	LLVMBuilderRef b;
+	LLVMValueRef vectors[MAX_ELEMENTS];
+	unsigned int count;
+	unsigned int lanes;
+	/* Elements in a slot. */
+	unsigned int slot;
+};
+
+LLVMValueRef shuffle(LLVMBuilderRef builder, LLVMValueRef a, LLVMValueRef b, const int *indices,
 		     unsigned int count)
 {
 	LLVMValueRef selector[MICA_MAX_LANES];
 
 	for (unsigned int i = 0; i < count; i++)
 		selector[i] = indices[i] < 0 ? LLVMGetPoison(ir_int(32)) : ir_i32(indices[i]);
-	return LLVMBuildShuffleVector(v->b, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)),
+	return LLVMBuildShuffleVector(builder, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)),
 				      LLVMConstVector(selector, count), "");
 }
 
-LLVMValueRef slice(const struct vectoriser *v, LLVMValueRef vector, unsigned int start,
-		   unsigned int count)
+static unsigned int length_of(LLVMValueRef vector)
 {
-	unsigned int size = LLVMGetVectorSize(LLVMTypeOf(vector));
+	return LLVMGetVectorSize(LLVMTypeOf(vector));
+}
+
+/* Whether the shuffle @vector takes @count elements from @start on in a row from one operand. */
+static bool copies_a_run(LLVMValueRef vector, unsigned int start, unsigned int count)
+{
+	int first, size;
+
+	if (!LLVMIsAShuffleVectorInst(vector) || start + count > length_of(vector))
+		return false;
+	first = LLVMGetMaskValue(vector, start);
+	size = (int)length_of(LLVMGetOperand(vector, 0));
+	for (unsigned int i = 1; i < count; i++)
+		if (LLVMGetMaskValue(vector, start + i) != first + (int)i)
+			return false;
+	return first >= 0 && first % size + (int)count <= size;
+}
+
+LLVMValueRef slice(LLVMBuilderRef b, LLVMValueRef vector, unsigned int start, unsigned int count)
+{
 	int indices[MICA_MAX_LANES];
 
-	if (!start && count == size)
+	while (count < length_of(vector) && copies_a_run(vector, start, count)) {
+		unsigned int size = length_of(LLVMGetOperand(vector, 0));
+
+		start = LLVMGetMaskValue(vector, start);
+		vector = LLVMGetOperand(vector, start / size);
+		start %= size;
+	}
+	if (!start && count == length_of(vector))
 		return vector;
 	/* Past the end it repeats, so that no element is undefined. */
 	for (unsigned int i = 0; i < count; i++)
-		indices[i] = (int)((start + i) % size);
-	return shuffle(v, vector, NULL, indices, count);
+		indices[i] = (int)((start + i) % length_of(vector));
+	return shuffle(b, vector, NULL, indices, count);
 }
 
-LLVMValueRef concatenate(const struct vectoriser *v, LLVMValueRef *parts, unsigned int count)
+LLVMValueRef concatenate(LLVMBuilderRef b, LLVMValueRef *parts, unsigned int count)
 {
 	int indices[MICA_MAX_LANES];
 
 	for (int i = 0; i < MICA_MAX_LANES; i++)
 		indices[i] = i;
 	for (; count > 1; count /= 2) {
-		unsigned int size = 2 * LLVMGetVectorSize(LLVMTypeOf(parts[0]));
+		unsigned int size = 2 * length_of(parts[0]);
 
 		for (size_t i = 0; i < count / 2; i++)
-			parts[i] = shuffle(v, parts[2 * i], parts[2 * i + 1], indices, size);
+			parts[i] = shuffle(b, parts[2 * i], parts[2 * i + 1], indices, size);
 	}
 	return parts[0];
 }
 
-/* One perfect shuffle of the sequence that @pieces make up, or its inverse. */
-static void riffle(const struct vectoriser *v, LLVMValueRef *pieces, unsigned int count, bool undo)
+void transpose(LLVMBuilderRef b, enum transposition way, LLVMValueRef *vectors, unsigned int count)
 {
-	LLVMValueRef before[MAX_ELEMENTS];
-	int indices[MICA_MAX_LANES];
-	unsigned int half = count / 2;
+	LLVMModuleRef module = LLVMGetGlobalParent(ir_function(b));
+	LLVMTypeRef types[MAX_ELEMENTS], result = LLVMArrayType2(LLVMTypeOf(vectors[0]), count);
+	char *spelling = LLVMPrintTypeToString(result);
+	g_autofree char *name = g_strconcat(prefixes[way], spelling, NULL);
+	LLVMValueRef function = LLVMGetNamedFunction(module, name), call;
 
-	memcpy(before, pieces, count * sizeof(LLVMValueRef));
-	for (unsigned int side = 0; side < 2; side++) {
-		for (unsigned int i = 0; i < v->lanes; i++)
-			indices[i] = (int)(undo ? 2 * i + side :
-						  (side * v->lanes + i) / 2 + i % 2 * v->lanes);
-		for (size_t p = 0; p < half; p++) {
-			if (undo)
-				pieces[(size_t)side * half + p] = shuffle(
-					v, before[2 * p], before[2 * p + 1], indices, v->lanes);
-			else
-				pieces[2 * p + side] =
-					shuffle(v, before[p], before[half + p], indices, v->lanes);
+	LLVMDisposeMessage(spelling);
+	if (!function) {
+		for (unsigned int i = 0; i < count; i++)
+			types[i] = LLVMTypeOf(vectors[0]);
+		function = LLVMAddFunction(module, name,
+					   LLVMFunctionType(result, types, count, false));
+		ir_add_attribute(function, LLVMAttributeFunctionIndex, "memory", 0);
+		ir_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+		ir_add_attribute(function, LLVMAttributeFunctionIndex, "willreturn", 0);
+	}
+	call = ir_call(b, function, vectors, count);
+	for (unsigned int i = 0; i < count; i++)
+		vectors[i] = LLVMBuildExtractValue(b, call, i, "");
+}
+
+enum transposition transposition_of(LLVMValueRef value)
+{
+	for (enum transposition way = TO_MEMBERS; way <= TO_PIECES; way++)
+		if (g_str_has_prefix(ir_callee(value), prefixes[way]))
+			return way;
+	return NO_TRANSPOSITION;
+}
+
+/* Where the element at @place of a matrix with @rows rows of @columns was before its transposition. */
+static unsigned int origin(unsigned int place, unsigned int rows, unsigned int columns)
+{
+	return place % columns * rows + place / columns;
+}
+
+static void move_slots(struct matrix *m, enum transposition way)
+{
+	unsigned int slots = m->lanes / m->slot;
+	LLVMValueRef before[MAX_ELEMENTS], parts[MICA_MAX_LANES];
+
+	memcpy(before, m->vectors, sizeof(before));
+	for (unsigned int i = 0; i < m->count; i++) {
+		for (unsigned int s = 0; s < slots; s++) {
+			unsigned int from = way == TO_MEMBERS ?
+						    origin(i * slots + s, m->count, slots) :
+						    origin(i * slots + s, slots, m->count);
+
+			parts[s] =
+				slice(m->b, before[from / slots], from % slots * m->slot, m->slot);
 		}
+		m->vectors[i] = concatenate(m->b, parts, slots);
 	}
 }
 
-void to_pieces(const struct vectoriser *v, LLVMValueRef wide, LLVMValueRef *pieces,
-	       unsigned int count)
+/* In each slot, take what @picks say: from @a below m->slot, and from @b above. */
+static LLVMValueRef shuffle_slots(const struct matrix *m, LLVMValueRef a, LLVMValueRef b,
+				  const unsigned int *picks)
 {
-	if (ir_is(LLVMTypeOf(wide), LLVMVectorTypeKind)) {
-		pieces[0] = wide;
-		return;
+	int indices[MICA_MAX_LANES];
+
+	for (unsigned int i = 0; i < m->lanes; i++) {
+		unsigned int pick = picks[i % m->slot];
+
+		indices[i] = (int)(pick / m->slot * m->lanes + i - i % m->slot + pick % m->slot);
 	}
-	for (unsigned int i = 0; i < count; i++)
-		pieces[i] = LLVMBuildExtractValue(v->b, wide, i, "");
-	for (unsigned int round = 1; round < count; round *= 2)
-		riffle(v, pieces, count, false);
+	return shuffle(m->b, a, b, indices, m->lanes);
 }
 
-LLVMValueRef from_pieces(const struct vectoriser *v, LLVMValueRef *pieces, unsigned int count)
+/* Whole pairs move first, as two results mostly share them. */
+static LLVMValueRef collect_four(const struct matrix *m, const unsigned int *from)
 {
-	LLVMValueRef wide = LLVMGetPoison(LLVMArrayType2(LLVMTypeOf(pieces[0]), count));
+	unsigned int last[] = { from[0] % 2, 2 + from[1] % 2, 4 + from[2] % 2, 6 + from[3] % 2 };
+	LLVMValueRef halves[2];
 
-	if (count == 1)
-		return pieces[0];
-	for (unsigned int round = 1; round < count; round *= 2)
-		riffle(v, pieces, count, true);
-	for (unsigned int i = 0; i < count; i++)
-		wide = LLVMBuildInsertValue(v->b, wide, pieces[i], i, "");
-	return wide;
-}
+	for (int i = 0; i < 2; i++, from += 2) {
+		unsigned int a = from[0] & 2, b = 4 + (from[1] & 2);
 
-static unsigned int element_bits(const struct vectoriser *v, LLVMTypeRef type)
-{
-	return LLVMSizeOfTypeInBits(v->layout, ir_element_type(type));
-}
-
-static LLVMValueRef element_as_integer(const struct vectoriser *v, LLVMValueRef wide,
-				       LLVMTypeRef type, unsigned int index)
-{
-	if (is_aggregate(type))
-		wide = LLVMBuildExtractValue(v->b, wide, index, "");
-	return LLVMBuildBitCast(v->b, wide, wide_type(v, ir_int(element_bits(v, type))), "");
-}
-
-/* Bits from @start on of a value of type @from, as an integer of @size bits in each lane. */
-static LLVMValueRef bit_field(const struct vectoriser *v, LLVMValueRef wide, LLVMTypeRef from,
-			      unsigned int start, unsigned int size)
-{
-	LLVMTypeRef type = wide_type(v, ir_int(size));
-	unsigned int step = element_bits(v, from);
-	LLVMValueRef field = element_as_integer(v, wide, from, start / step);
-
-	if (step >= size) {
-		field = LLVMBuildLShr(v->b, field, ir_constant(LLVMTypeOf(field), start % step),
-				      "");
-		return LLVMBuildTruncOrBitCast(v->b, field, type, "");
+		halves[i] = shuffle_slots(m, m->vectors[from[0] / 4], m->vectors[from[1] / 4],
+					  (unsigned int[]){ a, a + 1, b, b + 1 });
 	}
-	field = LLVMConstNull(type);
-	for (unsigned int done = 0; done < size; done += step) {
-		LLVMValueRef part = element_as_integer(v, wide, from, (start + done) / step);
-
-		/* The spare element of a 3-vector must not spoil its neighbours. */
-		part = LLVMBuildZExt(v->b, LLVMBuildFreeze(v->b, part, ""), type, "");
-		field = LLVMBuildOr(v->b, field,
-				    LLVMBuildShl(v->b, part, ir_constant(type, done), ""), "");
-	}
-	return field;
+	return shuffle_slots(m, halves[0], halves[1], last);
 }
 
-LLVMValueRef wide_bitcast(const struct vectoriser *v, LLVMValueRef wide, LLVMTypeRef from,
-			  LLVMTypeRef to)
+/* @from numbers the elements of one slot of all the vectors. */
+static LLVMValueRef collect(const struct matrix *m, const unsigned int *from)
 {
-	unsigned int size = element_bits(v, to), step = element_bits(v, from);
-	LLVMValueRef result = LLVMGetPoison(wide_type(v, to));
+	LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(m->vectors[0]));
+	unsigned int picks[SLOT_BYTES];
 
-	if (from == to)
-		return wide;
-	if (MAX(size, step) % MIN(size, step))
-		return NULL;
-	for (unsigned int i = 0; i < ir_element_count(to); i++) {
-		LLVMValueRef element =
-			LLVMBuildBitCast(v->b, bit_field(v, wide, from, i * size, size),
-					 wide_type(v, ir_element_type(to)), "");
+	if (m->slot == 4)
+		return collect_four(m, from);
+	for (unsigned int source = 0; source < m->count; source++) {
+		bool used = false;
 
-		result = is_aggregate(to) ? LLVMBuildInsertValue(v->b, result, element, i, "") :
-					    element;
+		for (unsigned int i = 0; i < m->slot; i++) {
+			used |= from[i] / m->slot == source;
+			picks[i] = from[i] / m->slot == source ? m->slot + from[i] % m->slot : i;
+		}
+		if (used)
+			result = shuffle_slots(m, result, m->vectors[source], picks);
 	}
 	return result;
+}
+
+static void transpose_slots(struct matrix *m, enum transposition way)
+{
+	LLVMValueRef after[MAX_ELEMENTS] = { 0 };
+	unsigned int from[SLOT_BYTES] = { 0 };
+
+	for (unsigned int i = 0; i < m->count; i++) {
+		for (unsigned int e = 0; e < m->slot; e++)
+			from[e] = way == TO_MEMBERS ? origin(i * m->slot + e, m->count, m->slot) :
+						      origin(i * m->slot + e, m->slot, m->count);
+		after[i] = collect(m, from);
+	}
+	memcpy(m->vectors, after, sizeof(after));
+}
+
+void transposition_replace(LLVMValueRef call, const LLVMValueRef *results)
+{
+	LLVMValueRef whole = LLVMGetPoison(LLVMTypeOf(call));
+	SCOPED_BUILDER(b);
+
+	for_each_use(use, call)
+		if (LLVMIsAExtractValueInst(LLVMGetUser(use)))
+			ir_replace(LLVMGetUser(use), results[LLVMGetIndices(LLVMGetUser(use))[0]]);
+	LLVMPositionBuilderBefore(b, call);
+	for (unsigned int i = 0; LLVMGetFirstUse(call) && i < LLVMGetNumArgOperands(call); i++)
+		whole = LLVMBuildInsertValue(b, whole, results[i], i, "");
+	ir_replace(call, whole);
+}
+
+void transposition_expand(LLVMValueRef call)
+{
+	enum transposition way = transposition_of(call);
+	LLVMTypeRef element = LLVMGetElementType(LLVMTypeOf(LLVMGetOperand(call, 0)));
+	SCOPED_BUILDER(b);
+	struct matrix m = { .b = b,
+			    .count = LLVMGetNumArgOperands(call),
+			    .lanes = length_of(LLVMGetOperand(call, 0)) };
+
+	LLVMPositionBuilderBefore(b, call);
+	m.slot = MIN(SLOT_BYTES / LLVMStoreSizeOfType(ir_layout(ir_function(b)), element), m.lanes);
+	for (unsigned int i = 0; i < m.count; i++)
+		m.vectors[i] = LLVMGetOperand(call, i);
+	if (way == TO_MEMBERS)
+		move_slots(&m, way);
+	transpose_slots(&m, way);
+	if (way == TO_PIECES)
+		move_slots(&m, way);
+	transposition_replace(call, m.vectors);
 }

@@ -7,9 +7,12 @@
 
 /*
  * Replace variant->function, an item function in canonical form and without allocas, by one that
- * runs variant->lanes items. The result keeps its values in variables: run mem2reg next.
+ * runs variant->lanes items. The result keeps its values in variables: run sroa next.
  */
 void vectorise(struct variant *variant, enum mica_isa isa);
+
+/* After sroa: drop the transpositions of items' vectors that cancel, and expand the rest. */
+void vectorise_lower_transpositions(LLVMValueRef function);
 
 /* After optimising: keep masks in full-width lanes between blocks, where @isa has no mask registers. */
 void vectorise_widen_masks(LLVMValueRef function, enum mica_isa isa);

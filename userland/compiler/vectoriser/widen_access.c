@@ -8,9 +8,6 @@
 #include "compiler/private.h"
 #include "compiler/vectoriser/internal.h"
 
-/* Up to this many elements apart, whole vectors are loaded and the gaps thrown away. */
-#define MAX_LOADED_STRIDE 4
-
 struct access {
 	LLVMValueRef instruction;
 	LLVMValueRef address;
@@ -74,6 +71,28 @@ static bool has_masked_moves(const struct vectoriser *v, const struct access *ac
 	return v->isa >= MICA_ISA_AVX512 || (v->isa == MICA_ISA_AVX2 && access->element_bytes >= 4);
 }
 
+static void to_pieces(const struct vectoriser *v, LLVMValueRef wide, LLVMValueRef *pieces,
+		      unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		pieces[i] = count > 1 ? LLVMBuildExtractValue(v->b, wide, i, "") : wide;
+	if (count > 1)
+		transpose(v->b, TO_PIECES, pieces, count);
+}
+
+static LLVMValueRef from_pieces(const struct vectoriser *v, LLVMValueRef *pieces,
+				unsigned int count)
+{
+	LLVMValueRef wide = LLVMGetPoison(LLVMArrayType2(LLVMTypeOf(pieces[0]), count));
+
+	if (count == 1)
+		return pieces[0];
+	transpose(v->b, TO_MEMBERS, pieces, count);
+	for (unsigned int i = 0; i < count; i++)
+		wide = LLVMBuildInsertValue(v->b, wide, pieces[i], i, "");
+	return wide;
+}
+
 /* The mask for the elements of one piece of memory. */
 static LLVMValueRef piece_mask(const struct vectoriser *v, const struct access *access,
 			       LLVMValueRef mask, unsigned int piece)
@@ -82,7 +101,7 @@ static LLVMValueRef piece_mask(const struct vectoriser *v, const struct access *
 
 	for (unsigned int i = 0; i < v->lanes; i++)
 		indices[i] = (int)((piece * v->lanes + i) / access->count);
-	return shuffle(v, mask, NULL, indices, v->lanes);
+	return shuffle(v->b, mask, NULL, indices, v->lanes);
 }
 
 /* Each lane's elements follow those of the lane before, from @start. */
@@ -114,7 +133,7 @@ static LLVMValueRef reverse(const struct vectoriser *v, LLVMValueRef wide)
 
 	for (unsigned int i = 0; i < v->lanes; i++)
 		indices[i] = (int)(v->lanes - 1 - i);
-	return wide ? shuffle(v, wide, NULL, indices, v->lanes) : NULL;
+	return wide ? shuffle(v->b, wide, NULL, indices, v->lanes) : NULL;
 }
 
 static LLVMValueRef move_run(const struct vectoriser *v, const struct access *access,
@@ -196,7 +215,7 @@ static LLVMValueRef load_strided(const struct vectoriser *v, const struct access
 
 			indices[i] = (int)(here ? v->lanes + i * step - start : i);
 		}
-		result = shuffle(v, result, load(v, access, type, address), indices, v->lanes);
+		result = shuffle(v->b, result, load(v, access, type, address), indices, v->lanes);
 	}
 	return result;
 }
@@ -221,8 +240,8 @@ static void lane_addresses(struct vectoriser *v, const struct access *access,
 
 static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *access)
 {
-	/* A run is what one instruction moves: a lane's vector, or as much as a piece holds. */
-	unsigned int run = MIN(access->count, v->lanes), runs = v->lanes / run;
+	/* A run is what one instruction moves: as much of a lane's vector as never spans two pieces. */
+	unsigned int run = MIN(access->count & -access->count, v->lanes), runs = v->lanes / run;
 	LLVMValueRef addresses[MICA_MAX_LANES] = { 0 }, parts[MICA_MAX_LANES], pieces[MAX_ELEMENTS];
 
 	lane_addresses(v, access, addresses);
@@ -242,7 +261,7 @@ static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *ac
 				      LLVMBuildExtractElement(v->b, pieces[p], ir_i32(r), ""),
 				      address);
 			else if (access->stored)
-				store(v, access, slice(v, pieces[p], r * run, run), address);
+				store(v, access, slice(v->b, pieces[p], r * run, run), address);
 			else if (run == 1)
 				scalars = insert_lane(v, scalars,
 						      load(v, access, access->element, address),
@@ -252,7 +271,7 @@ static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *ac
 						address);
 		}
 		if (!access->stored)
-			pieces[p] = run == 1 ? scalars : concatenate(v, parts, runs);
+			pieces[p] = run == 1 ? scalars : concatenate(v->b, parts, runs);
 	}
 	return access->stored ? NULL : from_pieces(v, pieces, access->count);
 }
@@ -356,7 +375,7 @@ static LLVMValueRef move(struct vectoriser *v, const struct access *access)
 			   (shape.stride == -access->bytes && access->count == 1);
 	bool strided = !access->stored && !v->mask && access->count == 1 && shape.stride > 0 &&
 		       shape.stride % access->bytes == 0 &&
-		       shape.stride / access->bytes <= MAX_LOADED_STRIDE;
+		       shape.stride / access->bytes <= SHAPE_SHORT_STRIDE;
 	LLVMValueRef first;
 
 	if (shape.irregular || (v->terse && v->mask && !shape_is_trusted(shape)))
@@ -388,13 +407,13 @@ static bool describe(const struct vectoriser *v, LLVMValueRef instruction, struc
 	uint64_t element_bits = LLVMSizeOfTypeInBits(v->layout, ir_element_type(type));
 	uint64_t bits = element_bits * ir_element_count(type);
 
-	if (is_aggregate(ir_element_type(type)) || !is_power_of_two(bits) || element_bits < 8 ||
-	    element_bits > 64 || ir_element_count(type) > MAX_ELEMENTS ||
+	if (is_aggregate(ir_element_type(type)) || !is_power_of_two(element_bits) ||
+	    element_bits < 8 || element_bits > 64 || ir_element_count(type) > MAX_ELEMENTS ||
 	    (is_aggregate(type) && ir_element_count(type) == 1) ||
 	    LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic)
 		return false;
 	/* Shifts take narrow elements apart more cheaply than shuffles. */
-	if (element_bits < 32 && is_aggregate(type))
+	if (element_bits < 32 && is_aggregate(type) && (bits == 16 || bits % 32 == 0))
 		type = bits <= 32 ? ir_int(bits) : LLVMVectorType(ir_int(32), bits / 32);
 	access->instruction = instruction;
 	access->address = ir_address(instruction);

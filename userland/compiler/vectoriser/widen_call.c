@@ -64,7 +64,7 @@ static const struct lane_wise *find_lane_wise(LLVMValueRef call)
 	const char *name;
 	size_t length;
 
-	if (!id || is_aggregate(LLVMTypeOf(LLVMGetOperand(call, 0))))
+	if (!id)
 		return NULL;
 	name = LLVMIntrinsicGetName(id, &length);
 	for (size_t i = 0; i < G_N_ELEMENTS(lane_wise); i++)
@@ -133,10 +133,10 @@ static LLVMValueRef widen_library_call(struct vectoriser *v, LLVMValueRef call, 
 	}
 	for (unsigned int part = 0; part < calls; part++) {
 		for (unsigned int i = 0; i < count; i++)
-			args[i] = slice(v, wide[i], part * width, width);
+			args[i] = slice(v->b, wide[i], part * width, width);
 		results[part] = ir_call(v->b, function, args, count);
 	}
-	return slice(v, concatenate(v, results, calls), 0, v->lanes);
+	return slice(v->b, concatenate(v->b, results, calls), 0, v->lanes);
 }
 
 LLVMValueRef widen_call(struct vectoriser *v, LLVMValueRef call)
@@ -145,7 +145,7 @@ LLVMValueRef widen_call(struct vectoriser *v, LLVMValueRef call)
 	const char *symbol;
 	unsigned int width;
 
-	if (intrinsic)
+	if (intrinsic && !is_aggregate(LLVMTypeOf(LLVMGetOperand(call, 0))))
 		return widen_intrinsic(v, call, intrinsic);
 	if (routine_item(call))
 		return widen_routine_call(v, call, routine_item(call));
@@ -208,7 +208,7 @@ static LLVMValueRef sum_before(const struct vectoriser *v, LLVMValueRef values)
 	for (unsigned int distance = 1; distance < v->lanes; distance *= 2) {
 		for (unsigned int i = 0; i < v->lanes; i++)
 			indices[i] = (int)(i < distance ? v->lanes : i - distance);
-		sums = LLVMBuildAdd(v->b, sums, shuffle(v, sums, zero, indices, v->lanes), "");
+		sums = LLVMBuildAdd(v->b, sums, shuffle(v->b, sums, zero, indices, v->lanes), "");
 	}
 	return LLVMBuildSub(v->b, sums, values, "");
 }

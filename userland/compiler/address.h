@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* An address as a sum: a base, multiples of values, and a constant. */
+#ifndef MICA_COMPILER_ADDRESS_H
+#define MICA_COMPILER_ADDRESS_H
+
+#include "compiler/ir.h"
+
+#define MAX_TERMS 8
+
+struct term {
+	LLVMValueRef value;
+	/* How it becomes 64 bits wide. */
+	bool is_signed;
+	int64_t scale;
+};
+
+struct address {
+	LLVMValueRef base;
+	struct term terms[MAX_TERMS];
+	unsigned int term_count;
+	int64_t offset;
+};
+
+/* With too many terms, @pointer becomes the base. */
+struct address address_parse(LLVMValueRef pointer);
+/* Whether the two differ in their offsets alone. */
+bool address_shares_terms(const struct address *a, const struct address *b);
+/* The term's value, as an i64. */
+LLVMValueRef address_build_term(LLVMBuilderRef b, const struct term *term);
+
+#endif

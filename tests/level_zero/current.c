@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The calls after API 1.4, which only a current loader has. */
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include "level_zero/current_abi.h"
 #include "tests/api/harness/level_zero.h"
@@ -36,7 +37,7 @@ static void init_drivers_finds_a_gpu_and_no_npu(void **state)
 	assert_ze(CALL(zeInitDrivers, &count, &driver, &types));
 	assert_ptr_equal(driver, ze.driver);
 	assert_ze(zeDriverGetApiVersion(driver, &version));
-	assert_int_equal(version, ZE_MAKE_VERSION(1, 14));
+	assert_int_equal(version, ZE_MAKE_VERSION(1, 17));
 	types.value = CURRENT_DRIVER_TYPE_NPU;
 	count = 0;
 	assert_ze(CALL(zeInitDrivers, &count, NULL, &types));
@@ -117,8 +118,7 @@ static void launch_with_arguments_is_done_when_the_list_is(void **state)
 
 static void launch_parameters_can_ask_for_cooperation(void **state)
 {
-	struct current_cooperative_launch together = { CURRENT_STYPE_COOPERATIVE_LAUNCH, NULL,
-						       true };
+	struct current_flag together = { CURRENT_STYPE_COOPERATIVE_LAUNCH, NULL, true };
 	uint32_t *arrived = shared_memory(sizeof(*arrived)), most;
 	ze_kernel_handle_t kernel = make_kernel("meet");
 
@@ -136,7 +136,10 @@ static void assert_counts(ze_event_handle_t event)
 	ze_command_list_handle_t producer = in_order_list(), consumer = in_order_list();
 	ze_event_handle_t gate = make_event();
 	char *cell = shared_memory(1), seen[4] = "";
+	uint32_t flags;
 
+	assert_ze(CALL(zeEventGetCounterBasedFlags, event, &flags));
+	assert_int_equal(flags, CURRENT_COUNTER_BASED_IMMEDIATE);
 	assert_ze(zeEventQueryStatus(event));
 	for (int round = 0; round < 3; round++) {
 		assert_ze(zeCommandListAppendMemoryFill(producer, cell, &"abc"[round], 1, 1, event,
@@ -227,14 +230,133 @@ static void synchronized_timestamps_are_on_the_hosts_clock(void **state)
 static void atomic_access_attribute_reads_back(void **state)
 {
 	const uint32_t system_atomics = 1 << 6;
-	void *address = shared_memory(8);
+	void *addresses[] = { shared_memory(8), &(uint64_t){ 0 } };
 	uint32_t attribute;
 
-	assert_ze(CALL(zeMemSetAtomicAccessAttributeExp, ze.context, ze.device, address, 8,
-		       system_atomics));
-	assert_ze(CALL(zeMemGetAtomicAccessAttributeExp, ze.context, ze.device, address, 8,
-		       &attribute));
-	assert_int_equal(attribute, system_atomics);
+	for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+		for (uint32_t wanted = 1; wanted <= system_atomics; wanted <<= 2) {
+			assert_ze(CALL(zeMemSetAtomicAccessAttributeExp, ze.context, ze.device,
+				       addresses[i], 8, wanted));
+			assert_ze(CALL(zeMemGetAtomicAccessAttributeExp, ze.context, ze.device,
+				       addresses[i], 8, &attribute));
+			assert_int_equal(attribute, wanted);
+		}
+	}
+}
+
+static void lists_and_queues_tell_their_descriptors(void **state)
+{
+	ze_command_queue_desc_t desc = { ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+					 .flags = CURRENT_QUEUE_FLAG_IN_ORDER,
+					 .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
+					 .priority = ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW };
+	ze_command_list_desc_t list_desc = { ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
+					     .flags = CURRENT_LIST_FLAG_IN_ORDER };
+	ze_command_queue_desc_t told[2] = { 0 };
+	ze_command_queue_handle_t queue;
+	ze_command_list_handle_t list;
+	uint32_t flags;
+
+	assert_ze(zeCommandQueueCreate(ze.context, ze.device, &desc, &queue));
+	assert_ze(CALL(zeCommandQueueGetFlags, destroy_later(queue, zeCommandQueueDestroy),
+		       &told[0].flags));
+	assert_ze(CALL(zeCommandQueueGetMode, queue, &told[0].mode));
+	assert_ze(CALL(zeCommandQueueGetPriority, queue, &told[0].priority));
+	assert_ze(zeCommandListCreateImmediate(ze.context, ze.device, &desc, &list));
+	assert_ze(CALL(zeCommandListImmediateGetFlags, destroy_later(list, zeCommandListDestroy),
+		       &told[1].flags));
+	assert_ze(CALL(zeCommandListImmediateGetMode, list, &told[1].mode));
+	assert_ze(CALL(zeCommandListImmediateGetPriority, list, &told[1].priority));
+	for (int i = 0; i < 2; i++)
+		assert_true(told[i].flags == desc.flags && told[i].mode == desc.mode &&
+			    told[i].priority == desc.priority);
+	assert_ze(zeCommandListCreate(ze.context, ze.device, &list_desc, &list));
+	assert_ze(CALL(zeCommandListGetFlags, destroy_later(list, zeCommandListDestroy), &flags));
+	assert_int_equal(flags, list_desc.flags);
+	assert_ze_error(CALL(zeCommandListImmediateGetFlags, list, &flags), INVALID_ARGUMENT);
+}
+
+static void device_tells_its_vectors_formats_and_free_memory(void **state)
+{
+	struct current_usable_memory usable = { CURRENT_STYPE_USABLE_MEMORY };
+	ze_device_properties_t properties = { ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, &usable };
+	ze_device_memory_properties_t memory = { ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES };
+	struct current_vector_widths widths = { CURRENT_STYPE_VECTOR_WIDTHS };
+	struct current_flag supported = { CURRENT_STYPE_IMAGE_FORMAT_SUPPORT };
+	ze_image_properties_t image = { ZE_STRUCTURE_TYPE_IMAGE_PROPERTIES, &supported };
+	ze_image_desc_t desc = { ZE_STRUCTURE_TYPE_IMAGE_DESC, .width = 1 };
+	const int float_type = 4;
+	uint32_t count = 1;
+
+	assert_ze(zeDeviceGetProperties(ze.device, &properties));
+	assert_ze(zeDeviceGetMemoryProperties(ze.device, &count, &memory));
+	assert_in_range(usable.currUsableMemSize, 1, memory.totalSize);
+	assert_ze(CALL(zeDeviceGetVectorWidthPropertiesExt, ze.device, &count, &widths));
+	assert_int_equal(widths.native[float_type], properties.physicalEUSimdWidth);
+	assert_ze(zeImageGetProperties(ze.device, &desc, &image));
+	assert_true(supported.value);
+	desc.format.layout = ZE_IMAGE_FORMAT_LAYOUT_NV12;
+	assert_ze(zeImageGetProperties(ze.device, &desc, &image));
+	assert_false(supported.value);
+}
+
+static void increment(void *cell)
+{
+	++*(char *)cell;
+}
+
+static void host_function_runs_between_its_neighbours(void **state)
+{
+	for (uint32_t group = COMPUTE_GROUP; group <= COPY_GROUP; group++) {
+		ze_command_list_handle_t list = make_list(group);
+		char *cells = shared_memory(2);
+
+		assert_ze(CALL(zeCommandListAppendMemoryFillWithParameters, list, cells, "a", 1, 1,
+			       NULL, ZE_NO_EVENTS));
+		assert_ze(CALL(zeCommandListAppendHostFunction, list, increment, cells, NULL,
+			       ZE_NO_EVENTS));
+		assert_ze(CALL(zeCommandListAppendMemoryCopyWithParameters, list, cells + 1, cells,
+			       1, NULL, ZE_NO_EVENTS));
+		run_list(list, group);
+		assert_int_equal(cells[1], 'b');
+	}
+}
+
+static void physical_memory_is_shared_before_it_is_mapped(void **state)
+{
+	const size_t size = 64 << 10;
+	ze_physical_mem_desc_t desc = { ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = size };
+	ze_external_memory_export_fd_t export = { ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD,
+						  .flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD };
+	ze_external_memory_import_fd_t import = { ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD,
+						  .flags = export.flags };
+	struct current_physical_memory properties = { CURRENT_STYPE_PHYSICAL_MEMORY, &export };
+	ze_physical_mem_handle_t first, second;
+	ze_ipc_mem_handle_t handle;
+	char *opened, *mapped;
+
+	assert_ze(zePhysicalMemCreate(ze.context, ze.device, &desc, &first));
+	assert_ze(CALL(zeMemGetIpcHandleWithProperties, ze.context, first, NULL, &handle));
+	assert_ze(zeMemOpenIpcHandle(ze.context, ze.device, handle, 0, (void **)&opened));
+	strcpy(opened, "shared");
+	assert_ze(CALL(zePhysicalMemGetProperties, ze.context, first, &properties));
+	assert_int_equal(properties.size, size);
+
+	import.fd = export.fd;
+	desc = (ze_physical_mem_desc_t){ desc.stype, &import, .size = 2 * size };
+	assert_ze_error(zePhysicalMemCreate(ze.context, ze.device, &desc, &second),
+			INVALID_ARGUMENT);
+	desc.size = size;
+	assert_ze(zePhysicalMemCreate(ze.context, ze.device, &desc, &second));
+	close(export.fd);
+	assert_ze(zeVirtualMemReserve(ze.context, NULL, size, (void **)&mapped));
+	assert_ze(zeVirtualMemMap(ze.context, mapped, size, second, 0,
+				  ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY));
+	assert_string_equal(mapped, "shared");
+	assert_ze(zeVirtualMemFree(ze.context, mapped, size));
+	assert_ze(zeMemCloseIpcHandle(ze.context, opened));
+	assert_ze(zePhysicalMemDestroy(ze.context, second));
+	assert_ze(zePhysicalMemDestroy(ze.context, first));
 }
 
 static void ipc_handle_converts_to_a_descriptor_and_back(void **state)
@@ -288,6 +410,10 @@ int main(int argc, char **argv)
 		ze_test(recorded_list_signals_its_counter_anew_on_an_immediate_list),
 		ze_test(synchronized_timestamps_are_on_the_hosts_clock),
 		ze_test(atomic_access_attribute_reads_back),
+		ze_test(lists_and_queues_tell_their_descriptors),
+		ze_test(device_tells_its_vectors_formats_and_free_memory),
+		ze_test(host_function_runs_between_its_neighbours),
+		ze_test(physical_memory_is_shared_before_it_is_mapped),
 		ze_test(ipc_handle_converts_to_a_descriptor_and_back),
 		ze_test(sysman_finds_the_device_by_its_uuid),
 	};

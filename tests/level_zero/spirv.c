@@ -99,6 +99,100 @@ static void kernel_in_the_style_of_sycl_runs(void **state)
 	assert_float_equal(*lambda.sum, 0.5 * 99 * 100 / 2, 0);
 }
 
+static ze_kernel_handle_t dpcpp_kernel(const char *name, void *argument)
+{
+	ze_kernel_handle_t kernel = kernel_in(make_module(spirv_module("dpcpp")), name);
+
+	set_ze_argument(kernel, 0, argument);
+	return kernel;
+}
+
+static void builtin_variables_are_read_through_any_address(void **state)
+{
+	uint64_t *results = shared_memory(20 * sizeof(*results));
+
+	launch_and_wait(dpcpp_kernel("addresses", results), 2, 10);
+	for (int i = 0; i < 20; i++)
+		assert_int_equal(results[i], i % 2 ? 0 : 1);
+}
+
+static void variable_has_the_name_that_is_given_for_the_host(void **state)
+{
+	ze_module_handle_t module = make_module(spirv_module("dpcpp"));
+	ze_kernel_handle_t kernel = kernel_in(module, "count");
+	uint64_t *before = shared_memory(sizeof(*before)), *counter;
+
+	assert_ze(zeModuleGetGlobalPointer(module, "_Z7counter", NULL, (void **)&counter));
+	set_ze_argument(kernel, 0, before);
+	launch_and_wait(kernel, 1, 1);
+	assert_int_equal(*before, 8);
+	assert_int_equal(*counter, 9);
+}
+
+static void barrier_across_the_device_holds_every_group(void **state)
+{
+	ze_kernel_handle_t kernel = dpcpp_kernel("exchange", NULL);
+	ze_command_list_handle_t list = synchronous_list();
+	const uint32_t size = 24;
+	uint64_t *values;
+	uint32_t groups;
+
+	assert_ze(zeKernelSetGroupSize(kernel, size, 1, 1));
+	assert_ze(zeKernelSuggestMaxCooperativeGroupCount(kernel, &groups));
+	values = shared_memory(groups * size * sizeof(*values));
+	for (uint32_t i = 0; i < groups * size; i++)
+		values[i] = i;
+	set_ze_argument(kernel, 0, values);
+	for (int round = 0; round < 3; round++)
+		assert_ze(zeCommandListAppendLaunchCooperativeKernel(list, kernel, GROUPS(groups),
+								     ZE_NO_EVENTS));
+	for (uint32_t i = 0; i < groups * size; i++)
+		assert_int_equal(values[i], groups * size - 1 - i);
+}
+
+static void groups_fold_products_and_bits(void **state)
+{
+	const uint32_t size = 40;
+	uint64_t *values = shared_memory(size * sizeof(*values)), bits = 0, product = 1;
+
+	for (uint32_t i = 0; i < size; i++)
+		bits ^= values[i] = 2 * i * i + 3;
+	launch_and_wait(dpcpp_kernel("fold", values), 1, size);
+	for (uint32_t i = 0; i < size; i++) {
+		product *= 2 * i * i + 3;
+		assert_int_equal(values[i], product + bits);
+	}
+}
+
+static void atomics_work_on_halves(void **state)
+{
+	const uint16_t one_and_a_half = 0x3e00, thirty_two = 0x5000, sixty_three = 0x53e0;
+	uint16_t *values = shared_memory(4 * sizeof(*values));
+
+	values[3] = one_and_a_half;
+	launch_and_wait(dpcpp_kernel("halves", values), 4, 16);
+	assert_memory_equal(values, ((uint16_t[]){ thirty_two, sixty_three, one_and_a_half }), 6);
+}
+
+static void items_call_the_functions_that_the_host_points_to(void **state)
+{
+	ze_module_handle_t module = make_module(spirv_module("pointers"));
+	ze_kernel_handle_t kernel = kernel_in(module, "apply");
+	int *values = shared_memory(20 * sizeof(*values));
+	void **steps = shared_memory(2 * sizeof(*steps));
+
+	assert_ze_error(zeModuleGetFunctionPointer(module, "apply", steps), INVALID_FUNCTION_NAME);
+	assert_ze(zeModuleGetFunctionPointer(module, "negate", &steps[0]));
+	assert_ze(zeModuleGetFunctionPointer(module, "twice", &steps[1]));
+	for (int i = 0; i < 20; i++)
+		values[i] = i;
+	set_ze_argument(kernel, 0, values);
+	set_ze_argument(kernel, 1, steps);
+	launch_and_wait(kernel, 1, 20);
+	for (int i = 0; i < 20; i++)
+		assert_int_equal(values[i], i % 2 ? i * i * i * i : -i);
+}
+
 /* A crash of mica-cc is a failed build too, but its log does not start with a diagnosis. */
 static void assert_diagnosed(const char *log)
 {
@@ -125,7 +219,7 @@ static void truncated_module_gives_a_log(void **state)
 
 static void damaged_module_builds_or_gives_a_log(void **state)
 {
-	static const char *const names[] = { "instructions", "sycl", "constants" };
+	static const char *const names[] = { "instructions", "sycl", "constants", "dpcpp" };
 	const int rounds = atoi(getenv("MICA_TEST_ROUNDS") ?: "45");
 	unsigned int seed = 1;
 
@@ -150,6 +244,12 @@ int main(int argc, char **argv)
 		ze_test(instructions_that_the_translator_lacks_give_the_specified_results),
 		ze_test(builtins_keep_their_meaning_under_the_translators_names),
 		ze_test(kernel_in_the_style_of_sycl_runs),
+		ze_test(builtin_variables_are_read_through_any_address),
+		ze_test(variable_has_the_name_that_is_given_for_the_host),
+		ze_test(barrier_across_the_device_holds_every_group),
+		ze_test(groups_fold_products_and_bits),
+		ze_test(atomics_work_on_halves),
+		ze_test(items_call_the_functions_that_the_host_points_to),
 		ze_test(truncated_module_gives_a_log),
 		ze_test(damaged_module_builds_or_gives_a_log),
 	};

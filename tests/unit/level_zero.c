@@ -33,6 +33,7 @@ static void table_is_filled_only_as_far_as_the_callers_version_has_it(void **sta
 	assert_int_equal(slots_filled(4), 28);
 	assert_int_equal(slots_filled(6), 29);
 	assert_int_equal(slots_filled(14), 38);
+	assert_int_equal(slots_filled(16), 41);
 	assert_int_equal(zeGetCommandListProcAddrTable(ZE_MAKE_VERSION(2, 0), (void *[1]){ 0 }),
 			 ZE_RESULT_ERROR_UNSUPPORTED_VERSION);
 }
@@ -46,6 +47,18 @@ static void null_arguments_are_refused_without_the_validation_layer(void **state
 	assert_int_equal(zeDeviceGet(&driver, NULL, NULL), ZE_RESULT_ERROR_INVALID_NULL_POINTER);
 	assert_int_equal(zeCommandListAppendBarrier(NULL, NULL, 0, NULL),
 			 ZE_RESULT_ERROR_INVALID_NULL_HANDLE);
+}
+
+/* Unified Runtime appends one. */
+static void wait_on_no_events_needs_no_array(void **state)
+{
+	struct _ze_command_list_handle_t list = { 0 };
+
+	assert_int_equal(mica_list_create(mica_gpu_get(), &list.recording), MICA_OK);
+	assert_int_equal(zeCommandListAppendWaitOnEvents(&list, 0, NULL), ZE_RESULT_SUCCESS);
+	assert_int_equal(zeCommandListAppendWaitOnEvents(&list, 1, NULL),
+			 ZE_RESULT_ERROR_INVALID_NULL_POINTER);
+	mica_list_destroy(list.recording);
 }
 
 static void only_tuning_flags_are_dropped(void **state)
@@ -163,6 +176,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(table_is_filled_only_as_far_as_the_callers_version_has_it),
 		cmocka_unit_test(null_arguments_are_refused_without_the_validation_layer),
+		cmocka_unit_test(wait_on_no_events_needs_no_array),
 		cmocka_unit_test(only_tuning_flags_are_dropped),
 		cmocka_unit_test(damaged_spirv_is_never_read_past_its_end),
 		cmocka_unit_test(virtual_memory_agrees_with_a_table_of_pages),

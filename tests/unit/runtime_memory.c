@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Allocating, finding and sharing application memory and event pools. */
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "runtime/memory.h"
+#include "runtime/write_hold.h"
 #include "runtime_fixture.h"
 #include "uapi/mica_timestamp.h"
 

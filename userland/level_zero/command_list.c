@@ -7,6 +7,12 @@
 /* Wait lists up to this length need no allocation. */
 #define SHORT_WAIT_LIST 16
 
+#define REQUIRE_IMMEDIATE(list)                                                        \
+	do {                                                                           \
+		REQUIRE_HANDLE(list);                                                  \
+		REQUIRE((list)->queue, INVALID_ARGUMENT, "the list is not immediate"); \
+	} while (0)
+
 static ze_result_t create_list(const struct _ze_command_list_handle_t *model,
 			       ze_command_list_handle_t *list)
 {
@@ -32,6 +38,7 @@ ze_result_t zeCommandListCreate(ze_context_handle_t context, ze_device_handle_t 
 	REQUIRE_POINTER(desc);
 	REQUIRE_POINTER(list);
 	model.ordinal = desc->commandQueueGroupOrdinal;
+	model.flags = desc->flags;
 	model.in_order = desc->flags & CURRENT_LIST_FLAG_IN_ORDER;
 	REQUIRE(model.ordinal < GROUP_COUNT, INVALID_ARGUMENT, "there is no queue group %u",
 		model.ordinal);
@@ -89,8 +96,7 @@ ze_result_t zeCommandListReset(ze_command_list_handle_t list)
 
 ze_result_t mica_zeCommandListHostSynchronize(ze_command_list_handle_t list, uint64_t timeout)
 {
-	REQUIRE_HANDLE(list);
-	REQUIRE(list->queue, INVALID_ARGUMENT, "the list is not immediate");
+	REQUIRE_IMMEDIATE(list);
 	return zeCommandQueueSynchronize(list->queue, timeout);
 }
 
@@ -116,11 +122,37 @@ ze_result_t mica_zeCommandListIsImmediate(ze_command_list_handle_t list, ze_bool
 	ANSWER(list, immediate, list->queue != NULL);
 }
 
+ze_result_t mica_zeCommandListGetFlags(ze_command_list_handle_t list,
+				       ze_command_list_flags_t *flags)
+{
+	ANSWER(list, flags, list->flags);
+}
+
 ze_result_t mica_zeCommandListImmediateGetIndex(ze_command_list_handle_t list, uint32_t *index)
 {
-	REQUIRE_HANDLE(list);
-	REQUIRE(list->queue, INVALID_ARGUMENT, "the list is not immediate");
+	REQUIRE_IMMEDIATE(list);
 	return mica_zeCommandQueueGetIndex(list->queue, index);
+}
+
+ze_result_t mica_zeCommandListImmediateGetFlags(ze_command_list_handle_t list,
+						ze_command_queue_flags_t *flags)
+{
+	REQUIRE_IMMEDIATE(list);
+	return mica_zeCommandQueueGetFlags(list->queue, flags);
+}
+
+ze_result_t mica_zeCommandListImmediateGetMode(ze_command_list_handle_t list,
+					       ze_command_queue_mode_t *mode)
+{
+	REQUIRE_IMMEDIATE(list);
+	return mica_zeCommandQueueGetMode(list->queue, mode);
+}
+
+ze_result_t mica_zeCommandListImmediateGetPriority(ze_command_list_handle_t list,
+						   ze_command_queue_priority_t *priority)
+{
+	REQUIRE_IMMEDIATE(list);
+	return mica_zeCommandQueueGetPriority(list->queue, priority);
 }
 
 ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *commands,
@@ -136,7 +168,7 @@ ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *
 	REQUIRE_HANDLE(list);
 	REQUIRE(!list->closed, INVALID_ARGUMENT, "the list is closed");
 	REQUIRE(waits || !wait_count, INVALID_SIZE, "waits is null, but its count is not 0");
-	REQUIRE(!signal || !signal->counter_based || list->in_order, INVALID_ARGUMENT,
+	REQUIRE(!signal || !signal->counter_flags || list->in_order, INVALID_ARGUMENT,
 		"only an in-order list can signal a counter-based event");
 	for (uint32_t i = 0; i < wait_count; i++)
 		REQUIRE_HANDLE(waits[i]);
@@ -166,8 +198,7 @@ ze_result_t mica_zeCommandListImmediateAppendCommandListsExp(ze_command_list_han
 	struct mica_command *commands = NULL;
 	ze_result_t result;
 
-	REQUIRE_HANDLE(list);
-	REQUIRE(list->queue, INVALID_ARGUMENT, "the list is not immediate");
+	REQUIRE_IMMEDIATE(list);
 	result = ze_replay_commands(list->queue, count, lists, &commands) ?:
 			 ze_append(list, commands, count, signal, wait_count, waits);
 	free(commands);
@@ -178,9 +209,22 @@ ze_result_t mica_zeCommandListImmediateAppendCommandListsWithParameters(
 	ze_command_list_handle_t list, uint32_t count, ze_command_list_handle_t *lists,
 	const void *next, SIGNAL_AND_WAITS)
 {
-	REQUIRE(!next, UNSUPPORTED_FEATURE, "no parameter is supported");
+	REQUIRE_NO_PARAMETERS(next);
 	return mica_zeCommandListImmediateAppendCommandListsExp(list, count, lists, signal,
 								wait_count, waits);
+}
+
+/* It runs on one of the engine's threads. */
+ze_result_t mica_zeCommandListAppendHostFunction(ze_command_list_handle_t list,
+						 void (*function)(void *data), void *data,
+						 const void *next, SIGNAL_AND_WAITS)
+{
+	REQUIRE_POINTER(function);
+	REQUIRE_NO_PARAMETERS(next);
+	return ze_append(
+		list,
+		&(struct mica_command){ .kind = MICA_COMMAND_CALL, .call = { function, data, 0 } },
+		1, signal, wait_count, waits);
 }
 
 /* Commands run in order and caches are coherent, so a barrier is only its events. */
@@ -206,14 +250,14 @@ ze_result_t zeCommandListAppendSignalEvent(ze_command_list_handle_t list, ze_eve
 ze_result_t zeCommandListAppendWaitOnEvents(ze_command_list_handle_t list, uint32_t count,
 					    ze_event_handle_t *events)
 {
-	REQUIRE_POINTER(events);
+	REQUIRE(events || !count, INVALID_NULL_POINTER, "events is null");
 	return ze_append(list, NULL, 0, NULL, count, events);
 }
 
 ze_result_t zeCommandListAppendEventReset(ze_command_list_handle_t list, ze_event_handle_t event)
 {
 	REQUIRE_HANDLE(event);
-	REQUIRE(!event->counter_based, INVALID_ARGUMENT, "a counter-based event cannot be reset");
+	REQUIRE(!event->counter_flags, INVALID_ARGUMENT, "a counter-based event cannot be reset");
 	return ze_append(
 		list,
 		&(struct mica_command){ .kind = MICA_COMMAND_RESET_EVENT, .reset = event->event },

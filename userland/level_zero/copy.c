@@ -67,6 +67,25 @@ ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t list, void *t
 	return result ?: ze_append(list, &command, size > 0, signal, wait_count, waits);
 }
 
+ze_result_t mica_zeCommandListAppendMemoryCopyWithParameters(ze_command_list_handle_t list,
+							     void *to, const void *from,
+							     size_t size, const void *next,
+							     SIGNAL_AND_WAITS)
+{
+	REQUIRE_NO_PARAMETERS(next);
+	return zeCommandListAppendMemoryCopy(list, to, from, size, signal, wait_count, waits);
+}
+
+ze_result_t mica_zeCommandListAppendMemoryFillWithParameters(ze_command_list_handle_t list,
+							     void *to, const void *pattern,
+							     size_t pattern_size, size_t size,
+							     const void *next, SIGNAL_AND_WAITS)
+{
+	REQUIRE_NO_PARAMETERS(next);
+	return zeCommandListAppendMemoryFill(list, to, pattern, pattern_size, size, signal,
+					     wait_count, waits);
+}
+
 /* A depth of 0 makes a region two-dimensional: its z and slice pitch are then ignored. */
 static struct mica_surface region_surface(const void *base, const ze_copy_region_t *region,
 					  size_t row_pitch, size_t slice_pitch)

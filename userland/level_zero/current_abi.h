@@ -13,15 +13,19 @@
 #define CURRENT_STYPE_TIMESTAMP_KINDS ((ze_structure_type_t)0x10011)
 #define CURRENT_STYPE_TIMESTAMP_RESULTS ((ze_structure_type_t)0x10012)
 #define CURRENT_STYPE_KERNEL_MAX_GROUP_SIZE ((ze_structure_type_t)0x10013)
+#define CURRENT_STYPE_IMAGE_FORMAT_SUPPORT ((ze_structure_type_t)0x10014)
 #define CURRENT_STYPE_READ_ONLY_MEMORY ((ze_structure_type_t)0x10015)
 #define CURRENT_STYPE_COUNTER_BASED_POOL ((ze_structure_type_t)0x20014)
 #define CURRENT_STYPE_INIT_DRIVER_TYPE ((ze_structure_type_t)0x20021)
 #define CURRENT_STYPE_CACHE_LINE_SIZE ((ze_structure_type_t)0x20028)
+#define CURRENT_STYPE_VECTOR_WIDTHS ((ze_structure_type_t)0x20029)
 #define CURRENT_STYPE_COOPERATIVE_LAUNCH ((ze_structure_type_t)0x20036)
 #define CURRENT_STYPE_COUNTER_BASED_EVENT ((ze_structure_type_t)0x2003a)
 #define CURRENT_STYPE_EXTERNAL_COUNTER ((ze_structure_type_t)0x2003b)
 #define CURRENT_STYPE_IPC_HANDLE_TYPE ((ze_structure_type_t)0x2003d)
 #define CURRENT_STYPE_AGGREGATE_COUNTER ((ze_structure_type_t)0x2003f)
+#define CURRENT_STYPE_PHYSICAL_MEMORY ((ze_structure_type_t)0x20040)
+#define CURRENT_STYPE_USABLE_MEMORY ((ze_structure_type_t)0x20041)
 #define CURRENT_STYPE_METRIC_CLOCK ((ze_structure_type_t)0x9)
 #define CURRENT_STYPE_SYSMAN_DEVICE_EXT ((ze_structure_type_t)0x2d)
 
@@ -47,6 +51,13 @@ struct current_value {
 	uint32_t value;
 };
 
+/* And some are one boolean: whether a launch is cooperative, or an image format supported. */
+struct current_flag {
+	ze_structure_type_t stype;
+	void *pNext;
+	ze_bool_t value;
+};
+
 struct current_cache_line_size {
 	ze_structure_type_t stype;
 	void *pNext;
@@ -60,10 +71,28 @@ struct current_metric_clock {
 	uint64_t timestampValidBits;
 };
 
-struct current_cooperative_launch {
+struct current_usable_memory {
 	ze_structure_type_t stype;
-	const void *pNext;
-	ze_bool_t isCooperative;
+	void *pNext;
+	uint64_t currUsableMemSize;
+};
+
+struct current_physical_memory {
+	ze_structure_type_t stype;
+	void *pNext;
+	uint64_t id;
+	uint64_t size;
+};
+
+/* char, short, int, long, float, double and half */
+#define CURRENT_VECTOR_TYPES 7
+
+struct current_vector_widths {
+	ze_structure_type_t stype;
+	void *pNext;
+	uint32_t size;
+	uint32_t preferred[CURRENT_VECTOR_TYPES];
+	uint32_t native[CURRENT_VECTOR_TYPES];
 };
 
 struct current_counter_based_event {
@@ -113,8 +142,16 @@ ze_result_t mica_zeInitDrivers(uint32_t *count, ze_driver_handle_t *drivers,
 ze_result_t mica_zeDriverGetLastErrorDescription(ze_driver_handle_t driver, const char **text);
 ze_context_handle_t mica_zeDriverGetDefaultContext(ze_driver_handle_t driver);
 ze_result_t mica_zeDeviceGetRootDevice(ze_device_handle_t device, ze_device_handle_t *root);
+ze_result_t mica_zeDeviceGetVectorWidthPropertiesExt(ze_device_handle_t device, uint32_t *count,
+						     struct current_vector_widths *properties);
 ze_result_t mica_zeDeviceSynchronize(ze_device_handle_t device);
 ze_result_t mica_zeCommandQueueGetOrdinal(ze_command_queue_handle_t queue, uint32_t *ordinal);
+ze_result_t mica_zeCommandQueueGetFlags(ze_command_queue_handle_t queue,
+					ze_command_queue_flags_t *flags);
+ze_result_t mica_zeCommandQueueGetMode(ze_command_queue_handle_t queue,
+				       ze_command_queue_mode_t *mode);
+ze_result_t mica_zeCommandQueueGetPriority(ze_command_queue_handle_t queue,
+					   ze_command_queue_priority_t *priority);
 ze_result_t mica_zeCommandQueueGetIndex(ze_command_queue_handle_t queue, uint32_t *index);
 
 ze_result_t mica_zeCommandListHostSynchronize(ze_command_list_handle_t list, uint64_t timeout);
@@ -124,6 +161,14 @@ ze_result_t mica_zeCommandListGetContextHandle(ze_command_list_handle_t list,
 					       ze_context_handle_t *context);
 ze_result_t mica_zeCommandListGetOrdinal(ze_command_list_handle_t list, uint32_t *ordinal);
 ze_result_t mica_zeCommandListImmediateGetIndex(ze_command_list_handle_t list, uint32_t *index);
+ze_result_t mica_zeCommandListGetFlags(ze_command_list_handle_t list,
+				       ze_command_list_flags_t *flags);
+ze_result_t mica_zeCommandListImmediateGetFlags(ze_command_list_handle_t list,
+						ze_command_queue_flags_t *flags);
+ze_result_t mica_zeCommandListImmediateGetMode(ze_command_list_handle_t list,
+					       ze_command_queue_mode_t *mode);
+ze_result_t mica_zeCommandListImmediateGetPriority(ze_command_list_handle_t list,
+						   ze_command_queue_priority_t *priority);
 ze_result_t mica_zeCommandListIsImmediate(ze_command_list_handle_t list, ze_bool_t *immediate);
 ze_result_t mica_zeCommandListAppendLaunchKernelWithParameters(ze_command_list_handle_t list,
 							       ze_kernel_handle_t kernel,
@@ -132,6 +177,17 @@ ze_result_t mica_zeCommandListAppendLaunchKernelWithParameters(ze_command_list_h
 ze_result_t mica_zeCommandListAppendLaunchKernelWithArguments(
 	ze_command_list_handle_t list, ze_kernel_handle_t kernel, ze_group_count_t groups,
 	struct current_group_size size, void **arguments, const void *next, SIGNAL_AND_WAITS);
+ze_result_t mica_zeCommandListAppendMemoryCopyWithParameters(ze_command_list_handle_t list,
+							     void *to, const void *from,
+							     size_t size, const void *next,
+							     SIGNAL_AND_WAITS);
+ze_result_t mica_zeCommandListAppendMemoryFillWithParameters(ze_command_list_handle_t list,
+							     void *to, const void *pattern,
+							     size_t pattern_size, size_t size,
+							     const void *next, SIGNAL_AND_WAITS);
+ze_result_t mica_zeCommandListAppendHostFunction(ze_command_list_handle_t list,
+						 void (*function)(void *data), void *data,
+						 const void *next, SIGNAL_AND_WAITS);
 ze_result_t mica_zeCommandListImmediateAppendCommandListsExp(ze_command_list_handle_t list,
 							     uint32_t count,
 							     ze_command_list_handle_t *lists,
@@ -146,6 +202,7 @@ ze_result_t mica_zeEventCounterBasedCreate(ze_context_handle_t context, ze_devic
 ze_result_t mica_zeEventQueryKernelTimestampsExt(ze_event_handle_t event, ze_device_handle_t device,
 						 uint32_t *count,
 						 struct current_timestamp_results *results);
+ze_result_t mica_zeEventGetCounterBasedFlags(ze_event_handle_t event, uint32_t *flags);
 ze_result_t mica_zeEventGetEventPool(ze_event_handle_t event, ze_event_pool_handle_t *pool);
 ze_result_t mica_zeEventGetSignalScope(ze_event_handle_t event, ze_event_scope_flags_t *scope);
 ze_result_t mica_zeEventGetWaitScope(ze_event_handle_t event, ze_event_scope_flags_t *scope);
@@ -155,6 +212,9 @@ ze_result_t mica_zeEventPoolGetFlags(ze_event_pool_handle_t pool, ze_event_pool_
 ze_result_t mica_zeEventPoolPutIpcHandle(ze_context_handle_t context,
 					 ze_ipc_event_pool_handle_t handle);
 
+ze_result_t mica_zePhysicalMemGetProperties(ze_context_handle_t context,
+					    ze_physical_mem_handle_t physical,
+					    struct current_physical_memory *properties);
 ze_result_t mica_zeMemSetAtomicAccessAttributeExp(ze_context_handle_t context,
 						  ze_device_handle_t device, const void *address,
 						  size_t size, uint32_t attribute);

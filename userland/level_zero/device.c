@@ -15,6 +15,8 @@
 #define HARDWARE_CONTEXTS 4096
 /* The width of a memory channel. How many the machine has, only its firmware knows. */
 #define MEMORY_BUS_BITS 64
+/* Of the types that a kernel can have, in elements. */
+#define WIDEST_VECTOR 16u
 
 void ze_device_uuid(ze_device_handle_t device, uint8_t id[ZE_MAX_DEVICE_UUID_SIZE])
 {
@@ -52,6 +54,7 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
 {
 	const struct mica_gpu *gpu;
 	struct current_value *timestamps, *read_only;
+	struct current_usable_memory *usable;
 	ze_eu_count_ext_t *units;
 	unsigned int slices;
 
@@ -80,6 +83,9 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
 	units = ze_find_in_chain(properties->pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT);
 	if (units)
 		units->numTotalEUs = gpu->threads;
+	usable = ze_find_in_chain(properties->pNext, CURRENT_STYPE_USABLE_MEMORY);
+	if (usable)
+		usable->currUsableMemSize = ze_free_memory();
 	read_only = ze_find_in_chain(properties->pNext, CURRENT_STYPE_READ_ONLY_MEMORY);
 	if (read_only)
 		read_only->value = CURRENT_READ_ONLY_ENFORCED;
@@ -102,6 +108,25 @@ ze_result_t zeDeviceGetComputeProperties(ze_device_handle_t device,
 	     .maxGroupCountY = UINT32_MAX, .maxGroupCountZ = UINT32_MAX,
 	     .maxSharedLocalMemory = MICA_MAX_LOCAL_BYTES, .numSubGroupSizes = ARRAY_SIZE(sizes),
 	     .subGroupSizes = { MICA_SUB_GROUP_SIZES });
+	return ZE_RESULT_SUCCESS;
+}
+
+/* Kernels are vectorised across their items, so scalars are preferred. */
+ze_result_t mica_zeDeviceGetVectorWidthPropertiesExt(ze_device_handle_t device, uint32_t *count,
+						     struct current_vector_widths *properties)
+{
+	static const uint32_t element_bytes[CURRENT_VECTOR_TYPES] = { 1, 2, 4, 8, 4, 8, 2 };
+
+	REQUIRE_HANDLE(device);
+	REQUIRE_POINTER(count);
+	if (!ze_count(count, properties, 1))
+		return ZE_RESULT_SUCCESS;
+	properties->size = device->gpu->vector_bytes / sizeof(float);
+	for (int i = 0; i < CURRENT_VECTOR_TYPES; i++) {
+		properties->preferred[i] = 1;
+		properties->native[i] =
+			MIN(device->gpu->vector_bytes / element_bytes[i], WIDEST_VECTOR);
+	}
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -133,7 +158,8 @@ ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t device,
 	atomics =
 		ze_find_in_chain(properties->pNext, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES);
 	if (atomics)
-		FILL(atomics, .fp32Flags = all_atomics, .fp64Flags = all_atomics);
+		FILL(atomics, .fp16Flags = all_atomics, .fp32Flags = all_atomics,
+		     .fp64Flags = all_atomics);
 	return ZE_RESULT_SUCCESS;
 }
 

@@ -7,10 +7,9 @@
 
 #include "base/settings.h"
 #include "level_zero/handles.h"
-#include "runtime/virtual_memory.h"
 
 /* The newest version whose core calls clients may count on. */
-#define API_VERSION ((ze_api_version_t)ZE_MAKE_VERSION(1, 14))
+#define API_VERSION ((ze_api_version_t)ZE_MAKE_VERSION(1, 17))
 #define ALL_TILES UINT32_MAX
 
 static const ze_driver_extension_properties_t extensions[] = {
@@ -26,15 +25,20 @@ static const ze_driver_extension_properties_t extensions[] = {
 	{ "ZE_experimental_relaxed_allocation_limits", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_bfloat16_conversions", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_device_cache_line_size", ZE_MAKE_VERSION(1, 0) },
+	{ "ZE_extension_device_usablemem_size_properties", ZE_MAKE_VERSION(1, 0) },
+	{ "ZE_extension_device_vector_sizes", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_eu_count", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_event_query_kernel_timestamps", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_float_atomics", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_image_copy", ZE_MAKE_VERSION(1, 0) },
+	{ "ZE_extension_image_format_support", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_image_query_alloc_properties", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_image_view", ZE_MAKE_VERSION(1, 0) },
+	{ "ZE_extension_ipc_mem_handle_type", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_kernel_max_group_size_properties", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_linkonce_odr", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_memory_free_policies", ZE_MAKE_VERSION(1, 0) },
+	{ "ZE_extension_relaxed_allocation_limits", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_srgb", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_subgroups", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_virtual_mem_readonly_properties", ZE_MAKE_VERSION(1, 0) },
@@ -233,6 +237,7 @@ ze_result_t zeContextDestroy(ze_context_handle_t context)
 	REQUIRE_HANDLE(context);
 	REQUIRE(context != &default_context, INVALID_ARGUMENT,
 		"the default context belongs to the driver");
+	ze_forget_attributes(context);
 	mica_virtual_free_owned(context);
 	mica_memory_free_owned(context);
 	free(context);

@@ -32,6 +32,8 @@ static inline ze_result_t ze_result(enum mica_status status)
 	} while (0)
 #define REQUIRE_HANDLE(handle) REQUIRE(handle, INVALID_NULL_HANDLE, "%s is null", #handle)
 #define REQUIRE_POINTER(pointer) REQUIRE(pointer, INVALID_NULL_POINTER, "%s is null", #pointer)
+#define REQUIRE_NO_PARAMETERS(next) \
+	REQUIRE(!(next), UNSUPPORTED_FEATURE, "no parameter is supported")
 #define REQUIRE_MEMORY(allocation) REQUIRE(allocation, OUT_OF_HOST_MEMORY, "out of host memory")
 
 /* The whole body of a function that reads one value out of @handle. */

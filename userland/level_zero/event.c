@@ -7,13 +7,22 @@
 _Static_assert(sizeof(struct mica_event_stamps) == sizeof(ze_kernel_timestamp_result_t),
 	       "engines write the runtime's stamps straight to the application");
 
+/* Never 0: a counter-based event that names no kind of list is for immediate ones. */
+static uint32_t with_default_kind(uint32_t flags)
+{
+	return flags & CURRENT_COUNTER_BASED_NON_IMMEDIATE ?
+		       flags :
+		       flags | CURRENT_COUNTER_BASED_IMMEDIATE;
+}
+
 ze_result_t zeEventPoolCreate(ze_context_handle_t context, const ze_event_pool_desc_t *desc,
 			      uint32_t device_count, ze_device_handle_t *devices,
 			      ze_event_pool_handle_t *handle)
 {
 	enum mica_status status = MICA_OK;
 	ze_event_pool_handle_t pool;
-	bool counter_based, shared;
+	const struct current_value *counter_based;
+	bool shared;
 
 	REQUIRE_HANDLE(context);
 	REQUIRE_POINTER(desc);
@@ -29,7 +38,9 @@ ze_result_t zeEventPoolCreate(ze_context_handle_t context, const ze_event_pool_d
 	*pool = (struct _ze_event_pool_handle_t){ .context = context,
 						  .flags = desc->flags,
 						  .count = desc->count };
-	if (!counter_based)
+	if (counter_based)
+		pool->counter_flags = with_default_kind(counter_based->value);
+	else
 		status = mica_event_pool_create(desc->count, shared, &pool->pool);
 	if (status)
 		free(pool);
@@ -60,7 +71,7 @@ ze_result_t mica_zeEventPoolGetFlags(ze_event_pool_handle_t pool, ze_event_pool_
 
 /* @pool may be NULL. */
 static ze_result_t create_event(ze_event_pool_handle_t pool, const ze_event_desc_t *desc,
-				ze_event_handle_t *handle)
+				uint32_t counter_flags, ze_event_handle_t *handle)
 {
 	ze_event_handle_t event = malloc(sizeof(*event));
 	enum mica_status status;
@@ -69,8 +80,8 @@ static ze_result_t create_event(ze_event_pool_handle_t pool, const ze_event_desc
 	*event = (struct _ze_event_handle_t){ .pool = pool,
 					      .signal_scope = desc->signal,
 					      .wait_scope = desc->wait,
-					      .counter_based = !pool || !pool->pool };
-	status = event->counter_based ?
+					      .counter_flags = counter_flags };
+	status = !pool || !pool->pool ?
 			 mica_event_create(false, &event->event) :
 			 mica_event_create_in_pool(pool->pool, desc->index, &event->event);
 	if (status) {
@@ -92,7 +103,7 @@ ze_result_t zeEventCreate(ze_event_pool_handle_t pool, const ze_event_desc_t *de
 	REQUIRE_POINTER(event);
 	REQUIRE(desc->index < pool->count, INVALID_ARGUMENT, "index %u is outside a pool of %u",
 		desc->index, pool->count);
-	return create_event(pool, desc, event);
+	return create_event(pool, desc, pool->counter_flags, event);
 }
 
 ze_result_t mica_zeEventCounterBasedCreate(ze_context_handle_t context, ze_device_handle_t device,
@@ -109,7 +120,7 @@ ze_result_t mica_zeEventCounterBasedCreate(ze_context_handle_t context, ze_devic
 			!ze_find_in_chain(desc->pNext, CURRENT_STYPE_AGGREGATE_COUNTER),
 		UNSUPPORTED_FEATURE, "an event's counter cannot be in the application's memory");
 	return create_event(NULL, &(ze_event_desc_t){ .signal = desc->signal, .wait = desc->wait },
-			    event);
+			    with_default_kind(desc->flags), event);
 }
 
 ze_result_t zeEventDestroy(ze_event_handle_t event)
@@ -135,10 +146,15 @@ ze_result_t mica_zeEventGetWaitScope(ze_event_handle_t event, ze_event_scope_fla
 	ANSWER(event, scope, event->wait_scope);
 }
 
+ze_result_t mica_zeEventGetCounterBasedFlags(ze_event_handle_t event, uint32_t *flags)
+{
+	ANSWER(event, flags, event->counter_flags);
+}
+
 ze_result_t zeEventHostSignal(ze_event_handle_t event)
 {
 	REQUIRE_HANDLE(event);
-	REQUIRE(!event->counter_based, UNSUPPORTED_FEATURE,
+	REQUIRE(!event->counter_flags, UNSUPPORTED_FEATURE,
 		"the host cannot signal a counter-based event");
 	mica_event_signal(event->event, false);
 	return ZE_RESULT_SUCCESS;
@@ -147,7 +163,7 @@ ze_result_t zeEventHostSignal(ze_event_handle_t event)
 ze_result_t zeEventHostReset(ze_event_handle_t event)
 {
 	REQUIRE_HANDLE(event);
-	REQUIRE(!event->counter_based, UNSUPPORTED_FEATURE,
+	REQUIRE(!event->counter_flags, UNSUPPORTED_FEATURE,
 		"a counter-based event cannot be reset");
 	mica_event_reset(event->event);
 	return ZE_RESULT_SUCCESS;

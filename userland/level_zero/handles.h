@@ -11,6 +11,7 @@
 #include "runtime/image.h"
 #include "runtime/memory.h"
 #include "runtime/queue.h"
+#include "runtime/virtual_memory.h"
 #include "uapi/mica_timestamp.h"
 
 /* The ordinals of queue groups. */
@@ -45,7 +46,7 @@ struct _ze_command_queue_handle_t {
 	struct mica_queue *queue;
 	ze_context_handle_t context;
 	ze_device_handle_t device;
-	uint32_t ordinal, index;
+	ze_command_queue_desc_t desc; /* without its chain */
 	unsigned int submission_flags;
 	struct list_head link; /* in the list of all queues */
 };
@@ -57,6 +58,7 @@ struct _ze_command_list_handle_t {
 	ze_context_handle_t context;
 	ze_device_handle_t device;
 	uint32_t ordinal;
+	ze_command_list_flags_t flags; /* 0 for an immediate list */
 	bool in_order; /* as asked for: every list runs in order */
 	bool closed;
 	bool launches;
@@ -66,6 +68,7 @@ struct _ze_event_pool_handle_t {
 	struct mica_event_pool *pool; /* NULL if its events are counter-based */
 	ze_context_handle_t context;
 	ze_event_pool_flags_t flags;
+	uint32_t counter_flags; /* of its events */
 	uint32_t count;
 	bool imported;
 };
@@ -74,7 +77,7 @@ struct _ze_event_handle_t {
 	struct mica_event *event;
 	ze_event_pool_handle_t pool;
 	ze_event_scope_flags_t signal_scope, wait_scope;
-	bool counter_based;
+	uint32_t counter_flags; /* 0 unless it is counter-based */
 };
 
 struct _ze_module_handle_t {
@@ -95,6 +98,12 @@ struct _ze_image_handle_t {
 	struct mica_image_descriptor descriptor;
 	enum mica_image_type type;
 	struct mica_memory *memory; /* a view shares its image's */
+};
+
+struct _ze_physical_mem_handle_t {
+	struct mica_physical_memory *memory;
+	uint64_t id;
+	struct list_head link; /* in the list of all */
 };
 
 struct _ze_sampler_handle_t {
@@ -139,8 +148,21 @@ static inline struct mica_memory_desc ze_memory_desc(enum mica_memory_kind kind,
 
 /* A dma-buf needs the kernel module. */
 ze_external_memory_type_flags_t ze_external_memory_types(void);
-/* The file behind the allocation or mapping at @address. The descriptor stays the memory's. */
+/*
+ * The file behind @address: an allocation, a mapping or the handle of physical memory. The
+ * descriptor stays the memory's.
+ */
 ze_result_t ze_export_memory(const void *address, int *fd, size_t *size, bool *on_host);
+/* Likewise, but the descriptor is the application's to close. */
+ze_result_t ze_export_descriptor(const void *address, ze_external_memory_export_fd_t *export);
+/* The memory that @pointer is the handle of, or NULL. */
+struct mica_physical_memory *ze_find_physical_memory(const void *pointer);
+/* Refuse a @size that is not a whole number of pages. */
+ze_result_t ze_check_pages(ze_context_handle_t context, size_t size);
+/* Drop the atomic access attributes that @context has set on the application's own memory. */
+void ze_forget_attributes(ze_context_handle_t context);
+/* What neither this process has allocated nor the machine has in use. */
+uint64_t ze_free_memory(void);
 /* Refuse a range that starts in an allocation and ends outside it. */
 ze_result_t ze_check_range(const void *address, size_t size);
 /* The host, device or shared allocation that contains @address, or NULL. */

@@ -140,6 +140,7 @@ ze_result_t zeImageGetProperties(ze_device_handle_t device, const ze_image_desc_
 				 ze_image_properties_t *properties)
 {
 	struct mica_image_format format;
+	struct current_flag *support;
 
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(desc);
@@ -151,6 +152,9 @@ ze_result_t zeImageGetProperties(ze_device_handle_t device, const ze_image_desc_
 	else
 		properties->samplerFilterFlags =
 			ZE_IMAGE_SAMPLER_FILTER_FLAG_POINT | ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR;
+	support = ze_find_in_chain(properties->pNext, CURRENT_STYPE_IMAGE_FORMAT_SUPPORT);
+	if (support)
+		support->value = properties->samplerFilterFlags != 0;
 	return ZE_RESULT_SUCCESS;
 }
 

@@ -110,10 +110,10 @@ ze_result_t mica_zeCommandListAppendLaunchKernelWithParameters(ze_command_list_h
 							       const ze_group_count_t *groups,
 							       const void *next, SIGNAL_AND_WAITS)
 {
-	const struct current_cooperative_launch *launch =
+	const struct current_flag *launch =
 		ze_find_in_chain(next, CURRENT_STYPE_COOPERATIVE_LAUNCH);
 
-	if (launch && launch->isCooperative)
+	if (launch && launch->value)
 		return zeCommandListAppendLaunchCooperativeKernel(list, kernel, groups, signal,
 								  wait_count, waits);
 	return zeCommandListAppendLaunchKernel(list, kernel, groups, signal, wait_count, waits);

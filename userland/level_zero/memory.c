@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "level_zero/handles.h"
-#include "runtime/virtual_memory.h"
+#include "runtime/sensors.h"
 
 /* A running kernel may itself be waiting for the process that is to get the memory. */
 #define EXPORT_PATIENCE_NS (10 * NS_PER_SECOND)
@@ -31,6 +31,16 @@ ze_result_t ze_check_range(const void *address, size_t size)
 	REQUIRE(!memory || size <= memory->desc.size - ((char *)address - (char *)memory->address),
 		INVALID_SIZE, "%zu bytes at %p end outside their allocation", size, address);
 	return ZE_RESULT_SUCCESS;
+}
+
+/* Allocations count at once, though the machine gives them pages only when they are touched. */
+uint64_t ze_free_memory(void)
+{
+	uint64_t size = ze_driver.whole.gpu->memory_bytes, used = mica_memory_used();
+	uint64_t unused = size - MIN(size, used), available = unused;
+
+	mica_sense_available_memory("", &available);
+	return MIN(unused, available);
 }
 
 ze_external_memory_type_flags_t ze_external_memory_types(void)
@@ -74,10 +84,9 @@ static ze_result_t allocate(struct mica_memory_desc desc, const void *const chai
 	REQUIRE_POINTER(address);
 	REQUIRE((desc.size || import) && desc.size <= limit, UNSUPPORTED_SIZE,
 		"an allocation has 1 to %llu bytes, not %zu", (unsigned long long)limit, desc.size);
-	/* Pages meet any smaller alignment. Clients pass odd ones, which Intel's driver ignores. */
-	desc.alignment = MAX(desc.alignment, PAGE_BYTES);
-	REQUIRE(IS_POWER_OF_2(desc.alignment), UNSUPPORTED_ALIGNMENT,
+	REQUIRE(!desc.alignment || IS_POWER_OF_2(desc.alignment), UNSUPPORTED_ALIGNMENT,
 		"the alignment %zu is not a power of two", desc.alignment);
+	desc.alignment = MAX(desc.alignment, PAGE_BYTES);
 	result = check_external_types((export ? export->flags : 0) | (import ? import->flags : 0));
 	if (result)
 		return result;
@@ -163,15 +172,16 @@ static ze_device_handle_t device_of(const struct mica_gpu *gpu)
 ze_result_t ze_export_memory(const void *address, int *fd, size_t *size, bool *on_host)
 {
 	struct mica_memory *memory = ze_find_allocation(address);
-	struct mica_mapping mapping;
+	struct mica_mapping mapping = { 0 };
 
 	if (memory) {
 		*size = memory->desc.size;
 		*on_host = memory->desc.kind == MICA_MEMORY_HOST;
 		return ze_result(mica_memory_export(memory, EXPORT_PATIENCE_NS, fd));
 	}
-	REQUIRE(mica_virtual_find(address, &mapping), INVALID_ARGUMENT, "%p is in no allocation",
-		address);
+	mapping.physical = ze_find_physical_memory(address);
+	REQUIRE(mapping.physical || mica_virtual_find(address, &mapping), INVALID_ARGUMENT,
+		"%p is in no allocation", address);
 	REQUIRE(!mapping.offset, INVALID_ARGUMENT,
 		"%p is not mapped from the start of its physical memory", address);
 	*fd = mapping.physical->fd;
@@ -180,8 +190,7 @@ ze_result_t ze_export_memory(const void *address, int *fd, size_t *size, bool *o
 	return ZE_RESULT_SUCCESS;
 }
 
-/* The descriptor is the application's to close. */
-static ze_result_t export_descriptor(const void *address, ze_external_memory_export_fd_t *export)
+ze_result_t ze_export_descriptor(const void *address, ze_external_memory_export_fd_t *export)
 {
 	ze_result_t result = check_external_types(export->flags);
 	int fd = -1;
@@ -223,7 +232,7 @@ ze_result_t zeMemGetAllocProperties(ze_context_handle_t context, const void *add
 	if (device)
 		*device = device_of(gpu);
 	export = ze_find_in_chain(properties->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD);
-	return export ? export_descriptor(address, export) : ZE_RESULT_SUCCESS;
+	return export ? ze_export_descriptor(address, export) : ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeMemGetAddressRange(ze_context_handle_t context, const void *address, void **base,
@@ -241,49 +250,4 @@ ze_result_t zeMemGetAddressRange(ze_context_handle_t context, const void *addres
 	if (size)
 		*size = memory ? memory->desc.size : mapping.size;
 	return ZE_RESULT_SUCCESS;
-}
-
-/* Host and device can always use atomics on all memory, so the attribute is only remembered. */
-ze_result_t mica_zeMemSetAtomicAccessAttributeExp(ze_context_handle_t context,
-						  ze_device_handle_t device, const void *address,
-						  size_t size, uint32_t attribute)
-{
-	struct mica_memory *memory = ze_find_allocation(address);
-	ze_result_t result = zeContextMakeMemoryResident(context, device, (void *)address, size);
-
-	if (result)
-		return result;
-	REQUIRE(memory, INVALID_ARGUMENT, "%p is in no allocation", address);
-	memory->desc.api_flags = attribute;
-	return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t mica_zeMemGetAtomicAccessAttributeExp(ze_context_handle_t context,
-						  ze_device_handle_t device, const void *address,
-						  size_t size, uint32_t *attribute)
-{
-	const struct mica_memory *memory = ze_find_allocation(address);
-	ze_result_t result = zeContextMakeMemoryResident(context, device, (void *)address, size);
-
-	if (result)
-		return result;
-	REQUIRE(memory, INVALID_ARGUMENT, "%p is in no allocation", address);
-	ANSWER(context, attribute, memory->desc.api_flags);
-}
-
-/* Engines fault pages in as any thread does, so residency needs no work. */
-ze_result_t zeContextMakeMemoryResident(ze_context_handle_t context, ze_device_handle_t device,
-					void *address, size_t size)
-{
-	REQUIRE_HANDLE(context);
-	REQUIRE_HANDLE(device);
-	REQUIRE_POINTER(address);
-	return ze_check_range(address, size);
-}
-
-ze_result_t zeContextMakeImageResident(ze_context_handle_t context, ze_device_handle_t device,
-				       ze_image_handle_t image)
-{
-	REQUIRE_HANDLE(image);
-	return zeContextMakeMemoryResident(context, device, image->memory->address, 0);
 }

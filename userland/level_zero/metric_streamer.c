@@ -33,7 +33,7 @@ ze_result_t zetMetricStreamerOpen(zet_context_handle_t context, zet_device_handl
 	REQUIRE_HANDLE(group);
 	REQUIRE_POINTER(desc);
 	REQUIRE_POINTER(result);
-	REQUIRE(!event || !event->counter_based, INVALID_SYNCHRONIZATION_OBJECT,
+	REQUIRE(!event || !event->counter_flags, INVALID_SYNCHRONIZATION_OBJECT,
 		"only a list can signal a counter-based event");
 	refusal = zet_check_active(device, group);
 	if (refusal)

@@ -150,7 +150,9 @@ static enum mica_status build_spirv(const struct unit *units, size_t count,
 {
 	enum mica_status status = build_units(units, count, true, program, log);
 
-	for (size_t i = 0; i < count && status == MICA_ERROR_BUILD; i++) {
+	if (status != MICA_ERROR_BUILD || !*log || !strstr(*log, "error: undefined "))
+		return status;
+	for (size_t i = 0; i < count; i++) {
 		if (mica_spirv_has_imports(units[i].input.bytes, units[i].input.size)) {
 			free(*log);
 			*log = NULL;
@@ -341,6 +343,19 @@ ze_result_t zeModuleGetGlobalPointer(ze_module_handle_t module, const char *name
 		*size = bytes;
 	if (address)
 		*address = found;
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeModuleGetFunctionPointer(ze_module_handle_t module, const char *name, void **pointer)
+{
+	REQUIRE_HANDLE(module);
+	REQUIRE_POINTER(name);
+	REQUIRE_POINTER(pointer);
+	REQUIRE(module->linked, INVALID_MODULE_UNLINKED, "the module has unresolved imports");
+	*pointer = mica_program_symbol(module->linked,
+				       MICA_GLOBAL_SYMBOL_PREFIX MICA_FUNCTION_MARKER_PREFIX, name);
+	REQUIRE(*pointer, INVALID_FUNCTION_NAME,
+		"the module has no function %s, or never calls through a pointer", name);
 	return ZE_RESULT_SUCCESS;
 }
 

@@ -52,11 +52,11 @@ ze_result_t zeCommandQueueCreate(ze_context_handle_t context, ze_device_handle_t
 	*queue = (struct _ze_command_queue_handle_t){
 		.context = context,
 		.device = device,
-		.ordinal = desc->ordinal,
-		.index = desc->index,
+		.desc = *desc,
 		.submission_flags =
 			desc->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS ? MICA_SUBMIT_BLOCKING : 0,
 	};
+	queue->desc.pNext = NULL;
 	status = mica_queue_create(
 		&(struct mica_queue_desc){ .gpu = device->gpu,
 					   .copy_only = desc->ordinal == GROUP_COPY,
@@ -88,12 +88,30 @@ ze_result_t zeCommandQueueDestroy(ze_command_queue_handle_t queue)
 
 ze_result_t mica_zeCommandQueueGetOrdinal(ze_command_queue_handle_t queue, uint32_t *ordinal)
 {
-	ANSWER(queue, ordinal, queue->ordinal);
+	ANSWER(queue, ordinal, queue->desc.ordinal);
 }
 
 ze_result_t mica_zeCommandQueueGetIndex(ze_command_queue_handle_t queue, uint32_t *index)
 {
-	ANSWER(queue, index, queue->index);
+	ANSWER(queue, index, queue->desc.index);
+}
+
+ze_result_t mica_zeCommandQueueGetFlags(ze_command_queue_handle_t queue,
+					ze_command_queue_flags_t *flags)
+{
+	ANSWER(queue, flags, queue->desc.flags);
+}
+
+ze_result_t mica_zeCommandQueueGetMode(ze_command_queue_handle_t queue,
+				       ze_command_queue_mode_t *mode)
+{
+	ANSWER(queue, mode, queue->desc.mode);
+}
+
+ze_result_t mica_zeCommandQueueGetPriority(ze_command_queue_handle_t queue,
+					   ze_command_queue_priority_t *priority)
+{
+	ANSWER(queue, priority, queue->desc.priority);
 }
 
 ze_result_t ze_replay_commands(ze_command_queue_handle_t queue, uint32_t count,
@@ -105,7 +123,7 @@ ze_result_t ze_replay_commands(ze_command_queue_handle_t queue, uint32_t count,
 	for (uint32_t i = 0; i < count; i++) {
 		REQUIRE_HANDLE(lists[i]);
 		REQUIRE(lists[i]->recording, INVALID_COMMAND_LIST_TYPE, "list %u is immediate", i);
-		REQUIRE(!lists[i]->launches || queue->ordinal == GROUP_COMPUTE,
+		REQUIRE(!lists[i]->launches || queue->desc.ordinal == GROUP_COMPUTE,
 			INVALID_COMMAND_LIST_TYPE, "list %u has kernels, but the queue only copies",
 			i);
 		REQUIRE(lists[i]->closed, INVALID_ARGUMENT, "list %u is not closed", i);

@@ -40,16 +40,12 @@ ze_result_t zesMemoryGetProperties(zes_mem_handle_t memory, zes_mem_properties_t
 	return ZE_RESULT_SUCCESS;
 }
 
-/* Allocations count at once, though the machine gives them pages only when they are touched. */
 ze_result_t zesMemoryGetState(zes_mem_handle_t memory, zes_mem_state_t *state)
 {
-	uint64_t size = ze_driver.whole.gpu->memory_bytes, used = mica_memory_used();
-	uint64_t unused = size - MIN(size, used), available = unused;
-
 	REQUIRE_HANDLE(memory);
 	REQUIRE_POINTER(state);
-	mica_sense_available_memory("", &available);
-	FILL(state, .health = ZES_MEM_HEALTH_UNKNOWN, .free = MIN(unused, available), .size = size);
+	FILL(state, .health = ZES_MEM_HEALTH_UNKNOWN, .free = ze_free_memory(),
+	     .size = ze_driver.whole.gpu->memory_bytes);
 	return ZE_RESULT_SUCCESS;
 }
 

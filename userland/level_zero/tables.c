@@ -65,6 +65,7 @@ TABLE(zeGetDevice,
 	{ 13, 0, zeDeviceGetStatus },
 	{ 14, 1, zeDeviceGetGlobalTimestamps },
 	{ 18, 7, mica_zeDeviceGetRootDevice },
+	{ 21, 13, mica_zeDeviceGetVectorWidthPropertiesExt },
 	{ 22, 14, mica_zeDeviceSynchronize },
 )
 
@@ -87,6 +88,9 @@ TABLE(zeGetCommandQueue,
 	{ 3, 0, zeCommandQueueSynchronize },
 	{ 4, 9, mica_zeCommandQueueGetOrdinal },
 	{ 5, 9, mica_zeCommandQueueGetIndex },
+	{ 6, 17, mica_zeCommandQueueGetFlags },
+	{ 7, 17, mica_zeCommandQueueGetMode },
+	{ 8, 17, mica_zeCommandQueueGetPriority },
 )
 
 TABLE(zeGetCommandList,
@@ -126,7 +130,14 @@ TABLE(zeGetCommandList,
 	{ 33, 9, mica_zeCommandListIsImmediate },
 	{ 36, 14, mica_zeCommandListAppendLaunchKernelWithParameters },
 	{ 37, 14, mica_zeCommandListAppendLaunchKernelWithArguments },
+	{ 38, 16, mica_zeCommandListAppendMemoryCopyWithParameters },
+	{ 39, 16, mica_zeCommandListAppendMemoryFillWithParameters },
 	{ 40, 16, mica_zeCommandListImmediateAppendCommandListsWithParameters },
+	{ 41, 17, mica_zeCommandListGetFlags },
+	{ 42, 17, mica_zeCommandListImmediateGetFlags },
+	{ 43, 17, mica_zeCommandListImmediateGetMode },
+	{ 44, 17, mica_zeCommandListImmediateGetPriority },
+	{ 51, 17, mica_zeCommandListAppendHostFunction },
 )
 
 TABLE(zeGetCommandListExp,
@@ -200,6 +211,7 @@ TABLE(zeGetEvent,
 	{ 9, 9, mica_zeEventGetSignalScope },
 	{ 10, 9, mica_zeEventGetWaitScope },
 	{ 11, 15, mica_zeEventCounterBasedCreate },
+	{ 16, 17, mica_zeEventGetCounterBasedFlags },
 )
 
 TABLE(zeGetModule,
@@ -210,6 +222,7 @@ TABLE(zeGetModule,
 	{ 4, 0, zeModuleGetGlobalPointer },
 	{ 5, 0, zeModuleGetKernelNames },
 	{ 6, 0, zeModuleGetProperties },
+	{ 7, 0, zeModuleGetFunctionPointer },
 )
 
 TABLE(zeGetModuleBuildLog,
@@ -244,6 +257,7 @@ TABLE(zeGetSampler,
 TABLE(zeGetPhysicalMem,
 	{ 0, 0, zePhysicalMemCreate },
 	{ 1, 0, zePhysicalMemDestroy },
+	{ 2, 15, mica_zePhysicalMemGetProperties },
 )
 
 TABLE(zeGetVirtualMem,

@@ -1,20 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Reserved addresses and physical memory. */
+/* Reserved addresses. */
 #include "level_zero/handles.h"
-#include "runtime/virtual_memory.h"
 
 _Static_assert((int)ZE_MEMORY_ACCESS_ATTRIBUTE_NONE == MICA_ACCESS_NONE &&
 		       (int)ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE == MICA_ACCESS_READ_WRITE &&
 		       (int)ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY == MICA_ACCESS_READ,
 	       "access attributes are passed through");
 
-/* The handle is the runtime's object. */
-static struct mica_physical_memory *physical_from(ze_physical_mem_handle_t handle)
-{
-	return (struct mica_physical_memory *)handle;
-}
-
-static ze_result_t check_size(ze_context_handle_t context, size_t size)
+ze_result_t ze_check_pages(ze_context_handle_t context, size_t size)
 {
 	REQUIRE_HANDLE(context);
 	REQUIRE(size && size % PAGE_BYTES == 0, UNSUPPORTED_SIZE,
@@ -22,7 +15,7 @@ static ze_result_t check_size(ze_context_handle_t context, size_t size)
 	return ZE_RESULT_SUCCESS;
 }
 
-static ze_result_t check_pages(ze_context_handle_t context, const void *address, size_t size,
+static ze_result_t check_range(ze_context_handle_t context, const void *address, size_t size,
 			       ze_memory_access_attribute_t access)
 {
 	REQUIRE_POINTER(address);
@@ -30,7 +23,7 @@ static ze_result_t check_pages(ze_context_handle_t context, const void *address,
 		"%p is not the start of a page", address);
 	REQUIRE(access <= ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY, INVALID_ENUMERATION,
 		"unknown access attribute %u", access);
-	return check_size(context, size);
+	return ze_check_pages(context, size);
 }
 
 ze_result_t zeVirtualMemQueryPageSize(ze_context_handle_t context, ze_device_handle_t device,
@@ -44,44 +37,14 @@ ze_result_t zeVirtualMemReserve(ze_context_handle_t context, const void *hint, s
 				void **address)
 {
 	REQUIRE_POINTER(address);
-	return check_size(context, size) ?:
+	return ze_check_pages(context, size) ?:
 		       ze_result(mica_virtual_reserve(context, hint, size, address));
 }
 
 ze_result_t zeVirtualMemFree(ze_context_handle_t context, const void *address, size_t size)
 {
-	return check_pages(context, address, size, ZE_MEMORY_ACCESS_ATTRIBUTE_NONE) ?:
+	return check_range(context, address, size, ZE_MEMORY_ACCESS_ATTRIBUTE_NONE) ?:
 		       ze_result(mica_virtual_free(address, size));
-}
-
-ze_result_t zePhysicalMemCreate(ze_context_handle_t context, ze_device_handle_t device,
-				ze_physical_mem_desc_t *desc, ze_physical_mem_handle_t *handle)
-{
-	struct mica_physical_memory *physical;
-	ze_result_t result;
-	bool on_host;
-
-	REQUIRE_POINTER(desc);
-	REQUIRE_POINTER(handle);
-	on_host = desc->flags & CURRENT_PHYSICAL_MEM_ON_HOST;
-	REQUIRE(device || on_host, INVALID_NULL_HANDLE, "device is null");
-	REQUIRE(!ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC) &&
-			!ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD),
-		UNSUPPORTED_FEATURE, "physical memory cannot be exported or imported");
-	result = check_size(context, desc->size) ?:
-			 ze_result(mica_physical_create(on_host ? NULL : device->gpu, desc->size,
-							-1, &physical));
-	if (!result)
-		*handle = (ze_physical_mem_handle_t)physical;
-	return result;
-}
-
-ze_result_t zePhysicalMemDestroy(ze_context_handle_t context, ze_physical_mem_handle_t physical)
-{
-	REQUIRE_HANDLE(context);
-	REQUIRE_HANDLE(physical);
-	mica_object_put(&physical_from(physical)->object);
-	return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeVirtualMemMap(ze_context_handle_t context, const void *address, size_t size,
@@ -91,21 +54,21 @@ ze_result_t zeVirtualMemMap(ze_context_handle_t context, const void *address, si
 	REQUIRE_HANDLE(physical);
 	REQUIRE(offset % PAGE_BYTES == 0, UNSUPPORTED_ALIGNMENT,
 		"the offset %zu is not the start of a page", offset);
-	return check_pages(context, address, size, access) ?:
-		       ze_result(mica_virtual_map(address, size, physical_from(physical), offset,
+	return check_range(context, address, size, access) ?:
+		       ze_result(mica_virtual_map(address, size, physical->memory, offset,
 						  (enum mica_access)access));
 }
 
 ze_result_t zeVirtualMemUnmap(ze_context_handle_t context, const void *address, size_t size)
 {
-	return check_pages(context, address, size, ZE_MEMORY_ACCESS_ATTRIBUTE_NONE) ?:
+	return check_range(context, address, size, ZE_MEMORY_ACCESS_ATTRIBUTE_NONE) ?:
 		       ze_result(mica_virtual_unmap(address, size));
 }
 
 ze_result_t zeVirtualMemSetAccessAttribute(ze_context_handle_t context, const void *address,
 					   size_t size, ze_memory_access_attribute_t access)
 {
-	return check_pages(context, address, size, access) ?:
+	return check_range(context, address, size, access) ?:
 		       ze_result(mica_virtual_protect(address, size, (enum mica_access)access));
 }
 
@@ -118,7 +81,7 @@ ze_result_t zeVirtualMemGetAccessAttribute(ze_context_handle_t context, const vo
 
 	REQUIRE_POINTER(attribute);
 	REQUIRE_POINTER(same_bytes);
-	result = check_pages(context, address, size, ZE_MEMORY_ACCESS_ATTRIBUTE_NONE) ?:
+	result = check_range(context, address, size, ZE_MEMORY_ACCESS_ATTRIBUTE_NONE) ?:
 			 ze_result(mica_virtual_access(address, size, &access, same_bytes));
 	*attribute = (ze_memory_access_attribute_t)access;
 	return result;

@@ -18,9 +18,11 @@
 /* Volatile, Aligned and Nontemporal. The other bits bring ids as operands. */
 #define PLAIN_MEMORY_OPERANDS ((SpvMemoryAccessNontemporalMask << 1) - 1u)
 
-/* Extensions that change no result, and the numbers that they add. */
+/* Extensions that change no result, or add nothing that the translator needs to be told of. */
 static const char *const hint_extensions[] = {
 	"SPV_EXT_optnone",
+	"SPV_EXT_relaxed_printf_string_address_space",
+	"SPV_EXT_shader_atomic_float16_add",
 	"SPV_INTEL_cache_controls",
 	"SPV_INTEL_fp_max_error",
 	"SPV_INTEL_global_variable_decorations",
@@ -402,8 +404,12 @@ static void keep_essential(struct rewriter *r, const spirv_word *instruction)
 {
 	SpvOp opcode = spirv_opcode(instruction);
 
-	if (opcode != SpvOpLoopMerge && opcode != SpvOpSelectionMerge &&
-	    opcode != SpvOpLoopControlINTEL)
+	/* The validator does not let this one name a function that comes later, as all do. */
+	if (opcode == SpvOpConstantFunctionPointerINTEL)
+		EMIT(r, 0, SpvOpUndef, spirv_operand(instruction, 1),
+		     spirv_operand(instruction, 2));
+	else if (opcode != SpvOpLoopMerge && opcode != SpvOpSelectionMerge &&
+		 opcode != SpvOpLoopControlINTEL)
 		keep(r, r->sections[0], instruction);
 }
 

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+/* Physical memory: a file that virtual memory maps. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "level_zero/handles.h"
+
+/* Applications pass a handle where the API wants an address, so it must be told from any other. */
+static struct list_head handles = LIST_INITIALIZER(handles);
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t last_id;
+
+struct mica_physical_memory *ze_find_physical_memory(const void *pointer)
+{
+	struct mica_physical_memory *found = NULL;
+	ze_physical_mem_handle_t physical;
+
+	pthread_mutex_lock(&lock);
+	list_for_each_entry(physical, &handles, link)
+		if (physical == pointer)
+			found = physical->memory;
+	pthread_mutex_unlock(&lock);
+	return found;
+}
+
+static ze_result_t check_sharing(ze_external_memory_type_flags_t types)
+{
+	REQUIRE(types == ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD, UNSUPPORTED_ENUMERATION,
+		"physical memory is shared only as an opaque descriptor");
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zePhysicalMemCreate(ze_context_handle_t context, ze_device_handle_t device,
+				ze_physical_mem_desc_t *desc, ze_physical_mem_handle_t *handle)
+{
+	const ze_external_memory_export_desc_t *export;
+	const ze_external_memory_import_fd_t *import;
+	ze_physical_mem_handle_t physical;
+	enum mica_status status;
+	ze_result_t result;
+	bool on_host;
+
+	REQUIRE_POINTER(desc);
+	REQUIRE_POINTER(handle);
+	on_host = desc->flags & CURRENT_PHYSICAL_MEM_ON_HOST;
+	REQUIRE(device || on_host, INVALID_NULL_HANDLE, "device is null");
+	export = ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
+	import = ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+	REQUIRE(!import || import->fd >= 0, INVALID_ARGUMENT, "%d is not an open file", import->fd);
+	result = ze_check_pages(context, desc->size);
+	if (!result && (export || import))
+		result = check_sharing((export ? export->flags : 0) | (import ? import->flags : 0));
+	if (result)
+		return result;
+	physical = malloc(sizeof(*physical));
+	REQUIRE_MEMORY(physical);
+	status = mica_physical_create(on_host ? NULL : device->gpu, desc->size,
+				      import ? import->fd : -1, &physical->memory);
+	if (status) {
+		free(physical);
+		return ze_failure(status);
+	}
+	pthread_mutex_lock(&lock);
+	physical->id = ++last_id;
+	list_add_tail(&physical->link, &handles);
+	pthread_mutex_unlock(&lock);
+	*handle = physical;
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zePhysicalMemDestroy(ze_context_handle_t context, ze_physical_mem_handle_t physical)
+{
+	REQUIRE_HANDLE(context);
+	REQUIRE_HANDLE(physical);
+	pthread_mutex_lock(&lock);
+	list_del(&physical->link);
+	pthread_mutex_unlock(&lock);
+	mica_object_put(&physical->memory->object);
+	free(physical);
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t mica_zePhysicalMemGetProperties(ze_context_handle_t context,
+					    ze_physical_mem_handle_t physical,
+					    struct current_physical_memory *properties)
+{
+	ze_external_memory_export_fd_t *export;
+
+	REQUIRE_HANDLE(context);
+	REQUIRE_HANDLE(physical);
+	REQUIRE_POINTER(properties);
+	FILL(properties, .id = physical->id, .size = physical->memory->size);
+	export = ze_find_in_chain(properties->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD);
+	return export ? ze_export_descriptor(physical, export) : ZE_RESULT_SUCCESS;
+}

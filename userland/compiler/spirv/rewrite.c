@@ -306,6 +306,37 @@ static void rewrite_construct(struct rewriter *r, const spirv_word *instruction)
 	}
 }
 
+/* @id if it is a constant, and otherwise a new one of @value. */
+static uint32_t constant_or(struct rewriter *r, uint32_t id, uint32_t value)
+{
+	SpvOp opcode = spirv_opcode(spirv_definition(r, id));
+
+	if (opcode == SpvOpConstant || opcode == SpvOpConstantNull ||
+	    !emit_scalar_constant(r, spirv_type_of(r, id), r->next_id, value))
+		return id;
+	return r->next_id++;
+}
+
+/* Unoptimised SYCL computes a barrier's scope and semantics. The strongest serve for any. */
+static void rewrite_barrier(struct rewriter *r, const spirv_word *instruction)
+{
+	const uint32_t strongest = SpvMemorySemanticsSequentiallyConsistentMask |
+				   SpvMemorySemanticsWorkgroupMemoryMask |
+				   SpvMemorySemanticsCrossWorkgroupMemoryMask;
+	bool is_control = spirv_opcode(instruction) == SpvOpControlBarrier;
+	uint32_t operands[] = {
+		spirv_operand(instruction, 1),
+		constant_or(r, spirv_operand(instruction, 1 + is_control), SpvScopeCrossDevice),
+		constant_or(r, spirv_operand(instruction, 2 + is_control), strongest),
+	};
+
+	if (is_control && constant_value(r, operands[0]) == SpvScopeDevice)
+		defer(r, instruction, NULL, NULL, 0);
+	else
+		spirv_emit(r->sections[r->section], spirv_opcode(instruction),
+			   operands + !is_control, 2 + is_control);
+}
+
 /*
  * A builtin variable passes through the translator as a plain import, and a variable that the host
  * knows by another name is linked under that one. Return whether this replaces @instruction, an
@@ -359,9 +390,8 @@ static bool replace(struct rewriter *r, const spirv_word *instruction)
 		     constant_value(r, spirv_operand(instruction, 5)));
 		return true;
 	case SpvOpControlBarrier:
-		if (constant_value(r, spirv_operand(instruction, 1)) != SpvScopeDevice)
-			return false;
-		defer(r, instruction, NULL, NULL, 0);
+	case SpvOpMemoryBarrier:
+		rewrite_barrier(r, instruction);
 		return true;
 	case SpvOpCopyMemory:
 	case SpvOpCopyMemorySized:

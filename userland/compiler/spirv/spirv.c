@@ -187,6 +187,10 @@ static void adapt_function(LLVMModuleRef module, LLVMValueRef function, bool con
 		LLVMValueRef instruction = instructions->pdata[i];
 		LLVMOpcode opcode = ir_opcode(instruction);
 
+		/* The translator copies a function's attributes to its calls. */
+		if (opcode == LLVMCall)
+			LLVMRemoveCallSiteEnumAttribute(instruction, LLVMAttributeFunctionIndex,
+							ir_attribute_kind("optnone"));
 		if (contracts && (opcode == LLVMFMul || opcode == LLVMFAdd || opcode == LLVMFSub))
 			LLVMSetFastMathFlags(instruction, LLVMGetFastMathFlags(instruction) |
 								  LLVMFastMathAllowContract);

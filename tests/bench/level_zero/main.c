@@ -15,8 +15,9 @@
 
 #include "tests/bench/race.h"
 
-#define ROW_SECONDS 0.6
-#define MIN_TURNS 5
+#define ROW_SECONDS 1.0
+#define MIN_TURNS 15
+#define MAX_TURNS 1000
 #define LAUNCHES 500
 #define ITEMS 64
 
@@ -167,18 +168,35 @@ static void prepare_level_zero_job(struct job *job, const char *name)
 	}
 }
 
-/* Print the best time of each API, and return Level Zero's over OpenCL's. */
+static int by_value(const void *left, const void *right)
+{
+	double a = *(const double *)left, b = *(const double *)right;
+
+	return (a > b) - (a < b);
+}
+
+/*
+ * Print the best time of each API, and return Level Zero's time over OpenCL's. That is the median
+ * over the turns: the machine's speed drifts by more than the two differ, but not within a turn.
+ */
 static double compare(const struct contest *opencl, double (*level_zero)(const struct contest *))
 {
-	double end = now() + ROW_SECONDS, best[2] = { INFINITY, INFINITY };
+	double end = now() + ROW_SECONDS, best[2] = { INFINITY, INFINITY }, turn_ratios[MAX_TURNS];
+	int turns = 0;
 
-	for (int turn = 0; turn < MIN_TURNS || now() < end; turn++) {
-		best[0] = fmin(best[0], opencl->sample(opencl));
-		best[1] = fmin(best[1], level_zero(opencl));
+	while (turns < MIN_TURNS || (turns < MAX_TURNS && now() < end)) {
+		double times[2];
+
+		for (int i = 0; i < 2; i++) {
+			times[i] = (i ? level_zero : opencl->sample)(opencl);
+			best[i] = fmin(best[i], times[i]);
+		}
+		turn_ratios[turns++] = times[1] / times[0];
 	}
+	qsort(turn_ratios, turns, sizeof(*turn_ratios), by_value);
 	printf("%-20s %3s %13.3f %13.3f %9.2f\n", opencl->name, opencl->unit,
-	       best[0] * opencl->scale, best[1] * opencl->scale, best[1] / best[0]);
-	return best[1] / best[0];
+	       best[0] * opencl->scale, best[1] * opencl->scale, turn_ratios[turns / 2]);
+	return turn_ratios[turns / 2];
 }
 
 static void compare_kernel(const struct benchmark *benchmark)

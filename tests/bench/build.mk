@@ -15,13 +15,19 @@ PROFILING_BENCH := $(BUILD)/tests/bench_profiling
 $(PROFILING_BENCH): $(call objects,tests/bench/profiling/main.c)
 	$(call link_test,-lOpenCL -lze_loader)
 
+SCALING_BENCH := $(BUILD)/tests/bench_scaling
+
+$(SCALING_BENCH): $(call objects,tests/bench/scaling/main.c)
+	$(call link_test,-lOpenCL)
+
 TESTS += tests/bench/results.sh@400
 TEST_PREREQUISITES += $(BENCH_PROGRAM)
 
 .PHONY: run-bench run-demo
-run-bench: all $(BENCH_PROGRAM) $(PROFILING_BENCH)
+run-bench: all $(BENCH_PROGRAM) $(PROFILING_BENCH) $(SCALING_BENCH)
 	@set -f; $(BENCH_PROGRAM) $(BENCH)
 	@$(if $(BENCH),,echo && $(BUILD)/bin/mica run $(PROFILING_BENCH))
+	@$(if $(BENCH),,echo && $(BUILD)/bin/mica run $(SCALING_BENCH))
 	@$(if $(BENCH),,$(MAKE) --no-print-directory --silent bench-level-zero)
 
 run-demo: all $(BENCH_PROGRAM)

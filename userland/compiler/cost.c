@@ -12,9 +12,11 @@
 /* The trips that a loop is taken to make, and the share of lanes that divergent code keeps busy. */
 #define TRIPS 8
 #define BUSY_LANES 0.5
-/* Cycles until a floating-point result or a product is ready, and vector instructions in a cycle. */
+/* The most that a counter differs by between items that work side by side. */
+#define NEIGHBOURLY_STRIDE 8
+/* Vector instructions in a cycle. A slow one, on reals or a product, counts twice and takes longer. */
+#define ISSUE_WIDTH 4
 #define SLOW_LATENCY 4
-#define ISSUE_WIDTH 2
 
 struct estimator {
 	const struct cfg *cfg;
@@ -43,6 +45,13 @@ static bool is_gather(const struct estimator *e, LLVMValueRef access)
 	return shape.stride > SHAPE_SHORT_STRIDE * bytes || shape.stride < -bytes;
 }
 
+static bool counts_beside_neighbours(const struct estimator *e, LLVMValueRef phi)
+{
+	struct shape shape = shape_of(e->shapes, phi);
+
+	return !shape.irregular && shape.stride > 0 && shape.stride <= NEIGHBOURLY_STRIDE;
+}
+
 static void add_costs(struct estimator *e, const struct node *node)
 {
 	double trips = 1, busy = node->conditional ? BUSY_LANES : 1;
@@ -66,9 +75,9 @@ static void add_costs(struct estimator *e, const struct node *node)
 		if (address && is_gather(e, instruction))
 			vector = ir_space(address) == SPACE_PRIVATE ? PRIVATE_GATHER_COST :
 								      GATHER_COST;
-		else if (address && node->loop->depth && ir_space(address) == SPACE_GLOBAL &&
-			 cfg_loop_defines(e->cfg, node->loop, address))
-			costs->interleaves |= shape_of(e->shapes, address).stride != 0;
+		if (LLVMIsAPHINode(instruction) && node->loop->depth &&
+		    node->block == node->loop->header)
+			costs->interleaves |= counts_beside_neighbours(e, instruction);
 		costs->reads_in_loops |= node->loop->depth && address && words_of(e, instruction);
 		costs->size += words_of(e, instruction) > 0;
 		costs->scalar += trips * scalar;
@@ -140,7 +149,8 @@ static void measure_overlap(struct estimator *e, const struct loop *loop)
 							   ready, LLVMGetOperand(user, op))));
 			cycle = starts ? 1 : cycle ? cycle + latency_of(user) : 0;
 			g_hash_table_insert(ready, user, GUINT_TO_POINTER(cycle));
-			work += starts || LLVMIsALoadInst(user) ? 0 : words_of(e, user);
+			if (!starts && !LLVMIsALoadInst(user))
+				work += words_of(e, user) * (latency_of(user) > 1 ? 2 : 1);
 		}
 	}
 	for_each_phi(phi, loop->header)

@@ -24,7 +24,7 @@ struct costs {
 
 	bool reads_in_loops;
 	bool has_divergent_loops;
-	/* In a loop, neighbouring items reach neighbouring memory: one item alone would stride. */
+	/* A loop starts at about the item's id: one item alone would stride. */
 	bool interleaves;
 };
 

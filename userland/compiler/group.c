@@ -110,25 +110,34 @@ static void begin_sweep(const struct group *group, struct sweep *sweep)
 	parameters[ITEM_ACTIVE] = ir_call_intrinsic(b, "llvm.umin", active, 2);
 }
 
-/* The builder is in sweep->next, or after it. */
+/*
+ * The builder is in sweep->next, or after it. Short rows get no loop of their own: what LLVM hoisted
+ * out of it would be spilled, and then used once.
+ */
 static void end_sweep(const struct group *group, const struct sweep *sweep)
 {
+	bool one_loop = group->kernel->short_rows && group->variant->lanes > 1;
+	LLVMValueRef x, y, goes_on, wraps, rows = ir_i32(1);
 	LLVMBuilderRef b = group->b;
-	LLVMValueRef x, y, wraps;
 
 	if (group->variant->suspends)
 		advance(b, sweep->frame, ir_i64((int64_t)group->variant->frame_bytes));
 	x = advance(b, sweep->x, group->step);
-	repeat_if(b, LLVMBuildICmp(b, LLVMIntULT, x, group->width, ""), sweep->chunk);
+	goes_on = LLVMBuildICmp(b, LLVMIntULT, x, group->width, "");
+	if (one_loop) {
+		LLVMBuildStore(b, LLVMBuildSelect(b, goes_on, x, group->start, ""), sweep->x);
+		rows = LLVMBuildZExt(b, LLVMBuildNot(b, goes_on, ""), ir_int(32), "");
+	} else {
+		repeat_if(b, goes_on, sweep->chunk);
+	}
 
-	y = advance(b, sweep->y, ir_i32(1));
+	y = advance(b, sweep->y, rows);
 	wraps = LLVMBuildICmp(b, LLVMIntEQ, y, group->height, "");
 	LLVMBuildStore(b, LLVMBuildSelect(b, wraps, ir_i32(0), y, ""), sweep->y);
 	advance(b, sweep->z, LLVMBuildZExt(b, wraps, ir_int(32), ""));
 	repeat_if(b,
-		  LLVMBuildICmp(b, LLVMIntULT, advance(b, sweep->rows_done, ir_i32(1)), group->rows,
-				""),
-		  sweep->row);
+		  LLVMBuildICmp(b, LLVMIntULT, advance(b, sweep->rows_done, rows), group->rows, ""),
+		  one_loop ? sweep->chunk : sweep->row);
 }
 
 static const struct resume_point *point_at(const struct group *group, unsigned int index)

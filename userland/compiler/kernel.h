@@ -50,6 +50,8 @@ struct kernel {
 
 	/* The dimension that ITEM_X stands for. It has changed places with the first. */
 	unsigned int axis;
+	/* Whether a row is likely to be only a chunk or two, as in a square group. */
+	bool short_rows;
 
 	/* From the most lanes to the fewest. The last one takes any launch. */
 	struct variant variants[3];

@@ -117,6 +117,7 @@ static bool inline_kernels(struct pipeline *pipeline)
 	if (!builtins_define(module, pipeline->target->isa, prepare_allows_fast_math(module)))
 		return false;
 	target_adopt(pipeline->target, module);
+	target_align_stack(module);
 	pipeline->kernels = prepare_kernels(pipeline->target, module);
 	if (!pipeline->kernels)
 		return false;

@@ -165,6 +165,7 @@ void plan_variants(struct kernel *kernel, enum mica_isa isa)
 	struct costs costs = costs_estimate(kernel->item, native);
 	unsigned int lanes = best_lanes(&costs, isa);
 
+	kernel->short_rows = has_rows(kernel) && !(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS);
 	kernel->info.item_cost = costs.depth ? 0 : (uint32_t)costs.scalar;
 	if (costs.has_divergent_loops && !costs.interleaves && costs.scalar < costs.vector &&
 	    !kernel->uses_sub_groups && !kernel->has_barriers && !kernel->scalar_reason)

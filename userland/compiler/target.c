@@ -9,6 +9,7 @@
 #include "compiler/builtins/builtins.h"
 
 #define TRIPLE "x86_64-unknown-linux-gnu"
+#define STACK_ALIGNMENT 64
 
 static const struct {
 	const char *name;
@@ -48,6 +49,15 @@ void target_init(struct target *target, enum mica_isa isa)
 	target->machine =
 		LLVMCreateTargetMachine(x86, TRIPLE, levels[isa].cpu, levels[isa].features,
 					LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+}
+
+/* Then no spilled vector spans two cache lines, and only entry points need a frame pointer. */
+void target_align_stack(LLVMModuleRef module)
+{
+	static const char flag[] = "override-stack-alignment";
+
+	LLVMAddModuleFlag(module, LLVMModuleFlagBehaviorError, flag, strlen(flag),
+			  LLVMValueAsMetadata(ir_i32(STACK_ALIGNMENT)));
 }
 
 void target_adopt(const struct target *target, LLVMModuleRef module)
@@ -109,5 +119,7 @@ void target_describe_functions(const struct target *target, LLVMModuleRef module
 		/* Asynchronous unwind tables, for debuggers and profilers. */
 		ir_add_attribute(function, LLVMAttributeFunctionIndex, "uwtable", 2);
 		add_string_attribute(function, "no-trapping-math", "true");
+		if (LLVMGetLinkage(function) != LLVMInternalLinkage)
+			add_string_attribute(function, "stackrealign", "");
 	}
 }

@@ -22,5 +22,7 @@ void target_adopt(const struct target *target, LLVMModuleRef module);
 void target_run_passes(const struct target *target, LLVMModuleRef module, const char *passes);
 /* Tell the passes and the code generator how to treat the functions of @module. */
 void target_describe_functions(const struct target *target, LLVMModuleRef module);
+/* For the CPU, and before the first pass: LLVM reads the alignment only once. */
+void target_align_stack(LLVMModuleRef module);
 
 #endif

@@ -150,6 +150,41 @@ static void sleep_until_wanted(struct engine *engine, struct pool_tile *tile)
 	tile->wakeups--;
 }
 
+static unsigned int current_cpu(void)
+{
+	return (unsigned int)sched_getcpu() % CPU_SETSIZE;
+}
+
+static void occupy_cpu(struct engine_thread *thread)
+{
+	thread->cpu = current_cpu();
+	thread->engine->occupants[thread->cpu]++;
+}
+
+/*
+ * The scheduler often wakes a thread on the core of its waker, and takes longer to part the two than
+ * most launches last. So a worker that finds its core in use moves to one that is not.
+ */
+static bool step_aside(struct engine_thread *thread)
+{
+	struct engine *engine = thread->engine;
+	const cpu_set_t *home = &engine->topology->tiles[thread->tile].cpus;
+	cpu_set_t vacant = *home;
+
+	if (!engine->occupants[current_cpu()])
+		return false;
+	for (unsigned int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (engine->occupants[cpu])
+			CPU_CLR(cpu, &vacant);
+	if (!CPU_COUNT(&vacant))
+		return false;
+	pool_unlock(engine);
+	sched_setaffinity(0, sizeof(vacant), &vacant);
+	sched_setaffinity(0, sizeof(*home), home);
+	pool_lock(engine);
+	return true;
+}
+
 static void *work(void *argument)
 {
 	struct engine_thread *thread = argument;
@@ -163,9 +198,14 @@ static void *work(void *argument)
 	for (;;) {
 		struct offer *offer = first_offer(engine, tile);
 
+		/* The offer may go while the thread moves. */
+		if (offer && step_aside(thread))
+			offer = first_offer(engine, tile);
 		if (offer) {
 			tile->searching--;
+			occupy_cpu(thread);
 			offer->accept(offer, thread);
+			engine->occupants[thread->cpu]--;
 			tile->searching++;
 			hopeful = true;
 		} else if (hopeful && !is_crowded(engine, tile)) {
@@ -315,6 +355,7 @@ struct engine_thread *pool_add_helper(struct engine *engine)
 		list_add(&helper->link, &engine->threads);
 	}
 	tile->helpers++;
+	occupy_cpu(helper);
 	return helper;
 }
 
@@ -323,6 +364,7 @@ void pool_remove_helper(struct engine_thread *helper)
 	struct pool_tile *tile = &helper->engine->tiles[helper->tile];
 
 	tile->helpers--;
+	helper->engine->occupants[helper->cpu]--;
 	helper->next_spare = tile->spare_helpers;
 	tile->spare_helpers = helper;
 }

@@ -47,6 +47,7 @@ struct engine_thread {
 	struct engine_thread *next_spare;
 	unsigned int tile;
 	unsigned int slice; /* where it started on its last job */
+	unsigned int cpu; /* where it was when it began its work */
 	struct workspace workspace;
 	_Atomic uint64_t busy_ns[MICA_ENGINE_CLASSES];
 	/* Only for a helper. */
@@ -67,6 +68,8 @@ struct engine {
 	/* An offer lacks a worker, and none is left to wake. */
 	alignas(CACHE_LINE_BYTES) atomic_bool oversubscribed;
 	struct pool_tile tiles[TOPOLOGY_MAX_TILES];
+	/* For each CPU, the threads that began their present work there. */
+	uint16_t occupants[CPU_SETSIZE];
 };
 
 static inline void pool_lock(struct engine *engine)

@@ -3,6 +3,7 @@
  * A real ban, in both APIs: a launch finds no address space for its private memory. Each runs in a
  * child, which has the limit to itself.
  */
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -153,5 +154,7 @@ int main(int argc, char **argv)
 		ze_test(level_zero_poll_sees_the_loss_and_other_queues_go_on),
 	};
 
+	/* Or a thread's first malloc() would take 64 MiB of the spare room, at any moment. */
+	mallopt(M_ARENA_MAX, 1);
 	return run_level_zero_tests(tests, argc, argv);
 }

@@ -202,6 +202,14 @@ static void a_damaged_dump_never_crashes_the_decoder(void **state)
 
 #define file_test(name) cmocka_unit_test_setup_teardown(name, create_file, remove_file)
 
+static void a_dump_of_version_1_is_still_decoded(void **state)
+{
+	assert_int_equal(run_mica("decode tests/data/dump-v1.bin"), 0);
+	assert_printed("submission 2 at 0.985161 s: process 4363, context 2 (compute, normal");
+	assert_printed("+0x0004  MI_SEMAPHORE_WAIT [0x7fa0cde55008] != 0x1\n");
+	assert_printed("+0x0034  MICA_COPY bytes=4 to=0x7fa0cde5f000 from=0x7fa0cde603fc");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -210,6 +218,7 @@ int main(void)
 		file_test(a_new_run_replaces_a_dump_and_runs_at_once_share_it),
 		file_test(another_file_is_neither_overwritten_nor_decoded),
 		file_test(unknown_records_are_skipped_and_later_versions_refused),
+		cmocka_unit_test(a_dump_of_version_1_is_still_decoded),
 		file_test(a_damaged_dump_never_crashes_the_decoder),
 	};
 

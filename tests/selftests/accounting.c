@@ -295,9 +295,12 @@ TEST(kill_at_any_point_frees_everything)
 	for (int delay_us = 100; delay_us < 200000; delay_us += delay_us / 2) {
 		pid_t victim = fork();
 
-		if (!victim)
-			for (;;)
+		if (!victim) {
+			/* Not without end, for each round keeps three descriptors. */
+			for (int round = 0; round < 200; round++)
 				get_busy();
+			pause();
+		}
 		usleep(delay_us);
 		kill(victim, SIGKILL);
 		EXPECT_EQ(-SIGKILL, reap(victim));

@@ -17,7 +17,7 @@ TEST(state_repeats_the_creation)
 	EXPECT_EQ(MICA_ENGINE_COPY, state.engine);
 	EXPECT_EQ(MICA_PRIORITY_HIGH, state.priority);
 	EXPECT_EQ(0x8001, state.tile_mask);
-	EXPECT_EQ(5000, state.watchdog_ms);
+	EXPECT_EQ(watchdog_ms(), state.watchdog_ms);
 	EXPECT_EQ(DRM_MICA_IDLE, state.activity);
 	EXPECT_EQ(MICA_FAULT_NONE, state.fault.cause);
 
@@ -40,7 +40,7 @@ TEST(creation_refusals)
 		{ .flags = fenced, .engine = MICA_ENGINE_CLASSES },
 		{ .flags = fenced, .priority = MICA_PRIORITIES },
 		{ .flags = fenced, .tile_mask = 1 << MICA_MAX_TILES },
-		{ .flags = fenced, .watchdog_ms = 5001 },
+		{ .flags = fenced, .watchdog_ms = watchdog_ms() + 1 },
 		{ .flags = fenced, .ring_offset = 64 },
 		{ .ring_handle = 0 },
 		{ .ring_handle = client->data.handle },
@@ -275,33 +275,36 @@ TEST(endless_loops_share_the_streamer_by_priority_and_starve_nobody)
 	EXPECT_GT(trips[MICA_PRIORITY_HIGH], 2 * trips[MICA_PRIORITY_NORMAL]);
 }
 
+static void emit_read_clock(struct client *client, uint32_t offset, volatile uint64_t *qword)
+{
+	for (uint32_t half = 0; half < sizeof(*qword); half += sizeof(uint32_t))
+		emit(client, MI_STORE_REGISTER_MEM | MI_REGISTER_RELATIVE, offset + half,
+		     QWORD(address_of(qword) + half));
+}
+
 TEST(context_time_stands_still_while_switched_out)
 {
 	struct client *client = client_open();
 	struct context context = context_create(client);
-	volatile uint32_t *stamps = client->data.dword;
+	volatile uint64_t *stamps = client->data.qword;
+	volatile uint32_t *gate = &client->data.dword[8];
 	struct drm_mica_context_state before, after;
-	uint64_t start;
 
 	for (int i = 0; i < 4; i += 2) {
-		emit(client, MI_STORE_REGISTER_MEM | MI_REGISTER_RELATIVE, MICA_REG_TIMESTAMP,
-		     ADDRESS(&stamps[i]));
-		emit(client, MI_STORE_REGISTER_MEM | MI_REGISTER_RELATIVE,
-		     MICA_REG_CONTEXT_TIMESTAMP, ADDRESS(&stamps[i + 1]));
-		emit_wait_for(client, &stamps[8], 1);
+		emit_read_clock(client, MICA_REG_TIMESTAMP, &stamps[i]);
+		emit_read_clock(client, MICA_REG_CONTEXT_TIMESTAMP, &stamps[i + 1]);
+		emit_wait_for(client, gate, 1);
 	}
 	submit(client, &context);
 	before = context_state(client, &context);
-	start = now();
 	usleep(100000);
 	after = context_state(client, &context);
 	EXPECT_EQ(DRM_MICA_BLOCKED, after.activity);
 	EXPECT_EQ(before.busy_ticks, after.busy_ticks);
 	EXPECT_GE(after.stalled_ticks - before.stalled_ticks, 100 * MS);
 
-	store_and_ring(client, &stamps[8], 1);
+	store_and_ring(client, gate, 1);
 	ASSERT_EQ(0, finish(client, &context));
-	ASSERT_LT(now() - start, UINT32_MAX);
 	EXPECT_GE((stamps[2] - stamps[0]) - (stamps[3] - stamps[1]), 99 * MS);
 }
 

@@ -32,7 +32,7 @@ TEST(query_describes_the_device)
 	EXPECT_EQ(0x7, info.priorities);
 	EXPECT_EQ(16, info.max_tiles);
 	EXPECT_EQ(sizeof(struct mica_work_ring), info.ring_bytes);
-	EXPECT_EQ(5000, info.watchdog_ms);
+	EXPECT_EQ(watchdog_ms(), info.watchdog_ms);
 	EXPECT_EQ(0, info.pad);
 }
 

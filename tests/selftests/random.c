@@ -149,12 +149,12 @@ static int random_wait(struct stream *stream)
 /* Rings lie in the arena's bound pages, so batches scribble on them too. */
 static int random_context(struct stream *stream)
 {
-	uint32_t fenced = below(stream, 2);
+	uint32_t flags = mostly(stream, below(stream, 2));
 	struct drm_mica_context_create create = {
-		.flags = mostly(stream, fenced),
+		.flags = flags,
 		.engine = mostly(stream, below(stream, 8) ? MICA_ENGINE_COMPUTE : MICA_ENGINE_COPY),
 		.priority = mostly(stream, below(stream, MICA_PRIORITIES)),
-		.watchdog_ms = fenced * (1 + below(stream, 20)),
+		.watchdog_ms = flags ? 1 + below(stream, 20) : 0,
 		.ring_handle = stream->arena.handle,
 		.ring_offset = PAGE,
 	};
@@ -274,9 +274,11 @@ TEST(random_batches_and_ioctls_harm_nothing)
 	for (int i = 0; i < THREADS; i++) {
 		pthread_join(threads[i], NULL);
 		EXPECT_EQ(0, streams[i].strange_error);
-		for (size_t j = 0; j < ARRAY_SIZE(streams[i].successes); j++) {
-			EXPECT_GT(streams[i].successes[j], 0) TH_LOG("ioctl %zu", j);
-		}
+	}
+	/* Which thread's calls succeed is the scheduler's choice. */
+	for (size_t j = 0; j < ARRAY_SIZE(streams->successes); j++) {
+		EXPECT_GT(streams[0].successes[j] + streams[1].successes[j], 0)
+		TH_LOG("ioctl %zu", j);
 	}
 
 	EXPECT_EQ(0, drmSyncobjWait(client->fd, streams[0].syncobjs, IDS, now() + PATIENCE,

@@ -285,7 +285,7 @@ TEST_F(uring, waiters_of_a_file_are_limited)
 		fences[i] = self->fences[0];
 	for (unsigned int i = 0; i <= fitting; i++)
 		uring_queue(&self->uring, self->client, DRM_IOCTL_MICA_WAIT, &wait);
-	EXPECT_EQ(-ENOSPC, uring_complete(&self->uring).res);
+	EXPECT_EQ(-ENOSPC, uring_complete_wait(&self->uring, self->client).res);
 	store_and_ring(self->client, self->client->data.dword, 1);
 	for (unsigned int i = 0; i < fitting; i++)
 		EXPECT_GE(uring_complete_wait(&self->uring, self->client).res, 0);

@@ -19,11 +19,13 @@ checks="preempt=full panic_on_warn=1 oops=panic"
 # The guest reads the host's TSC, and on a busy host it would get the rate wrong and hang.
 tsc_khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
 clock="tsc=reliable tsc_early_khz=$tsc_khz no_timer_check"
+# A busy host stops a virtual CPU for longer than the kernel's usual patience.
+clock+=" watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 sysctl.kernel.hung_task_timeout_secs=600"
 
 machine=(qemu-system-x86_64 -M q35 -smp 2 -m 3G -nodefaults -nic none -display none -no-reboot
 	-kernel "$directory/kernel/vmlinuz")
 kvm=(-accel kvm -cpu host)
-# No AVX: QEMU 7.2 emulates it slowly, and a kernel with AVX2 gathers gave wrong results under it.
+# No AVX: QEMU 7.2 emulates it slowly, and ignores the indices of a gather if they are in ymm4.
 tcg=(-accel "tcg,thread=multi" -cpu "Westmere,+rdtscp,+rdrand,+smep,+smap")
 
 # A nested KVM may open and then never run. A kernel without a root panics, and QEMU ends.

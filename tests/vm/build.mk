@@ -4,13 +4,15 @@
 
 VM := $(BUILD)/vm
 VM_TIMEOUT_S := 1500
-VM_DEBUG_TIMEOUT_S := 5400
+VM_DEBUG_TIMEOUT_S := 14400
+VM_INSTALL_KERNEL ?= 6.1
+VM_FUZZ_KERNEL ?= debug
 VM_STOCK_TESTS := $(VM)/vm-6.1@$(VM_TIMEOUT_S) $(VM)/vm-6.12@$(VM_TIMEOUT_S)
 
 TESTS += $(VM_STOCK_TESTS)
 LINTERS += lint-kernel
 
-.PHONY: run-test-vm run-test-vm-debug lint-kernel
+.PHONY: run-test-vm run-test-vm-debug run-test-vm-install run-fuzz-vm lint-kernel vm-programs
 .SECONDARY:
 
 # Links into the cache of kernels.sh, which the test runner's environment hides.
@@ -33,7 +35,7 @@ $(VM)/%/dkms.log: $(MODULE_SOURCES) kmod/60-mica.rules tests/vm/dkms.sh | $(VM)/
 SELFTEST_SOURCES := $(filter-out %/compat32_client.c,$(wildcard tests/selftests/*.c))
 SELFTESTS := $(SELFTEST_SOURCES:tests/selftests/%.c=$(VM)/selftests/%)
 SELFTEST_CLIENT := $(call objects,$(wildcard tests/selftests/client/*.c))
-SELFTEST_OBJECTS := $(call objects,$(SELFTEST_SOURCES) tests/vm/transport.c) $(SELFTEST_CLIENT)
+SELFTEST_OBJECTS := $(call objects,$(SELFTEST_SOURCES) tests/vm/transport.c tests/vm/fuzz_ioctls.c) $(SELFTEST_CLIENT)
 
 $(SELFTEST_OBJECTS): MICA_CPPFLAGS += -isystem $(VM)/scripts/kernel/tools/testing/selftests
 $(SELFTEST_OBJECTS): MICA_CPPFLAGS += $(shell pkg-config --cflags libdrm)
@@ -54,17 +56,37 @@ $(VM)/selftests/compat32: | $(VM)/selftests/compat32_client
 $(VM)/transport: $(BUILD)/obj/tests/vm/transport.o $(LIBMICA_ARCHIVE)
 	$(call link_test,$(LIBMICA_LIBS))
 
+# As the targets of tests/fuzz: the first replays its corpus, and the second has libFuzzer.
+$(VM)/fuzz_ioctls: $(call objects,tests/vm/fuzz_ioctls.c tests/fuzz/replay/main.c) $(SELFTEST_CLIENT) \
+		$(LIBMICA_ARCHIVE)
+	$(call link_test,-ldrm)
+
+$(VM)/fuzzer_ioctls: $(call objects,tests/vm/fuzz_ioctls.c) $(SELFTEST_CLIENT)
+	$(FUZZ_CC) -fsanitize=fuzzer $^ -ldrm -o $@
+
 $(VM)/launch: $(BUILD)/obj/tests/vm/launch.o $(API_HARNESS)
 	$(call link_test,$(API_LIBS))
 
-# cl_rebuild tests only the program cache, by starting the compiler some eighty times.
-VM_API_TESTS := $(filter-out %/cl_rebuild,$(API_TESTS))
-VM_PROGRAMS := $(SELFTESTS) $(VM)/transport $(BUILD)/tests/device $(VM)/launch $(VM_API_TESTS)
+# The API tests that run in guests, by name or pattern: VM_API=% takes all. A program joins once it
+# has been seen to be quick under emulation. cl_rebuild, say, starts the compiler eighty times.
+VM_API ?= cl_barriers cl_builtin_groups cl_builtin_images cl_builtin_integers cl_builtin_maths \
+	cl_builtin_printf cl_chunks cl_clients cl_division cl_events cl_masks cl_memory cl_objects \
+	cl_perf_counters cl_programs cl_sharing mica_metrics ze_ban ze_commands ze_debug ze_device \
+	ze_inject ze_kernels ze_memory ze_metrics ze_modules ze_time_wrap
+VM_API_TESTS := $(filter $(addprefix $(BUILD)/tests/,$(VM_API)),$(API_TESTS))
+VM_PROGRAMS := $(SELFTESTS) $(VM)/fuzz_ioctls $(VM)/transport $(BUILD)/tests/device $(VM)/launch \
+	$(VM_API_TESTS)
+
+# This file changes when the list does.
+$(VM)/programs: vm-programs
+	@mkdir -p $(@D)
+	@echo $(VM_PROGRAMS) | cmp -s - $@ || echo $(VM_PROGRAMS) >$@
 
 # Under emulation the compiler takes seconds for each program. So everything that compiles runs on
 # the host first, for the guest's instruction set, and the guests start with that cache. Whether it
 # passes here is for the other tests to say. It travels as one file, since 9p is slow to open many.
-$(VM)/cache.tar: $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc $(VM_API_TESTS) $(VM)/launch
+$(VM)/cache.tar: $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc $(VM_API_TESTS) \
+		$(VM)/launch $(VM)/programs
 	@echo "Warming the guests' program cache"
 	@rm -rf $(VM)/cache && mkdir -p $(VM)/cache
 	@printf '%s\n' $(VM_API_TESTS) $(VM)/launch clinfo clblast_test_xaxpy | \
@@ -73,9 +95,11 @@ $(VM)/cache.tar: $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc 
 		xargs -n 1 -P $$(nproc) timeout 300 $(BUILD)/bin/mica run >$(VM)/cache.log 2>&1 || :
 	@tar -cf $@ -C $(VM) cache
 
-$(VM)/vm-%: $(VM)/%/dkms.log $(VM)/cache.tar $(VM_PROGRAMS) tests/vm/build.mk
-	@printf '#!/bin/sh\nexec %s\n' "tests/vm/boot.sh $(VM)/$* tests/vm/guest.sh \
-		$(abspath $(BUILD) $(VM)/$*) $(VERSION) $(abspath $(VM_PROGRAMS))" >$@
+# The command that boots kernel $(1) and runs the script $(2) there.
+in_guest = tests/vm/boot.sh $(VM)/$(1) tests/vm/$(2).sh $(abspath $(BUILD) $(VM)/$(1)) $(VERSION)
+
+$(VM)/vm-%: $(VM)/%/dkms.log $(VM)/cache.tar $(VM_PROGRAMS) $(VM)/programs
+	@printf '#!/bin/sh\nexec %s\n' "$(call in_guest,$*,guest) $(abspath $(VM_PROGRAMS))" >$@
 	@chmod +x $@
 
 run-test-vm: $(VM)/vm-6.1 $(VM)/vm-6.12
@@ -83,6 +107,12 @@ run-test-vm: $(VM)/vm-6.1 $(VM)/vm-6.12
 
 run-test-vm-debug: $(VM)/vm-debug
 	@$(RUN_TESTS) $<@$(VM_DEBUG_TIMEOUT_S)
+
+run-test-vm-install: all $(VM)/launch $(VM)/$(VM_INSTALL_KERNEL)/initramfs/init
+	@$(call in_guest,$(VM_INSTALL_KERNEL),install)
+
+run-fuzz-vm: $(VM)/fuzzer_ioctls $(VM)/$(VM_FUZZ_KERNEL)/dkms.log
+	@$(call in_guest,$(VM_FUZZ_KERNEL),fuzz) $(FUZZ_SECONDS)
 
 CHECKPATCH := $(VM)/scripts/kernel/scripts/checkpatch.pl --no-tree --terse --no-summary --show-types
 # checkpatch does not know macros that expand a table, and expects no tests of the kernel's version.

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* What the drm transport adds to the ioctls, where io_uring is allowed and where it is forbidden. */
 #include <glob.h>
-#include <kselftest_harness.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <pthread.h>
 #include <semaphore.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "batch/mi.h"
-
-#define PATIENCE_S 25
+#include "tests/selftests/client/harness.h"
 
 FIXTURE(transport)
 {
@@ -45,16 +44,16 @@ static int forbid_io_uring(void)
 		     &(struct sock_fprog){ ARRAY_SIZE(filter), filter });
 }
 
-static bool has_io_uring_open(void)
+static int open_io_urings(void)
 {
-	bool found = false;
+	int found = 0;
 	glob_t links;
 
 	glob("/proc/self/fd/*", 0, NULL, &links);
 	for (size_t i = 0; i < links.gl_pathc; i++) {
 		char target[64] = "";
 
-		found |= readlink(links.gl_pathv[i], target, sizeof(target) - 1) > 0 &&
+		found += readlink(links.gl_pathv[i], target, sizeof(target) - 1) > 0 &&
 			 strstr(target, "io_uring");
 	}
 	globfree(&links);
@@ -98,7 +97,6 @@ FIXTURE_TEARDOWN(transport)
 
 TEST_F(transport, ring_changed_by_another_file_reaches_its_context)
 {
-	struct timespec deadline = { .tv_sec = time(NULL) + PATIENCE_S };
 	struct bo *shared;
 
 	ASSERT_EQ(0, bo_import(self->other, bo_export(self->data), 0, &shared));
@@ -112,12 +110,53 @@ TEST_F(transport, ring_changed_by_another_file_reaches_its_context)
 		*(uint32_t *)shared->map = round;
 		ASSERT_EQ(0, device_doorbell(self->other, shared->map, sizeof(round)));
 		do {
-			ASSERT_EQ(0, sem_timedwait(&self->ring_changes, &deadline));
+			ASSERT_EQ(0, sem_wait(&self->ring_changes));
 		} while (__atomic_load_n(&self->context->ring->published, __ATOMIC_ACQUIRE) <
 			 round);
 	}
-	EXPECT_EQ(!variant->forbid_io_uring, has_io_uring_open());
+	EXPECT_EQ(variant->forbid_io_uring ? 0 : 2, open_io_urings());
 	bo_destroy(shared);
+}
+
+struct long_wait {
+	struct device *device;
+	struct memory_fence fences[300];
+	int result;
+};
+
+static void *wait_for_any(void *argument)
+{
+	struct long_wait *wait = argument;
+
+	wait->result =
+		device_wait(wait->device, wait->fences, ARRAY_SIZE(wait->fences), DEVICE_FOREVER);
+	return NULL;
+}
+
+/* More rounds than the file's limit on fences would allow, if a wait left any of its parts behind. */
+TEST_F(transport, wait_for_more_fences_than_an_ioctl_takes)
+{
+	struct long_wait wait = { self->device };
+	uint32_t *words = self->data->map;
+	pthread_t thread;
+
+	for (uint32_t round = 1; round <= 20; round++) {
+		unsigned int chosen = 15 * round - 1;
+
+		for (size_t i = 0; i < ARRAY_SIZE(wait.fences); i++)
+			wait.fences[i] = (struct memory_fence){ &words[i], round, 4, MI_EQUAL };
+		EXPECT_EQ(-ETIME,
+			  device_wait(self->device, wait.fences, ARRAY_SIZE(wait.fences), 1));
+		ASSERT_EQ(0, pthread_create(&thread, NULL, wait_for_any, &wait));
+		/* Long enough, once, for Linux 6.1 to cut the commands short. */
+		usleep(round == 1 ? 1200000 : 2000);
+		__atomic_store_n(&words[chosen], round, __ATOMIC_RELEASE);
+		ASSERT_EQ(0, device_doorbell(self->device, &words[chosen], sizeof(*words)));
+		pthread_join(thread, NULL);
+		EXPECT_EQ(chosen, wait.result);
+	}
+	/* One for each device's rings, and the one for these waits. */
+	EXPECT_EQ(variant->forbid_io_uring ? 0 : 3, open_io_urings());
 }
 
 TEST_F(transport, sync_files_go_in_and_out)

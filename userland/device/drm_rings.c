@@ -78,35 +78,32 @@ static void queue_take_rings(struct io_uring *uring, int fd, struct drm_mica_wai
 	uring_queue_wait(uring, fd, wait, TAKE_RINGS);
 }
 
-/* One system call for each change. Return false if io_uring is forbidden or fails. */
+/* One system call for each change. Return false if io_uring fails. */
 static bool listen_with_uring(struct ring_watch *watch, struct drm_mica_wait *wait)
 {
+	struct io_uring *uring = &watch->uring;
 	struct io_uring_cqe *completion;
-	struct io_uring uring;
 	bool stopped = false;
 
-	if (io_uring_queue_init(REQUESTS, &uring, 0))
-		return false;
-
-	queue_poll(&uring, POLL_STOP, watch->stop_fd);
-	queue_take_rings(&uring, watch->fd, wait);
+	queue_poll(uring, POLL_STOP, watch->stop_fd);
+	queue_take_rings(uring, watch->fd, wait);
 	for (;;) {
-		int result = io_uring_submit_and_wait(&uring, 1);
+		int result = io_uring_submit_and_wait(uring, 1);
 
 		if (result < 0 && result != -EINTR)
 			break;
-		if (io_uring_peek_cqe(&uring, &completion))
+		if (io_uring_peek_cqe(uring, &completion))
 			continue;
 
 		stopped = completion->user_data == POLL_STOP && completion->res > 0;
 		if (completion->user_data != TAKE_RINGS ||
 		    (completion->res && completion->res != -ETIME))
 			break;
-		io_uring_cqe_seen(&uring, completion);
+		io_uring_cqe_seen(uring, completion);
 		ring_watch_notify(watch, wait->rings);
-		queue_take_rings(&uring, watch->fd, wait);
+		queue_take_rings(uring, watch->fd, wait);
 	}
-	io_uring_queue_exit(&uring);
+	io_uring_queue_exit(uring);
 	return stopped;
 }
 
@@ -133,11 +130,12 @@ failed:
 static void *listen_for_changes(void *argument)
 {
 	struct drm_mica_wait wait = { .flags = DRM_MICA_WAIT_RINGS };
+	struct ring_watch *watch = argument;
 
-	if (!listen_with_uring(argument, &wait)) {
+	if (!watch->has_uring || !listen_with_uring(watch, &wait)) {
 		/* A command that was abandoned may have taken some changes with it. */
-		ring_watch_notify(argument, UINT64_MAX);
-		listen_with_poll(argument, &wait);
+		ring_watch_notify(watch, UINT64_MAX);
+		listen_with_poll(watch, &wait);
 	}
 	return NULL;
 }
@@ -155,8 +153,12 @@ int ring_watch_start(struct ring_watch *watch, int fd)
 	if (watch->stop_fd < 0)
 		return -errno;
 
+	/* Here, so that no descriptor appears later, behind the application's back. */
+	watch->has_uring = !io_uring_queue_init(REQUESTS, &watch->uring, 0);
 	error = mica_thread_start(&watch->thread, "mica-drm", THREAD_STACK_BYTES,
 				  listen_for_changes, watch);
+	if (error && watch->has_uring)
+		io_uring_queue_exit(&watch->uring);
 	if (error)
 		close(watch->stop_fd);
 	return error;

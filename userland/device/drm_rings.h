@@ -6,6 +6,7 @@
 #ifndef MICA_DEVICE_DRM_RINGS_H
 #define MICA_DEVICE_DRM_RINGS_H
 
+#include <liburing.h>
 #include <pthread.h>
 
 #include "base/list.h"
@@ -21,6 +22,8 @@ struct ring_watch {
 	int fd; /* the render node */
 	int stop_fd;
 	pthread_t thread;
+	bool has_uring; /* at the start; the thread closes it */
+	struct io_uring uring;
 	/* The contexts that share a bit of the mask. The lock is held while they are told. */
 	struct ring_bucket {
 		pthread_mutex_t lock;

@@ -321,20 +321,37 @@ const char *read_text(const char *path)
 	return text;
 }
 
+uint32_t watchdog_ms(void)
+{
+	return strtoul(read_text("/sys/module/mica/parameters/watchdog_ms"), NULL, 10);
+}
+
+/* The stack alone would also show a thread that was preempted there, or waits for a mutex. */
+static bool sleeps_in(const char *task, const char *function)
+{
+	char path[96];
+
+	snprintf(path, sizeof(path), "%s/stack", task);
+	if (!strstr(read_text(path), function))
+		return false;
+	snprintf(path, sizeof(path), "%s/status", task);
+	return strstr(read_text(path), "State:\tS");
+}
+
 void await_sleep_in(pid_t pid, const char *function)
 {
 	uint64_t deadline = now() + PATIENCE;
 	bool asleep = false;
 	char pattern[64];
 
-	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/stack", pid);
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*", pid);
 	while (!asleep) {
-		glob_t stacks;
+		glob_t tasks;
 
-		require(now() < deadline && !glob(pattern, 0, NULL, &stacks));
-		for (size_t i = 0; i < stacks.gl_pathc; i++)
-			asleep |= strstr(read_text(stacks.gl_pathv[i]), function) != NULL;
-		globfree(&stacks);
+		require(now() < deadline && !glob(pattern, 0, NULL, &tasks));
+		for (size_t i = 0; i < tasks.gl_pathc; i++)
+			asleep |= sleeps_in(tasks.gl_pathv[i], function);
+		globfree(&tasks);
 		usleep(1000);
 	}
 }

@@ -21,7 +21,7 @@
 #define PAGE ((size_t)4096)
 #define MS 1000000ull
 /* For what should happen at once, on an emulated and overloaded machine. */
-#define PATIENCE (60000 * MS)
+#define PATIENCE (300000 * MS)
 
 struct buffer {
 	uint32_t handle;
@@ -122,6 +122,8 @@ int sync_file_status(int sync_file, uint64_t timeout);
 void write_text(const char *path, const char *text);
 /* The result lasts until the next call. */
 const char *read_text(const char *path);
+/* The module's parameter. The guest raises it, so that only a test's own deadlines pass. */
+uint32_t watchdog_ms(void);
 /* Wait until a thread of process @pid sleeps below the kernel's @function. */
 void await_sleep_in(pid_t pid, const char *function);
 /* Wait for @pid's end, and return its exit status, or the negative of its fatal signal. */

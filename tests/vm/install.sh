@@ -1,0 +1,33 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# install.sh BUILD DIRECTORY VERSION: inside the guest, install the module as the manual says. DKMS
+# adds, builds, signs and installs it there, in its usual places.
+
+# shellcheck source=tests/vm/cases.sh
+. tests/vm/cases.sh
+
+# What installing the kernel's packages would have made.
+link_headers() {
+	local modules
+	modules=/lib/modules/$(uname -r)
+	ln -s "$directory/kernel$modules/build" "$modules/build" &&
+		ln -sf "$directory"/kernel/usr/lib/linux-kbuild-* /usr/lib
+}
+
+nothing_is_left() {
+	! modprobe mica && [ -z "$(dkms status mica)" ] &&
+		! compgen -G '/usr/src/mica-*' && ! grep -rl mica /etc/udev/rules.d /etc/modules-load.d
+}
+
+check "the kernel has its headers" link_headers
+check "make install-module" make install-module
+check "DKMS lists it" prints "$module.*installed" dkms status mica
+check "DKMS has signed it" prints "DKMS module signing key" modinfo -F signer mica
+check "modprobe, and udev gives the render group the node" load
+check "mica info names the device" prints "drm" run_as_nobody --groups=render /run/build/bin/mica info
+check "as a user in the render group" run_as_nobody --groups=render /run/build/vm/launch '*result'
+check "the module unloads" unload
+check "make uninstall-module" make uninstall-module
+check "nothing is left" nothing_is_left
+finish

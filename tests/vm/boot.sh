@@ -26,7 +26,7 @@ machine=(qemu-system-x86_64 -M q35 -smp 2 -m 3G -nodefaults -nic none -display n
 	-kernel "$directory/kernel/vmlinuz")
 kvm=(-accel kvm -cpu host)
 # No AVX: QEMU 7.2 emulates it slowly, and ignores the indices of a gather if they are in ymm4.
-tcg=(-accel "tcg,thread=multi" -cpu "Westmere,+rdtscp,+rdrand,+smep,+smap")
+tcg=(-cpu "Westmere,+rdtscp,+rdrand,+smep,+smap" -accel)
 
 # A nested KVM may open and then never run. A kernel without a root panics, and QEMU ends.
 kvm_works() {
@@ -34,10 +34,12 @@ kvm_works() {
 }
 
 case ${VM_ACCEL:-auto} in
-auto) if kvm_works; then machine+=("${kvm[@]}"); else machine+=("${tcg[@]}"); fi ;;
+auto) if kvm_works; then machine+=("${kvm[@]}"); else machine+=("${tcg[@]}" "tcg,thread=multi"); fi ;;
 kvm) machine+=("${kvm[@]}") ;;
-tcg) machine+=("${tcg[@]}") ;;
-*) echo "VM_ACCEL=$VM_ACCEL is wrong: expected auto, kvm or tcg" >&2 && exit 2 ;;
+tcg) machine+=("${tcg[@]}" "tcg,thread=multi") ;;
+# On a busy host, a virtual CPU with a thread of its own spins for one that is not running.
+tcg-single) machine+=("${tcg[@]}" "tcg,thread=single") ;;
+*) echo "VM_ACCEL=$VM_ACCEL is wrong: expected auto, kvm, tcg or tcg-single" >&2 && exit 2 ;;
 esac
 
 cat >"$directory/initramfs/guest-command" <<-END

@@ -121,3 +121,5 @@ finish() {
 echo "# Linux $(uname -r)"
 # Where any user can reach it.
 mkdir /run/build && mount --bind "$build" /run/build
+# One scan at the end is enough, and each takes most of a minute.
+[ ! -e /sys/kernel/debug/kmemleak ] || echo scan=off >/sys/kernel/debug/kmemleak

@@ -15,6 +15,7 @@ static void parse(const char *text)
 		for (unsigned int i = 0; i < options.clang->len; i++)
 			require(*(const char *)options.clang->pdata[i] == '-');
 	g_ptr_array_unref(options.clang);
+	g_free(options.source_name);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -9,7 +9,7 @@ GLIB_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
 
 include userland/compiler/builtins/build.mk
 
-COMPILER_SOURCES := $(wildcard $(addprefix userland/compiler/,*.c ptx/*.c spirv/*.c vectoriser/*.c))
+COMPILER_SOURCES := $(wildcard $(addprefix userland/compiler/,*.c probes/*.c ptx/*.c spirv/*.c vectoriser/*.c))
 COMPILER_OBJECTS := $(call objects,$(COMPILER_SOURCES) userland/abi/binary.c) $(BUILTINS_OBJECTS)
 
 $(BUILD)/obj/userland/compiler/%.o: MICA_CPPFLAGS += $(LLVM_CFLAGS) $(GLIB_CFLAGS)

@@ -8,9 +8,6 @@
 #include "compiler/builtins/builtins.h"
 #include "compiler/process.h"
 
-/* Where the application's embedded headers appear to be. */
-#define HEADER_DIRECTORY "/mica-headers"
-
 #define ENABLE(name, major, minor) ",+" #name
 #define DEFINE(name, major, minor) "-D" #name "=1",
 
@@ -21,7 +18,7 @@ static const char *const fixed_arguments[] = {
 	"-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1",
 	/* Keep what the optimiser needs, such as types for alias analysis, but leave that to us. */
 	"-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-free",
-	"-discard-value-names", "-ffp-contract=on", "-ferror-limit", "50",
+	"-ffp-contract=on", "-ferror-limit", "50",
 	/* As in other OpenCL compilers, `inline` alone defines a function. */
 	"-fgnu89-inline", MICA_LANGUAGE_EXTENSIONS(DEFINE)
 };
@@ -69,8 +66,7 @@ static void add_all(GPtrArray *argv, const char *const *arguments, size_t count)
 	add_all(argv, (const char *[]){ __VA_ARGS__ }, \
 		G_N_ELEMENTS(((const char *[]){ __VA_ARGS__ })))
 
-/* A descriptor's path would mean nothing in a message, and has no headers beside it. */
-static bool is_named_file(const char *path)
+bool clang_is_named_file(const char *path)
 {
 	return !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/dev/");
 }
@@ -109,12 +105,16 @@ GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *sou
 		ADD(argv, "-cl-uniform-work-group-size");
 	if (!may_name_intel_builtins(job, source))
 		ADD(argv, "-D__MICA_NO_INTEL_SUB_GROUPS");
+	/* Reports name variables, and the ends of lifetimes would add branches to the source's. */
+	ADD(argv, job->options->probes ? "-disable-lifetime-markers" : "-discard-value-names");
+	if (job->options->debug || job->options->probes)
+		ADD(argv, "-debug-info-kind=line-tables-only", "-dwarf-version=4");
 	if (job->headers)
 		ADD(argv, "-ivfsoverlay", overlay.path, "-I", HEADER_DIRECTORY);
 	ADD(argv, standard, "-include", prelude.path, job->preprocess ? "-E" : "-emit-llvm-bc");
 	add_all(argv, (const char *const *)job->options->clang->pdata, job->options->clang->len);
-	ADD(argv, "-I.", "-fno-temp-file", "-o", output.path, is_named_file(path) ? path : "-",
-	    NULL);
+	ADD(argv, "-I.", "-fno-temp-file", "-o", output.path,
+	    clang_is_named_file(path) && !job->options->source_name ? path : "-", NULL);
 	status = process_run((const char *const *)argv->pdata, input.fd);
 
 	memory_file_close(&input);

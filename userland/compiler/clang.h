@@ -5,6 +5,9 @@
 
 #include "compiler/options.h"
 
+/* Where the application's embedded headers appear to be. */
+#define HEADER_DIRECTORY "/mica-headers"
+
 struct clang_job {
 	const struct build_options *options;
 	/* Headers that are not on disk under their names, each "NAME=FILE". NULL-terminated, or NULL. */
@@ -15,5 +18,7 @@ struct clang_job {
 
 /* Compile @source, which was read from @path. NULL after clang has printed why not. */
 GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *source);
+/* A descriptor's path would mean nothing in a message, and has no headers beside it. */
+bool clang_is_named_file(const char *path);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "abi/binary.h"
+#include "compiler/debug_info.h"
 #include "compiler/ptx/ptx.h"
 #include "compiler/spirv/spirv.h"
 
@@ -79,6 +80,7 @@ static enum build_status read_module(const char *path, const struct clang_job *j
 {
 	g_autoptr(GBytes) file = input_read_file(path);
 	g_autoptr(GBytes) bitcode = NULL;
+	g_autofree char *name = NULL;
 	struct mica_binary binary;
 	const char *bytes, *fault;
 	size_t size;
@@ -95,10 +97,14 @@ static enum build_status read_module(const char *path, const struct clang_job *j
 			fprintf(stderr, "error: cannot use the program binary: %s\n", fault);
 		*module = fault ? NULL : read_bitcode(binary.ir, binary.ir_size);
 	} else {
-		bitcode = clang_compile(job, path, file);
+		g_autoptr(GBytes) source = debug_info_label_source(job, path, file, &name);
+
+		bitcode = clang_compile(job, path, source);
 		if (!bitcode)
 			return BUILD_FAILED;
 		*module = read_bitcode(g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode));
+		if (*module && job->options->probes)
+			debug_info_keep_sources(*module, job, name, file);
 		if (*module && !job->options->rounds_correctly)
 			ptx_allow_inexact_roots(*module);
 	}

@@ -103,6 +103,18 @@ const char *ir_name(LLVMValueRef value)
 	return length ? name : "";
 }
 
+char *ir_source_name(LLVMValueRef function)
+{
+	const char *name = ir_name(function);
+	uint64_t length;
+	char *rest;
+
+	if (!g_str_has_prefix(name, "_Z"))
+		return g_strdup(name);
+	length = g_ascii_strtoull(name + 2, &rest, 10);
+	return length ? g_strndup(rest, length) : g_strdup(name);
+}
+
 const char *ir_callee(LLVMValueRef value)
 {
 	if (ir_opcode(value) != LLVMCall || !LLVMIsAFunction(LLVMGetCalledValue(value)))

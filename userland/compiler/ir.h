@@ -68,6 +68,8 @@ enum address_space ir_space(LLVMValueRef pointer);
 /* 0 for anything that is not an instruction. */
 LLVMOpcode ir_opcode(LLVMValueRef value);
 const char *ir_name(LLVMValueRef value);
+/* A function's name as the source spells it, for g_free(). */
+char *ir_source_name(LLVMValueRef function);
 /* The name of the function that @value calls, or "" if it is no direct call. */
 const char *ir_callee(LLVMValueRef value);
 bool ir_calls(LLVMValueRef value, const char *name);

@@ -27,6 +27,11 @@ static void limit_parameter(LLVMValueRef item, enum item_parameter parameter, ui
 					ir_context, ir_attribute_kind("range"), 32, &start, &end));
 }
 
+void item_vouch_for_origin(LLVMValueRef load)
+{
+	ir_mark(load, POINTER_ARGUMENT_METADATA);
+}
+
 static LLVMValueRef unpack_argument(LLVMBuilderRef b, const struct mica_argument_info *info,
 				    LLVMValueRef source, unsigned int index)
 {
@@ -41,7 +46,7 @@ static LLVMValueRef unpack_argument(LLVMBuilderRef b, const struct mica_argument
 				 ir_load(b, ir_int(64), place, 8));
 	value = ir_load(b, LLVMTypeOf(LLVMGetParam(source, index)), place, 1);
 	if (info->kind != MICA_ARGUMENT_VALUE)
-		ir_mark(value, POINTER_ARGUMENT_METADATA);
+		item_vouch_for_origin(value);
 	return value;
 }
 
@@ -291,7 +296,8 @@ bool item_is_primitive(const char *name)
 	for (enum query query = 0; query < QUERIES; query++)
 		if (strcmp(name, queries[query].name) == 0)
 			return true;
-	return g_strv_contains(others, name) || g_str_has_prefix(name, ITEM_SHUFFLE_PREFIX);
+	return g_strv_contains(others, name) || g_str_has_prefix(name, ITEM_SHUFFLE_PREFIX) ||
+	       g_str_has_prefix(name, ITEM_MARKER_PREFIX);
 }
 
 void item_flatten_ids(const struct kernel *kernel, LLVMValueRef item)

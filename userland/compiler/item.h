@@ -36,6 +36,9 @@ enum item_parameter {
 #define ITEM_SHUFFLE_PREFIX "__mica_sub_group_shuffle"
 #define ITEM_SUB_GROUP_BARRIER "__mica_sub_group_barrier"
 
+/* These stand for probes until the kernel is inlined. */
+#define ITEM_MARKER_PREFIX "__mica_marker."
+
 /* Set kernel->item to a function that unpacks the argument block and calls @source. */
 void item_create(struct kernel *kernel, LLVMValueRef source);
 /* After inlining: note what the kernel observes, and replace the queries by parameters and loads. */
@@ -47,6 +50,8 @@ void item_flatten_ids(const struct kernel *kernel, LLVMValueRef item);
 
 /* Whether @pointer surely points into what an argument names, or into the program's own memory. */
 bool item_knows_origin(LLVMValueRef pointer);
+/* Make that true of a pointer that @load gives. */
+void item_vouch_for_origin(LLVMValueRef load);
 /* A field of a structure that stays the same for the whole group. */
 LLVMValueRef item_load_field(LLVMBuilderRef b, enum item_parameter parameter, size_t offset,
 			     unsigned int bits);

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "abi/probes.h"
+#include "compiler/debug_info.h"
 #include "compiler/indirect.h"
 #include "compiler/input.h"
 #include "compiler/link.h"
@@ -26,6 +28,7 @@ static struct {
 	gboolean emit_llvm;
 	gboolean scalar;
 	gboolean report;
+	int probes;
 	int status_fd;
 } command = { .status_fd = -1 };
 
@@ -51,6 +54,8 @@ static const GOptionEntry entries[] = {
 	  "sse2|sse4|avx2|avx512|ptx" },
 	{ "report", 0, 0, G_OPTION_ARG_NONE, &command.report, "Say how each kernel was vectorised",
 	  NULL },
+	{ "probes", 0, 0, G_OPTION_ARG_INT, &command.probes, "Put in these probes of <mica/tool.h>",
+	  "BITS" },
 	{ "status-fd", 0, 0, G_OPTION_ARG_INT, &command.status_fd,
 	  "Also write the exit status here, as one byte", "FD" },
 	{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &command.inputs, NULL,
@@ -69,6 +74,8 @@ static const char *command_line_fault(void)
 		return "--isa takes sse2, sse4, avx2, avx512 or ptx";
 	if (command.object + command.library + command.preprocess + command.emit_llvm > 1)
 		return "give only one of --object, --library, --preprocess and --emit-llvm";
+	if (command.probes & ~(MICA_PROBE_ALL | MICA_PROBE_TABLE))
+		return "--probes takes a sum of the values of enum mica_tool_probes";
 	if (command.preprocess && command.inputs[1])
 		return "--preprocess takes one input file";
 	return NULL;
@@ -124,7 +131,10 @@ static GBytes *build_executable(struct program *program, LLVMModuleRef module)
 		module = ptx_build(program, module);
 	} else {
 		target_init(&target, program->isa);
-		program->kernels = pipeline_run(&target, module, command.scalar);
+		program->has_probes = command.probes;
+		program->kernels = pipeline_run(
+			&target, module, command.scalar,
+			command.probes ? probes_create(&target, module, command.probes) : NULL);
 	}
 	if (!program->kernels)
 		return NULL;
@@ -157,6 +167,8 @@ static enum build_status build(const struct clang_job *job, GBytes **result)
 	status = input_link(command.inputs, job, command.spec_constants, &module);
 	if (status != BUILD_OK)
 		return status;
+	if (job->options->debug)
+		debug_info_request(module);
 	bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
 	program.ir = g_bytes_new_static(LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
 	*result = program.kind == MICA_BINARY_EXECUTABLE ? build_executable(&program, module) :
@@ -197,6 +209,8 @@ static enum build_status run(void)
 
 	if (!build_options_parse(&options, command.options ? command.options : ""))
 		return BUILD_BAD_OPTIONS;
+	options.probes = command.probes;
+	command.scalar |= options.debug && options.unoptimised;
 	status = command.preprocess ? preprocess(&job, &result) : build(&job, &result);
 	if (status == BUILD_OK && command.output && !write_file(command.output, result))
 		return BUILD_FAILED;

@@ -24,8 +24,6 @@ static const char *const passed_on[] = {
 
 /* Flags that permit what mica does not do, or ask for what it always does. */
 static const char *const ignored[] = {
-	"-g",
-	"-cl-opt-disable",
 	"-cl-denorms-are-zero",
 	"-cl-no-signed-zeroes",
 	"-cl-no-subgroup-ifp",
@@ -96,23 +94,35 @@ static bool is_ignored(const char *word)
 	return g_strv_contains(ignored, word);
 }
 
+static bool lacks_value(const char *option)
+{
+	fprintf(stderr, "error: the option '%s' needs a value\n", option);
+	return false;
+}
+
 bool build_options_parse(struct build_options *options, const char *text)
 {
 	g_autoptr(GPtrArray) words = split_words(text);
 
-	options->clang = g_ptr_array_new_with_free_func(g_free);
-	options->version = 120;
-	options->rounds_correctly = false;
+	*options = (struct build_options){ .clang = g_ptr_array_new_with_free_func(g_free),
+					   .version = 120 };
 	for (unsigned int i = 0; words && i < words->len; i++) {
 		const char *word = words->pdata[i];
 
 		if (word[0] == '-' && word[1] && strchr("DUI", word[1])) {
-			if (!word[2] && ++i == words->len) {
-				fprintf(stderr, "error: the option '%s' needs a value\n", word);
-				return false;
-			}
+			if (!word[2] && ++i == words->len)
+				return lacks_value(word);
 			g_ptr_array_add(options->clang,
 					g_strconcat(word, word[2] ? NULL : words->pdata[i], NULL));
+		} else if (strcmp(word, "-s") == 0) {
+			if (++i == words->len)
+				return lacks_value(word);
+			g_free(options->source_name);
+			options->source_name = g_strdup(words->pdata[i]);
+		} else if (strcmp(word, "-g") == 0) {
+			options->debug = true;
+		} else if (strcmp(word, "-cl-opt-disable") == 0) {
+			options->unoptimised = true;
 		} else if (g_str_has_prefix(word, "-cl-std=")) {
 			if (!parse_standard(options, strchr(word, '=') + 1))
 				return false;

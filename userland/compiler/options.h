@@ -13,6 +13,13 @@ struct build_options {
 	unsigned int version;
 	/* Whether floats must be divided, and their roots taken, without error. */
 	bool rounds_correctly;
+	/* -g and -cl-opt-disable. */
+	bool debug;
+	bool unoptimised;
+	/* After -s: the file that the source came from, for debuggers and tools. Or NULL. */
+	char *source_name;
+	/* No option sets this: the program is to get probes. */
+	bool probes;
 };
 
 /* Return false after naming the option that is wrong. */

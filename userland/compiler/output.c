@@ -5,7 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "abi/dispatch.h"
+#include "abi/probes.h"
 
 static uint64_t size_of_variable(LLVMValueRef variable)
 {
@@ -81,7 +81,7 @@ static GByteArray *pack_metadata(const struct program *program)
 {
 	struct mica_program_info info = {
 		.kind = program->kind,
-		.kernel_abi = MICA_KERNEL_ABI,
+		.kernel_abi = program->has_probes ? MICA_PROBED_KERNEL_ABI : MICA_KERNEL_ABI,
 		.isa = program->isa,
 		.kernel_count = program->kernels ? program->kernels->len : 0,
 		.kernel_stride = sizeof(struct mica_kernel_info),

@@ -15,6 +15,7 @@ struct program {
 	/* The program-scope variables that have symbols. */
 	GPtrArray *globals;
 	uint64_t variable_bytes;
+	bool has_probes;
 };
 
 /* Give the variables of @module their symbols, and list them in @program. */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/pipeline.h"
 
-#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 #include "compiler/builtins/builtins.h"
 #include "compiler/cfg.h"
+#include "compiler/debug_info.h"
 #include "compiler/fission.h"
 #include "compiler/group.h"
 #include "compiler/half_lowering.h"
@@ -49,6 +49,7 @@ struct pipeline {
 	const struct target *target;
 	LLVMModuleRef module;
 	GPtrArray *kernels;
+	struct probes *probes;
 };
 
 #define for_each_kernel(it, pipeline)                                                       \
@@ -113,11 +114,13 @@ static bool inline_kernels(struct pipeline *pipeline)
 {
 	LLVMModuleRef module = pipeline->module;
 
-	LLVMStripModuleDebugInfo(module);
+	if (!pipeline->probes)
+		debug_info_strip_unless_requested(module);
 	if (!builtins_define(module, pipeline->target->isa, prepare_allows_fast_math(module)))
 		return false;
 	target_adopt(pipeline->target, module);
 	target_align_stack(module);
+	probes_mark(pipeline->probes);
 	pipeline->kernels = prepare_kernels(pipeline->target, module);
 	if (!pipeline->kernels)
 		return false;
@@ -127,6 +130,7 @@ static bool inline_kernels(struct pipeline *pipeline)
 			routines_choose(kernel);
 	}
 	run(pipeline, INLINE_PASSES);
+	probes_lower(pipeline->probes, pipeline->kernels);
 	return true;
 }
 
@@ -215,6 +219,7 @@ static void reshape_items(const struct pipeline *pipeline)
 static void build_variants(const struct pipeline *pipeline, struct kernel *kernel)
 {
 	polling_insert_yields(kernel);
+	probes_choose_lanes(pipeline->probes, kernel);
 	/* Lanes cannot wait for each other: the one with the lock would wait for those without. */
 	if (kernel->polls && !kernel->uses_sub_groups)
 		kernel->scalar_reason = "its items may wait for each other in a loop";
@@ -258,9 +263,10 @@ static void build_groups(const struct pipeline *pipeline)
 		half_lower(function);
 }
 
-GPtrArray *pipeline_run(const struct target *target, LLVMModuleRef module, bool scalar)
+GPtrArray *pipeline_run(const struct target *target, LLVMModuleRef module, bool scalar,
+			struct probes *probes)
 {
-	struct pipeline pipeline = { target, module, NULL };
+	struct pipeline pipeline = { target, module, NULL, probes };
 
 	if (!inline_kernels(&pipeline))
 		return NULL;
@@ -269,5 +275,6 @@ GPtrArray *pipeline_run(const struct target *target, LLVMModuleRef module, bool 
 	for_each_kernel(kernel, &pipeline)
 		build_variants(&pipeline, kernel);
 	build_groups(&pipeline);
+	debug_info_finish(module);
 	return pipeline.kernels;
 }

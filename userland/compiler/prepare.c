@@ -111,19 +111,6 @@ static void prepare_functions(LLVMModuleRef module, enum mica_isa isa)
 	}
 }
 
-/* A function's name as the source spells it. */
-static char *source_name(LLVMValueRef function)
-{
-	const char *name = ir_name(function);
-	uint64_t length;
-	char *rest;
-
-	if (!g_str_has_prefix(name, "_Z"))
-		return g_strdup(name);
-	length = g_ascii_strtoull(name + 2, &rest, 10);
-	return length ? g_strndup(rest, length) : g_strdup(name);
-}
-
 enum visit {
 	UNVISITED,
 	IN_PROGRESS,
@@ -133,7 +120,7 @@ enum visit {
 static bool check_calls(LLVMValueRef function, GHashTable *visits)
 {
 	enum visit visit = GPOINTER_TO_INT(g_hash_table_lookup(visits, function));
-	g_autofree char *name = source_name(function);
+	g_autofree char *name = ir_source_name(function);
 
 	if (visit == IN_PROGRESS)
 		fprintf(stderr, "error: '%s' is recursive, and OpenCL does not allow recursion\n",
@@ -165,7 +152,7 @@ static bool check_calls(LLVMValueRef function, GHashTable *visits)
 
 static bool check_defined(LLVMValueRef symbol, const char *kind)
 {
-	g_autofree char *name = source_name(symbol);
+	g_autofree char *name = ir_source_name(symbol);
 
 	if (!LLVMIsDeclaration(symbol) || !LLVMGetFirstUse(symbol))
 		return true;

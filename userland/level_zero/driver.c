@@ -7,6 +7,7 @@
 
 #include "base/settings.h"
 #include "level_zero/handles.h"
+#include "runtime/gtpin.h"
 
 /* The newest version whose core calls clients may count on. */
 #define API_VERSION ((ze_api_version_t)ZE_MAKE_VERSION(1, 17))
@@ -113,10 +114,13 @@ static void find_devices(void)
 ze_result_t zeInit(ze_init_flags_t flags)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	const char *fault;
 
 	REQUIRE(flags <= (ZE_INIT_FLAG_GPU_ONLY | ZE_INIT_FLAG_VPU_ONLY), INVALID_ENUMERATION,
 		"unknown flags %#x", flags);
 	REQUIRE(flags != ZE_INIT_FLAG_VPU_ONLY, UNINITIALIZED, "mica is not a VPU");
+	fault = gtpin_open(GTPIN_LEVEL_ZERO);
+	REQUIRE(!fault, DEPENDENCY_UNAVAILABLE, "%s", fault);
 	pthread_once(&once, find_devices);
 	REQUIRE(ze_driver.listed_count, UNINITIALIZED, "no device is available");
 	return ZE_RESULT_SUCCESS;

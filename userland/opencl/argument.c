@@ -6,6 +6,7 @@
 #include "opencl/image.h"
 #include "opencl/kernel.h"
 #include "opencl/sampler.h"
+#include "runtime/tool.h"
 
 /* An argument, in the form that its kind takes. */
 struct binding {
@@ -52,7 +53,13 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)
 				       "the value is not a buffer of the kernel's context");
 	if (buffer)
 		binding = (struct binding){ buffer->address, buffer->size, &buffer->handle.object };
-	return bind(kernel, index, MICA_ARGUMENT_GLOBAL, binding);
+	bind(kernel, index, MICA_ARGUMENT_GLOBAL, binding);
+	for (cl_uint i = 0; unlikely(attached_tool) && buffer && i < kernel->program->device_count;
+	     i++)
+		if (kernel->instances[i])
+			mica_kernel_mark_buffer(kernel->instances[i], index,
+						buffer->flags & CL_MEM_READ_ONLY);
+	return CL_SUCCESS;
 }
 
 static cl_int set_image(cl_kernel kernel, cl_uint index, cl_mem image)

@@ -4,6 +4,7 @@
 #include "opencl/error.h"
 #include "opencl/platform.h"
 #include "opencl/query.h"
+#include "runtime/gtpin.h"
 #include "runtime/memory.h"
 
 static void destroy_context(void *object)
@@ -31,6 +32,13 @@ cl_int cl_check_device(cl_context context, cl_device_id device)
 	if (!has_device(context, device) && !has_device(context, device->parent))
 		return cl_refuse(context, CL_INVALID_DEVICE, "device is not in the context");
 	return CL_SUCCESS;
+}
+
+static cl_int open_gtpin(cl_context context)
+{
+	const char *fault = gtpin_open(GTPIN_OPENCL);
+
+	return fault ? cl_refuse(context, CL_INVALID_OPERATION, "%s", fault) : CL_SUCCESS;
 }
 
 static cl_int set_properties(cl_context context, const cl_context_properties *properties)
@@ -84,7 +92,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
 	list_init(&context->queues);
 	status = first_error(set_properties(context, properties),
 			     cl_check_callback(context, pfn_notify, user_data),
-			     add_devices(context, devices, num_devices));
+			     add_devices(context, devices, num_devices), open_gtpin(context));
 	return cl_handle_created(context, status, errcode_ret);
 }
 

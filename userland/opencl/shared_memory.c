@@ -110,7 +110,8 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
 	const cl_svm_mem_flags sharing = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
 	struct mica_memory_desc desc = { .kind = MICA_MEMORY_SVM,
 					 .size = size,
-					 .alignment = alignment };
+					 .alignment = alignment,
+					 .read_only = flags & CL_MEM_READ_ONLY };
 	cl_svm_mem_flags access = flags & ~sharing;
 	void *address = NULL;
 

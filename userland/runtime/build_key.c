@@ -11,6 +11,7 @@
 #include "base/macros.h"
 #include "base/settings.h"
 #include "runtime/compiler.h"
+#include "runtime/tool.h"
 
 static bool is_source(const struct mica_build_input *input)
 {
@@ -90,7 +91,8 @@ static bool hash_setup(XXH3_state_t *state, const struct mica_build *build)
 	const uint64_t facts[] = {
 		compiler.st_size, compiler.st_mtim.tv_sec, compiler.st_mtim.tv_nsec,
 		MICA_KERNEL_ABI,  compiler_isa(),	   mica_setting(MICA_SETTING_SCALAR),
-		build->kind,	  build->input_count,	   build->header_count
+		build->kind,	  build->input_count,	   build->header_count,
+		tool_probes()
 	};
 
 	hash_string(state, MICA_VERSION);

@@ -26,6 +26,7 @@
 #include "base/file.h"
 #include "base/macros.h"
 #include "base/settings.h"
+#include "runtime/tool.h"
 
 /* Inputs beyond this many go through a temporary folder, to spare the application's descriptors. */
 #define MAX_INPUT_FDS 64
@@ -220,6 +221,8 @@ static void prepare(struct invocation *call, const struct mica_build *build, boo
 	add_argument(call, "%s", isa_names[compiler_isa()]);
 	if (mica_setting(MICA_SETTING_SCALAR))
 		add_argument(call, "--scalar");
+	if (tool_probes())
+		add_argument(call, "--probes=%u", tool_probes());
 	if (build->options) {
 		add_argument(call, "--options");
 		add_argument(call, "%s", build->options);

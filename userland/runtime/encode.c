@@ -8,6 +8,7 @@
 #include "runtime/profile.h"
 #include "runtime/replay.h"
 #include "runtime/stream.h"
+#include "runtime/tool.h"
 
 /* A walker's data, which follows its argument block. */
 struct launch {
@@ -80,6 +81,8 @@ void room_for_command(struct encoder_room *room, const struct mica_command *comm
 {
 	const struct mica_kernel_info *info;
 
+	if (unlikely(attached_tool) && command->kind <= MICA_COMMAND_FILL)
+		room_for_tool(room, command);
 	switch (command->kind) {
 	case MICA_COMMAND_LAUNCH:
 		info = command->launch.kernel->info;
@@ -290,7 +293,7 @@ struct timestamp_tag *encode_stamps(struct encoder *encoder)
 
 bool is_one_walker(const struct mica_submission *submission)
 {
-	return submission->command_count == 1 && !profile_measures_launches &&
+	return submission->command_count == 1 && !profile_measures_launches && !attached_tool &&
 	       (submission->commands->kind == MICA_COMMAND_LAUNCH ||
 		submission->commands->kind == MICA_COMMAND_CALL);
 }
@@ -348,8 +351,8 @@ static uint64_t bind_arguments(struct encoder *encoder, const struct mica_kernel
 	return local_bytes;
 }
 
-static void encode_launch(struct encoder *encoder, const struct mica_command *command,
-			  struct mica_timestamp_tag *tag)
+struct mica_walker encode_walker(struct encoder *encoder, const struct mica_command *command,
+				 struct mica_timestamp_tag *tag)
 {
 	const struct mica_kernel *kernel = command->launch.kernel;
 	size_t offset = launch_offset(kernel->info);
@@ -373,6 +376,16 @@ static void encode_launch(struct encoder *encoder, const struct mica_command *co
 		bind_arguments(encoder, kernel, arguments, &launch->dispatch.largest_object);
 	recording_hold(encoder->recording, &kernel->program->object, false);
 	emit_walker(&encoder->recording->batch, &walker, MICA_WORK_AFTER_PREVIOUS, tag);
+	return walker;
+}
+
+static void encode_launch(struct encoder *encoder, const struct mica_command *command,
+			  struct mica_timestamp_tag *tag)
+{
+	if (unlikely(attached_tool))
+		encode_tool_launch(encoder, command);
+	else
+		encode_walker(encoder, command, tag);
 }
 
 static void encode_measured_launch(struct encoder *encoder, const struct mica_command *command)
@@ -412,6 +425,8 @@ static void encode_copy(struct encoder *encoder, const struct mica_command *comm
 					surface_of(&command->copy.from) };
 
 	emit_copy(&encoder->recording->batch, &copy, MICA_WORK_AFTER_PREVIOUS);
+	if (unlikely(attached_tool))
+		encode_tool_write(encoder, command);
 }
 
 static void encode_fill(struct encoder *encoder, const struct mica_command *command)
@@ -425,6 +440,8 @@ static void encode_fill(struct encoder *encoder, const struct mica_command *comm
 
 	memcpy(fill.pattern, command->fill.pattern, command->fill.pattern_size);
 	emit_fill(&encoder->recording->batch, &fill, MICA_WORK_AFTER_PREVIOUS);
+	if (unlikely(attached_tool))
+		encode_tool_write(encoder, command);
 }
 
 static void read_out_end(void *data)

@@ -70,6 +70,9 @@ bool is_one_walker(const struct mica_submission *submission);
 /* Only a walker takes a @tag. */
 void encode_command(struct encoder *encoder, const struct mica_command *command,
 		    struct mica_timestamp_tag *tag);
+/* A launch with nothing around it. Its arguments take the next bytes of the recording. */
+struct mica_walker encode_walker(struct encoder *encoder, const struct mica_command *command,
+				 struct mica_timestamp_tag *tag);
 void encode_query(struct encoder *encoder, struct mica_event *event, void *to);
 void encode_holds(struct encoder *encoder, const struct mica_submission *submission);
 /* Its commands and holds, stamping @tag if that is not NULL. */

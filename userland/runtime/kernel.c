@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "runtime/tool.h"
 
 /* Large enough to hide the cost of starting a group, small enough that its data stays in cache. */
 #define SUGGESTED_GROUP_ITEMS 256
@@ -82,6 +83,15 @@ void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const v
 	kernel->bindings[index] = (struct mica_binding){ .is_set = true,
 							 .bytes = address ? extent : 0,
 							 .holder = holder };
+}
+
+void mica_kernel_mark_buffer(struct mica_kernel *kernel, uint32_t index, bool read_only)
+{
+	struct mica_binding *binding = &kernel->bindings[index];
+
+	binding->is_buffer = true;
+	binding->read_only = read_only;
+	binding->ticket = tool_buffer_ticket(binding->holder);
 }
 
 int mica_kernel_missing_argument(const struct mica_kernel *kernel)

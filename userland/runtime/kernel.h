@@ -13,6 +13,10 @@ uint64_t mica_foreign_extent(const void *address);
 struct mica_binding {
 	bool is_set;
 	bool is_local;
+	/* For a tool: whether it is an OpenCL buffer, and if so its flag and tool_buffer_ticket(). */
+	bool is_buffer;
+	bool read_only;
+	uint32_t ticket;
 	uint64_t bytes; /* of a local argument, or of the allocation that a pointer is into */
 	struct mica_object *holder;
 };
@@ -55,6 +59,9 @@ void mica_kernel_set_local(struct mica_kernel *kernel, uint32_t index, uint64_t 
  */
 void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const void *address,
 			     uint64_t extent, struct mica_object *holder);
+
+/* For a tool, after that: @holder is a buffer, whose bytes are exactly those given. */
+void mica_kernel_mark_buffer(struct mica_kernel *kernel, uint32_t index, bool read_only);
 
 /* The index of the first argument that has not been set, or -1. */
 int mica_kernel_missing_argument(const struct mica_kernel *kernel);

@@ -13,6 +13,7 @@
 #include "runtime/inject.h"
 #include "runtime/instance.h"
 #include "runtime/pages.h"
+#include "runtime/tool.h"
 #include "runtime/write_hold.h"
 
 /* Smaller allocations come from malloc(). */
@@ -37,6 +38,7 @@ struct memory {
 	void *map;
 	size_t map_size;
 	int fd; /* of BACKING_FILE */
+	bool seen_by_tool;
 	struct list_head link; /* empty unless mica_memory_find() sees it */
 };
 
@@ -77,12 +79,10 @@ static int compare_ranges(const void *left, const void *right)
 	return first == second || first - second < b->desc.size ? 0 : 1;
 }
 
-static void release_memory(struct mica_object *object)
+static void destroy_memory(struct mica_memory *base)
 {
-	struct memory *memory = container_of(object, struct memory, base.object);
+	struct memory *memory = container_of(base, struct memory, base);
 
-	if (memory->backing != BACKING_NONE)
-		used_bytes -= memory->base.desc.size;
 	if (memory->backing == BACKING_HEAP) {
 		free(memory->map);
 	} else if (memory->backing == BACKING_PAGES) {
@@ -92,6 +92,29 @@ static void release_memory(struct mica_object *object)
 		close(memory->fd);
 	}
 	free(memory);
+}
+
+/* Give up all but the addresses, and return how many bytes that leaves in use. */
+static size_t vacate(const struct memory *memory)
+{
+	if (memory->backing == BACKING_HEAP)
+		return memory->base.desc.size;
+	if (memory->backing == BACKING_PAGES &&
+	    !madvise(memory->map, memory->map_size, MADV_DONTNEED))
+		return 0;
+	return SIZE_MAX;
+}
+
+static void release_memory(struct mica_object *object)
+{
+	struct memory *memory = container_of(object, struct memory, base.object);
+
+	if (memory->backing != BACKING_NONE)
+		used_bytes -= memory->base.desc.size;
+	if (unlikely(memory->seen_by_tool))
+		tool_memory_freed(&memory->base, vacate(memory), destroy_memory);
+	else
+		destroy_memory(&memory->base);
 }
 
 static struct memory *create_memory(const struct mica_memory_desc *desc)
@@ -241,6 +264,9 @@ enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
 		free(memory);
 		return MICA_ERROR_DEVICE_MEMORY;
 	}
+	memory->seen_by_tool = attached_tool;
+	if (unlikely(attached_tool))
+		tool_memory_allocated(&memory->base);
 	status = publish(memory, result);
 	if (status || !desc->exportable || !desc->will_be_exported)
 		return status;

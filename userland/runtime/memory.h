@@ -27,6 +27,7 @@ struct mica_memory_desc {
 	struct mica_gpu *gpu;
 	void *owner;
 	uint64_t api_flags;
+	bool read_only; /* for kernels; only a tool enforces it */
 };
 
 struct mica_memory {

@@ -15,6 +15,7 @@
 #include "runtime/build_key.h"
 #include "runtime/compiler.h"
 #include "runtime/inject.h"
+#include "runtime/tool.h"
 
 /* A debugger reads a private copy through its descriptor, but only so many are worth holding. */
 #define MAX_OPEN_COPIES 64
@@ -23,6 +24,7 @@ struct program {
 	struct mica_program base;
 	void *library;
 	int copy_fd;
+	bool seen_by_tool;
 };
 
 static atomic_int open_copies;
@@ -31,6 +33,8 @@ static void release_program(struct mica_object *object)
 {
 	struct program *program = container_of(object, struct program, base.object);
 
+	if (program->seen_by_tool)
+		tool_program_unloading(&program->base);
 	if (program->library)
 		dlclose(program->library);
 	if (program->copy_fd >= 0) {
@@ -119,6 +123,8 @@ static enum mica_status create_program(struct build_output *output,
 
 	if (binary->program->kind == MICA_BINARY_EXECUTABLE)
 		status = load_code(program, output->path, &output->log);
+	if (unlikely(attached_tool) && program->library)
+		program->seen_by_tool = tool_program_built(&program->base);
 	if (status)
 		release_program(&program->base.object);
 	else
@@ -182,7 +188,8 @@ enum mica_status mica_program_build(const struct mica_build *build, struct mica_
 static bool needs_rebuild(const struct mica_binary *binary)
 {
 	return binary->program->kind == MICA_BINARY_EXECUTABLE &&
-	       (!mica_binary_runs_here(binary) || binary->program->isa > compiler_isa());
+	       (attached_tool || !mica_binary_runs_here(binary) ||
+		binary->program->isa > compiler_isa());
 }
 
 /* Give an application's executable a file in the cache. */

@@ -4,6 +4,7 @@
 #define MICA_RUNTIME_PROGRAM_H
 
 #include "abi/binary.h"
+#include "abi/tool.h"
 #include "runtime/object.h"
 #include "runtime/status.h"
 
@@ -36,6 +37,7 @@ struct mica_program {
 	void *bytes; /* the binary, as applications store it */
 	size_t size;
 	struct mica_binary binary; /* its kind, kernels and globals */
+	struct mica_tool_program for_tool; /* of an executable, if a tool is attached */
 };
 
 /*

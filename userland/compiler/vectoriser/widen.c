@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The instructions of one block, for all lanes at once. */
+#include <llvm-c/DebugInfo.h>
+
 #include "compiler/vectoriser/internal.h"
 
 static LLVMValueRef wide_operand(struct vectoriser *v, LLVMValueRef instruction, int index)
@@ -188,6 +190,7 @@ void widen_block(struct vectoriser *v, LLVMBasicBlockRef block)
 		struct shape shape = shape_of(v->shapes, instruction);
 		LLVMValueRef scalar = NULL, wide = NULL;
 
+		LLVMSetCurrentDebugLocation2(v->b, LLVMInstructionGetDebugLoc(instruction));
 		if (LLVMIsAPHINode(instruction)) {
 			define_phi(v, instruction);
 			continue;

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * <mica/tool.h>: the interface between mica and a tool that instruments kernels.
+ *
+ * A tool is a library called libgtpin.so that exports the three functions at the end of this file.
+ * Structures only ever grow at their end, and enumerations gain values; ignore those that you do
+ * not know. The elements of the arrays here never change their size.
+ *
+ * Callbacks come on any thread, several at once, and must not call OpenCL or Level Zero. All calls
+ * for one work-group come on one thread, which runs no other group meanwhile.
+ */
+#ifndef MICA_TOOL_H
+#define MICA_TOOL_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define MICA_TOOL_VERSION 1
+
+/* A probe stands for one sub-group, which has at most this many items, one to a lane. */
+#define MICA_TOOL_LANES 32
+/* The widest value that a probe is given: a long16. */
+#define MICA_TOOL_VALUE_BYTES 128
+#define MICA_TOOL_NO_OBJECT UINT32_MAX
+
+/* What the compiler puts into kernels, before it optimises them. */
+enum mica_tool_probes {
+	MICA_PROBE_LINES = 1 << 0,
+	MICA_PROBE_BRANCHES = 1 << 1,
+	/* To global, constant and local memory. */
+	MICA_PROBE_ACCESSES = 1 << 2,
+	/* With the last: a probe can suppress an access, and private arrays are checked. */
+	MICA_PROBE_GUARDS = 1 << 3,
+	MICA_PROBE_BARRIERS = 1 << 4,
+	MICA_PROBE_DIVISIONS = 1 << 5,
+	MICA_PROBE_ALL = (1 << 6) - 1,
+};
+
+/* Each says when its probe is called, and what each lane has in mica_tool_group.operands. */
+enum mica_tool_site_kind {
+	/* A run of code without branches, on one line, begins. A line can have several. */
+	MICA_SITE_LINE,
+	/* Before a two-way branch, or for each case of a switch: 1 if it is taken, else 0. */
+	MICA_SITE_BRANCH,
+	/* Before a load, a store, an atomic operation or one side of a copy: the address. */
+	MICA_SITE_ACCESS,
+	/* A misaligned or out-of-bounds access to a private array was suppressed: the offset. */
+	MICA_SITE_PRIVATE_FAULT,
+	/* Before and after a work-group barrier, and at a sub-group's: the CLK_*_MEM_FENCE flags. */
+	MICA_SITE_BARRIER,
+	MICA_SITE_AFTER_BARRIER,
+	MICA_SITE_SUB_GROUP_BARRIER,
+	/* An integer is about to be divided by zero. */
+	MICA_SITE_ZERO_DIVISOR,
+};
+
+enum mica_tool_access_flags {
+	MICA_ACCESS_READS = 1 << 0,
+	MICA_ACCESS_WRITES = 1 << 1,
+	MICA_ACCESS_ATOMIC = 1 << 2,
+	MICA_ACCESS_VOLATILE = 1 << 3,
+	/* Of a whole structure or array, padding included. */
+	MICA_ACCESS_COPY = 1 << 4,
+	/* mica_tool_group.values has what is to be stored. Only with MICA_PROBE_GUARDS. */
+	MICA_ACCESS_HAS_VALUE = 1 << 5,
+	/* The item may go on to an atomic write, by which it could hand this memory to another. */
+	MICA_ACCESS_BEFORE_RELEASE = 1 << 6,
+	/* The item may have tested an atomic variable, by which it could have been handed it. */
+	MICA_ACCESS_AFTER_ACQUIRE = 1 << 7,
+};
+
+/* Numbered as in SPIR. */
+enum mica_tool_space {
+	MICA_SPACE_PRIVATE,
+	MICA_SPACE_GLOBAL,
+	MICA_SPACE_CONSTANT,
+	MICA_SPACE_LOCAL,
+	MICA_SPACE_GENERIC,
+};
+
+struct mica_tool_file {
+	const char *name; /* "" without line information */
+	const char *text; /* NULL unless the application passed it to the build */
+};
+
+/* A place in a program at which there is a probe. */
+struct mica_tool_site {
+	const struct mica_tool_file *file;
+	const char *function;
+	uint32_t line; /* 0 without line information */
+	uint32_t column;
+	uint32_t kind; /* enum mica_tool_site_kind */
+
+	/* The rest describes an access. */
+	uint32_t flags; /* enum mica_tool_access_flags */
+	uint32_t space; /* enum mica_tool_space */
+	/* The kernel's object that the pointer was derived from, or else see group->origins. */
+	uint32_t object;
+	/* In bytes. With 0, group->values holds a uint64_t size for each lane. */
+	uint32_t size;
+	uint32_t alignment;
+	/* Of a vector, the program may use only some elements: a bit for each. Otherwise 1. */
+	uint32_t used_elements;
+	uint32_t element_size;
+	uint64_t reserved;
+};
+
+/* An argument, or a variable that a kernel takes the address of. */
+struct mica_tool_object {
+	const char *name; /* "" if it is not known */
+	const void *address; /* of a program-scope variable */
+	uint64_t size; /* of a variable */
+	uint32_t space; /* enum mica_tool_space; private for an argument that is no pointer */
+	uint32_t reserved;
+};
+
+struct mica_tool_kernel {
+	const char *name;
+	/* Its arguments, in order, then variables. */
+	const struct mica_tool_object *objects;
+	uint32_t object_count;
+	uint32_t argument_count;
+	/* Its own range of the program's sites. Kernels share those for lines and branches. */
+	uint32_t first_site;
+	uint32_t site_count;
+};
+
+struct mica_tool_program {
+	const struct mica_tool_site *sites;
+	const struct mica_tool_kernel *kernels;
+	uint32_t site_count;
+	uint32_t kernel_count;
+	void *tool_data;
+};
+
+enum mica_tool_binding_flags {
+	/* An OpenCL buffer of @size bytes. Any other pointer may point into the middle of memory. */
+	MICA_BINDING_BUFFER = 1 << 0,
+	MICA_BINDING_READ_ONLY = 1 << 1,
+	/* The application released the buffer before it enqueued the launch. */
+	MICA_BINDING_RELEASED = 1 << 2,
+};
+
+/* What an argument is set to. All 0 unless it is a pointer. */
+struct mica_tool_binding {
+	uint64_t address; /* for local memory, the offset in it */
+	uint64_t size; /* of a buffer or of local memory */
+	uint32_t flags; /* enum mica_tool_binding_flags */
+	uint32_t reserved;
+};
+
+struct mica_tool_launch {
+	struct mica_tool_program *program;
+	const struct mica_tool_kernel *kernel;
+	const struct mica_tool_binding *bindings; /* one for each argument */
+	uint64_t global_size[3];
+	uint64_t global_offset[3];
+	uint64_t group_count[3];
+	uint32_t local_size[3];
+	uint32_t dimensions;
+	uint64_t local_bytes; /* of each group */
+	uint32_t sub_group_size;
+	uint32_t reserved;
+	void *tool_data;
+};
+
+struct mica_tool_group {
+	/* What the lanes pass to the probe at hand. */
+	uint64_t operands[MICA_TOOL_LANES];
+	/* For an access without an object: the pointer that the address was derived from. */
+	uint64_t origins[MICA_TOOL_LANES];
+	/* Lane n's value starts at byte n * site->size. */
+	uint8_t values[MICA_TOOL_LANES * MICA_TOOL_VALUE_BYTES];
+
+	struct mica_tool_launch *launch;
+	uint64_t id[3];
+	uint32_t size[3];
+	/* Lanes in a probe: the sub-group size, or 1 if items may wait for each other in a loop. */
+	uint32_t lanes;
+	/* Where each of the kernel's objects starts, but for private ones. Valid in probes. */
+	uint64_t *addresses;
+	uint64_t local_address;
+	/* The private arrays of all its items. */
+	uint64_t private_address;
+	uint64_t private_bytes;
+	void *tool_data;
+};
+
+/*
+ * @lanes has a bit for each item that is at @site, and lane n is the item with the linear local id
+ * @first_item + n. Return the lanes whose access is to be suppressed: those load 0.
+ */
+typedef uint32_t mica_tool_probe(struct mica_tool_group *group, const struct mica_tool_site *site,
+				 uint32_t first_item, uint32_t lanes);
+
+enum mica_tool_memory_flags {
+	MICA_MEMORY_IS_READ_ONLY = 1 << 0,
+};
+
+/* Any callback may be NULL. */
+struct mica_tool {
+	uint32_t version; /* MICA_TOOL_VERSION */
+	uint32_t probes; /* enum mica_tool_probes */
+
+	void (*program_built)(struct mica_tool_program *program);
+	void (*program_unloading)(struct mica_tool_program *program);
+
+	/* When the commands before it have ended, and before those after it start. */
+	void (*kernel_begin)(struct mica_tool_launch *launch);
+	void (*kernel_end)(struct mica_tool_launch *launch);
+	void (*group_begin)(struct mica_tool_group *group);
+	void (*group_end)(struct mica_tool_group *group);
+	mica_tool_probe *probe;
+
+	/* Of memory that mica allocates, still unwritten. @flags is an enum mica_tool_memory_flags. */
+	void (*memory_allocated)(void *address, uint64_t size, uint32_t flags);
+	/* With this callback mica holds freed addresses back for a while, until the next one. */
+	void (*memory_freed)(void *address);
+	void (*memory_reusable)(void *address);
+	/* A command has copied one row of bytes, or filled it, in which case @from is NULL. */
+	void (*memory_written)(void *to, const void *from, uint64_t size);
+};
+
+#define MICA_TOOL_EXPORT __attribute__((visibility("default")))
+
+/* Level Zero calls the first and OpenCL the second, once, with NULL. Return 0 for success. */
+MICA_TOOL_EXPORT uint32_t OpenGTPin(void *unused);
+MICA_TOOL_EXPORT uint32_t OpenGTPinOCL(void *unused);
+/* Called once in a process, after the first success. The result must last for ever. */
+MICA_TOOL_EXPORT const struct mica_tool *mica_tool_get(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Source lines, for debuggers and for probes. */
+#ifndef MICA_COMPILER_DEBUG_INFO_H
+#define MICA_COMPILER_DEBUG_INFO_H
+
+#include "compiler/clang.h"
+#include "compiler/ir.h"
+
+/* What to compile in place of @source, read from @path. If its lines need a @name, that is set. */
+GBytes *debug_info_label_source(const struct clang_job *job, const char *path, GBytes *source,
+				char **name);
+/* Keep @source and the job's headers in @module. A text found again is for g_free(), or NULL. */
+void debug_info_keep_sources(LLVMModuleRef module, const struct clang_job *job, const char *name,
+			     GBytes *source);
+char *debug_info_find_source(LLVMModuleRef module, const char *name);
+
+/* Note that -g was given. Linking and stored binaries pass that on. */
+void debug_info_request(LLVMModuleRef module);
+void debug_info_strip_unless_requested(LLVMModuleRef module);
+/* After the last pass: make what is left of the lines valid for the functions that they are in. */
+void debug_info_finish(LLVMModuleRef module);
+
+#endif

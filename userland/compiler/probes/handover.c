@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Items can order plain accesses with locks and flags. That takes a release, which is an atomic
+ * write, after the first access, and an acquire, which is a test of what an atomic operation has
+ * read, before the second. This pass finds the instructions for which either is possible.
+ */
+#include "compiler/cfg.h"
+#include "compiler/probes/internal.h"
+
+/* How many instructions lie between an atomic operation and its test, at most. */
+#define TEST_DISTANCE 8
+
+static bool is_tested(LLVMValueRef value, unsigned int distance)
+{
+	for_each_use(use, value) {
+		LLVMValueRef user = LLVMGetUser(use);
+
+		if (LLVMIsACmpInst(user) || LLVMIsATerminatorInst(user))
+			return true;
+		if (distance && !LLVMIsAGetElementPtrInst(user) &&
+		    (ir_is_pure(user) || LLVMIsAPHINode(user)) && is_tested(user, distance - 1))
+			return true;
+	}
+	return false;
+}
+
+/* OpenCL 1 has no atomic loads and stores: programs use volatile ones, and fences. */
+static bool can_synchronise(LLVMValueRef instruction, bool has_fences)
+{
+	bool is_plain = (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) &&
+			LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic;
+
+	if (!ir_is_ordered(instruction) ||
+	    LLVMIsAAllocaInst(ir_base_object(ir_address(instruction))))
+		return false;
+	return !is_plain || (ir_space(ir_address(instruction)) != SPACE_LOCAL &&
+			     (has_fences || LLVMIsALoadInst(instruction)));
+}
+
+static bool add_flag(GHashTable *flags, LLVMValueRef instruction, unsigned int flag)
+{
+	unsigned int known = GPOINTER_TO_UINT(g_hash_table_lookup(flags, instruction));
+
+	g_hash_table_insert(flags, instruction, GUINT_TO_POINTER(known | flag));
+	return !(known & flag);
+}
+
+static void add_neighbours(GPtrArray *pending, LLVMBasicBlockRef block, bool forwards)
+{
+	LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+	g_autoptr(GPtrArray) predecessors = forwards ? NULL : cfg_predecessors(block);
+
+	for (unsigned int i = 0; forwards && i < LLVMGetNumSuccessors(branch); i++)
+		g_ptr_array_add(pending, LLVMGetFirstInstruction(LLVMGetSuccessor(branch, i)));
+	for (unsigned int i = 0; !forwards && i < predecessors->len; i++)
+		g_ptr_array_add(pending, LLVMGetLastInstruction(predecessors->pdata[i]));
+}
+
+static void spread(GHashTable *flags, LLVMValueRef start, unsigned int flag)
+{
+	bool forwards = flag == MICA_ACCESS_AFTER_ACQUIRE;
+	g_autoptr(GPtrArray) pending = g_ptr_array_new();
+
+	g_ptr_array_add(pending, start);
+	while (pending->len) {
+		LLVMValueRef at = g_ptr_array_steal_index(pending, pending->len - 1);
+		LLVMBasicBlockRef block = LLVMGetInstructionParent(at);
+
+		while (at && add_flag(flags, at, flag))
+			at = forwards ? LLVMGetNextInstruction(at) : LLVMGetPreviousInstruction(at);
+		if (!at)
+			add_neighbours(pending, block, forwards);
+	}
+}
+
+GHashTable *handover_analyse(LLVMValueRef item)
+{
+	g_autoptr(GPtrArray) instructions = ir_instructions(item);
+	GHashTable *flags = g_hash_table_new(NULL, NULL);
+	bool has_fences = false;
+
+	for (unsigned int i = 0; i < instructions->len; i++)
+		has_fences |= ir_opcode(instructions->pdata[i]) == LLVMFence;
+	for (unsigned int i = 0; i < instructions->len; i++) {
+		LLVMValueRef instruction = instructions->pdata[i];
+
+		if (!can_synchronise(instruction, has_fences))
+			continue;
+		if (!LLVMIsALoadInst(instruction))
+			spread(flags, instruction, MICA_ACCESS_BEFORE_RELEASE);
+		if (is_tested(instruction, TEST_DISTANCE))
+			spread(flags, instruction, MICA_ACCESS_AFTER_ACQUIRE);
+	}
+	return flags;
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/*
+ * An access is judged by the object that its pointer came from, not by where it lands: an index
+ * that is far out can land in another buffer.
+ */
+#include "compiler/probes/internal.h"
+
+static bool is_choice(LLVMValueRef value)
+{
+	return LLVMIsAPHINode(value) || LLVMIsASelectInst(value);
+}
+
+static int first_choice(LLVMValueRef choice)
+{
+	return LLVMIsASelectInst(choice) ? 1 : 0;
+}
+
+static void collect(LLVMValueRef pointer, GHashTable *seen, GPtrArray *candidates)
+{
+	LLVMValueRef base = ir_base_object(pointer);
+
+	if (!g_hash_table_add(seen, base) || LLVMIsUndef(base))
+		return;
+	if (!is_choice(base)) {
+		g_ptr_array_add(candidates, base);
+		return;
+	}
+	for (int i = first_choice(base); i < LLVMGetNumOperands(base); i++)
+		collect(LLVMGetOperand(base, i), seen, candidates);
+}
+
+GPtrArray *origin_candidates(LLVMValueRef pointer)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	GPtrArray *candidates = g_ptr_array_new();
+
+	collect(pointer, seen, candidates);
+	return candidates;
+}
+
+LLVMValueRef origin_at_run_time(LLVMValueRef pointer, GHashTable *made)
+{
+	LLVMValueRef base = ir_base_object(pointer), origin = g_hash_table_lookup(made, base);
+	SCOPED_BUILDER(b);
+
+	if (origin)
+		return origin;
+	if (LLVMIsAConstant(base))
+		return LLVMIsUndef(base) ? ir_i64(0) : LLVMConstPtrToInt(base, ir_int(64));
+	if (LLVMIsAPHINode(base)) {
+		LLVMPositionBuilderBefore(b, base);
+		origin = LLVMBuildPhi(b, ir_int(64), "");
+		g_hash_table_insert(made, base, origin);
+		for (unsigned int i = 0; i < LLVMCountIncoming(base); i++)
+			ir_add_incoming(origin,
+					origin_at_run_time(LLVMGetIncomingValue(base, i), made),
+					LLVMGetIncomingBlock(base, i));
+		return origin;
+	}
+	if (LLVMIsAArgument(base))
+		ir_position_after_phis(b, LLVMGetEntryBasicBlock(LLVMGetParamParent(base)));
+	else
+		LLVMPositionBuilderBefore(b, LLVMGetNextInstruction(base));
+	if (LLVMIsASelectInst(base)) {
+		LLVMValueRef yes = origin_at_run_time(LLVMGetOperand(base, 1), made);
+		LLVMValueRef no = origin_at_run_time(LLVMGetOperand(base, 2), made);
+
+		origin = LLVMBuildSelect(b, LLVMGetOperand(base, 0), yes, no, "");
+	} else {
+		origin = LLVMBuildPtrToInt(b, base, ir_int(64), "");
+	}
+	g_hash_table_insert(made, base, origin);
+	return origin;
+}
+
+LLVMValueRef origin_offset(LLVMBuilderRef b, LLVMValueRef pointer)
+{
+	LLVMValueRef offset;
+
+	if (ir_base_object(pointer) == pointer)
+		return ir_i64(0);
+	offset = origin_offset(b, LLVMGetOperand(pointer, 0));
+	for (int i = 1; i < LLVMGetNumOperands(pointer); i++) {
+		LLVMValueRef index =
+			LLVMBuildSExtOrBitCast(b, LLVMGetOperand(pointer, i), ir_int(64), "");
+		int64_t field;
+		int64_t scale = ir_index_scale(ir_layout(ir_function(b)), pointer, i, &field);
+
+		offset = LLVMBuildAdd(
+			b, offset,
+			scale ? LLVMBuildMul(b, index, ir_i64(scale), "") : ir_i64(field), "");
+	}
+	return offset;
+}
+
+uint64_t origin_size(LLVMValueRef variable)
+{
+	if (LLVMIsAGlobalVariable(variable))
+		return LLVMABISizeOfType(ir_layout(variable), LLVMGlobalGetValueType(variable));
+	return LLVMABISizeOfType(
+		       ir_layout(LLVMGetBasicBlockParent(LLVMGetInstructionParent(variable))),
+		       LLVMGetAllocatedType(variable)) *
+	       LLVMConstIntGetZExtValue(LLVMGetOperand(variable, 0));
+}
+
+static bool has_constant_indices(LLVMValueRef pointer)
+{
+	for (; ir_base_object(pointer) != pointer; pointer = LLVMGetOperand(pointer, 0))
+		for (int i = 1; i < LLVMGetNumOperands(pointer); i++)
+			if (!LLVMIsAConstantInt(LLVMGetOperand(pointer, i)))
+				return false;
+	return true;
+}
+
+bool origin_is_safe(LLVMValueRef pointer, const struct mica_tool_site *site)
+{
+	LLVMValueRef base = ir_base_object(pointer);
+	uint64_t offset;
+	SCOPED_BUILDER(b);
+
+	if (!LLVMIsAAllocaInst(base) || !LLVMIsAConstantInt(LLVMGetOperand(base, 0)) ||
+	    !site->size || site->size > origin_size(base) || !has_constant_indices(pointer))
+		return false;
+	LLVMPositionBuilderBefore(b, base);
+	offset = LLVMConstIntGetZExtValue(origin_offset(b, pointer));
+	return offset <= origin_size(base) - site->size && offset % site->alignment == 0;
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+/* The description of a program that a tool gets. The dynamic loader fills in its pointers. */
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+#include "compiler/debug_info.h"
+#include "compiler/probes/internal.h"
+
+#define HEADER_PREFIX HEADER_DIRECTORY "/"
+
+#define RECORD(...)                                                           \
+	LLVMConstStructInContext(ir_context, (LLVMValueRef[]){ __VA_ARGS__ }, \
+				 G_N_ELEMENTS(((LLVMValueRef[]){ __VA_ARGS__ })), false)
+
+static LLVMValueRef null_pointer(void)
+{
+	return LLVMConstNull(ir_pointer(SPACE_PRIVATE));
+}
+
+static LLVMValueRef add_constant(struct probes *probes, LLVMValueRef value)
+{
+	LLVMValueRef variable = LLVMAddGlobal(probes->module, LLVMTypeOf(value), "probes.part");
+
+	LLVMSetInitializer(variable, value);
+	LLVMSetGlobalConstant(variable, true);
+	/* No pass may drop it before the table refers to it. */
+	LLVMSetVisibility(variable, LLVMHiddenVisibility);
+	return variable;
+}
+
+static LLVMValueRef add_array(struct probes *probes, const GPtrArray *records)
+{
+	if (!records->len)
+		return null_pointer();
+	return add_constant(probes, LLVMConstArray2(LLVMTypeOf(records->pdata[0]),
+						    (LLVMValueRef *)records->pdata, records->len));
+}
+
+LLVMValueRef table_string(struct probes *probes, const char *text)
+{
+	LLVMValueRef variable = g_hash_table_lookup(probes->strings, text);
+
+	if (!variable) {
+		variable = add_constant(
+			probes, LLVMConstStringInContext2(ir_context, text, strlen(text), false));
+		g_hash_table_insert(probes->strings, g_strdup(text), variable);
+	}
+	return variable;
+}
+
+static LLVMValueRef file_named(struct probes *probes, const char *directory, const char *name)
+{
+	g_autofree char *path = *name && *directory && !g_path_is_absolute(name) ?
+					g_build_filename(directory, name, NULL) :
+					g_strdup(name);
+	LLVMValueRef file = g_hash_table_lookup(probes->files, path);
+	g_autofree char *text = NULL;
+
+	if (file)
+		return file;
+	text = debug_info_find_source(probes->module, name);
+	if (!text) {
+		name = g_str_has_prefix(path, HEADER_PREFIX) ? path + strlen(HEADER_PREFIX) : path;
+		text = debug_info_find_source(probes->module, name);
+	}
+	file = add_constant(probes, RECORD(table_string(probes, name),
+					   text ? table_string(probes, text) : null_pointer()));
+	g_hash_table_insert(probes->files, g_strdup(path), file);
+	return file;
+}
+
+static char *debug_text(const char *(*get)(LLVMValueRef, unsigned int *), LLVMValueRef instruction)
+{
+	unsigned int length = 0;
+	const char *text = get(instruction, &length);
+
+	return g_strndup(length ? text : "", length);
+}
+
+void table_locate(struct probes *probes, struct site *site, LLVMValueRef instruction)
+{
+	g_autofree char *directory = debug_text(LLVMGetDebugLocDirectory, instruction);
+	g_autofree char *name = debug_text(LLVMGetDebugLocFilename, instruction);
+
+	site->info.line = LLVMGetDebugLocLine(instruction);
+	site->info.column = LLVMGetDebugLocColumn(instruction);
+	site->file = file_named(probes, directory, site->info.line ? name : "");
+}
+
+uint32_t table_add_site(struct probes *probes, const struct site *site)
+{
+	g_array_append_vals(probes->sites, site, 1);
+	return probes->sites->len - 1;
+}
+
+/* Clang puts the kernel's name before a local variable's, and LLVM adds suffixes to any. */
+static char *variable_name(LLVMValueRef variable)
+{
+	g_auto(GStrv) parts = g_strsplit(ir_name(variable), ".", 0);
+	unsigned int count = g_strv_length(parts);
+
+	if (LLVMIsAGlobalVariable(variable) && count > 1 && !g_ascii_isdigit(*parts[1]))
+		return g_strdup(count > 2 && strcmp(parts[0], "__const") == 0 ? parts[2] :
+										parts[1]);
+	return g_strdup(count ? parts[0] : "");
+}
+
+static LLVMValueRef describe_variable(struct probes *probes, LLVMValueRef variable)
+{
+	g_autofree char *name = variable_name(variable);
+	enum address_space space = ir_space(variable);
+	LLVMValueRef address = null_pointer();
+
+	if (LLVMIsAGlobalVariable(variable) && space != SPACE_LOCAL) {
+		address = LLVMConstPointerCast(variable, ir_pointer(SPACE_PRIVATE));
+		space = LLVMIsGlobalConstant(variable) ? SPACE_CONSTANT : SPACE_GLOBAL;
+	}
+	return RECORD(table_string(probes, name), address, ir_i64((int64_t)origin_size(variable)),
+		      ir_i32(space), ir_i32(0));
+}
+
+static LLVMValueRef describe_argument(struct probes *probes, const struct kernel_argument *argument)
+{
+	static const enum mica_tool_space spaces[MICA_ARGUMENT_SAMPLER + 1] = {
+		[MICA_ARGUMENT_GLOBAL] = MICA_SPACE_GLOBAL,
+		[MICA_ARGUMENT_CONSTANT] = MICA_SPACE_CONSTANT,
+		[MICA_ARGUMENT_LOCAL] = MICA_SPACE_LOCAL,
+	};
+
+	return RECORD(table_string(probes, argument->name), null_pointer(), ir_i64(0),
+		      ir_i32(spaces[argument->info.kind]), ir_i32(0));
+}
+
+void table_add_kernel(struct probes *probes, const struct kernel *kernel,
+		      const GPtrArray *variables, uint32_t first_site)
+{
+	g_autoptr(GPtrArray) objects = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < kernel->info.argument_count; i++)
+		g_ptr_array_add(objects, describe_argument(probes, &kernel->arguments[i]));
+	for (unsigned int i = 0; i < variables->len; i++)
+		g_ptr_array_add(objects, describe_variable(probes, variables->pdata[i]));
+	g_ptr_array_add(probes->kernels,
+			RECORD(table_string(probes, kernel->name), add_array(probes, objects),
+			       ir_i32(objects->len), ir_i32(kernel->info.argument_count),
+			       ir_i32(first_site), ir_i32(probes->sites->len - first_site)));
+}
+
+static LLVMValueRef describe_site(const struct site *site)
+{
+	const struct mica_tool_site *info = &site->info;
+
+	return RECORD(site->file, site->function, ir_i32(info->line), ir_i32(info->column),
+		      ir_i32(info->kind), ir_i32(info->flags), ir_i32(info->space),
+		      ir_i32((int32_t)info->object), ir_i32(info->size), ir_i32(info->alignment),
+		      ir_i32(info->used_elements), ir_i32(info->element_size), ir_i64(0));
+}
+
+LLVMValueRef table_finish(struct probes *probes)
+{
+	g_autoptr(GPtrArray) records = g_ptr_array_new();
+	LLVMValueRef sites, program;
+
+	for (unsigned int i = 0; i < probes->sites->len; i++)
+		g_ptr_array_add(records,
+				describe_site(&g_array_index(probes->sites, struct site, i)));
+	sites = add_array(probes, records);
+	program = add_constant(probes, RECORD(sites, add_array(probes, probes->kernels),
+					      ir_i32(records->len), ir_i32(probes->kernels->len),
+					      null_pointer()));
+	LLVMSetValueName2(program, MICA_PROBES_SYMBOL, strlen(MICA_PROBES_SYMBOL));
+	LLVMSetVisibility(program, LLVMProtectedVisibility);
+	return sites;
+}

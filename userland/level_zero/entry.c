@@ -13,7 +13,7 @@ static const struct {
 	[MICA_ERROR_DEVICE_MEMORY] = { ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
 				       "out of device memory" },
 	[MICA_ERROR_RESOURCES] = { ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-				   "out of threads, descriptors, contexts or kernel memory" },
+				   "out of threads, descriptors, queues or private memory, or a wait list has over 2^20 events" },
 	[MICA_ERROR_DEVICE_LOST] = { ZE_RESULT_ERROR_DEVICE_LOST, "the device is lost" },
 	[MICA_ERROR_DEPENDENCY] = { ZE_RESULT_ERROR_DEVICE_LOST,
 				    "a command that this one waited for failed" },

@@ -82,7 +82,7 @@ static const struct {
 	[MICA_ERROR_DEVICE_MEMORY] = { CL_MEM_OBJECT_ALLOCATION_FAILURE,
 				       "the device is out of memory" },
 	[MICA_ERROR_RESOURCES] = { CL_OUT_OF_RESOURCES,
-				   "out of threads, descriptors, contexts or kernel memory" },
+				   "out of threads, descriptors, queues or private memory, or a wait list has over 2^20 events" },
 	[MICA_ERROR_DEVICE_LOST] = { CL_OUT_OF_RESOURCES,
 				     "the device was lost, or the object is from before a fork" },
 	[MICA_ERROR_DEPENDENCY] = { CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/fork.h"
 #include "opencl/error.h"
 #include "opencl/event.h"
 #include "runtime/metric_query.h"
@@ -24,7 +25,7 @@ struct cl_perf_counters {
 };
 
 /* Not held while a command waits, nor while application code runs. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+DEFINE_FORK_SAFE_MUTEX(lock, FORK_INNER_LOCK);
 static unsigned int queue_count;
 /* As the first queue finds it, all is 0. */
 static struct {

@@ -117,6 +117,20 @@ static cl_int append_text(cl_program program, const void *bytes, size_t size)
 	return CL_SUCCESS;
 }
 
+static cl_int append_string(cl_program program, const char *string, size_t length)
+{
+	static const unsigned char byte_order_mark[] = { 0xef, 0xbb, 0xbf };
+	size_t skipped = 0;
+
+	/* Many applications count the terminator in a length. */
+	length = length ? strnlen(string, length) : strlen(string);
+	/* Each string may be a file, and the compiler takes a mark only at the very start. */
+	if (program->text_size && length >= sizeof(byte_order_mark) &&
+	    !memcmp(string, byte_order_mark, sizeof(byte_order_mark)))
+		skipped = sizeof(byte_order_mark);
+	return append_text(program, string + skipped, length - skipped);
+}
+
 static cl_int set_source(cl_program program, cl_uint count, const char **strings,
 			 const size_t *lengths)
 {
@@ -129,10 +143,7 @@ static cl_int set_source(cl_program program, cl_uint count, const char **strings
 		if (!strings[i])
 			return cl_refuse(program->handle.context, CL_INVALID_VALUE,
 					 "strings[%u] is NULL", i);
-		/* Many applications count the terminator in a length. */
-		status = append_text(program, strings[i],
-				     lengths && lengths[i] ? strnlen(strings[i], lengths[i]) :
-							     strlen(strings[i]));
+		status = append_string(program, strings[i], lengths ? lengths[i] : 0);
 	}
 	return status;
 }

@@ -156,7 +156,7 @@ bool cache_find(const struct cache *cache, struct cache_key key, struct build_ou
 	int fd;
 
 	*output = (struct build_output){ .path = entry_path(cache, key) };
-	fd = output->path ? open(output->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW) : -1;
+	fd = output->path ? open(output->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
 	if (fd >= 0) {
 		found = !fstat(fd, &status) && status.st_uid == geteuid() &&
 			!mica_file_read(fd, &output->binary, &output->size) && unpack(key, output);

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/fork.h"
 #include "base/macros.h"
 
 #define KEPT_MAPPINGS 16
@@ -20,24 +21,9 @@ struct mapping {
 	size_t size;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+DEFINE_FORK_SAFE_MUTEX(lock, FORK_INNER_LOCK);
 static struct mapping kept[KEPT_MAPPINGS]; /* oldest first */
 static size_t kept_count, kept_bytes;
-
-static void lock_kept(void)
-{
-	pthread_mutex_lock(&lock);
-}
-
-static void unlock_kept(void)
-{
-	pthread_mutex_unlock(&lock);
-}
-
-__attribute__((constructor)) static void watch_forks(void)
-{
-	pthread_atfork(lock_kept, unlock_kept, unlock_kept);
-}
 
 static struct mapping remove_kept(size_t index)
 {
@@ -60,13 +46,13 @@ static void *reuse(size_t size, size_t alignment)
 {
 	void *address = NULL;
 
-	lock_kept();
+	pthread_mutex_lock(&lock);
 	for (size_t i = kept_count; i-- && !address;)
 		if (kept[i].size == size && (uintptr_t)kept[i].address % alignment == 0)
 			address = remove_kept(i).address;
 	for (size_t before = kept_bytes; !address && kept_count && before - kept_bytes < size;)
 		unmap_oldest();
-	unlock_kept();
+	pthread_mutex_unlock(&lock);
 	return address;
 }
 
@@ -101,10 +87,10 @@ void pages_unmap(void *address, size_t size)
 		munmap(address, size);
 		return;
 	}
-	lock_kept();
+	pthread_mutex_lock(&lock);
 	while (kept_count == KEPT_MAPPINGS || kept_bytes + size > KEPT_BYTES)
 		unmap_oldest();
 	kept[kept_count++] = (struct mapping){ address, size };
 	kept_bytes += size;
-	unlock_kept();
+	pthread_mutex_unlock(&lock);
 }

@@ -16,6 +16,7 @@
 #define SUBMISSIONS_PER_RETIRE 32
 /* Streams beyond the threads add no overlap, and are borrowed only to get round a gate. */
 #define SPARE_STREAMS 2
+#define MOST_WAITS (1u << 20)
 
 struct mica_queue {
 	struct instance *instance;
@@ -320,6 +321,8 @@ static enum mica_status check(const struct mica_queue *queue, const struct place
 		queue->instance->lost = true;
 	if (inherited || queue->instance->lost)
 		return MICA_ERROR_DEVICE_LOST;
+	if (submission->wait_count > MOST_WAITS)
+		return MICA_ERROR_RESOURCES;
 	return mica_inject(MICA_FAULT_SUBMISSION) ? MICA_ERROR_RESOURCES : MICA_OK;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/fork.h"
 #include "base/macros.h"
 
 #define MAX_PACKAGES 16
@@ -45,10 +46,11 @@ bool mica_sense_frequency(const char *root, struct mica_frequency *frequency)
 	       read_mhz(&frequency->actual, root, "scaling_cur_freq");
 }
 
+DEFINE_FORK_SAFE_MUTEX(lock, FORK_INNER_LOCK);
+
 bool mica_sense_energy(const char *root, uint64_t *microjoules)
 {
 	static const char zones[] = "class/powercap/intel-rapl:";
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	static struct {
 		int64_t last;
 		uint64_t wrapped;

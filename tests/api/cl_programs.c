@@ -112,6 +112,25 @@ static cl_int try_launch(cl_kernel kernel, cl_uint dimensions, size_t offset, si
 				      (size_t[]){ local, local, local }, NO_EVENTS);
 }
 
+static void own_overload_of_a_builtin_hides_no_other(void **state)
+{
+	cl_kernel kernel =
+		build_kernel("__attribute__((overloadable)) int mix(int a, int b, int c) {"
+			     "  return a + b + c; }"
+			     "kernel void k(global int *p) {"
+			     "  *p = mix(100, 200, 300) + intel_sub_group_shuffle(0, 0) +"
+			     "       (int)mix(0.0f, 8.0f, 0.25f); }",
+			     "-cl-std=CL3.0", "k");
+	cl_mem result = make_buffer(sizeof(cl_int), NULL);
+
+	(void)state;
+	set_argument(kernel, 0, result);
+	run_kernel(kernel, 1, 0);
+	assert_int_equal(first_word(result), 602);
+	assert_cl(clReleaseMemObject(result));
+	assert_cl(clReleaseKernel(kernel));
+}
+
 static void bad_arguments_and_ranges_get_their_errors(void **state)
 {
 	cl_program program = add_program();
@@ -235,6 +254,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(binary_round_trips_and_a_damaged_one_is_refused),
 		cmocka_unit_test(objects_and_libraries_link_and_a_failed_link_keeps_its_log),
+		cmocka_unit_test(own_overload_of_a_builtin_hides_no_other),
 		cmocka_unit_test(bad_arguments_and_ranges_get_their_errors),
 		cmocka_unit_test(tile_runs_its_own_build_or_else_its_parents),
 		cmocka_unit_test(command_buffer_replays_the_arguments_that_were_recorded),

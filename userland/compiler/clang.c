@@ -13,7 +13,7 @@
 
 static const char *const fixed_arguments[] = {
 	MICA_CLANG, "-cc1", "-triple=spir64-unknown-unknown", "-xcl", "-finclude-default-header",
-	"-fdeclare-opencl-builtins", "-internal-isystem", MICA_CLANG_INCLUDE,
+	"-internal-isystem", MICA_CLANG_INCLUDE,
 	"-cl-ext=-all" MICA_LANGUAGE_EXTENSIONS(ENABLE) MICA_LANGUAGE_FEATURES(ENABLE),
 	"-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1",
 	/* Keep what the optimiser needs, such as types for alias analysis, but leave that to us. */
@@ -71,16 +71,16 @@ bool clang_is_named_file(const char *path)
 	return !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/dev/");
 }
 
-static bool may_name_intel_builtins(const struct clang_job *job, GBytes *source)
+/* Whether the source or the options have @word. What the source includes is not known yet. */
+static bool mentions(const struct clang_job *job, GBytes *source, const char *word)
 {
 	size_t size;
 	const char *text = g_bytes_get_data(source, &size);
 
 	for (unsigned int i = 0; i < job->options->clang->len; i++)
-		if (strstr(job->options->clang->pdata[i], "intel"))
+		if (strstr(job->options->clang->pdata[i], word))
 			return true;
-	return memmem(text, size, "intel", strlen("intel")) ||
-	       memmem(text, size, "include", strlen("include"));
+	return memmem(text, size, word, strlen(word));
 }
 
 GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *source)
@@ -103,7 +103,13 @@ GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *sou
 		add_all(argv, feature_arguments, G_N_ELEMENTS(feature_arguments));
 	else
 		ADD(argv, "-cl-uniform-work-group-size");
-	if (!may_name_intel_builtins(job, source))
+	/*
+	 * This declares a builtin only when a name is not found, which is ten times as fast as the
+	 * full header. But a program's own overload of a builtin would then hide all the others.
+	 */
+	if (!mentions(job, source, "overloadable"))
+		ADD(argv, "-fdeclare-opencl-builtins");
+	if (!mentions(job, source, "intel") && !mentions(job, source, "include"))
 		ADD(argv, "-D__MICA_NO_INTEL_SUB_GROUPS");
 	/* Reports name variables, and the ends of lifetimes would add branches to the source's. */
 	ADD(argv, job->options->probes ? "-disable-lifetime-markers" : "-discard-value-names");

@@ -131,6 +131,21 @@ static void own_overload_of_a_builtin_hides_no_other(void **state)
 	assert_cl(clReleaseKernel(kernel));
 }
 
+static void reported_extensions_need_no_language_option(void **state)
+{
+	(void)state;
+	assert_cl(clReleaseProgram(build_program(
+		"kernel void k(global int *p, write_only image3d_t v, image2d_depth_t d) {"
+		"  *p = dot((uchar4)1, (uchar4)2) + dot_4x8packed_ss_int(1, 2) + bit_reverse(1) +"
+		"       sub_group_reduce_add(1) + sub_group_ballot(1).x + sub_group_rotate(1, 1) +"
+		"       sub_group_shuffle_up(1, 1) + sub_group_clustered_reduce_add(1, 2) +"
+		"       sub_group_elect() + atom_max((global long *)p, 1) + read_imagef(d, (int2)0);"
+		"  sub_group_barrier(CLK_LOCAL_MEM_FENCE);"
+		"  write_imagei(v, (int4)0, (int4)0);"
+		"}",
+		"")));
+}
+
 static void bad_arguments_and_ranges_get_their_errors(void **state)
 {
 	cl_program program = add_program();
@@ -255,6 +270,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(binary_round_trips_and_a_damaged_one_is_refused),
 		cmocka_unit_test(objects_and_libraries_link_and_a_failed_link_keeps_its_log),
 		cmocka_unit_test(own_overload_of_a_builtin_hides_no_other),
+		cmocka_unit_test(reported_extensions_need_no_language_option),
 		cmocka_unit_test(bad_arguments_and_ranges_get_their_errors),
 		cmocka_unit_test(tile_runs_its_own_build_or_else_its_parents),
 		cmocka_unit_test(command_buffer_replays_the_arguments_that_were_recorded),

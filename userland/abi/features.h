@@ -42,27 +42,31 @@
 #define MICA_SUB_GROUP_SIZES 8, 16, 32
 
 /* Macros of OpenCL C 3.0. */
-#define MICA_LANGUAGE_FEATURES(X)                                   \
-	X(__opencl_c_int64, 3, 0)                                   \
-	X(__opencl_c_fp64, 3, 0)                                    \
-	X(__opencl_c_images, 3, 0)                                  \
-	X(__opencl_c_3d_image_writes, 3, 0)                         \
-	X(__opencl_c_read_write_images, 3, 0)                       \
-	X(__opencl_c_atomic_order_acq_rel, 3, 0)                    \
-	X(__opencl_c_atomic_order_seq_cst, 3, 0)                    \
-	X(__opencl_c_atomic_scope_device, 3, 0)                     \
-	X(__opencl_c_atomic_scope_all_devices, 3, 0)                \
-	X(__opencl_c_generic_address_space, 3, 0)                   \
-	X(__opencl_c_program_scope_global_variables, 3, 0)          \
-	X(__opencl_c_subgroups, 3, 0)                               \
-	X(__opencl_c_work_group_collective_functions, 3, 0)         \
-	X(__opencl_c_integer_dot_product_input_4x8bit, 3, 0)        \
-	X(__opencl_c_integer_dot_product_input_4x8bit_packed, 3, 0) \
-	X(__opencl_c_ext_fp16_global_atomic_load_store, 3, 0)       \
-	X(__opencl_c_ext_fp16_local_atomic_load_store, 3, 0)        \
-	MICA_FLOAT_ATOMIC_FEATURES(X, fp16)                         \
-	MICA_FLOAT_ATOMIC_FEATURES(X, fp32)                         \
+#define MICA_LANGUAGE_FEATURES(X)                             \
+	X(__opencl_c_int64, 3, 0)                             \
+	X(__opencl_c_fp64, 3, 0)                              \
+	X(__opencl_c_images, 3, 0)                            \
+	X(__opencl_c_3d_image_writes, 3, 0)                   \
+	X(__opencl_c_read_write_images, 3, 0)                 \
+	X(__opencl_c_atomic_order_acq_rel, 3, 0)              \
+	X(__opencl_c_atomic_order_seq_cst, 3, 0)              \
+	X(__opencl_c_atomic_scope_device, 3, 0)               \
+	X(__opencl_c_atomic_scope_all_devices, 3, 0)          \
+	X(__opencl_c_generic_address_space, 3, 0)             \
+	X(__opencl_c_program_scope_global_variables, 3, 0)    \
+	X(__opencl_c_subgroups, 3, 0)                         \
+	X(__opencl_c_work_group_collective_functions, 3, 0)   \
+	MICA_DOT_PRODUCT_FEATURES(X)                          \
+	X(__opencl_c_ext_fp16_global_atomic_load_store, 3, 0) \
+	X(__opencl_c_ext_fp16_local_atomic_load_store, 3, 0)  \
+	MICA_FLOAT_ATOMIC_FEATURES(X, fp16)                   \
+	MICA_FLOAT_ATOMIC_FEATURES(X, fp32)                   \
 	MICA_FLOAT_ATOMIC_FEATURES(X, fp64)
+
+/* Their extension is not tied to OpenCL C 3.0, and its functions depend on them in every version. */
+#define MICA_DOT_PRODUCT_FEATURES(X)                         \
+	X(__opencl_c_integer_dot_product_input_4x8bit, 3, 0) \
+	X(__opencl_c_integer_dot_product_input_4x8bit_packed, 3, 0)
 
 #define MICA_FLOAT_ATOMIC_FEATURES(X, type)                    \
 	X(__opencl_c_ext_##type##_global_atomic_add, 3, 0)     \

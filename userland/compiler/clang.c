@@ -20,7 +20,7 @@ static const char *const fixed_arguments[] = {
 	"-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-free",
 	"-ffp-contract=on", "-ferror-limit", "50",
 	/* As in other OpenCL compilers, `inline` alone defines a function. */
-	"-fgnu89-inline", MICA_LANGUAGE_EXTENSIONS(DEFINE)
+	"-fgnu89-inline", MICA_LANGUAGE_EXTENSIONS(DEFINE) MICA_DOT_PRODUCT_FEATURES(DEFINE)
 };
 
 static const char *const feature_arguments[] = { MICA_LANGUAGE_FEATURES(DEFINE) };

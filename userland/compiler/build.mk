@@ -18,8 +18,14 @@ $(BUILD)/obj/userland/compiler/clang.o: MICA_CPPFLAGS += -DMICA_CLANG='"$(CLANG)
 
 INSTALLED += bin/mica-cc
 
+ifdef READY_COMPILER
+$(BUILD)/bin/mica-cc: $(READY_COMPILER)
+	@mkdir -p $(@D)
+	ln -f $< $@
+else
 $(BUILD)/bin/mica-cc: $(COMPILER_OBJECTS)
 	@mkdir -p $(@D)
 	$(CXX) $(LDFLAGS) -no-pie -Wl,--gc-sections,--as-needed $^ -o $@ \
 		$(shell $(LLVM_CONFIG) --link-static --ldflags --libs $(LLVM_PARTS)) \
 		$(shell pkg-config --libs glib-2.0) -lz -lzstd -lm
+endif

@@ -7,6 +7,7 @@
 #include "abi/features.h"
 #include "compiler/builtins/builtins.h"
 #include "compiler/process.h"
+#include "compiler/size_limits.h"
 
 #define ENABLE(name, major, minor) ",+" #name
 #define DEFINE(name, major, minor) "-D" #name "=1",
@@ -93,6 +94,8 @@ GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *sou
 	struct memory_file input, prelude, overlay, output;
 	int status;
 
+	if (!source_is_within_limits(g_bytes_get_size(source)))
+		return NULL;
 	memory_file_create(&input, g_bytes_get_data(source, NULL), g_bytes_get_size(source));
 	memory_file_create(&prelude, builtins_prelude, strlen(builtins_prelude));
 	memory_file_create(&overlay, headers->str, headers->len);

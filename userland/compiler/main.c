@@ -13,7 +13,9 @@
 #include "compiler/link.h"
 #include "compiler/output.h"
 #include "compiler/pipeline.h"
+#include "compiler/process.h"
 #include "compiler/ptx/ptx.h"
+#include "compiler/size_limits.h"
 
 static struct {
 	char *output;
@@ -125,6 +127,8 @@ static GBytes *build_executable(struct program *program, LLVMModuleRef module)
 {
 	struct target target;
 
+	if (!module_is_within_limits(module))
+		return NULL;
 	indirect_lower_calls(module);
 	output_export_globals(program, module);
 	if (program->isa == MICA_ISA_PTX) {
@@ -207,6 +211,7 @@ static enum build_status run(void)
 	g_autoptr(GBytes) result = NULL;
 	enum build_status status;
 
+	process_set_up(command.status_fd >= 0);
 	if (!build_options_parse(&options, command.options ? command.options : ""))
 		return BUILD_BAD_OPTIONS;
 	options.probes = command.probes;

@@ -43,6 +43,14 @@ static const struct {
 	{ "CL1.0", 100 }, { "CL1.1", 110 }, { "CL1.2", 120 }, { "CL2.0", 200 }, { "CL3.0", 300 },
 };
 
+/* Elsewhere a single quote is part of a character constant, or of a name. */
+static bool opens_a_path(const char *text, const GString *word, const GPtrArray *words)
+{
+	const char *option = word->len || !words->len ? word->str : words->pdata[words->len - 1];
+
+	return *text == '\'' && strcmp(option, "-I") == 0 && strchr(text + 1, '\'');
+}
+
 /* Double quotes group words. A backslash keeps a quote or a space, and is otherwise itself. */
 static GPtrArray *split_words(const char *text)
 {
@@ -53,7 +61,10 @@ static GPtrArray *split_words(const char *text)
 		bool quoted = false;
 
 		for (; *text && (quoted || !g_ascii_isspace(*text)); text++) {
-			if (*text == '\\' && (text[1] == '"' || text[1] == ' '))
+			if (!quoted && opens_a_path(text, word, words))
+				while (*++text != '\'')
+					g_string_append_c(word, *text);
+			else if (*text == '\\' && (text[1] == '"' || text[1] == ' '))
 				g_string_append_c(word, *++text);
 			else if (*text == '"')
 				quoted = !quoted;

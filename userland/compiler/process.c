@@ -9,8 +9,12 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* clang recurses once for each term of a sum, and generated code has tens of thousands. */
+#define STACK_BYTES ((rlim_t)96 << 20)
 
 static _Noreturn void fail(const char *what)
 {
@@ -76,6 +80,19 @@ static void keep_child_statuses(void)
 	signal(SIGCHLD, SIG_DFL);
 }
 
+void process_set_up(bool serves_a_driver)
+{
+	struct rlimit stack;
+
+	if (!getrlimit(RLIMIT_STACK, &stack) && stack.rlim_cur < STACK_BYTES) {
+		stack.rlim_cur = MIN(STACK_BYTES, stack.rlim_max);
+		setrlimit(RLIMIT_STACK, &stack);
+	}
+	/* The thread that started this process waits for it, so only an exit can end that thread. */
+	if (serves_a_driver)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
 pid_t process_fork(void)
 {
 	pid_t pid;
@@ -96,7 +113,8 @@ int process_wait(pid_t pid, const char *name)
 			fail("wait for a tool");
 	if (!WIFSIGNALED(status))
 		return WEXITSTATUS(status);
-	fprintf(stderr, "error: %s died: %s\n", name, strsignal(WTERMSIG(status)));
+	fprintf(stderr, "error: %s died: %s%s\n", name, strsignal(WTERMSIG(status)),
+		WTERMSIG(status) == SIGSEGV ? "; the program may be nested too deeply" : "");
 	return -1;
 }
 

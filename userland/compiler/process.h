@@ -32,4 +32,7 @@ pid_t process_fork(void);
 /* Return the exit status of the child @pid, or -1 after printing what killed it. */
 int process_wait(pid_t pid, const char *name);
 
+/* Get stack for this process and its tools. If it @serves_a_driver, it ends with the application. */
+void process_set_up(bool serves_a_driver);
+
 #endif

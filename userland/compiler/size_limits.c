@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/size_limits.h"
+
+#include <stdio.h>
+
+#define MOST_SOURCE_MIB 64
+#define MOST_CALL_DEPTH 256
+/* Before any optimisation, which leaves about a quarter. */
+#define MOST_INLINED_INSTRUCTIONS (1u << 25)
+/* Code reaches them by 32-bit offsets. */
+#define MOST_VARIABLE_MIB 1024
+
+/* Of a function with every call inlined. Both stop growing just past their limits. */
+struct extent {
+	unsigned int depth;
+	unsigned int instructions;
+};
+
+bool source_is_within_limits(size_t bytes)
+{
+	if (bytes <= (size_t)MOST_SOURCE_MIB << 20)
+		return true;
+	fprintf(stderr, "error: the source has %zu bytes, and the limit is %d MiB\n", bytes,
+		MOST_SOURCE_MIB);
+	return false;
+}
+
+/* A recursive call adds only what has been counted so far, and is refused later. */
+static struct extent measure(LLVMValueRef function, unsigned int callers, GHashTable *extents)
+{
+	struct extent *extent = g_hash_table_lookup(extents, function);
+
+	if (extent)
+		return *extent;
+	if (LLVMIsDeclaration(function) || callers > MOST_CALL_DEPTH)
+		return (struct extent){ .depth = !LLVMIsDeclaration(function) };
+	extent = g_new0(struct extent, 1);
+	g_hash_table_insert(extents, function, extent);
+	for_each_block(block, function) {
+		for_each_instruction(instruction, block) {
+			struct extent callee = { 0 };
+
+			if (LLVMIsACallInst(instruction) &&
+			    LLVMIsAFunction(LLVMGetCalledValue(instruction)))
+				callee = measure(LLVMGetCalledValue(instruction), callers + 1,
+						 extents);
+			extent->depth = MAX(extent->depth, callee.depth);
+			extent->instructions = MIN(extent->instructions + callee.instructions + 1,
+						   MOST_INLINED_INSTRUCTIONS + 1);
+		}
+	}
+	extent->depth++;
+	return *extent;
+}
+
+static bool kernel_is_within_limits(LLVMValueRef kernel, GHashTable *extents)
+{
+	struct extent extent = measure(kernel, 0, extents);
+
+	if (extent.depth > 1 + MOST_CALL_DEPTH)
+		fprintf(stderr, "error: the calls of kernel '%s' nest deeper than the limit, %d\n",
+			ir_name(kernel), MOST_CALL_DEPTH);
+	else if (extent.instructions > MOST_INLINED_INSTRUCTIONS)
+		fprintf(stderr,
+			"error: with its calls inlined, kernel '%s' has more instructions than the limit, %u\n",
+			ir_name(kernel), MOST_INLINED_INSTRUCTIONS);
+	else
+		return true;
+	return false;
+}
+
+static bool variables_are_within_limits(LLVMModuleRef module)
+{
+	uint64_t left = (uint64_t)MOST_VARIABLE_MIB << 20;
+
+	for_each_global(variable, module) {
+		uint64_t bytes;
+
+		if (LLVMIsDeclaration(variable) || ir_space(variable) == SPACE_LOCAL)
+			continue;
+		bytes = LLVMABISizeOfType(LLVMGetModuleDataLayout(module),
+					  LLVMGlobalGetValueType(variable));
+		if (bytes > left) {
+			fprintf(stderr,
+				"error: '%s' takes the program's variables and constants past the limit, %d MiB\n",
+				ir_name(variable), MOST_VARIABLE_MIB);
+			return false;
+		}
+		left -= bytes;
+	}
+	return true;
+}
+
+bool module_is_within_limits(LLVMModuleRef module)
+{
+	g_autoptr(GHashTable) extents = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+	for_each_function(function, module)
+		if (LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv &&
+		    !kernel_is_within_limits(function, extents))
+			return false;
+	return variables_are_within_limits(module);
+}

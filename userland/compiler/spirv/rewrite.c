@@ -123,8 +123,9 @@ static bool is_hint(const struct rewriter *r, const spirv_word *instruction)
 }
 
 /* Copy @instruction, less the scopes of aliasing, which end the memory operands of an access. */
-static void keep(struct rewriter *r, GArray *section, const spirv_word *instruction)
+static void keep(struct rewriter *r, const spirv_word *instruction)
 {
+	GArray *section = r->sections[r->section];
 	const uint32_t scopes =
 		SpvMemoryAccessAliasScopeINTELMaskMask | SpvMemoryAccessNoAliasINTELMaskMask;
 	SpvOp opcode = spirv_opcode(instruction);
@@ -419,28 +420,31 @@ static bool replace(struct rewriter *r, const spirv_word *instruction)
 
 static void rewrite_instruction(struct rewriter *r, const spirv_word *instruction)
 {
-	SpvOp opcode = spirv_opcode(instruction);
-
-	if (opcode == SpvOpFunction)
-		r->section = SECTION_FUNCTIONS;
-	else if (r->section == SECTION_ANNOTATIONS && opcode >= SpvOpTypeVoid &&
-		 opcode <= SpvOpTypeForwardPointer)
-		r->section = SECTION_GLOBALS;
 	if (!replace(r, instruction))
-		keep(r, r->sections[r->section], instruction);
+		keep(r, instruction);
 }
 
 static void keep_essential(struct rewriter *r, const spirv_word *instruction)
 {
-	SpvOp opcode = spirv_opcode(instruction);
+	uint32_t type = spirv_operand(instruction, 1), id = spirv_operand(instruction, 2);
 
-	/* The validator does not let this one name a function that comes later, as all do. */
-	if (opcode == SpvOpConstantFunctionPointerINTEL)
-		EMIT(r, 0, SpvOpUndef, spirv_operand(instruction, 1),
-		     spirv_operand(instruction, 2));
-	else if (opcode != SpvOpLoopMerge && opcode != SpvOpSelectionMerge &&
-		 opcode != SpvOpLoopControlINTEL)
-		keep(r, r->sections[0], instruction);
+	switch (spirv_opcode(instruction)) {
+	case SpvOpLoopMerge:
+	case SpvOpSelectionMerge:
+	case SpvOpLoopControlINTEL:
+		break;
+	case SpvOpConstantFunctionPointerINTEL:
+		/* The validator does not let it name a function that comes later, as all do. */
+		EMIT(r, r->section, SpvOpUndef, type, id);
+		break;
+	case SpvOpConstantNull:
+		/* Nor does it take one as the number of a field, as LLVM's back end writes 0. */
+		if (!emit_scalar_constant(r, type, id, 0))
+			keep(r, instruction);
+		break;
+	default:
+		keep(r, instruction);
+	}
 }
 
 GBytes *spirv_essentials(const void *bytes, size_t size)

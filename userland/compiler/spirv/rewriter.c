@@ -129,8 +129,15 @@ static void visit_module(struct rewriter *r)
 	bool in_block = false;
 
 	for_each_spirv_instruction(instruction, r->bytes, r->size) {
+		SpvOp opcode = spirv_opcode(instruction);
+
+		if (opcode == SpvOpFunction)
+			r->section = SECTION_FUNCTIONS;
+		else if (r->section == SECTION_ANNOTATIONS && opcode >= SpvOpTypeVoid &&
+			 opcode <= SpvOpTypeForwardPointer)
+			r->section = SECTION_GLOBALS;
 		if (ends_block(instruction))
-			in_block = spirv_opcode(instruction) == SpvOpLabel;
+			in_block = opcode == SpvOpLabel;
 		if (in_block)
 			visit_blocks_from(r, instruction);
 		else

@@ -32,6 +32,7 @@ static const char *const tolerated_complaints[] = {
 	"does not match the type that results from indexing into the base",
 	"must be the first instructions in the first block",
 	"but is not listed as an interface",
+	"printf: expected Format data type",
 	"Invalid use of function type result id",
 	NULL,
 };

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/settings.h"
-#include "runtime/gpu.h"
+#include "runtime/card.h"
 #include "tools/driver.h"
 #include "tools/subcommand.h"
 
@@ -23,7 +23,7 @@ static void print_choice(enum mica_setting_id id, unsigned int value)
 /* Whatever fails here has already said why. */
 static bool print_device(void)
 {
-	const struct mica_gpu *gpu = mica_gpu_get();
+	const struct mica_gpu *gpu = mica_gpu_get(), *card;
 	char *driver = driver_path();
 	bool usable = gpu && driver;
 
@@ -40,6 +40,10 @@ static bool print_device(void)
 	printf(")\n  threads    %u\n", gpu->threads);
 	printf("  tiles      %u\n", gpu->tile_count);
 	printf("  memory     %" PRIu64 " MiB\n", gpu->memory_bytes >> 20);
+	card = mica_gpu_card();
+	if (card)
+		printf("  card       %s: %u multiprocessors, %" PRIu64 " MiB\n", card->cpu_name,
+		       card->threads, card->memory_bytes >> 20);
 	return usable;
 }
 

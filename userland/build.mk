@@ -1,6 +1,6 @@
 # libmica.so: the OpenCL ICD and the Level Zero driver.
 
-LIBMICA_DIRECTORIES := abi base engine device batch runtime opencl level_zero
+LIBMICA_DIRECTORIES := abi base engine engine/cuda device batch runtime opencl level_zero
 LIBMICA_SOURCES := $(wildcard kmod/streamer/*.c $(LIBMICA_DIRECTORIES:%=userland/%/*.c))
 LIBMICA_OBJECTS := $(call objects,$(LIBMICA_SOURCES))
 LIBMICA_LIBS := -pthread -ldl -lm -ldrm -luring

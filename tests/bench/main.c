@@ -13,6 +13,7 @@ static const char usage[] =
 	"  --peers A,B   only the peers whose names start so; `mica` for none, and\n"
 	"                `one-thread` for mica on one thread\n"
 	"  --rounds N    turns for each driver (default 4)\n"
+	"  --card        on an NVIDIA card, against the GPU drivers\n"
 	"  --check       check mica's results for each kernel, and print TAP\n"
 	"  --list        name the rows\n"
 	"Peers are the CPU drivers in /etc/OpenCL/vendors, and in etc/OpenCL/vendors under each of\n"
@@ -55,6 +56,10 @@ static void run_kernels(void)
 
 		if (!should_run(table.title, benchmark->name))
 			continue;
+		if (on_card) {
+			contest.unit = "us";
+			contest.scale = 1e6;
+		}
 		describe_job(&job, benchmark);
 		scores = race(&contest, checking ? 0 : rounds);
 		mica_failed |= scores.failed[0];
@@ -72,7 +77,7 @@ static void run_kernels(void)
 
 static void run_section(const struct section *section)
 {
-	struct table table = { section->name, .native = section->contests->native };
+	struct table table = { section->name, .native = section->contests->native && !on_card };
 
 	for (const struct contest *contest = section->contests; contest->name; contest++) {
 		struct scores scores;
@@ -90,6 +95,7 @@ int main(int argc, char **argv)
 	static const struct option known[] = {
 		{ "peers", required_argument, NULL, 'p' },
 		{ "rounds", required_argument, NULL, 'r' },
+		{ "card", no_argument, NULL, 'n' },
 		{ "check", no_argument, NULL, 'c' },
 		{ "list", no_argument, NULL, 'l' },
 		{ "help", no_argument, NULL, 'h' },
@@ -109,6 +115,9 @@ int main(int argc, char **argv)
 			if (atoi(optarg) < 1)
 				errx(2, "--rounds takes a positive number, not '%s'", optarg);
 			rounds = atoi(optarg);
+			break;
+		case 'n':
+			on_card = true;
 			break;
 		case 'c':
 			checking = true;

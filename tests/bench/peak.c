@@ -4,7 +4,10 @@
 
 #include "race.h"
 
-#define STREAM_BYTES (64 << 20)
+#define STREAM_BYTES_ON_CPU (64 << 20)
+/* A card needs this many times the work to be busy for long, and to pass its cache. Times are divided by it. */
+#define SCALE (on_card ? 16 : 1)
+#define STREAM_BYTES ((size_t)STREAM_BYTES_ON_CPU * SCALE)
 #define STREAM_FLOATS (STREAM_BYTES / sizeof(float))
 #define FMA_ITEMS (1 << 17)
 #define FMA_STEPS 2048
@@ -33,7 +36,7 @@ static double time_fma(const struct contest *contest)
 	double start = now();
 
 	enqueue(kernel, FMA_ITEMS / (contest->parameter % DOUBLES));
-	return finish(start);
+	return finish(start) / SCALE;
 }
 
 static void prepare_fma(const struct contest *contest)
@@ -52,7 +55,7 @@ static void prepare_fma(const struct contest *contest)
 		else
 			data.floats[i] = i % 8 / 16.0f;
 	}
-	snprintf(options, sizeof(options), "-w -DSTEPS=%d -DT=%s%.0d", FMA_STEPS,
+	snprintf(options, sizeof(options), "-w -DSTEPS=%d -DT=%s%.0d", FMA_STEPS * SCALE,
 		 doubles ? "double" : "float", width > 1 ? width : 0);
 	open_device();
 	kernel = kernel_of(build(fma_source, options), "k");
@@ -77,7 +80,7 @@ static double time_triad(const struct contest *contest)
 	double start = now();
 
 	enqueue(kernel, STREAM_FLOATS);
-	return finish(start);
+	return finish(start) / SCALE;
 }
 
 static double time_copy(const struct contest *contest)
@@ -86,7 +89,7 @@ static double time_copy(const struct contest *contest)
 
 	CHECK(clEnqueueCopyBuffer(device.queue, buffers[1], buffers[0], 0, 0, STREAM_BYTES, 0, NULL,
 				  NULL));
-	return finish(start);
+	return finish(start) / SCALE;
 }
 
 static double time_fill(const struct contest *contest)
@@ -96,7 +99,7 @@ static double time_fill(const struct contest *contest)
 
 	CHECK(clEnqueueFillBuffer(device.queue, buffers[0], &one, sizeof(one), 0, STREAM_BYTES, 0,
 				  NULL, NULL));
-	return finish(start);
+	return finish(start) / SCALE;
 }
 
 /* The sources hold 2, and the parameter is what the destination must hold after a sample. */
@@ -143,14 +146,14 @@ static double fill_in_c(const struct contest *contest)
 		name,	  "GFLOP/s", 1e-9,	     prepare_fma,      \
 		time_fma, fma_in_c,  FMA_OPERATIONS, .parameter = kind \
 	}
-#define STREAM(name, passes, result) \
-	{ "stream_" #name,           \
-	  "GB/s",                    \
-	  1e-9,                      \
-	  prepare_stream,            \
-	  time_##name,               \
-	  name##_in_c,               \
-	  passes * STREAM_BYTES,     \
+#define STREAM(name, passes, result)    \
+	{ "stream_" #name,              \
+	  "GB/s",                       \
+	  1e-9,                         \
+	  prepare_stream,               \
+	  time_##name,                  \
+	  name##_in_c,                  \
+	  passes * STREAM_BYTES_ON_CPU, \
 	  .parameter = result }
 
 const struct contest peak_contests[] = {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Find the other OpenCL drivers for the CPU. */
+/* Find the other OpenCL drivers for the CPU, or for the card. */
 #include <err.h>
 #include <glob.h>
 #include <libgen.h>
@@ -11,6 +11,7 @@
 
 struct peer peers[MAX_PEERS];
 unsigned int peer_count;
+bool on_card;
 
 const char *own_path(void)
 {
@@ -21,7 +22,7 @@ const char *own_path(void)
 	return path;
 }
 
-/* Write the driver's version to @fd, if it has a CPU device and is not mica. */
+/* Write the driver's version to @fd, if it has the right kind of device and is not mica. */
 static _Noreturn void probe(const char *driver, int fd)
 {
 	char name[256] = "", version[256] = "";
@@ -31,7 +32,8 @@ static _Noreturn void probe(const char *driver, int fd)
 	setenv("OCL_ICD_VENDORS", driver, 1);
 	if (clGetPlatformIDs(1, &platform, NULL) ||
 	    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof(name), name, NULL) ||
-	    clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &id, NULL) ||
+	    clGetDeviceIDs(platform, on_card ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU, 1, &id,
+			   NULL) ||
 	    clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof(version), version, NULL) ||
 	    !strcmp(name, "mica"))
 		_exit(0);
@@ -100,6 +102,7 @@ void find_peers(const char *filter)
 
 	/* It would put a second driver beside the one that we name. */
 	unsetenv("OCL_ICD_FILENAMES");
+	setenv("MICA_ENGINES", on_card ? "cuda" : "cpu", 1);
 	strcpy(peers[0].name, "mica");
 	snprintf(peers[0].driver, PATH_MAX, "%s/lib/libmica.so", dirname(dirname(self)));
 	peer_count = 1;

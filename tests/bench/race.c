@@ -131,7 +131,7 @@ static void collect(struct runner *runner, double *best, bool *failed)
 
 struct scores race(const struct contest *contest, unsigned int rounds)
 {
-	unsigned int count = peer_count + !!contest->native;
+	unsigned int count = peer_count + (contest->native && !on_card);
 	struct runner runners[MAX_PEERS + 1];
 	struct scores scores = {};
 

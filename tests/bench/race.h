@@ -27,6 +27,8 @@ struct peer {
 /* mica is the first. */
 extern struct peer peers[MAX_PEERS];
 extern unsigned int peer_count;
+/* The race is on an NVIDIA card, between the drivers for that. */
+extern bool on_card;
 
 struct contest {
 	const char *name;

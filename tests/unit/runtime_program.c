@@ -42,7 +42,7 @@ static struct mica_program *load(const void *bytes, size_t size)
 	struct mica_program *program;
 	char *log;
 
-	assert_ok(mica_program_load(bytes, size, &program, &log));
+	assert_ok(mica_program_load(NULL, bytes, size, &program, &log));
 	free(log);
 	return program;
 }
@@ -151,7 +151,7 @@ static void binary_of_another_release_is_rebuilt_and_a_damaged_one_refused(void 
 	uint64_t checksum;
 
 	info->kernel_abi = MICA_KERNEL_ABI - 1;
-	assert_int_equal(mica_program_load(bytes, size, &rebuilt, &log), MICA_ERROR_BINARY);
+	assert_int_equal(mica_program_load(NULL, bytes, size, &rebuilt, &log), MICA_ERROR_BINARY);
 	assert_non_null(strstr(log, "checksum"));
 	free(log);
 

@@ -15,6 +15,8 @@ const struct mica_setting mica_settings[MICA_SETTING_COUNT] = {
 		"where batches run: in the kernel module, or in the process" },
 	[MICA_SETTING_DEVICE_TYPE] = { "MICA_DEVICE_TYPE", MICA_SETTING_CHOICE, "auto|cpu|gpu", "auto", 0,
 		"the type reported: auto is cpu in OpenCL, gpu in Level Zero and under mica run" },
+	[MICA_SETTING_ENGINES] = { "MICA_ENGINES", MICA_SETTING_CHOICE, "all|cpu|cuda", "cpu", 0,
+		"the devices listed: the CPU, an NVIDIA card if there is one (experimental), or both" },
 	[MICA_SETTING_THREADS] = { "MICA_THREADS", MICA_SETTING_NUMBER, "N", "0", 1024,
 		"engine threads: 0 follows the affinity mask and the cgroup's CPU quota" },
 	[MICA_SETTING_TILES] = { "MICA_TILES", MICA_SETTING_NUMBER, "N", "0", 16,

@@ -9,7 +9,9 @@
 
 #include "base/clock.h"
 #include "base/futex.h"
+#include "base/log.h"
 #include "engine/counters.h"
+#include "engine/cuda/work.h"
 #include "engine/job.h"
 #include "engine/pool.h"
 #include "engine/slices.h"
@@ -170,6 +172,8 @@ static void complete_job(struct engine_channel *channel)
 
 	if (job->prints)
 		channel->config.ops->end_printing(channel->config.data);
+	if (channel->status == -ENOMEM)
+		mica_log("no memory is left for a kernel's local and private variables");
 	if (channel->status)
 		channel->config.ops->failed(channel->config.data);
 	for (uint32_t mask = channel->tiles_used; mask; mask &= mask - 1) {
@@ -268,12 +272,7 @@ static void prepare_job(struct engine_channel *channel)
 	const struct mica_work *work = &channel->config.ring->work[channel->next % MICA_RING_SLOTS];
 	struct job *job = &channel->job;
 
-	if (work->command == MICA_WALKER)
-		job_from_walker(job, &work->walker, channel->threads);
-	else if (work->command == MICA_COPY)
-		job_from_copy(job, &work->copy);
-	else
-		job_from_fill(job, &work->fill);
+	job_from_work(job, work, channel->threads);
 	prefetch_after(channel);
 	job->cancel = &channel->config.ring->cancel;
 	job->tile_mask &= channel->config.tile_mask;
@@ -284,12 +283,18 @@ static void prepare_job(struct engine_channel *channel)
 /* Return true if the job has ended; otherwise other threads have it, and the lock is held. */
 static bool run_job(struct engine_channel *channel, struct engine_thread *thread)
 {
+	const struct mica_work *work = &channel->config.ring->work[channel->next % MICA_RING_SLOTS];
 	struct job *job = &channel->job;
+	bool lacks_memory = unlikely(card_memory_in_use) && card_lend_to_host(job, work);
 	unsigned int width = MIN(job->units, threads_in(channel->engine, job->tile_mask));
 	bool worth_sharing = width > 1 && (job->cost_ns > BRIEF_NS || job->cooperative);
 
 	channel->tiles_used = 0;
-	channel->status = 0;
+	channel->status = lacks_memory ? -EIO : 0;
+	if (lacks_memory) {
+		job->prints = false;
+		return true;
+	}
 	if (job->prints) {
 		job->walker.dispatch.printf_buffer =
 			(uintptr_t)channel->config.ops->begin_printing(channel->config.data);

@@ -7,9 +7,11 @@
 
 #include "abi/binary.h"
 #include "abi/dispatch.h"
+#include "engine/cuda/memory.h"
 #include "engine/topology.h"
 #include "uapi/mica_work.h"
 
+struct card_kernel;
 struct engine;
 /* The engine's side of one ring. Its work runs in order, each piece on as many threads as pay. */
 struct engine_channel;
@@ -22,13 +24,19 @@ struct engine_kernel {
 	/* If set, the launch is empty unless *launch_count > launch_index. */
 	const uint32_t *launch_count;
 	uint32_t launch_index;
+	/* What its arguments name of buffers that a card may use. */
+	uint32_t range_count;
+	const struct card_range *ranges;
+	/* For the CUDA engine: the code, and whether anybody will read the launch's times. */
+	struct card_kernel *card;
+	bool timed;
 };
 
 /* Calls for one channel never overlap, and come with no lock of the engine held. */
 struct engine_channel_ops {
 	/* Have the streamer collect the ring's completions. */
 	void (*completed)(void *data);
-	/* Work could not get its local, private or printf memory. Its completion comes next. */
+	/* Work could not be done, so the ring must be cancelled. The cause has been printed. */
 	void (*failed)(void *data);
 	/* The ring's cancel flag is set, and no thread will touch its work again. */
 	void (*cancelled)(void *data);

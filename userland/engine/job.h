@@ -7,6 +7,7 @@
 
 #include "engine/engine.h"
 #include "engine/workspace.h"
+#include "uapi/mica_commands.h"
 
 #define JOB_COST_UNKNOWN UINT64_MAX
 /* Work this short is over before another thread could join it. */
@@ -48,6 +49,20 @@ struct job {
 void job_from_walker(struct job *job, const struct mica_walker *walker, unsigned int threads);
 void job_from_copy(struct job *job, const struct mica_copy *copy);
 void job_from_fill(struct job *job, const struct mica_fill *fill);
+
+static inline void job_from_work(struct job *job, const struct mica_work *work,
+				 unsigned int threads)
+{
+	if (work->command == MICA_WALKER)
+		job_from_walker(job, &work->walker, threads);
+	else if (work->command == MICA_COPY)
+		job_from_copy(job, &work->copy);
+	else
+		job_from_fill(job, &work->fill);
+}
+
+/* Give a launch the group @counts that it read, unless that is NULL, and no items unless it @runs. */
+void dispatch_resize(struct mica_dispatch *dispatch, const uint32_t *counts, bool runs);
 
 static inline bool job_cancelled(const struct job *job)
 {

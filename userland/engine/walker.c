@@ -105,6 +105,16 @@ static uint64_t volume(const uint64_t size[3])
 	return size[0] * size[1] * size[2];
 }
 
+void dispatch_resize(struct mica_dispatch *dispatch, const uint32_t *counts, bool runs)
+{
+	for (int i = 0; counts && i < 3; i++) {
+		dispatch->group_count[i] = counts[i];
+		dispatch->global_size[i] = dispatch->group_count[i] * dispatch->local_size[i];
+	}
+	if (!runs)
+		dispatch->group_count[0] = dispatch->global_size[0] = 0;
+}
+
 void job_from_walker(struct job *job, const struct mica_walker *walker, unsigned int threads)
 {
 	const struct engine_kernel *kernel = (const void *)(uintptr_t)walker->kernel;
@@ -124,12 +134,8 @@ void job_from_walker(struct job *job, const struct mica_walker *walker, unsigned
 	}
 
 	*dispatch = *(const struct mica_dispatch *)(uintptr_t)walker->dispatch;
-	for (int i = 0; indirect && i < 3; i++) {
-		dispatch->group_count[i] = indirect[i];
-		dispatch->global_size[i] = dispatch->group_count[i] * dispatch->local_size[i];
-	}
-	if (kernel->launch_count && *kernel->launch_count <= kernel->launch_index)
-		dispatch->group_count[0] = dispatch->global_size[0] = 0;
+	dispatch_resize(dispatch, indirect,
+			!kernel->launch_count || *kernel->launch_count > kernel->launch_index);
 
 	job->run = run_groups;
 	job->walker.entry = kernel->entry;

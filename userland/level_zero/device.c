@@ -23,6 +23,7 @@ void ze_device_uuid(ze_device_handle_t device, uint8_t id[ZE_MAX_DEVICE_UUID_SIZ
 	static const char prefix[ZE_MAX_DEVICE_UUID_SIZE] = "mica";
 
 	memcpy(id, prefix, sizeof(prefix));
+	id[ZE_MAX_DEVICE_UUID_SIZE - 2] = device->gpu->card != NULL;
 	id[ZE_MAX_DEVICE_UUID_SIZE - 1] = device->gpu->parent ? device->gpu->tile_index + 1 : 0;
 }
 
@@ -63,10 +64,12 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
 	gpu = device->gpu;
 	slices = gpu->tile_count && gpu->threads % gpu->tile_count == 0 ? gpu->tile_count : 1;
 	FILL(properties,
-	     .type = mica_setting(MICA_SETTING_DEVICE_TYPE) == MICA_DEVICE_TYPE_CPU ?
+	     .type = !gpu->card && mica_setting(MICA_SETTING_DEVICE_TYPE) == MICA_DEVICE_TYPE_CPU ?
 			     ZE_DEVICE_TYPE_CPU :
 			     ZE_DEVICE_TYPE_GPU,
-	     .flags = ZE_DEVICE_PROPERTY_FLAG_INTEGRATED | ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING |
+	     .flags = ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING |
+		      (gpu->card ? 0 : ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) |
+		      (gpu->card && gpu->card->corrects_errors ? ZE_DEVICE_PROPERTY_FLAG_ECC : 0) |
 		      (device->is_subdevice ? ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE : 0),
 	     .subdeviceId = device->is_subdevice ? gpu->tile_index : 0,
 	     .coreClockRate = gpu->clock_mhz, .maxMemAllocSize = gpu->max_allocation_bytes,
@@ -85,10 +88,10 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
 		units->numTotalEUs = gpu->threads;
 	usable = ze_find_in_chain(properties->pNext, CURRENT_STYPE_USABLE_MEMORY);
 	if (usable)
-		usable->currUsableMemSize = ze_free_memory();
+		usable->currUsableMemSize = ze_free_memory(gpu);
 	read_only = ze_find_in_chain(properties->pNext, CURRENT_STYPE_READ_ONLY_MEMORY);
 	if (read_only)
-		read_only->value = CURRENT_READ_ONLY_ENFORCED;
+		read_only->value = gpu->card ? 0 : CURRENT_READ_ONLY_ENFORCED;
 	timestamps = ze_find_in_chain(properties->pNext, CURRENT_STYPE_TIMESTAMP_KINDS);
 	if (timestamps)
 		timestamps->value = CURRENT_TIMESTAMPS_KERNEL | CURRENT_TIMESTAMPS_SYNCHRONIZED;
@@ -99,14 +102,16 @@ ze_result_t zeDeviceGetComputeProperties(ze_device_handle_t device,
 					 ze_device_compute_properties_t *properties)
 {
 	static const uint32_t sizes[] = { MICA_SUB_GROUP_SIZES };
+	const struct mica_gpu *gpu;
 
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(properties);
-	FILL(properties, .maxTotalGroupSize = MICA_MAX_GROUP_ITEMS,
-	     .maxGroupSizeX = MICA_MAX_GROUP_ITEMS, .maxGroupSizeY = MICA_MAX_GROUP_ITEMS,
-	     .maxGroupSizeZ = MICA_MAX_GROUP_ITEMS, .maxGroupCountX = UINT32_MAX,
+	gpu = device->gpu;
+	FILL(properties, .maxTotalGroupSize = gpu->max_group_items,
+	     .maxGroupSizeX = gpu->max_group_items, .maxGroupSizeY = gpu->max_group_items,
+	     .maxGroupSizeZ = gpu->max_group_depth, .maxGroupCountX = UINT32_MAX,
 	     .maxGroupCountY = UINT32_MAX, .maxGroupCountZ = UINT32_MAX,
-	     .maxSharedLocalMemory = MICA_MAX_LOCAL_BYTES, .numSubGroupSizes = ARRAY_SIZE(sizes),
+	     .maxSharedLocalMemory = gpu->local_bytes, .numSubGroupSizes = ARRAY_SIZE(sizes),
 	     .subGroupSizes = { MICA_SUB_GROUP_SIZES });
 	return ZE_RESULT_SUCCESS;
 }
@@ -125,7 +130,9 @@ ze_result_t mica_zeDeviceGetVectorWidthPropertiesExt(ze_device_handle_t device, 
 	for (int i = 0; i < CURRENT_VECTOR_TYPES; i++) {
 		properties->preferred[i] = 1;
 		properties->native[i] =
-			MIN(device->gpu->vector_bytes / element_bytes[i], WIDEST_VECTOR);
+			device->gpu->card ?
+				1 :
+				MIN(device->gpu->vector_bytes / element_bytes[i], WIDEST_VECTOR);
 	}
 	return ZE_RESULT_SUCCESS;
 }
@@ -188,7 +195,13 @@ ze_result_t zeDeviceGetMemoryProperties(ze_device_handle_t device, uint32_t *cou
 {
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(count);
-	if (ze_count(count, properties, 1))
+	if (!ze_count(count, properties, 1))
+		return ZE_RESULT_SUCCESS;
+	if (device->gpu->card)
+		FILL(properties, .maxClockRate = device->gpu->card->memory_clock_mhz,
+		     .maxBusWidth = device->gpu->card->memory_bus_bits,
+		     .totalSize = device->gpu->memory_bytes, .name = "VRAM");
+	else
 		FILL(properties, .maxBusWidth = MEMORY_BUS_BITS,
 		     .totalSize = device->gpu->memory_bytes, .name = "DDR");
 	return ZE_RESULT_SUCCESS;
@@ -197,15 +210,23 @@ ze_result_t zeDeviceGetMemoryProperties(ze_device_handle_t device, uint32_t *cou
 ze_result_t zeDeviceGetMemoryAccessProperties(ze_device_handle_t device,
 					      ze_device_memory_access_properties_t *properties)
 {
-	const ze_memory_access_cap_flags_t all =
-		ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC |
-		ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
+	const ze_memory_access_cap_flags_t own =
+		ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+	const ze_memory_access_cap_flags_t all = own | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT |
+						 ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
 
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(properties);
-	FILL(properties, .hostAllocCapabilities = all, .deviceAllocCapabilities = all,
-	     .sharedSingleDeviceAllocCapabilities = all, .sharedCrossDeviceAllocCapabilities = all,
-	     .sharedSystemAllocCapabilities = all);
+	/* A card's atomics are not atomic to the host, and it reaches no ordinary memory. */
+	if (device->gpu->card)
+		FILL(properties, .hostAllocCapabilities = ZE_MEMORY_ACCESS_CAP_FLAG_RW,
+		     .deviceAllocCapabilities = own, .sharedSingleDeviceAllocCapabilities = own,
+		     .sharedCrossDeviceAllocCapabilities = ZE_MEMORY_ACCESS_CAP_FLAG_RW);
+	else
+		FILL(properties, .hostAllocCapabilities = all, .deviceAllocCapabilities = all,
+		     .sharedSingleDeviceAllocCapabilities = all,
+		     .sharedCrossDeviceAllocCapabilities = all,
+		     .sharedSystemAllocCapabilities = all);
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -221,7 +242,7 @@ ze_result_t zeDeviceGetCacheProperties(ze_device_handle_t device, uint32_t *coun
 	FILL(properties, .cacheSize = device->gpu->cache_bytes);
 	line = ze_find_in_chain(properties->pNext, CURRENT_STYPE_CACHE_LINE_SIZE);
 	if (line)
-		line->cacheLineSize = CACHE_LINE_BYTES;
+		line->cacheLineSize = device->gpu->card ? CARD_CACHE_LINE_BYTES : CACHE_LINE_BYTES;
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -245,8 +266,9 @@ ze_result_t zeDeviceGetExternalMemoryProperties(ze_device_handle_t device,
 {
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(properties);
-	FILL(properties, .memoryAllocationImportTypes = ze_external_memory_types(),
-	     .memoryAllocationExportTypes = ze_external_memory_types());
+	FILL(properties,
+	     .memoryAllocationImportTypes = device->gpu->card ? 0 : ze_external_memory_types());
+	properties->memoryAllocationExportTypes = properties->memoryAllocationImportTypes;
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -257,7 +279,9 @@ ze_result_t zeDeviceGetP2PProperties(ze_device_handle_t device, ze_device_handle
 	REQUIRE_HANDLE(peer);
 	REQUIRE_POINTER(properties);
 	properties->flags =
-		ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS | ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS;
+		device->gpu->card != peer->gpu->card ?
+			0 :
+			ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS | ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS;
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -265,7 +289,7 @@ ze_result_t zeDeviceCanAccessPeer(ze_device_handle_t device, ze_device_handle_t 
 				  ze_bool_t *can)
 {
 	REQUIRE_HANDLE(peer);
-	ANSWER(device, can, true);
+	ANSWER(device, can, device->gpu->card == peer->gpu->card);
 }
 
 ze_result_t zeDeviceGetStatus(ze_device_handle_t device)

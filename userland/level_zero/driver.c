@@ -8,10 +8,12 @@
 #include "base/settings.h"
 #include "level_zero/handles.h"
 #include "runtime/gtpin.h"
+#include "runtime/card.h"
 
 /* The newest version whose core calls clients may count on. */
 #define API_VERSION ((ze_api_version_t)ZE_MAKE_VERSION(1, 17))
-#define ALL_TILES UINT32_MAX
+#define CARD_BIT (1u << MICA_MAX_TILES)
+#define ALL_TILES (CARD_BIT - 1)
 
 static const ze_driver_extension_properties_t extensions[] = {
 	{ "ZET_experimental_calculate_multiple_metrics", ZE_MAKE_VERSION(1, 0) },
@@ -58,12 +60,13 @@ static struct _ze_context_handle_t default_context = { &ze_driver };
 
 /*
  * The tiles that ZE_AFFINITY_MASK names. Its entries are DEVICE or DEVICE.TILE; where tiles are
- * listed as devices, they are TILE. An entry that names nothing is skipped, as the API says.
+ * listed as devices, they are TILE. An entry that names nothing is skipped, as the API says. The
+ * result has CARD_BIT if one is @card_index.
  */
-static uint32_t visible_tiles(bool flat)
+static uint32_t visible_tiles(bool flat, unsigned int card_index)
 {
 	const char *text = mica_setting_text(MICA_SETTING_ZE_AFFINITY_MASK);
-	uint32_t mask = *text ? 0 : ALL_TILES;
+	uint32_t mask = *text ? 0 : ALL_TILES | CARD_BIT;
 
 	while (*text) {
 		char *end;
@@ -72,7 +75,9 @@ static uint32_t visible_tiles(bool flat)
 		unsigned long tile = has_tile ? strtoul(end + 1, &end, 10) : 0;
 
 		if (end != text && (!*end || *end == ',')) {
-			if (flat && !has_tile && device < MICA_MAX_TILES)
+			if (device == card_index && !tile)
+				mask |= CARD_BIT;
+			else if (flat && !has_tile && device < MICA_MAX_TILES)
 				mask |= 1u << device;
 			else if (!flat && device == 0 && tile < MICA_MAX_TILES)
 				mask |= has_tile ? 1u << tile : ALL_TILES;
@@ -88,12 +93,13 @@ static void find_devices(void)
 	struct mica_gpu *gpu = mica_gpu_get();
 	uint64_t hierarchy = mica_setting(MICA_SETTING_ZE_FLAT_DEVICE_HIERARCHY);
 	bool flat = hierarchy != MICA_HIERARCHY_COMPOSITE;
-	uint32_t visible;
+	uint32_t named, visible;
 	bool whole;
 
 	if (!gpu)
 		return;
-	visible = visible_tiles(flat) & gpu->tile_mask;
+	named = visible_tiles(flat, !mica_gpu_lists_cpu() ? 0 : flat ? gpu->tile_count : 1);
+	visible = mica_gpu_lists_cpu() ? named & gpu->tile_mask : 0;
 	whole = visible == gpu->tile_mask && (!flat || gpu->tile_count == 1);
 	ze_driver.whole.gpu = gpu;
 	ze_driver.whole.subdevice_count = gpu->tile_count > 1 ? gpu->tile_count : 0;
@@ -109,6 +115,9 @@ static void find_devices(void)
 		if (!whole && visible & 1u << i)
 			ze_driver.listed[ze_driver.listed_count++] = &ze_driver.tiles[i];
 	}
+	ze_driver.card.gpu = named & CARD_BIT ? mica_gpu_card() : NULL;
+	if (ze_driver.card.gpu)
+		ze_driver.listed[ze_driver.listed_count++] = &ze_driver.card;
 }
 
 ze_result_t zeInit(ze_init_flags_t flags)

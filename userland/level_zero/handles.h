@@ -33,7 +33,8 @@ struct _ze_driver_handle_t {
 	ze_api_version_t loader_version;
 	struct _ze_device_handle_t whole;
 	struct _ze_device_handle_t tiles[MICA_MAX_TILES];
-	ze_device_handle_t listed[MICA_MAX_TILES];
+	struct _ze_device_handle_t card; /* its gpu is NULL unless it is listed */
+	ze_device_handle_t listed[MICA_MAX_TILES + 1];
 	uint32_t listed_count;
 };
 
@@ -139,11 +140,16 @@ static inline struct mica_memory_desc ze_memory_desc(enum mica_memory_kind kind,
 						     ze_device_handle_t device, size_t size,
 						     size_t alignment)
 {
-	return (struct mica_memory_desc){ .kind = kind,
-					  .size = size,
-					  .alignment = alignment,
-					  .gpu = device ? device->gpu : NULL,
-					  .owner = context };
+	return (struct mica_memory_desc){
+		.kind = kind,
+		.size = size,
+		.alignment = alignment,
+		.gpu = device ? device->gpu : NULL,
+		.card_may_use = kind == MICA_MEMORY_HOST || kind == MICA_MEMORY_SHARED ?
+					ze_driver.card.gpu != NULL :
+					device == &ze_driver.card,
+		.owner = context
+	};
 }
 
 /* A dma-buf needs the kernel module. */
@@ -162,7 +168,7 @@ ze_result_t ze_check_pages(ze_context_handle_t context, size_t size);
 /* Drop the atomic access attributes that @context has set on the application's own memory. */
 void ze_forget_attributes(ze_context_handle_t context);
 /* What neither this process has allocated nor the machine has in use. */
-uint64_t ze_free_memory(void);
+uint64_t ze_free_memory(const struct mica_gpu *gpu);
 /* Refuse a range that starts in an allocation and ends outside it. */
 ze_result_t ze_check_range(const void *address, size_t size);
 /* The host, device or shared allocation that contains @address, or NULL. */

@@ -44,11 +44,15 @@ ze_result_t zeKernelDestroy(ze_kernel_handle_t kernel)
 ze_result_t zeKernelSetGroupSize(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, uint32_t z)
 {
 	const uint32_t size[3] = { x, y, z }, *required;
+	const struct mica_gpu *gpu;
 
 	REQUIRE_HANDLE(kernel);
-	REQUIRE(x && y && z && (uint64_t)x * y <= MICA_MAX_GROUP_ITEMS / z,
-		INVALID_GROUP_SIZE_DIMENSION, "a group has 1 to %d items, not %u x %u x %u",
-		MICA_MAX_GROUP_ITEMS, x, y, z);
+	gpu = kernel->device->gpu;
+	REQUIRE(x && y && z && (uint64_t)x * y <= gpu->max_group_items / z,
+		INVALID_GROUP_SIZE_DIMENSION, "a group has 1 to %u items, not %u x %u x %u",
+		gpu->max_group_items, x, y, z);
+	REQUIRE(z <= gpu->max_group_depth, INVALID_GROUP_SIZE_DIMENSION,
+		"a group has at most %u items along z, not %u", gpu->max_group_depth, z);
 	required = kernel->kernel->info->required_size;
 	REQUIRE(!required[0] || !memcmp(required, size, sizeof(size)), INVALID_GROUP_SIZE_DIMENSION,
 		"the kernel requires groups of %u x %u x %u", required[0], required[1],
@@ -153,7 +157,7 @@ ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, 
 		"%s has no argument %u", kernel->kernel->name, index);
 	argument = mica_kernel_argument(kernel->kernel, index);
 	if (argument->kind == MICA_ARGUMENT_LOCAL) {
-		REQUIRE(size <= MICA_MAX_LOCAL_BYTES, INVALID_KERNEL_ARGUMENT_SIZE,
+		REQUIRE(size <= kernel->device->gpu->local_bytes, INVALID_KERNEL_ARGUMENT_SIZE,
 			"%zu bytes exceed the device's local memory", size);
 		mica_kernel_set_local(kernel->kernel, index, size);
 		return ZE_RESULT_SUCCESS;
@@ -235,7 +239,7 @@ ze_result_t zeKernelGetProperties(ze_kernel_handle_t kernel, ze_kernel_propertie
 	     .requiredSubgroupSize =
 		     info->flags & MICA_KERNEL_REQUIRES_SUB_GROUP_SIZE ? info->sub_group_size : 0,
 	     .maxSubgroupSize = info->sub_group_size,
-	     .maxNumSubgroups = MICA_MAX_GROUP_ITEMS / info->sub_group_size,
+	     .maxNumSubgroups = kernel->device->gpu->max_group_items / info->sub_group_size,
 	     .localMemSize = mica_kernel_local_bytes(kernel->kernel),
 	     .privateMemSize = info->private_bytes);
 	preferred = ze_find_in_chain(properties->pNext,
@@ -244,6 +248,6 @@ ze_result_t zeKernelGetProperties(ze_kernel_handle_t kernel, ze_kernel_propertie
 		preferred->preferredMultiple = info->lanes;
 	limit = ze_find_in_chain(properties->pNext, CURRENT_STYPE_KERNEL_MAX_GROUP_SIZE);
 	if (limit)
-		limit->value = MICA_MAX_GROUP_ITEMS;
+		limit->value = kernel->device->gpu->max_group_items;
 	return ZE_RESULT_SUCCESS;
 }

@@ -19,10 +19,12 @@ static ze_result_t make_launch(ze_command_list_handle_t list, ze_kernel_handle_t
 	REQUIRE_POINTER(groups);
 	REQUIRE(list->ordinal == GROUP_COMPUTE, INVALID_COMMAND_LIST_TYPE,
 		"a list of the copy group cannot launch kernels");
+	REQUIRE(kernel->device->gpu->card == list->device->gpu->card, INVALID_ARGUMENT,
+		"%s was built for another device than the list's", kernel->kernel->name);
 	missing = mica_kernel_missing_argument(kernel->kernel);
 	REQUIRE(missing < 0, INVALID_ARGUMENT, "argument %d of %s is not set", missing,
 		kernel->kernel->name);
-	REQUIRE(mica_kernel_local_bytes(kernel->kernel) <= MICA_MAX_LOCAL_BYTES,
+	REQUIRE(mica_kernel_local_bytes(kernel->kernel) <= list->device->gpu->local_bytes,
 		OUT_OF_DEVICE_MEMORY, "%s needs more local memory than the device has",
 		kernel->kernel->name);
 

@@ -34,11 +34,13 @@ ze_result_t ze_check_range(const void *address, size_t size)
 }
 
 /* Allocations count at once, though the machine gives them pages only when they are touched. */
-uint64_t ze_free_memory(void)
+uint64_t ze_free_memory(const struct mica_gpu *gpu)
 {
-	uint64_t size = ze_driver.whole.gpu->memory_bytes, used = mica_memory_used();
+	uint64_t size = gpu->memory_bytes, used = mica_memory_used();
 	uint64_t unused = size - MIN(size, used), available = unused;
 
+	if (gpu->card)
+		return card_free_bytes();
 	mica_sense_available_memory("", &available);
 	return MIN(unused, available);
 }
@@ -65,7 +67,7 @@ static void *find_in_either(const void *const chains[2], ze_structure_type_t typ
 static ze_result_t allocate(struct mica_memory_desc desc, const void *const chains[2],
 			    void **address)
 {
-	const struct mica_gpu *gpu = ze_driver.whole.gpu;
+	const struct mica_gpu *gpu = desc.gpu ?: ze_driver.whole.gpu;
 	const ze_relaxed_allocation_limits_exp_desc_t *relaxed =
 		find_in_either(chains, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
 	const ze_external_memory_export_desc_t *export =
@@ -87,6 +89,8 @@ static ze_result_t allocate(struct mica_memory_desc desc, const void *const chai
 	REQUIRE(!desc.alignment || IS_POWER_OF_2(desc.alignment), UNSUPPORTED_ALIGNMENT,
 		"the alignment %zu is not a power of two", desc.alignment);
 	desc.alignment = MAX(desc.alignment, PAGE_BYTES);
+	REQUIRE(!gpu->card || (!export && !import), UNSUPPORTED_FEATURE,
+		"the memory of an NVIDIA device cannot be exported or imported");
 	result = check_external_types((export ? export->flags : 0) | (import ? import->flags : 0));
 	if (result)
 		return result;
@@ -166,6 +170,8 @@ static ze_device_handle_t device_of(const struct mica_gpu *gpu)
 {
 	if (!gpu)
 		return NULL;
+	if (gpu->card)
+		return &ze_driver.card;
 	return gpu->parent ? &ze_driver.tiles[gpu->tile_index] : &ze_driver.whole;
 }
 

@@ -16,6 +16,7 @@ struct unit {
 	struct mica_build_input input;
 	const char *flags;
 	const ze_module_constants_t *constants;
+	const struct mica_gpu *gpu;
 };
 
 /* Add @more, which may be NULL, to @log and free it. */
@@ -87,6 +88,7 @@ static enum mica_status build_unit(const struct unit *unit, enum mica_binary_kin
 	} else if (constants && options) {
 		status = run_build(
 			&(struct mica_build){ .kind = kind,
+					      .gpu = unit->gpu,
 					      .options = options,
 					      .inputs = &unit->input,
 					      .input_count = 1,
@@ -99,9 +101,9 @@ static enum mica_status build_unit(const struct unit *unit, enum mica_binary_kin
 	return status;
 }
 
-static enum mica_status link_programs(struct mica_program *const *parts, size_t count,
-				      enum mica_binary_kind kind, struct mica_program **program,
-				      char **log)
+static enum mica_status link_programs(const struct mica_gpu *gpu, struct mica_program *const *parts,
+				      size_t count, enum mica_binary_kind kind,
+				      struct mica_program **program, char **log)
 {
 	struct mica_build_input *inputs = calloc(count, sizeof(*inputs));
 	enum mica_status status;
@@ -111,7 +113,8 @@ static enum mica_status link_programs(struct mica_program *const *parts, size_t 
 	for (size_t i = 0; i < count; i++)
 		inputs[i] = (struct mica_build_input){ parts[i]->bytes, parts[i]->size, NULL };
 	status = run_build(
-		&(struct mica_build){ .kind = kind, .inputs = inputs, .input_count = count },
+		&(struct mica_build){
+			.kind = kind, .gpu = gpu, .inputs = inputs, .input_count = count },
 		program, log);
 	free(inputs);
 	return status;
@@ -135,7 +138,7 @@ static enum mica_status build_units(const struct unit *units, size_t count, bool
 	       !(status = build_unit(&units[built], MICA_BINARY_OBJECT, &objects[built], log)))
 		built++;
 	if (!status)
-		status = link_programs(objects, count,
+		status = link_programs(units->gpu, objects, count,
 				       executable ? MICA_BINARY_EXECUTABLE : MICA_BINARY_LIBRARY,
 				       program, log);
 	while (built--)
@@ -175,7 +178,8 @@ static ze_result_t check_unit(const struct unit *unit)
 	return ZE_RESULT_SUCCESS;
 }
 
-static ze_result_t build_program_of_modules(const ze_module_program_exp_desc_t *desc,
+static ze_result_t build_program_of_modules(const struct mica_gpu *gpu,
+					    const ze_module_program_exp_desc_t *desc,
 					    struct mica_program **program, char **log)
 {
 	ze_result_t result = ZE_RESULT_SUCCESS;
@@ -189,7 +193,8 @@ static ze_result_t build_program_of_modules(const ze_module_program_exp_desc_t *
 	for (uint32_t i = 0; i < desc->count && !result; i++) {
 		units[i] = (struct unit){ { desc->pInputModules[i], desc->inputSizes[i], NULL },
 					  desc->pBuildFlags ? desc->pBuildFlags[i] : NULL,
-					  desc->pConstants ? desc->pConstants[i] : NULL };
+					  desc->pConstants ? desc->pConstants[i] : NULL,
+					  gpu };
 		result = check_unit(&units[i]);
 	}
 	result = result ?: ze_result(build_spirv(units, desc->count, program, log));
@@ -197,26 +202,27 @@ static ze_result_t build_program_of_modules(const ze_module_program_exp_desc_t *
 	return result;
 }
 
-static ze_result_t build_module(const ze_module_desc_t *desc, struct mica_program **program,
-				char **log)
+static ze_result_t build_module(const struct mica_gpu *gpu, const ze_module_desc_t *desc,
+				struct mica_program **program, char **log)
 {
 	const ze_module_program_exp_desc_t *several =
 		ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC);
 	struct unit unit = { { desc->pInputModule, desc->inputSize, NULL },
 			     desc->pBuildFlags,
-			     desc->pConstants };
+			     desc->pConstants,
+			     gpu };
 
 	REQUIRE(desc->format <= ZE_MODULE_FORMAT_NATIVE, INVALID_ENUMERATION,
 		"unknown module format %u", desc->format);
 	REQUIRE(!several || desc->format == ZE_MODULE_FORMAT_IL_SPIRV, INVALID_ARGUMENT,
 		"a program of modules must be SPIR-V");
 	if (several)
-		return build_program_of_modules(several, program, log);
+		return build_program_of_modules(gpu, several, program, log);
 	if (desc->format == ZE_MODULE_FORMAT_IL_SPIRV)
 		return check_unit(&unit) ?: ze_result(build_spirv(&unit, 1, program, log));
 	return check_unit(&unit) ?:
-				   ze_result(
-				   mica_program_load(unit.input.bytes, unit.input.size, program, log));
+		       ze_result(mica_program_load(gpu, unit.input.bytes, unit.input.size, program,
+						   log));
 }
 
 static void set_linked(ze_module_handle_t module, struct mica_program *program)
@@ -242,7 +248,7 @@ ze_result_t zeModuleCreate(ze_context_handle_t context, ze_device_handle_t devic
 	REQUIRE_POINTER(handle);
 	module = calloc(1, sizeof(*module));
 	REQUIRE_MEMORY(module);
-	result = build_module(desc, &module->own, &text);
+	result = build_module(device->gpu, desc, &module->own, &text);
 	if (result && text)
 		ze_refuse(result, "%s", text);
 	hand_over_log(text, log);
@@ -279,6 +285,8 @@ ze_result_t zeModuleDynamicLink(uint32_t count, ze_module_handle_t *modules,
 	REQUIRE(count, INVALID_SIZE, "no module is given");
 	for (uint32_t i = 0; i < count; i++) {
 		REQUIRE_HANDLE(modules[i]);
+		REQUIRE(modules[i]->device->gpu->card == modules[0]->device->gpu->card,
+			INVALID_ARGUMENT, "the modules are for different devices");
 		has_imports |= !modules[i]->linked;
 	}
 	parts = calloc(count, sizeof(*parts));
@@ -286,7 +294,8 @@ ze_result_t zeModuleDynamicLink(uint32_t count, ze_module_handle_t *modules,
 	for (uint32_t i = 0; i < count; i++)
 		parts[i] = modules[i]->own;
 	if (has_imports)
-		status = link_programs(parts, count, MICA_BINARY_EXECUTABLE, &program, &text);
+		status = link_programs(modules[0]->device->gpu, parts, count,
+				       MICA_BINARY_EXECUTABLE, &program, &text);
 	free(parts);
 	if (has_imports && !status) {
 		for (uint32_t i = 0; i < count; i++)
@@ -348,12 +357,15 @@ ze_result_t zeModuleGetGlobalPointer(ze_module_handle_t module, const char *name
 
 ze_result_t zeModuleGetFunctionPointer(ze_module_handle_t module, const char *name, void **pointer)
 {
+	char *marker;
+
 	REQUIRE_HANDLE(module);
 	REQUIRE_POINTER(name);
 	REQUIRE_POINTER(pointer);
 	REQUIRE(module->linked, INVALID_MODULE_UNLINKED, "the module has unresolved imports");
-	*pointer = mica_program_symbol(module->linked,
-				       MICA_GLOBAL_SYMBOL_PREFIX MICA_FUNCTION_MARKER_PREFIX, name);
+	REQUIRE_MEMORY(asprintf(&marker, MICA_FUNCTION_MARKER_PREFIX "%s", name) >= 0);
+	*pointer = mica_program_find_global(module->linked, marker, NULL);
+	free(marker);
 	REQUIRE(*pointer, INVALID_FUNCTION_NAME,
 		"the module has no function %s, or never calls through a pointer", name);
 	return ZE_RESULT_SUCCESS;

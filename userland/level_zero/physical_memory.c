@@ -44,6 +44,8 @@ ze_result_t zePhysicalMemCreate(ze_context_handle_t context, ze_device_handle_t 
 	REQUIRE_POINTER(handle);
 	on_host = desc->flags & CURRENT_PHYSICAL_MEM_ON_HOST;
 	REQUIRE(device || on_host, INVALID_NULL_HANDLE, "device is null");
+	REQUIRE(on_host || !device->gpu->card, UNSUPPORTED_FEATURE,
+		"an NVIDIA device has no virtual memory");
 	export = ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
 	import = ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
 	REQUIRE(!import || import->fd >= 0, INVALID_ARGUMENT, "%d is not an open file", import->fd);

@@ -171,7 +171,8 @@ static bool is_busy_on(ze_command_queue_handle_t queue, ze_context_handle_t cont
 		       ze_device_handle_t device)
 {
 	return (!context || queue->context == context) &&
-	       (!device || queue->device->gpu->tile_mask & device->gpu->tile_mask) &&
+	       (!device || (queue->device->gpu->card == device->gpu->card &&
+			    queue->device->gpu->tile_mask & device->gpu->tile_mask)) &&
 	       mica_queue_wait_idle(queue->queue, 0) == MICA_NOT_READY;
 }
 

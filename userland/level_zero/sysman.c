@@ -167,7 +167,8 @@ ze_result_t zesDeviceEnumEngineGroups(zes_device_handle_t device, uint32_t *coun
 {
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(count);
-	for (uint32_t i = ze_count(count, handles, ARRAY_SIZE(engines)); i--;)
+	for (uint32_t i = ze_count(count, handles, device->gpu->card ? 0 : ARRAY_SIZE(engines));
+	     i--;)
 		handles[i] = &engines[i];
 	return ZE_RESULT_SUCCESS;
 }

@@ -6,14 +6,14 @@
 /* Sysman's value for a number that is not known. */
 #define UNKNOWN (-1)
 
-/* None of the four has any state, so each handle is just the device's. */
-#define ENUMERATE(device, count, handles, exists)        \
-	do {                                             \
-		REQUIRE_HANDLE(device);                  \
-		REQUIRE_POINTER(count);                  \
-		if (ze_count(count, handles, exists))    \
-			(handles)[0] = (void *)(device); \
-		return ZE_RESULT_SUCCESS;                \
+/* None of the four has any state, so each handle is just the device's. All tell of the CPU. */
+#define ENUMERATE(device, count, handles, exists)                               \
+	do {                                                                    \
+		REQUIRE_HANDLE(device);                                         \
+		REQUIRE_POINTER(count);                                         \
+		if (ze_count(count, handles, !(device)->gpu->card && (exists))) \
+			(handles)[0] = (void *)(device);                        \
+		return ZE_RESULT_SUCCESS;                                       \
 	} while (0)
 
 #define REQUIRE_SENSOR(reading) REQUIRE(reading, NOT_AVAILABLE, "the sensor cannot be read")
@@ -44,7 +44,7 @@ ze_result_t zesMemoryGetState(zes_mem_handle_t memory, zes_mem_state_t *state)
 {
 	REQUIRE_HANDLE(memory);
 	REQUIRE_POINTER(state);
-	FILL(state, .health = ZES_MEM_HEALTH_UNKNOWN, .free = ze_free_memory(),
+	FILL(state, .health = ZES_MEM_HEALTH_UNKNOWN, .free = ze_free_memory(ze_driver.whole.gpu),
 	     .size = ze_driver.whole.gpu->memory_bytes);
 	return ZE_RESULT_SUCCESS;
 }

@@ -54,7 +54,8 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)
 	if (buffer)
 		binding = (struct binding){ buffer->address, buffer->size, &buffer->handle.object };
 	bind(kernel, index, MICA_ARGUMENT_GLOBAL, binding);
-	for (cl_uint i = 0; unlikely(attached_tool) && buffer && i < kernel->program->device_count;
+	for (cl_uint i = 0; unlikely(attached_tool || card_memory_in_use) && buffer &&
+			    i < kernel->program->device_count;
 	     i++)
 		if (kernel->instances[i])
 			mica_kernel_mark_buffer(kernel->instances[i], index,

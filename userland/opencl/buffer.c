@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Creating buffers and sub-buffers. */
-#include <string.h>
-
 #include "opencl/error.h"
 #include "opencl/memory.h"
 
@@ -17,7 +15,7 @@ static cl_int allocate_buffer(cl_mem buffer, const cl_mem_properties *properties
 	buffer->size = size;
 	status = cl_memory_allocate(buffer, properties, host_ptr);
 	if (!status && buffer->flags & CL_MEM_COPY_HOST_PTR)
-		memcpy(buffer->address, host_ptr, size);
+		status = cl_status(context, mica_memory_store(buffer->address, host_ptr, size));
 	return status;
 }
 

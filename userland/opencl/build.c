@@ -92,12 +92,13 @@ static cl_int claim(struct job *job)
 	return CL_SUCCESS;
 }
 
-static struct outcome run(const struct job *job, const struct mica_build_input *inputs,
-			  size_t count)
+static struct outcome run(const struct job *job, cl_uint index,
+			  const struct mica_build_input *inputs, size_t count)
 {
 	struct mica_build build = job->build;
 	struct outcome outcome = { 0 };
 
+	build.gpu = job->program->devices[index]->gpu;
 	build.inputs = inputs;
 	build.input_count = count;
 	outcome.status = mica_program_build(&build, &outcome.result, &outcome.log);
@@ -139,15 +140,22 @@ static cl_int conclude(const struct job *job, struct outcome *outcome)
 	return code;
 }
 
-static cl_int build_text(const struct job *job)
+/* One build serves the CPU and all its tiles, and another the card. */
+static cl_int build_text(const struct job *job, bool for_card)
 {
 	const struct mica_build_input text = { job->program->text, job->program->text_size, NULL };
-	struct outcome outcome = run(job, &text, 1);
+	struct outcome outcome;
+	bool built = false;
 
-	for (cl_uint i = 0; i < job->program->device_count; i++)
-		if (is_target(job, i))
-			publish(job, i, &outcome);
-	return conclude(job, &outcome);
+	for (cl_uint i = 0; i < job->program->device_count; i++) {
+		if (!is_target(job, i) || (job->program->devices[i]->gpu->card != NULL) != for_card)
+			continue;
+		if (!built)
+			outcome = run(job, i, &text, 1);
+		built = true;
+		publish(job, i, &outcome);
+	}
+	return built ? conclude(job, &outcome) : CL_SUCCESS;
 }
 
 static cl_int build_binary(const struct job *job, cl_uint index)
@@ -159,7 +167,7 @@ static cl_int build_binary(const struct job *job, cl_uint index)
 	if (given->binary.program->kind == MICA_BINARY_EXECUTABLE)
 		mica_object_get(&given->object);
 	else
-		outcome = run(job, &input, 1);
+		outcome = run(job, index, &input, 1);
 	publish(job, index, &outcome);
 	return conclude(job, &outcome);
 }
@@ -171,8 +179,10 @@ static cl_int run_job(struct job *job, build_notify *notify, void *user_data)
 
 	if (status)
 		return status;
-	if (program->origin != CL_FROM_BINARY)
-		status = build_text(job);
+	if (program->origin != CL_FROM_BINARY) {
+		status = build_text(job, false);
+		status = build_text(job, true) ?: status;
+	}
 	for (cl_uint i = 0; program->origin == CL_FROM_BINARY && i < program->device_count; i++)
 		if (is_target(job, i))
 			status = build_binary(job, i) ?: status;
@@ -302,7 +312,7 @@ static cl_int link_for_device(const struct job *job, cl_uint index, const cl_pro
 		parts[found++] = part;
 	}
 	if (found == count) {
-		struct outcome outcome = run(job, inputs, count);
+		struct outcome outcome = run(job, index, inputs, count);
 
 		publish(job, index, &outcome);
 		status = conclude(job, &outcome);

@@ -72,6 +72,8 @@ static cl_int add_devices(cl_context context, const cl_device_id *devices, cl_ui
 					 "devices[%u] is not a valid device", i);
 		if (!has_device(context, devices[i]))
 			context->devices[context->device_count++] = cl_hold(devices[i]);
+		if (devices[i]->gpu->card)
+			context->card = devices[i]->gpu;
 	}
 	return CL_SUCCESS;
 }
@@ -100,12 +102,13 @@ cl_context clCreateContextFromType(const cl_context_properties *properties,
 				   cl_device_type device_type, cl_notify_callback *pfn_notify,
 				   void *user_data, cl_int *errcode_ret)
 {
-	cl_device_id device;
-	cl_int status = cl_device_of_type(device_type, &device);
+	cl_device_id devices[CL_MICA_ROOT_DEVICES];
+	cl_uint count;
+	cl_int status = cl_devices_of_type(device_type, devices, &count);
 
 	if (status)
 		return cl_fail(status, errcode_ret);
-	return clCreateContext(properties, 1, &device, pfn_notify, user_data, errcode_ret);
+	return clCreateContext(properties, count, devices, pfn_notify, user_data, errcode_ret);
 }
 
 cl_int clRetainContext(cl_context context)

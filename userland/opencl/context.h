@@ -19,6 +19,7 @@ struct _cl_context {
 	struct cl_property_list properties;
 	pthread_mutex_t lock; /* over @queues */
 	struct list_head queues;
+	struct mica_gpu *card; /* if one is among the devices */
 	cl_uint device_count;
 	cl_device_id devices[]; /* held */
 };
@@ -29,7 +30,12 @@ cl_int cl_check_device(cl_context context, cl_device_id device);
 /* The most that one buffer, image or shared allocation may take. */
 static inline size_t cl_max_allocation(cl_context context)
 {
-	return context->devices[0]->gpu->max_allocation_bytes;
+	uint64_t bytes = context->devices[0]->gpu->max_allocation_bytes;
+
+	/* An allocation need only be within the limit of one device. */
+	for (cl_uint i = 1; i < context->device_count; i++)
+		bytes = MAX(bytes, context->devices[i]->gpu->max_allocation_bytes);
+	return bytes;
 }
 
 #endif

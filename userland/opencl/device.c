@@ -7,76 +7,86 @@
 #include "base/settings.h"
 #include "opencl/error.h"
 #include "opencl/platform.h"
+#include "runtime/card.h"
 
 #define KNOWN_TYPES                                                         \
 	(CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | \
 	 CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM)
 
-static struct _cl_device_id root = {
-	.handle = { .dispatch = &cl_dispatch,
-		    .kind = CL_KIND_DEVICE,
-		    .retained = 1,
-		    .object.references = 1 },
-};
+#define ROOT_DEVICE                             \
+	{ .handle = { .dispatch = &cl_dispatch, \
+		      .kind = CL_KIND_DEVICE,   \
+		      .retained = 1,            \
+		      .object.references = 1 } }
 
-static void open_root(void)
+static struct _cl_device_id cpu = ROOT_DEVICE, card = ROOT_DEVICE;
+
+static void open_cpu(void)
 {
-	root.gpu = mica_gpu_get();
+	cpu.gpu = mica_gpu_lists_cpu() ? mica_gpu_get() : NULL;
 }
 
-cl_device_id cl_root_device(void)
+static void open_card(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, open_root);
-	return root.gpu ? &root : NULL;
+	card.gpu = mica_gpu_card();
 }
 
-/* Unless it is told otherwise mica says CPU, so that it never displaces a real card. */
-cl_device_type cl_root_device_type(void)
+/* Unless it is told otherwise the CPU says so, so that it never displaces a real card. */
+cl_device_type cl_type_of_device(cl_device_id device)
 {
-	if (mica_setting(MICA_SETTING_DEVICE_TYPE) == MICA_DEVICE_TYPE_GPU)
+	if (device == &card || mica_setting(MICA_SETTING_DEVICE_TYPE) == MICA_DEVICE_TYPE_GPU)
 		return CL_DEVICE_TYPE_GPU;
 	return CL_DEVICE_TYPE_CPU;
 }
 
-cl_int cl_device_of_type(cl_device_type type, cl_device_id *device)
+cl_int cl_devices_of_type(cl_device_type type, cl_device_id devices[CL_MICA_ROOT_DEVICES],
+			  cl_uint *count)
 {
+	static pthread_once_t cpu_once = PTHREAD_ONCE_INIT, card_once = PTHREAD_ONCE_INIT;
+
+	*count = 0;
 	/* Some bindings widen CL_DEVICE_TYPE_ALL to 64 bits. */
 	if ((cl_uint)type != CL_DEVICE_TYPE_ALL && (!type || type & ~KNOWN_TYPES))
 		return CL_INVALID_DEVICE_TYPE;
-	*device = cl_root_device();
-	if (!*device || !(type & (CL_DEVICE_TYPE_DEFAULT | cl_root_device_type())))
-		return CL_DEVICE_NOT_FOUND;
-	return CL_SUCCESS;
+	pthread_once(&cpu_once, open_cpu);
+	if (cpu.gpu && type & (CL_DEVICE_TYPE_DEFAULT | cl_type_of_device(&cpu)))
+		devices[(*count)++] = &cpu;
+	/* NVIDIA's driver is slow to start, so it is left alone unless the card could be the answer. */
+	if (type & (CL_DEVICE_TYPE_GPU | (cpu.gpu ? 0 : CL_DEVICE_TYPE_DEFAULT))) {
+		pthread_once(&card_once, open_card);
+		if (card.gpu)
+			devices[(*count)++] = &card;
+	}
+	return *count ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries,
 		      cl_device_id *devices, cl_uint *num_devices)
 {
-	cl_device_id device;
+	cl_device_id found[CL_MICA_ROOT_DEVICES];
+	cl_uint count;
 	cl_int status;
 
 	if (platform && platform != &cl_platform)
 		return CL_INVALID_PLATFORM;
 	if (devices ? !num_entries : !num_devices)
 		return CL_INVALID_VALUE;
-	status = cl_device_of_type(device_type, &device);
+	status = cl_devices_of_type(device_type, found, &count);
 	if (num_devices)
-		*num_devices = status == CL_SUCCESS;
-	if (devices && status == CL_SUCCESS)
-		devices[0] = device;
+		*num_devices = count;
+	for (cl_uint i = 0; devices && i < MIN(count, num_entries); i++)
+		devices[i] = found[i];
 	return status;
 }
 
 cl_int clRetainDevice(cl_device_id device)
 {
-	return device == &root ? CL_SUCCESS : cl_retain(device, CL_KIND_DEVICE);
+	return device == &cpu || device == &card ? CL_SUCCESS : cl_retain(device, CL_KIND_DEVICE);
 }
 
 cl_int clReleaseDevice(cl_device_id device)
 {
-	return device == &root ? CL_SUCCESS : cl_release(device, CL_KIND_DEVICE);
+	return device == &cpu || device == &card ? CL_SUCCESS : cl_release(device, CL_KIND_DEVICE);
 }
 
 cl_int clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_timestamp,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Devices: the whole of mica, and its tiles as sub-devices. */
+/* Devices: the CPU, its tiles as sub-devices, and a card. */
 #ifndef MICA_OPENCL_DEVICE_H
 #define MICA_OPENCL_DEVICE_H
 
@@ -19,11 +19,12 @@ struct _cl_device_id {
 	cl_device_partition_property partition[]; /* how a sub-device was asked for */
 };
 
-/* NULL if the device cannot be opened. */
-cl_device_id cl_root_device(void);
-cl_device_type cl_root_device_type(void);
-/* The root device if it is of @type, or the error that says why not. */
-cl_int cl_device_of_type(cl_device_type type, cl_device_id *device);
+#define CL_MICA_ROOT_DEVICES 2
+
+cl_device_type cl_type_of_device(cl_device_id device);
+/* The root devices that are of @type, or the error that says why there are none. */
+cl_int cl_devices_of_type(cl_device_type type, cl_device_id devices[CL_MICA_ROOT_DEVICES],
+			  cl_uint *count);
 
 static inline bool cl_device_can_partition(cl_device_id device)
 {

@@ -26,6 +26,8 @@
 	(CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL | \
 	 CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |                                     \
 	 CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL)
+#define OWN_USM \
+	(CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL)
 #define SMALLEST_SUB_GROUP 8
 
 #define NAME_VERSION(name, major, minor) { CL_MAKE_VERSION(major, minor, 0), name }
@@ -60,7 +62,6 @@ static const struct cl_answer fixed_answers[] = {
 	ANSWER(CL_DEVICE_LINKER_AVAILABLE, cl_bool, CL_TRUE),
 	ANSWER(CL_DEVICE_ADDRESS_BITS, cl_uint, 64),
 	ANSWER(CL_DEVICE_ENDIAN_LITTLE, cl_bool, CL_TRUE),
-	ANSWER(CL_DEVICE_ERROR_CORRECTION_SUPPORT, cl_bool, CL_FALSE),
 
 	/* The language */
 	ANSWER_TEXT(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2 mica"),
@@ -104,11 +105,7 @@ static const struct cl_answer fixed_answers[] = {
 
 	/* Work-groups */
 	ANSWER(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, cl_uint, 3),
-	ANSWER(CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t, MICA_MAX_GROUP_ITEMS),
-	ANSWER(CL_DEVICE_MAX_WORK_ITEM_SIZES, size_t, MICA_MAX_GROUP_ITEMS, MICA_MAX_GROUP_ITEMS,
-	       MICA_MAX_GROUP_ITEMS),
 	ANSWER(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, cl_bool, CL_TRUE),
-	ANSWER(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint, MICA_MAX_GROUP_ITEMS / SMALLEST_SUB_GROUP),
 	ANSWER(CL_DEVICE_SUB_GROUP_SIZES_INTEL, size_t, MICA_SUB_GROUP_SIZES),
 	ANSWER(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool, CL_TRUE),
 
@@ -119,7 +116,6 @@ static const struct cl_answer fixed_answers[] = {
 	ANSWER(CL_DEVICE_MEM_BASE_ADDR_ALIGN, cl_uint, MICA_KERNEL_ALIGNMENT * 8),
 	ANSWER(CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, cl_uint, MICA_KERNEL_ALIGNMENT),
 	ANSWER(CL_DEVICE_LOCAL_MEM_TYPE, cl_device_local_mem_type, CL_GLOBAL),
-	ANSWER(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong, MICA_MAX_LOCAL_BYTES),
 	ANSWER(CL_DEVICE_MAX_PARAMETER_SIZE, size_t, MICA_MAX_ARGUMENT_BYTES),
 	/* Constant memory and variables are ordinary memory: more than these figures works too. */
 	ANSWER(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, cl_ulong, 16 << 20),
@@ -179,6 +175,23 @@ static const struct cl_answer fixed_answers[] = {
 	ANSWER(CL_DEVICE_PIPE_MAX_PACKET_SIZE, cl_uint, 0),
 };
 
+/* Where a card differs. Its atomics are not atomic to the host, and it reaches no ordinary memory. */
+static const struct cl_answer card_answers[] = {
+	ANSWER(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, CL_FALSE),
+	ANSWER(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, cl_uint, CARD_CACHE_LINE_BYTES),
+	ANSWER(CL_DEVICE_LOCAL_MEM_TYPE, cl_device_local_mem_type, CL_LOCAL),
+	ANSWER(CL_DEVICE_EXECUTION_CAPABILITIES, cl_device_exec_capabilities, CL_EXEC_KERNEL),
+	ANSWER(CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities,
+	       CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER),
+	ANSWER(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL, cl_bitfield,
+	       CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL),
+	ANSWER(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL, cl_bitfield, OWN_USM),
+	ANSWER(CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, cl_bitfield, OWN_USM),
+	ANSWER(CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, cl_bitfield,
+	       CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL),
+	ANSWER(CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL, cl_bitfield, 0),
+};
+
 static const struct cl_answer partitionable_answers[] = {
 	ANSWER(CL_DEVICE_PARTITION_PROPERTIES, cl_device_partition_property,
 	       CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS,
@@ -190,16 +203,16 @@ static const struct cl_answer partitionable_answers[] = {
 /* The widest vector type has 16 components. */
 static cl_uint native_width(const struct mica_gpu *gpu, cl_uint component_bytes)
 {
-	return MIN(gpu->vector_bytes / component_bytes, 16);
+	return gpu->card ? 1 : MIN(gpu->vector_bytes / component_bytes, 16);
 }
 
 static cl_int reply_for_device(cl_device_id device, const struct cl_query *query, const char *name)
 {
-	const struct cl_extensions *extensions = cl_extensions();
+	const struct cl_extensions *extensions = cl_extensions(device->gpu);
 	const struct mica_gpu *gpu = device->gpu;
 	const struct cl_answer answers[] = {
 		ANSWER_TEXT(CL_DEVICE_NAME, name),
-		ANSWER(CL_DEVICE_TYPE, cl_device_type, cl_root_device_type()),
+		ANSWER(CL_DEVICE_TYPE, cl_device_type, cl_type_of_device(device)),
 		ANSWER(CL_DEVICE_AVAILABLE, cl_bool, mica_gpu_status(gpu) == MICA_OK),
 		ANSWER(CL_DEVICE_REFERENCE_COUNT, cl_uint, cl_reference_count(device)),
 		ANSWER_TEXT(CL_DEVICE_EXTENSIONS, extensions->text),
@@ -211,6 +224,14 @@ static cl_int reply_for_device(cl_device_id device, const struct cl_query *query
 			     &extensions->semaphore_handle, extensions->handle_bytes),
 		ANSWER_BYTES(CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR,
 			     &extensions->memory_handle, extensions->handle_bytes),
+		ANSWER(CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t, gpu->max_group_items),
+		ANSWER(CL_DEVICE_MAX_WORK_ITEM_SIZES, size_t, gpu->max_group_items,
+		       gpu->max_group_items, gpu->max_group_depth),
+		ANSWER(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint,
+		       gpu->max_group_items / SMALLEST_SUB_GROUP),
+		ANSWER(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong, gpu->local_bytes),
+		ANSWER(CL_DEVICE_ERROR_CORRECTION_SUPPORT, cl_bool,
+		       gpu->card && gpu->card->corrects_errors),
 		ANSWER(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint, gpu->threads),
 		ANSWER(CL_DEVICE_MAX_CLOCK_FREQUENCY, cl_uint, gpu->clock_mhz),
 		ANSWER(CL_DEVICE_PROFILING_TIMER_RESOLUTION, size_t,
@@ -221,7 +242,8 @@ static cl_int reply_for_device(cl_device_id device, const struct cl_query *query
 		ANSWER(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, size_t,
 		       MIN(MICA_MAX_IMAGE_BUFFER_SIZE,
 			   gpu->max_allocation_bytes / MICA_MAX_PIXEL_BYTES)),
-		ANSWER(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, native_width(gpu, 4)),
+		ANSWER(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t,
+		       gpu->vector_bytes / sizeof(float)),
 		ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, cl_uint, native_width(gpu, 1)),
 		ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT, cl_uint, native_width(gpu, 2)),
 		ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT, cl_uint, native_width(gpu, 4)),
@@ -251,6 +273,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
 
 	if (!cl_is(device, CL_KIND_DEVICE))
 		return CL_INVALID_DEVICE;
+	if (device->gpu->card)
+		answer = cl_answer_in(card_answers, &query) ?: answer;
 	if (!answer && cl_device_can_partition(device))
 		answer = cl_answer_in(partitionable_answers, &query);
 	if (answer)

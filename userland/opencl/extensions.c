@@ -35,7 +35,7 @@ static const cl_name_version without_module[] = { COMMON_EXTENSIONS(AS_ENTRY) };
 static const cl_name_version with_module[] = { COMMON_EXTENSIONS(AS_ENTRY)
 						       MODULE_EXTENSIONS(AS_ENTRY) };
 
-const struct cl_extensions *cl_extensions(void)
+const struct cl_extensions *cl_extensions(const struct mica_gpu *gpu)
 {
 	static const struct cl_extensions embedded = {
 		.text = COMMON_EXTENSIONS(AS_TEXT),
@@ -50,7 +50,6 @@ const struct cl_extensions *cl_extensions(void)
 		.memory_handle = CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR,
 		.handle_bytes = sizeof(cl_uint),
 	};
-	const struct mica_gpu *gpu = mica_gpu_get();
 
 	return gpu && gpu->has_module ? &module : &embedded;
 }

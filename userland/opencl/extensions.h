@@ -5,6 +5,8 @@
 
 #include "opencl/current_abi.h"
 
+struct mica_gpu;
+
 struct cl_extensions {
 	const char *text;
 	const cl_name_version *list;
@@ -15,6 +17,7 @@ struct cl_extensions {
 	size_t handle_bytes;
 };
 
-const struct cl_extensions *cl_extensions(void);
+/* @gpu may be NULL. */
+const struct cl_extensions *cl_extensions(const struct mica_gpu *gpu);
 
 #endif

@@ -166,14 +166,17 @@ static cl_int apply_pitches(cl_mem image, const cl_image_desc *desc,
 	return CL_SUCCESS;
 }
 
-static void copy_pixels(cl_mem image, const struct mica_image_descriptor *layout, const char *from)
+static cl_int copy_pixels(cl_mem image, const struct mica_image_descriptor *layout,
+			  const char *from)
 {
-	char *to = image->address;
+	const struct card_range whole = { image->address, image->size, USE_OVERWRITE };
+	char *to = card_memory_twin(image->address);
 
 	for (size_t z = 0; z < layout->depth; z++)
 		for (size_t y = 0; y < layout->height; y++)
 			to = mempcpy(to, from + z * layout->slice_pitch + y * layout->row_pitch,
 				     image->image.row_pitch);
+	return card_memory_claim(&whole, SIDE_HOST) ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
 }
 
 static cl_int allocate_image(cl_mem image, const cl_mem_properties *properties,
@@ -202,7 +205,7 @@ static cl_int allocate_image(cl_mem image, const cl_mem_properties *properties,
 				 cl_max_allocation(context));
 	status = cl_memory_allocate(image, properties, host_ptr);
 	if (!status && image->flags & CL_MEM_COPY_HOST_PTR)
-		copy_pixels(image, &layout, host_ptr);
+		status = copy_pixels(image, &layout, host_ptr);
 	return status;
 }
 

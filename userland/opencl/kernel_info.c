@@ -102,9 +102,9 @@ static size_t required_items(const struct mica_kernel_info *info)
 	return (size_t)info->required_size[0] * info->required_size[1] * info->required_size[2];
 }
 
-static size_t largest_group(const struct mica_kernel_info *info)
+static size_t largest_group(const struct mica_kernel *kernel)
 {
-	return MIN(required_items(info) ?: SIZE_MAX, MICA_MAX_GROUP_ITEMS);
+	return MIN(required_items(kernel->info) ?: SIZE_MAX, kernel->program->gpu->max_group_items);
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
@@ -121,7 +121,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 	const struct cl_query query = { param_name, param_value_size, param_value,
 					param_value_size_ret };
 	const struct cl_answer answers[] = {
-		ANSWER(CL_KERNEL_WORK_GROUP_SIZE, size_t, largest_group(info)),
+		ANSWER(CL_KERNEL_WORK_GROUP_SIZE, size_t, largest_group(instance)),
 		ANSWER(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, size_t, info->required_size[0],
 		       info->required_size[1], info->required_size[2]),
 		ANSWER(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, mica_kernel_local_bytes(instance)),
@@ -135,11 +135,12 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 }
 
 /* A group of one row with exactly @count sub-groups, or the required one if it has; else zeros. */
-static void size_for_sub_groups(const struct mica_kernel_info *info, size_t count, size_t size[3])
+static void size_for_sub_groups(const struct mica_kernel *kernel, size_t count, size_t size[3])
 {
+	const struct mica_kernel_info *info = kernel->info;
 	size_t required = required_items(info);
 	bool fits = required ? DIV_ROUND_UP(required, info->sub_group_size) == count :
-			       count && count <= MICA_MAX_GROUP_ITEMS / info->sub_group_size;
+			       count && count <= largest_group(kernel) / info->sub_group_size;
 
 	for (int i = 0; i < 3; i++)
 		size[i] = !fits ? 0 : required ? info->required_size[i] : 1;
@@ -170,7 +171,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
 					 "input_value must be from 1 to %zu size_t", input_words);
 		memcpy(input, input_value, input_value_size);
 	}
-	size_for_sub_groups(instance->info, input[0], local_size);
+	size_for_sub_groups(instance, input[0], local_size);
 
 	const struct mica_kernel_info *info = instance->info;
 	size_t dimensions = MIN(param_value_size / sizeof(size_t), 3) ?: 3;
@@ -183,7 +184,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
 		ANSWER_BYTES(CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, local_size,
 			     dimensions * sizeof(size_t)),
 		ANSWER(CL_KERNEL_MAX_NUM_SUB_GROUPS, size_t,
-		       DIV_ROUND_UP(largest_group(info), info->sub_group_size)),
+		       DIV_ROUND_UP(largest_group(instance), info->sub_group_size)),
 		ANSWER(CL_KERNEL_COMPILE_NUM_SUB_GROUPS, size_t, 0),
 		ANSWER(CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, size_t,
 		       info->flags &MICA_KERNEL_REQUIRES_SUB_GROUP_SIZE ? info->sub_group_size : 0),

@@ -24,11 +24,11 @@ static cl_int find_runnable(cl_command_queue queue, cl_kernel kernel,
 	if (missing >= 0)
 		return cl_refuse(context, CL_INVALID_KERNEL_ARGS, "argument %d of %s is not set",
 				 missing, instance->name);
-	if (mica_kernel_local_bytes(instance) > MICA_MAX_LOCAL_BYTES)
+	if (mica_kernel_local_bytes(instance) > queue->device->gpu->local_bytes)
 		return cl_refuse(context, CL_OUT_OF_RESOURCES,
 				 "kernel %s needs %lu bytes of local memory, and %u is the limit",
 				 instance->name, mica_kernel_local_bytes(instance),
-				 MICA_MAX_LOCAL_BYTES);
+				 queue->device->gpu->local_bytes);
 	*result = instance;
 	return CL_SUCCESS;
 }
@@ -60,26 +60,29 @@ static cl_int set_local_size(cl_context context, struct mica_range *range,
 			     const struct mica_kernel *kernel, const size_t *given)
 {
 	const uint32_t *required = kernel->info->required_size;
+	const struct mica_gpu *gpu = kernel->program->gpu;
 	size_t size[3];
 
 	if (!given && !required[0])
 		return CL_SUCCESS;
 	for (cl_uint i = 0; i < 3; i++) {
+		unsigned int limit = i < 2 ? gpu->max_group_items : gpu->max_group_depth;
+
 		size[i] = i >= range->dimensions ? 1 : given ? given[i] : required[i];
 		if (required[0] && size[i] != required[i])
 			return cl_refuse(context, CL_INVALID_WORK_GROUP_SIZE,
 					 "kernel %s requires a local size of (%u, %u, %u)",
 					 kernel->name, required[0], required[1], required[2]);
-		if (size[i] > MICA_MAX_GROUP_ITEMS)
+		if (size[i] > limit)
 			return cl_refuse(context, CL_INVALID_WORK_ITEM_SIZE,
-					 "local_work_size[%u] is %zu, and %d is the limit", i,
-					 size[i], MICA_MAX_GROUP_ITEMS);
+					 "local_work_size[%u] is %zu, and %u is the limit", i,
+					 size[i], limit);
 		range->local[i] = size[i];
 	}
-	if (size[0] * size[1] * size[2] - 1 >= MICA_MAX_GROUP_ITEMS)
+	if (size[0] * size[1] * size[2] - 1 >= gpu->max_group_items)
 		return cl_refuse(context, CL_INVALID_WORK_GROUP_SIZE,
-				 "local_work_size has %zu items, not from 1 to %d",
-				 size[0] * size[1] * size[2], MICA_MAX_GROUP_ITEMS);
+				 "local_work_size has %zu items, not from 1 to %u",
+				 size[0] * size[1] * size[2], gpu->max_group_items);
 	for (cl_uint i = 0; i < 3; i++)
 		if (kernel->info->flags & MICA_KERNEL_UNIFORM_GROUPS && range->global[i] % size[i])
 			return cl_refuse(

@@ -88,9 +88,32 @@ static bool remove_mapping(cl_mem memory, const void *address, struct cl_mapping
 	return found;
 }
 
-static void *map(const struct cl_request *request, cl_mem memory, cl_map_flags flags, void *address,
+/* The bytes from the first of @region, at @start, to its last. */
+static struct card_range range_of(cl_mem memory, cl_map_flags flags, const void *start,
+				  const struct mica_image_region *region)
+{
+	const struct mica_image_descriptor *image = &memory->image;
+	enum use use = flags == CL_MAP_READ ? USE_READ : USE_UPDATE;
+	const size_t *size = region->size;
+
+	if (!cl_memory_is_image(memory))
+		return (struct card_range){ start, size[0],
+					    flags == CL_MAP_WRITE_INVALIDATE_REGION ?
+						    USE_OVERWRITE :
+						    use };
+	return (struct card_range){ start,
+				    size[0] * image->format.pixel_bytes +
+					    (size[1] - 1) * image->row_pitch +
+					    (size[2] - 1) * image->slice_pitch,
+				    use };
+}
+
+static void *map(const struct cl_request *request, cl_mem memory, cl_map_flags flags, void *start,
 		 struct mica_image_region region, cl_int *errcode_ret)
 {
+	struct card_range range = range_of(memory, flags, start, &region);
+	void *address = card_memory_twin(start);
+	struct mica_command fetch;
 	struct cl_mapping mapping = { address, region, flags & WRITING };
 	cl_int status =
 		first_error(cl_check_map_flags(request->context, flags),
@@ -99,7 +122,7 @@ static void *map(const struct cl_request *request, cl_mem memory, cl_map_flags f
 
 	if (status)
 		return cl_fail(status, errcode_ret);
-	status = cl_request_submit(request, NULL);
+	status = cl_request_submit(request, mica_command_fetch(&fetch, &range) ? &fetch : NULL);
 	if (status)
 		remove_mapping(memory, address, &mapping);
 	if (errcode_ret)

@@ -92,7 +92,10 @@ size_t cl_shared_bytes_from(const void *address)
 cl_int cl_memory_allocate(cl_mem memory, const cl_mem_properties *properties, void *host_ptr)
 {
 	cl_context context = memory->handle.context;
-	const struct mica_memory_desc desc = { .kind = MICA_MEMORY_BUFFER, .size = memory->size };
+	const struct mica_memory_desc desc = { .kind = MICA_MEMORY_BUFFER,
+					       .size = memory->size,
+					       .card_may_use = context->card,
+					       .pins_twin = memory->flags & CL_MEM_ALLOC_HOST_PTR };
 	struct cl_property known[] = {
 		{ .name = CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR },
 		{ .name = CL_MEM_DEVICE_HANDLE_LIST_KHR, .is_list = true },
@@ -121,6 +124,8 @@ cl_int cl_memory_allocate(cl_mem memory, const cl_mem_properties *properties, vo
 		status = import_dma_buf(memory, &desc, (int)known[0].value);
 	else if (!(memory->flags & CL_MEM_USE_HOST_PTR))
 		status = cl_status(context, mica_memory_allocate(&desc, &memory->memory));
+	else if (context->card && !mica_memory_find(host_ptr))
+		status = cl_status(context, mica_memory_wrap(&desc, host_ptr, &memory->memory));
 	if (!status)
 		memory->address = memory->memory ? memory->memory->address : host_ptr;
 	return status;
@@ -251,7 +256,8 @@ cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_va
 	if (!cl_is(memobj, CL_KIND_MEMORY))
 		return CL_INVALID_MEM_OBJECT;
 
-	void *host_ptr = memobj->flags & CL_MEM_USE_HOST_PTR ? memobj->address : NULL;
+	void *host_ptr =
+		memobj->flags & CL_MEM_USE_HOST_PTR ? card_memory_twin(memobj->address) : NULL;
 	const struct cl_query query = { param_name, param_value_size, param_value,
 					param_value_size_ret };
 	const struct cl_answer answers[] = {

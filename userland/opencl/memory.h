@@ -4,6 +4,7 @@
 #define MICA_OPENCL_MEMORY_H
 
 #include "opencl/request.h"
+#include "runtime/card.h"
 #include "runtime/image.h"
 #include "runtime/memory.h"
 
@@ -12,7 +13,10 @@
 	(CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define CL_HOST_POINTER_FLAGS (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
 
-/* Kernels and the host use the same bytes: under CL_MEM_USE_HOST_PTR, the application's. */
+/*
+ * Kernels and the host use the same bytes: under CL_MEM_USE_HOST_PTR, the application's. But in a
+ * context with a card the address is the card's, and those bytes are its twin.
+ */
 struct _cl_mem {
 	struct cl_handle handle;
 	cl_mem_object_type type;

@@ -35,7 +35,7 @@ static cl_int patch_buffer(cl_context context, struct native_call *call, const v
 		return cl_refuse(context, CL_INVALID_VALUE,
 				 "an entry of args_mem_loc is outside args");
 	if (buffer)
-		address = buffer->address;
+		address = card_memory_twin(buffer->address);
 	memcpy(call->arguments + offset, &address, sizeof(address));
 	return CL_SUCCESS;
 }
@@ -44,8 +44,9 @@ cl_int clEnqueueNativeKernel(cl_command_queue command_queue, native_function *us
 			     size_t cb_args, cl_uint num_mem_objects, const cl_mem *mem_list,
 			     const void **args_mem_loc, CL_ENQUEUE_ORDER)
 {
-	struct mica_command command = { .kind = MICA_COMMAND_CALL };
-	struct mica_submission submission = { .commands = &command, .command_count = 1 };
+	struct mica_submission submission = { 0 };
+	struct mica_command *commands;
+	struct card_range *ranges;
 	struct mica_object **holds;
 	struct cl_request request;
 	struct native_call *call;
@@ -59,11 +60,16 @@ cl_int clEnqueueNativeKernel(cl_command_queue command_queue, native_function *us
 
 	if (status)
 		return status;
+	if (command_queue->device->gpu->card)
+		return cl_refuse(request.context, CL_INVALID_OPERATION,
+				 "the queue's device runs no native kernels");
 	if (!user_func)
 		return cl_refuse(request.context, CL_INVALID_VALUE, "user_func is NULL");
 	call = cb_args < SIZE_MAX / 2 ? malloc(sizeof(*call) + cb_args) : NULL;
 	holds = calloc(num_mem_objects + (size_t)1, sizeof(*holds));
-	if (!call || !holds) {
+	commands = calloc(num_mem_objects + (size_t)1, sizeof(*commands));
+	ranges = calloc(num_mem_objects + (size_t)1, sizeof(*ranges));
+	if (!call || !holds || !commands || !ranges) {
 		status = CL_OUT_OF_HOST_MEMORY;
 		goto out;
 	}
@@ -74,15 +80,24 @@ cl_int clEnqueueNativeKernel(cl_command_queue command_queue, native_function *us
 		status = patch_buffer(request.context, call, args, args_mem_loc[i], mem_list[i]);
 		if (status)
 			goto out;
-		holds[i] = mem_list[i] ? &mem_list[i]->handle.object : NULL;
+		if (!mem_list[i])
+			continue;
+		holds[i] = &mem_list[i]->handle.object;
+		ranges[i] =
+			(struct card_range){ mem_list[i]->address, mem_list[i]->size, USE_UPDATE };
+		if (mica_command_fetch(&commands[submission.command_count], &ranges[i]))
+			submission.command_count++;
 	}
-	command.call.function = run_native_call;
-	command.call.data = call;
-	command.call.size = sizeof(*call) + cb_args;
+	commands[submission.command_count++] =
+		(struct mica_command){ .kind = MICA_COMMAND_CALL,
+				       .call = { run_native_call, call, sizeof(*call) + cb_args } };
+	submission.commands = commands;
 	submission.holds = holds;
 	submission.hold_count = num_mem_objects;
 	status = cl_request_enqueue(&request, &submission);
 out:
+	free(ranges);
+	free(commands);
 	free(holds);
 	free(call);
 	return status;

@@ -3,6 +3,7 @@
 
 #include "opencl/extensions.h"
 #include "opencl/query.h"
+#include "runtime/gpu.h"
 
 struct _cl_platform_id cl_platform = {
 	.handle = { .dispatch = &cl_dispatch, .kind = CL_KIND_PLATFORM },
@@ -31,7 +32,7 @@ MICA_EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info p
 {
 	const struct cl_query query = { param_name, param_value_size, param_value,
 					param_value_size_ret };
-	const struct cl_extensions *extensions = cl_extensions();
+	const struct cl_extensions *extensions = cl_extensions(mica_gpu_get());
 	const struct cl_answer answers[] = {
 		ANSWER_TEXT(CL_PLATFORM_PROFILE, "FULL_PROFILE"),
 		ANSWER_TEXT(CL_PLATFORM_VERSION, CL_MICA_VERSION_TEXT),

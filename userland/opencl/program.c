@@ -177,7 +177,8 @@ static cl_int load_binary(cl_program program, cl_uint index, const void *bytes, 
 	if (!bytes || !size)
 		return cl_refuse(program->handle.context, CL_INVALID_VALUE,
 				 "binaries[%u] is NULL or its length is 0", index);
-	status = mica_program_load(bytes, size, &build->given, &build->log);
+	status = mica_program_load(program->devices[index]->gpu, bytes, size, &build->given,
+				   &build->log);
 	if (status == MICA_ERROR_HOST_MEMORY)
 		return CL_OUT_OF_HOST_MEMORY;
 	if (status != MICA_OK)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Memory that is named by pointers: SVM, and cl_intel_unified_shared_memory. Every kind is an
- * ordinary mapping of the process, so the two differ only in what they check and report.
+ * Memory that is named by pointers: SVM, and cl_intel_unified_shared_memory. The runtime
+ * places each kind, so the two differ only in what they check and report.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +44,9 @@ static cl_int allocate(cl_context context, struct mica_memory_desc *desc, void *
 		return cl_refuse(context, CL_INVALID_VALUE, "alignment %zu is not a power of two",
 				 desc->alignment);
 	desc->owner = context;
+	desc->card_may_use = context->card && (desc->kind != MICA_MEMORY_DEVICE || desc->gpu->card);
+	if (desc->kind == MICA_MEMORY_SVM)
+		desc->gpu = context->card;
 	status = mica_memory_allocate(desc, &memory);
 	if (status == MICA_ERROR_DEVICE_MEMORY)
 		return cl_refuse(context, CL_OUT_OF_RESOURCES, "the device is out of memory");
@@ -121,6 +124,9 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
 	    (flags & sharing) == CL_MEM_SVM_ATOMICS)
 		cl_report(context, cl_error_name(CL_INVALID_VALUE), "SVM flags %#lx are not valid",
 			  flags);
+	else if (flags & CL_MEM_SVM_ATOMICS && context->card)
+		cl_report(context, cl_error_name(CL_INVALID_VALUE),
+			  "an NVIDIA device has no SVM atomics");
 	else
 		allocate(context, &desc, &address);
 	return address;

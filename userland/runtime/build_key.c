@@ -88,12 +88,16 @@ static bool hash_setup(XXH3_state_t *state, const struct mica_build *build)
 	if (!compiler_path() || stat(compiler_path(), &compiler))
 		return false;
 
-	const uint64_t facts[] = {
-		compiler.st_size, compiler.st_mtim.tv_sec, compiler.st_mtim.tv_nsec,
-		MICA_KERNEL_ABI,  compiler_isa(),	   mica_setting(MICA_SETTING_SCALAR),
-		build->kind,	  build->input_count,	   build->header_count,
-		tool_probes()
-	};
+	const uint64_t facts[] = { compiler.st_size,
+				   compiler.st_mtim.tv_sec,
+				   compiler.st_mtim.tv_nsec,
+				   MICA_KERNEL_ABI,
+				   mica_build_is_for_card(build) ? MICA_ISA_PTX : compiler_isa(),
+				   mica_setting(MICA_SETTING_SCALAR),
+				   build->kind,
+				   build->input_count,
+				   build->header_count,
+				   tool_probes() };
 
 	hash_string(state, MICA_VERSION);
 	hash_part(state, facts, sizeof(facts));

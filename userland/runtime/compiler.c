@@ -218,7 +218,7 @@ static void prepare(struct invocation *call, const struct mica_build *build, boo
 	add_argument(call, "--status-fd");
 	add_argument(call, "%d", FD_STATUS);
 	add_argument(call, "--isa");
-	add_argument(call, "%s", isa_names[compiler_isa()]);
+	add_argument(call, "%s", mica_build_is_for_card(build) ? "ptx" : isa_names[compiler_isa()]);
 	if (mica_setting(MICA_SETTING_SCALAR))
 		add_argument(call, "--scalar");
 	if (tool_probes())

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "runtime/card.h"
 #include "runtime/event_tag.h"
 #include "runtime/profile.h"
 #include "runtime/replay.h"
@@ -14,6 +15,7 @@
 struct launch {
 	struct mica_dispatch dispatch;
 	struct engine_kernel kernel;
+	struct card_range ranges[];
 };
 
 /* The data of a host function that turns a tag into a result in application memory. */
@@ -39,6 +41,14 @@ __attribute__((constructor)) static void measure_tag_commands(void)
 static size_t launch_offset(const struct mica_kernel_info *info)
 {
 	return ROUND_UP(info->argument_bytes, _Alignof(struct launch));
+}
+
+static size_t launch_bytes(const struct mica_kernel *kernel)
+{
+	size_t ranges = unlikely(kernel->has_card_buffers) ? kernel->info->argument_count : 0;
+
+	return launch_offset(kernel->info) + sizeof(struct launch) +
+	       ranges * sizeof(struct card_range);
 }
 
 void room_for_waits(struct encoder_room *room, size_t count)
@@ -87,7 +97,7 @@ void room_for_command(struct encoder_room *room, const struct mica_command *comm
 	case MICA_COMMAND_LAUNCH:
 		info = command->launch.kernel->info;
 		room->too_large |= needs_too_much_scratch(command);
-		room_for_walker(room, launch_offset(info) + sizeof(struct launch),
+		room_for_walker(room, launch_bytes(command->launch.kernel),
 				1 + info->argument_count);
 		if (unlikely(profile_measures_launches))
 			room_for_profile(room);
@@ -307,7 +317,7 @@ static void describe_range(struct mica_dispatch *dispatch, const struct mica_com
 	if (range->local[0]) {
 		memcpy(dispatch->local_size, range->local, sizeof(range->local));
 	} else {
-		struct mica_gpu *gpu = mica_gpu_get();
+		const struct mica_gpu *gpu = command->launch.kernel->program->gpu;
 
 		if (tile_mask != gpu->tile_mask)
 			gpu = &gpu->tiles[__builtin_ctz(tile_mask)];
@@ -351,13 +361,29 @@ static uint64_t bind_arguments(struct encoder *encoder, const struct mica_kernel
 	return local_bytes;
 }
 
+static void list_card_buffers(struct launch *launch, const struct mica_kernel *kernel)
+{
+	launch->kernel.ranges = launch->ranges;
+	for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
+		const struct mica_argument_info *argument = mica_kernel_argument(kernel, i);
+		const struct mica_binding *binding = &kernel->bindings[i];
+		bool writes = argument->kind == MICA_ARGUMENT_GLOBAL ?
+				      !binding->read_only :
+				      argument->flags & MICA_ARGUMENT_WRITES_IMAGE;
+
+		if (binding->card_buffer)
+			launch->ranges[launch->kernel.range_count++] =
+				(struct card_range){ binding->card_buffer, binding->bytes,
+						     writes ? USE_UPDATE : USE_READ };
+	}
+}
+
 struct mica_walker encode_walker(struct encoder *encoder, const struct mica_command *command,
 				 struct mica_timestamp_tag *tag)
 {
 	const struct mica_kernel *kernel = command->launch.kernel;
 	size_t offset = launch_offset(kernel->info);
-	unsigned char *arguments =
-		recording_data(encoder->recording, offset + sizeof(struct launch));
+	unsigned char *arguments = recording_data(encoder->recording, launch_bytes(kernel));
 	struct launch *launch = (struct launch *)(arguments + offset);
 	struct mica_walker walker = {
 		.kernel = (uintptr_t)&launch->kernel,
@@ -368,9 +394,14 @@ struct mica_walker encode_walker(struct encoder *encoder, const struct mica_comm
 		.flags = command->launch.cooperative ? MICA_WALKER_COOPERATIVE : 0,
 	};
 
-	launch->kernel =
-		(struct engine_kernel){ kernel->entry, kernel->info, command->launch.launch_count,
-					command->launch.launch_index };
+	launch->kernel = (struct engine_kernel){ .entry = kernel->entry,
+						 .info = kernel->info,
+						 .launch_count = command->launch.launch_count,
+						 .launch_index = command->launch.launch_index,
+						 .card = kernel->on_card,
+						 .timed = tag };
+	if (unlikely(kernel->has_card_buffers))
+		list_card_buffers(launch, kernel);
 	describe_range(&launch->dispatch, command, encoder->tile_mask);
 	walker.local_bytes =
 		bind_arguments(encoder, kernel, arguments, &launch->dispatch.largest_object);
@@ -449,7 +480,7 @@ static void read_out_end(void *data)
 	const struct readout *readout = data;
 	uint64_t ticks = tag_times(readout->tag).global_end;
 
-	memcpy(readout->to, &ticks, sizeof(ticks));
+	mica_memory_store(readout->to, &ticks, sizeof(ticks));
 }
 
 static void read_out_stamps(void *data)
@@ -457,7 +488,7 @@ static void read_out_stamps(void *data)
 	const struct readout *readout = data;
 	struct mica_event_stamps stamps = event_stamps_of(readout->tag);
 
-	memcpy(readout->to, &stamps, sizeof(stamps));
+	mica_memory_store(readout->to, &stamps, sizeof(stamps));
 }
 
 /* The streamer cannot reach application memory, so it stamps a tag and an engine copies that. */

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/settings.h"
+#include "engine/cuda/channel.h"
 #include "runtime/compiler.h"
 #include "runtime/inject.h"
 #include "runtime/instance.h"
@@ -71,6 +72,9 @@ static void describe(void)
 		.isa = compiler_isa(),
 		.vector_bytes = vector_bytes[compiler_isa()],
 		.clock_mhz = read_clock_mhz(),
+		.max_group_items = MICA_MAX_GROUP_ITEMS,
+		.max_group_depth = MICA_MAX_GROUP_ITEMS,
+		.local_bytes = MICA_MAX_LOCAL_BYTES,
 		.transport = instance->device->name,
 		.has_module = instance->device->has_sync_files,
 		.memory_bytes =
@@ -120,28 +124,31 @@ uint64_t mica_gpu_ticks_to_ns(const struct mica_gpu *gpu, uint64_t ticks)
 
 uint64_t mica_gpu_busy_ns(const struct mica_gpu *gpu, bool copy_engine)
 {
+	enum mica_engine_class engine_class = copy_engine ? MICA_ENGINE_COPY : MICA_ENGINE_COMPUTE;
 	const struct instance *instance = instance_get();
 
 	if (!instance)
 		return 0;
-	return engine_busy_ns(instance->engine, gpu->tile_mask,
-			      copy_engine ? MICA_ENGINE_COPY : MICA_ENGINE_COMPUTE) /
-	       gpu->threads;
+	if (gpu->card)
+		return card_busy_ns(engine_class);
+	return engine_busy_ns(instance->engine, gpu->tile_mask, engine_class) / gpu->threads;
 }
 
 enum mica_status mica_gpu_status(const struct mica_gpu *gpu)
 {
 	const struct instance *instance = instance_get();
 
-	(void)gpu;
-	return !instance || instance->lost ? MICA_ERROR_DEVICE_LOST : MICA_OK;
+	return !instance || instance->lost || (gpu->card && card_is_lost()) ?
+		       MICA_ERROR_DEVICE_LOST :
+		       MICA_OK;
 }
 
 void mica_gpu_lose(struct mica_gpu *gpu)
 {
 	struct instance *instance = instance_get();
 
-	(void)gpu;
-	if (instance)
+	if (gpu->card)
+		card_lose();
+	else if (instance)
 		instance->lost = true;
 }

@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* The device as applications see it: the whole of it, or one tile. */
+/* The device as applications see it: the whole CPU, one of its tiles, or a card. */
 #ifndef MICA_RUNTIME_GPU_H
 #define MICA_RUNTIME_GPU_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "engine/cuda/card.h"
 #include "runtime/status.h"
 
 #define MICA_MAX_LOCAL_BYTES (1u << 20)
 #define MICA_MAX_ARGUMENT_BYTES 4096
 
 struct mica_gpu {
+	const struct card *card; /* NULL for the CPU */
 	struct mica_gpu *parent; /* NULL for the whole device */
 	struct mica_gpu *tiles; /* of the whole device; a tile has none */
 	unsigned int tile_count; /* at least 1 for the whole device, 0 for a tile */
@@ -21,7 +23,9 @@ struct mica_gpu {
 	unsigned int isa; /* the enum mica_isa that kernels are built for */
 	unsigned int vector_bytes;
 	unsigned int clock_mhz;
-	char cpu_name[64];
+	unsigned int max_group_items, max_group_depth; /* the second bounds the last dimension */
+	unsigned int local_bytes; /* the most for a group */
+	char cpu_name[64]; /* or the card's */
 	const char *transport; /* "drm" or "embedded" */
 	bool has_module; /* sync files and dma-bufs work */
 	uint64_t memory_bytes;
@@ -31,7 +35,7 @@ struct mica_gpu {
 };
 
 /*
- * The whole device, opened by the first call, and valid for the life of the process. If it cannot
+ * The whole CPU, opened by the first call, and valid for the life of the process. If it cannot
  * be opened, the cause is printed once and the result is NULL. No thread starts before the first
  * queue. After a fork, older queues, lists and events give MICA_ERROR_DEVICE_LOST; new ones work.
  */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "engine/cuda/memory.h"
 #include "runtime/tool.h"
 
 /* Large enough to hide the cost of starting a group, small enough that its data stays in cache. */
@@ -24,10 +25,12 @@ enum mica_status mica_kernel_create(struct mica_program *program, uint32_t index
 	const struct mica_kernel_info *info = mica_binary_kernel(&program->binary, index);
 	const char *name = mica_binary_string(&program->binary, info->name);
 	void *entry = mica_program_symbol(program, MICA_KERNEL_SYMBOL_PREFIX, name);
+	struct card_kernel *on_card =
+		program->on_card ? card_module_kernel(program->on_card, index) : NULL;
 	struct mica_kernel *created;
 
-	if (!entry)
-		return MICA_ERROR_BINARY;
+	if (!entry && !on_card)
+		return mica_gpu_status(program->gpu) ?: MICA_ERROR_BINARY;
 	created = calloc(1, arguments_offset(info) + info->argument_bytes);
 	if (!created)
 		return MICA_ERROR_HOST_MEMORY;
@@ -36,6 +39,7 @@ enum mica_status mica_kernel_create(struct mica_program *program, uint32_t index
 	created->info = info;
 	created->name = name;
 	created->entry = (mica_kernel_entry *)entry;
+	created->on_card = on_card;
 	created->arguments = (unsigned char *)created + arguments_offset(info);
 	*kernel = created;
 	return MICA_OK;
@@ -75,14 +79,36 @@ void mica_kernel_set_local(struct mica_kernel *kernel, uint32_t index, uint64_t 
 		(struct mica_binding){ .is_set = true, .is_local = true, .bytes = bytes };
 }
 
+/* Turn @address into what the kernel's device is to see. Return false if that cannot reach it. */
+static bool resolve(struct mica_kernel *kernel, uint32_t index, const void **address)
+{
+	bool is_image = mica_kernel_argument(kernel, index)->kind == MICA_ARGUMENT_IMAGE;
+	const struct mica_image_descriptor *image = *address;
+	const void *bytes = is_image ? (const void *)(uintptr_t)image->address : *address;
+	enum card_memory_kind kind = card_memory_kind_at(bytes);
+
+	if (kind == CARD_MEMORY_BUFFER) {
+		kernel->bindings[index].card_buffer = bytes;
+		kernel->has_card_buffers = true;
+	}
+	if (is_image)
+		*address = card_memory_describe(image, kernel->on_card ? SIDE_CARD : SIDE_HOST);
+	else if (!kernel->on_card)
+		*address = card_memory_twin(bytes);
+	return *address && (kernel->on_card || kind != CARD_MEMORY_DEVICE);
+}
+
 void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const void *address,
 			     uint64_t extent, struct mica_object *holder)
 {
-	memcpy(kernel->arguments + mica_kernel_argument(kernel, index)->offset, &address,
-	       sizeof(address));
 	kernel->bindings[index] = (struct mica_binding){ .is_set = true,
 							 .bytes = address ? extent : 0,
 							 .holder = holder };
+	if (unlikely(card_memory_in_use || kernel->on_card) && address &&
+	    !resolve(kernel, index, &address))
+		kernel->bindings[index].is_set = false;
+	memcpy(kernel->arguments + mica_kernel_argument(kernel, index)->offset, &address,
+	       sizeof(address));
 }
 
 void mica_kernel_mark_buffer(struct mica_kernel *kernel, uint32_t index, bool read_only)
@@ -91,7 +117,7 @@ void mica_kernel_mark_buffer(struct mica_kernel *kernel, uint32_t index, bool re
 
 	binding->is_buffer = true;
 	binding->read_only = read_only;
-	binding->ticket = tool_buffer_ticket(binding->holder);
+	binding->ticket = attached_tool ? tool_buffer_ticket(binding->holder) : 0;
 }
 
 int mica_kernel_missing_argument(const struct mica_kernel *kernel)
@@ -158,11 +184,13 @@ void mica_kernel_suggest_local_size(const struct mica_kernel *kernel, const stru
 		memcpy(local, info->required_size, sizeof(info->required_size));
 		return;
 	}
-	/* The engine spreads a kernel that ignores groups over its threads whatever they are. */
-	if (!(info->flags & MICA_KERNEL_IGNORES_GROUPS) && items < groups * room)
+	/* The CPU engine spreads a kernel that ignores groups over its threads whatever they are. */
+	if ((gpu->card || !(info->flags & MICA_KERNEL_IGNORES_GROUPS)) && items < groups * room)
 		room = MAX(items / groups, info->lanes);
 	for (int i = 0; i < 3; i++) {
-		local[i] = largest_divisor(global[i], room, i ? 1 : info->lanes);
+		local[i] =
+			largest_divisor(global[i], i < 2 ? room : MIN(room, gpu->max_group_depth),
+					i ? 1 : info->lanes);
 		if (local[i] > 1)
 			room /= local[i];
 	}

@@ -19,13 +19,17 @@ struct mica_binding {
 	uint32_t ticket;
 	uint64_t bytes; /* of a local argument, or of the allocation that a pointer is into */
 	struct mica_object *holder;
+	const void *card_buffer; /* the address given, if that is in a buffer that a card may use */
 };
 
 struct mica_kernel {
 	struct mica_program *program; /* holds a reference */
 	const struct mica_kernel_info *info;
 	const char *name;
+	/* One of these is NULL. */
 	mica_kernel_entry *entry;
+	struct card_kernel *on_card;
+	bool has_card_buffers; /* an argument has been one */
 	unsigned char *arguments;
 	struct mica_binding bindings[];
 };

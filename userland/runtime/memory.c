@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "engine/cuda/memory.h"
 #include "runtime/inject.h"
 #include "runtime/instance.h"
 #include "runtime/pages.h"
@@ -38,6 +39,7 @@ struct memory {
 	void *map;
 	size_t map_size;
 	int fd; /* of BACKING_FILE */
+	struct card_memory *pinned, *on_card; /* or NULL */
 	bool seen_by_tool;
 	struct list_head link; /* empty unless mica_memory_find() sees it */
 };
@@ -83,6 +85,10 @@ static void destroy_memory(struct mica_memory *base)
 {
 	struct memory *memory = container_of(base, struct memory, base);
 
+	if (memory->on_card)
+		card_memory_destroy(memory->on_card);
+	if (memory->pinned)
+		card_memory_destroy(memory->pinned);
 	if (memory->backing == BACKING_HEAP) {
 		free(memory->map);
 	} else if (memory->backing == BACKING_PAGES) {
@@ -129,13 +135,45 @@ static struct memory *create_memory(const struct mica_memory_desc *desc)
 	return memory;
 }
 
+static bool is_only_on_card(const struct mica_memory_desc *desc)
+{
+	return desc->card_may_use && desc->kind != MICA_MEMORY_BUFFER && desc->gpu &&
+	       desc->gpu->card;
+}
+
+static bool is_pinned(const struct mica_memory_desc *desc)
+{
+	return desc->card_may_use &&
+	       (desc->kind == MICA_MEMORY_BUFFER ? desc->pins_twin : !is_only_on_card(desc));
+}
+
+/* The memory has its pages on the host by now, if it is to have any. */
+static enum mica_status show_to_card(struct memory *memory)
+{
+	const struct mica_memory_desc *desc = &memory->base.desc;
+	struct card_memory_desc card = { CARD_MEMORY_PINNED, desc->size, desc->alignment,
+					 memory->base.address,
+					 memory->backing == BACKING_NONE ||
+						 memory->backing == BACKING_FILE };
+	int error = is_pinned(desc) ?
+			    card_memory_create(&card, &memory->pinned, &memory->base.address) :
+			    0;
+
+	card.kind = desc->kind == MICA_MEMORY_BUFFER ? CARD_MEMORY_BUFFER :
+		    desc->kind == MICA_MEMORY_DEVICE ? CARD_MEMORY_DEVICE :
+						       CARD_MEMORY_MANAGED;
+	if (!error && (desc->kind == MICA_MEMORY_BUFFER || is_only_on_card(desc)))
+		error = card_memory_create(&card, &memory->on_card, &memory->base.address);
+	return error == -ENOMEM ? MICA_ERROR_DEVICE_MEMORY : status_from_errno(error);
+}
+
 static enum mica_status publish(struct memory *memory, struct mica_memory **result)
 {
-	enum mica_status status = MICA_OK;
+	enum mica_status status = memory->base.desc.card_may_use ? show_to_card(memory) : MICA_OK;
 
 	if (memory->backing != BACKING_NONE)
 		used_bytes += memory->base.desc.size;
-	if (memory->base.desc.kind != MICA_MEMORY_BUFFER) {
+	if (!status && memory->base.desc.kind != MICA_MEMORY_BUFFER) {
 		struct mica_memory **node;
 
 		lock_for_writing();
@@ -158,8 +196,9 @@ static void back(struct memory *memory)
 	const struct mica_memory_desc *desc = &memory->base.desc;
 	size_t alignment = MAX(desc->alignment, MICA_KERNEL_ALIGNMENT);
 	size_t size = MAX(desc->size, 1), offset = 0;
+	bool whole_pages = desc->exportable || is_pinned(desc);
 
-	if (size < FEWEST_MAPPED_BYTES && alignment <= PAGE_BYTES && !desc->exportable) {
+	if (size < FEWEST_MAPPED_BYTES && alignment <= PAGE_BYTES && !whole_pages) {
 		memory->backing = BACKING_HEAP;
 		memory->map = aligned_alloc(alignment, ROUND_UP(size, alignment));
 	} else {
@@ -167,8 +206,7 @@ static void back(struct memory *memory)
 			offset = ROUND_UP(memory->base.id % COLOURS * COLOUR_STEP, alignment);
 			size += COLOURS * COLOUR_STEP;
 		}
-		/* An export starts at a page. */
-		if (desc->exportable)
+		if (whole_pages)
 			offset = offset / PAGE_BYTES * PAGE_BYTES;
 		memory->backing = BACKING_PAGES;
 		memory->map_size = ROUND_UP(size, PAGE_BYTES);
@@ -238,6 +276,8 @@ static enum mica_status move_into_file(struct memory *memory, bool in_use, uint6
 			write_hold_end(hold);
 		}
 		unlock();
+		if (memory->pinned)
+			card_memory_pin_again(memory->pinned);
 		if (in_use)
 			engine_resume(instance->engine);
 	}
@@ -259,6 +299,8 @@ enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
 	memory = create_memory(desc);
 	if (!memory)
 		return MICA_ERROR_HOST_MEMORY;
+	if (is_only_on_card(desc))
+		return publish(memory, result);
 	back(memory);
 	if (!memory->map) {
 		free(memory);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Application memory. Engines use the host's addresses, so every kind is an ordinary mapping. */
+/* Application memory. For the CPU every kind is an ordinary mapping; card.h tells of a card. */
 #ifndef MICA_RUNTIME_MEMORY_H
 #define MICA_RUNTIME_MEMORY_H
 
@@ -23,8 +23,14 @@ struct mica_memory_desc {
 	size_t alignment; /* a power of two or 0; never less than MICA_KERNEL_ALIGNMENT is given */
 	bool exportable; /* it takes whole pages, so that mica_memory_export() can work */
 	bool will_be_exported; /* with @exportable: it is in a file from the start */
-	/* The rest is only stored, for the API layers. */
+	/*
+	 * A buffer then lives on the card. Other memory does too if @gpu is the card, and is otherwise
+	 * pinned for it.
+	 */
+	bool card_may_use;
+	bool pins_twin; /* of such a buffer, so that copies from and to it need no thread */
 	struct mica_gpu *gpu;
+	/* The rest is only stored, for the API layers. */
 	void *owner;
 	uint64_t api_flags;
 	bool read_only; /* for kernels; only a tool enforces it */
@@ -40,7 +46,7 @@ struct mica_memory {
 /* The contents start undefined. */
 enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
 				      struct mica_memory **result);
-/* Describe memory that the caller owns. */
+/* Describe memory that the caller owns. For a card, it becomes the twin of a buffer. */
 enum mica_status mica_memory_wrap(const struct mica_memory_desc *desc, void *address,
 				  struct mica_memory **result);
 /* Hide @memory from mica_memory_find() and drop the creator's reference. Commands may hold more. */

@@ -2,6 +2,7 @@
 #include "runtime/program.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@
 #include "runtime/build_key.h"
 #include "runtime/compiler.h"
 #include "runtime/inject.h"
+#include "runtime/instance.h"
 #include "runtime/tool.h"
 
 /* A debugger reads a private copy through its descriptor, but only so many are worth holding. */
@@ -35,6 +37,8 @@ static void release_program(struct mica_object *object)
 
 	if (program->seen_by_tool)
 		tool_program_unloading(&program->base);
+	if (program->base.on_card)
+		card_module_unload(program->base.on_card);
 	if (program->library)
 		dlclose(program->library);
 	if (program->copy_fd >= 0) {
@@ -87,9 +91,29 @@ static enum mica_status load_private_copy(struct program *program, char **log)
 	return MICA_ERROR_BUILD;
 }
 
+static enum mica_status load_onto_card(struct mica_program *program, char **log)
+{
+	char complaint[4096];
+	int error;
+
+	if (!memchr(program->bytes, '\0', program->size))
+		return MICA_ERROR_BINARY;
+	error = card_module_load(program->bytes, &program->binary, &program->on_card, complaint,
+				 sizeof(complaint));
+	if (!error)
+		return MICA_OK;
+	build_log_append(log, "error: cannot load the program onto the NVIDIA device: %s",
+			 *complaint    ? complaint :
+			 error == -EIO ? "the device is lost" :
+					 strerrordesc_np(-error));
+	return error == -EINVAL ? MICA_ERROR_BUILD : status_from_errno(error);
+}
+
 /* Loading from the cache shares the pages, and leaves a file in which perf finds the symbols. */
 static enum mica_status load_code(struct program *program, const char *path, char **log)
 {
+	if (program->base.gpu->card)
+		return load_onto_card(&program->base, log);
 	if (path && !program->base.binary.program->variable_bytes)
 		program->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	return program->library ? MICA_OK : load_private_copy(program, log);
@@ -105,7 +129,7 @@ static enum mica_status open_binary(struct mica_binary *binary, struct build_out
 }
 
 /* The program takes @output's binary. */
-static enum mica_status create_program(struct build_output *output,
+static enum mica_status create_program(const struct mica_gpu *gpu, struct build_output *output,
 				       const struct mica_binary *binary,
 				       struct mica_program **result)
 {
@@ -119,6 +143,7 @@ static enum mica_status create_program(struct build_output *output,
 		.copy_fd = -1
 	};
 	mica_object_init(&program->base.object, release_program);
+	program->base.gpu = gpu && gpu->card ? gpu : mica_gpu_get();
 	output->binary = NULL;
 
 	if (binary->program->kind == MICA_BINARY_EXECUTABLE)
@@ -171,7 +196,7 @@ enum mica_status mica_program_build(const struct mica_build *build, struct mica_
 	if (!status && has_key && !cached && key_still_holds(build, key))
 		cache_store(cache, key, &output);
 	if (!status)
-		status = create_program(&output, &binary, program);
+		status = create_program(build->gpu, &output, &binary, program);
 
 	if (mica_setting(MICA_SETTING_DEBUG) & MICA_DEBUG_BUILDS)
 		mica_log("build %s in %.1f ms: %s%s%s",
@@ -185,8 +210,11 @@ enum mica_status mica_program_build(const struct mica_build *build, struct mica_
 	return status;
 }
 
-static bool needs_rebuild(const struct mica_binary *binary)
+static bool needs_rebuild(const struct mica_gpu *gpu, const struct mica_binary *binary)
 {
+	if (binary->program->kind == MICA_BINARY_EXECUTABLE && gpu && gpu->card)
+		return binary->program->isa != MICA_ISA_PTX ||
+		       binary->program->kernel_abi != MICA_KERNEL_ABI;
 	return binary->program->kind == MICA_BINARY_EXECUTABLE &&
 	       (attached_tool || !mica_binary_runs_here(binary) ||
 		binary->program->isa > compiler_isa());
@@ -207,8 +235,8 @@ static void find_or_store(struct build_output *output)
 	build_output_free(&found);
 }
 
-enum mica_status mica_program_load(const void *bytes, size_t size, struct mica_program **program,
-				   char **log)
+enum mica_status mica_program_load(const struct mica_gpu *gpu, const void *bytes, size_t size,
+				   struct mica_program **program, char **log)
 {
 	struct build_output output = { .binary = malloc(size + 1), .size = size };
 	enum mica_status status = MICA_ERROR_HOST_MEMORY;
@@ -218,11 +246,12 @@ enum mica_status mica_program_load(const void *bytes, size_t size, struct mica_p
 		memcpy(output.binary, bytes, size);
 		status = open_binary(&binary, &output);
 	}
-	if (!status && needs_rebuild(&binary)) {
+	if (!status && needs_rebuild(gpu, &binary)) {
 		const struct mica_build_input input = { .bytes = bytes, .size = size };
 		const struct mica_build build = { .kind = MICA_BINARY_EXECUTABLE,
 						  .inputs = &input,
-						  .input_count = 1 };
+						  .input_count = 1,
+						  .gpu = gpu };
 
 		build_output_free(&output);
 		return mica_program_build(&build, program, log);
@@ -230,7 +259,7 @@ enum mica_status mica_program_load(const void *bytes, size_t size, struct mica_p
 	if (!status && binary.program->kind == MICA_BINARY_EXECUTABLE)
 		find_or_store(&output);
 	if (!status)
-		status = create_program(&output, &binary, program);
+		status = create_program(gpu, &output, &binary, program);
 	hand_over_log(&output, log);
 	return status;
 }
@@ -269,6 +298,8 @@ void *mica_program_find_global(const struct mica_program *program, const char *n
 			continue;
 		if (size)
 			*size = global->size;
+		if (program->on_card)
+			return card_module_global(program->on_card, i);
 		return mica_program_symbol(program, MICA_GLOBAL_SYMBOL_PREFIX, name);
 	}
 	return NULL;

@@ -5,8 +5,9 @@
 
 #include "abi/binary.h"
 #include "abi/tool.h"
+#include "engine/cuda/module.h"
+#include "runtime/gpu.h"
 #include "runtime/object.h"
-#include "runtime/status.h"
 
 /* OpenCL C (without a final NUL), SPIR-V or a program binary. Only headers have a name. */
 struct mica_build_input {
@@ -30,12 +31,15 @@ struct mica_build {
 	size_t header_count;
 	const struct mica_spec_constant *constants;
 	size_t constant_count;
+	const struct mica_gpu *gpu; /* that is to run it; NULL stands for the CPU */
 };
 
 struct mica_program {
 	struct mica_object object;
 	void *bytes; /* the binary, as applications store it */
 	size_t size;
+	const struct mica_gpu *gpu; /* the whole device that runs it */
+	struct card_module *on_card; /* of an executable for a card */
 	struct mica_binary binary; /* its kind, kernels and globals */
 	struct mica_tool_program for_tool; /* of an executable, if a tool is attached */
 };
@@ -43,12 +47,17 @@ struct mica_program {
 /*
  * Both set @log, on failure too, to a string for the caller to free(), or to NULL if there is
  * nothing to say. mica_program_load() copies a binary of any kind, and rebuilds an executable that
- * does not run here. Drop a program with mica_object_put().
+ * does not run on @gpu. Drop a program with mica_object_put().
  */
 enum mica_status mica_program_build(const struct mica_build *build, struct mica_program **program,
 				    char **log);
-enum mica_status mica_program_load(const void *bytes, size_t size, struct mica_program **program,
-				   char **log);
+enum mica_status mica_program_load(const struct mica_gpu *gpu, const void *bytes, size_t size,
+				   struct mica_program **program, char **log);
+
+static inline bool mica_build_is_for_card(const struct mica_build *build)
+{
+	return build->gpu && build->gpu->card;
+}
 
 /* The index of the kernel called @name, or -1. */
 int mica_program_find_kernel(const struct mica_program *program, const char *name);

@@ -17,6 +17,8 @@
 /* Streams beyond the threads add no overlap, and are borrowed only to get round a gate. */
 #define SPARE_STREAMS 2
 #define MOST_WAITS (1u << 20)
+/* NVIDIA's driver spreads a context's streams over this many queues of the hardware. */
+#define CARD_STREAMS 8
 
 struct mica_queue {
 	struct instance *instance;
@@ -77,9 +79,10 @@ enum mica_status mica_queue_create(const struct mica_queue_desc *desc, struct mi
 	*queue = (struct mica_queue){
 		.instance = instance,
 		.kind = { desc->copy_only ? MICA_ENGINE_COPY : MICA_ENGINE_COMPUTE,
-			  priorities[desc->priority], desc->gpu->tile_mask },
+			  priorities[desc->priority], desc->gpu->tile_mask, desc->gpu->card },
 		.out_of_order = desc->out_of_order,
-		.useful_streams = desc->gpu->threads + SPARE_STREAMS,
+		.useful_streams =
+			desc->gpu->card ? CARD_STREAMS : desc->gpu->threads + SPARE_STREAMS,
 		.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
 	};
 	status = add_stream(queue, &stream);
@@ -304,7 +307,8 @@ static enum mica_status submit_placed(struct mica_queue *queue, struct placement
 	encode(queue, placement, &encoder);
 	placement->sequence = stream->recording.sequence;
 	/* The engine wakes no worker for a channel that has a helper. */
-	if (submission->flags & MICA_SUBMIT_BLOCKING || runs_at_once(queue, placement))
+	if (stream->channel &&
+	    (submission->flags & MICA_SUBMIT_BLOCKING || runs_at_once(queue, placement)))
 		placement->helper = engine_help_begin(stream->channel);
 	return encoder_submit(&encoder, -1);
 }
@@ -319,7 +323,7 @@ static enum mica_status check(const struct mica_queue *queue, const struct place
 		inherited |= submission->waits[i]->instance->inherited;
 	if (mica_inject(MICA_FAULT_LOST))
 		queue->instance->lost = true;
-	if (inherited || queue->instance->lost)
+	if (inherited || queue->instance->lost || (queue->kind.on_card && card_is_lost()))
 		return MICA_ERROR_DEVICE_LOST;
 	if (submission->wait_count > MOST_WAITS)
 		return MICA_ERROR_RESOURCES;

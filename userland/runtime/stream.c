@@ -32,6 +32,8 @@ static void ring_changed(void *data)
 	const struct stream *stream = data;
 	const struct mica_work_ring *ring;
 
+	if (stream->card_channel)
+		card_channel_kick(stream->card_channel);
 	if (!stream->channel)
 		return;
 	engine_channel_kick(stream->channel);
@@ -52,7 +54,6 @@ static void give_up(void *data)
 {
 	const struct stream *stream = data;
 
-	mica_log("no memory is left for a kernel's local and private variables");
 	hw_context_cancel(stream->context);
 }
 
@@ -150,18 +151,23 @@ static int connect_stream(struct stream *stream)
 						       kind->priority,	      kind->tile_mask,
 						       &channel_ops,	      stream };
 
-	stream->channel = engine_channel_create(stream->instance->engine, &channel);
-	if (stream->channel)
-		return 0;
-	hw_context_destroy(stream->context);
-	return -EAGAIN;
+	if (kind->on_card) {
+		error = card_channel_create(&channel, stream->instance->device->clock_offset,
+					    &stream->card_channel);
+	} else {
+		stream->channel = engine_channel_create(stream->instance->engine, &channel);
+		error = stream->channel ? 0 : -EAGAIN;
+	}
+	if (error)
+		hw_context_destroy(stream->context);
+	return error;
 }
 
 static bool try_to_borrow(struct stream *stream, const struct stream_kind *kind)
 {
 	if (stream->borrowed || stream->kind.engine != kind->engine ||
 	    stream->kind.priority != kind->priority || stream->kind.tile_mask != kind->tile_mask ||
-	    atomic_exchange(&stream->borrowed, true))
+	    stream->kind.on_card != kind->on_card || atomic_exchange(&stream->borrowed, true))
 		return false;
 	if (stream_is_idle(stream) && !hw_context_banned(stream->context))
 		return true;
@@ -230,14 +236,18 @@ bool stream_dismantle(struct stream *stream)
 	/* It stays borrowed from here on. */
 	if (likely(!stream->stopped) || stream->visitors || stream->borrowed)
 		return true;
-	if (!engine_channel_has_ended(stream->channel))
+	if (stream->channel ? !engine_channel_has_ended(stream->channel) :
+			      !card_channel_has_ended(stream->card_channel))
 		return false;
 	if (atomic_exchange(&stream->borrowed, true))
 		return true;
 
 	/* The context can kick the channel for as long as it exists. */
 	hw_context_destroy(stream->context);
-	engine_channel_destroy(stream->channel);
+	if (stream->channel)
+		engine_channel_destroy(stream->channel);
+	else
+		card_channel_destroy(stream->card_channel);
 	free(stream->printf_buffer);
 	tuning_finish(&stream->tuning);
 	stream_retire(stream);
@@ -321,7 +331,9 @@ enum mica_status stream_wait(struct stream *stream, uint64_t sequence,
 	struct memory_fence fence;
 	enum mica_status status;
 
-	if (!helper && !goal_reached(&goal)) {
+	if (stream->card_channel) {
+		card_channel_await(stream->card_channel, goal_reached, &goal, deadline);
+	} else if (!helper && !goal_reached(&goal)) {
 		if (deadline == MICA_FOREVER)
 			helper = engine_help_begin(stream->channel);
 		if (!helper && mica_topology()->threads > 1)

@@ -7,6 +7,7 @@
 #ifndef MICA_RUNTIME_STREAM_H
 #define MICA_RUNTIME_STREAM_H
 
+#include "engine/cuda/channel.h"
 #include "runtime/instance.h"
 #include "runtime/recording.h"
 #include "runtime/tuning.h"
@@ -15,6 +16,7 @@ struct stream_kind {
 	enum mica_engine_class engine;
 	enum mica_priority priority;
 	uint32_t tile_mask;
+	bool on_card;
 };
 
 struct stream {
@@ -22,7 +24,9 @@ struct stream {
 	struct stream *next;
 	struct stream_kind kind;
 	struct hw_context *context;
+	/* One of these is NULL. */
 	struct engine_channel *channel;
+	struct card_channel *card_channel;
 	atomic_bool borrowed;
 	atomic_uint stopped; /* its context is banned and the engine has left it; a futex */
 

@@ -48,7 +48,7 @@ enum mica_status mica_event_export_sync_file(struct mica_event *event, int *fd)
 enum mica_status mica_event_import_sync_file(int fd, struct mica_event **event)
 {
 	const struct stream_kind kind = { MICA_ENGINE_COPY, MICA_PRIORITY_NORMAL,
-					  mica_gpu_get()->tile_mask };
+					  mica_gpu_get()->tile_mask, false };
 	struct instance *instance = instance_get();
 	struct timestamp_tag *tag = NULL;
 	enum mica_status status;

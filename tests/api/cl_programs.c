@@ -264,6 +264,35 @@ static void command_buffer_replays_the_arguments_that_were_recorded(void **state
 	clReleaseMemObject(sum);
 }
 
+static void host_reads_and_writes_a_variable_of_the_program(void **state)
+{
+	typedef cl_int transfer(cl_command_queue, cl_program, const char *, cl_bool, size_t, size_t,
+				void *, cl_uint, const cl_event *, cl_event *);
+	cl_int (*locate)(cl_device_id, cl_program, const char *, size_t *, void **) =
+		extension_function("clGetDeviceGlobalVariablePointerINTEL");
+	transfer *get = extension_function("clEnqueueReadGlobalVariableINTEL");
+	transfer *set = extension_function("clEnqueueWriteGlobalVariableINTEL");
+	cl_program program = build_program("global int pair[2] = { 1, 2 };"
+					   "kernel void add(void) { pair[0] += pair[1]; }",
+					   "-cl-std=CL2.0");
+	cl_kernel kernel = create_checked(clCreateKernel, program, "add");
+	cl_int value = 40, *pair;
+	size_t size;
+
+	(void)state;
+	assert_cl(set(cl.queue, program, "pair", CL_FALSE, 4, 4, &value, NO_EVENTS));
+	run_kernel(kernel, 1, 1);
+	assert_cl(get(cl.queue, program, "pair", CL_TRUE, 4, 0, &value, NO_EVENTS));
+	assert_int_equal(value, 41);
+	assert_cl(locate(cl.device, program, "pair", &size, (void **)&pair));
+	assert_true(size == 8 && pair[1] == 40);
+	assert_cl_error(get(cl.queue, program, "pair", CL_TRUE, 4, 5, &value, NO_EVENTS),
+			CL_INVALID_VALUE);
+	assert_cl_error(locate(cl.device, program, "other", NULL, NULL), CL_INVALID_ARG_VALUE);
+	clReleaseKernel(kernel);
+	clReleaseProgram(program);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -273,6 +302,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(reported_extensions_need_no_language_option),
 		cmocka_unit_test(bad_arguments_and_ranges_get_their_errors),
 		cmocka_unit_test(tile_runs_its_own_build_or_else_its_parents),
+		cmocka_unit_test(host_reads_and_writes_a_variable_of_the_program),
 		cmocka_unit_test(command_buffer_replays_the_arguments_that_were_recorded),
 	};
 

@@ -84,6 +84,7 @@ static void dynamic_link_resolves_functions_and_shares_variables(void **state)
 	ze_module_properties_t properties = { ZE_STRUCTURE_TYPE_MODULE_PROPERTIES };
 	ze_module_build_log_handle_t log;
 	ze_kernel_handle_t kernel;
+	const char *name = "";
 	char text[512];
 	size_t size = sizeof(text);
 
@@ -96,6 +97,8 @@ static void dynamic_link_resolves_functions_and_shares_variables(void **state)
 	assert_true(strstr(text, "scale") || strstr(text, "bias"));
 
 	assert_ze(zeModuleDynamicLink(2, modules, NULL));
+	assert_ze(zeModuleGetKernelNames(modules[0], &(uint32_t){ 1 }, &name));
+	assert_string_equal(name, desc.pKernelName);
 	assert_int_equal(run_importer(modules[0]), 35);
 	*variable_of(modules[1], "bias") = 7;
 	assert_int_equal(run_importer(modules[0]), 37);

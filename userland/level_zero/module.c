@@ -377,7 +377,10 @@ ze_result_t zeModuleGetKernelNames(ze_module_handle_t module, uint32_t *count, c
 
 	REQUIRE_HANDLE(module);
 	REQUIRE_POINTER(count);
+	/* Only an executable knows its kernels. */
 	binary = &module->own->binary;
+	if (binary->program->kind != MICA_BINARY_EXECUTABLE && module->linked)
+		binary = &module->linked->binary;
 	for (uint32_t i = ze_count(count, names, binary->program->kernel_count); i--;)
 		names[i] = mica_binary_string(binary, mica_binary_kernel(binary, i)->name);
 	return ZE_RESULT_SUCCESS;

@@ -93,6 +93,71 @@ static void index_may_wrap_inside_system_memory_of_4_gib(void **state)
 	munmap(ring, 1UL << 32);
 }
 
+static void neighbouring_fields_may_wrap_inside_system_memory_of_4_gib(void **state)
+{
+	cl_kernel kernel =
+		build_kernel("kernel void test(global uchar *ring, uint start) {"
+			     "  uint at = start + 4 * (uint)get_global_id(0);"
+			     "  ring[at] = 1; ring[at + 1] = 2; ring[at + 2] = 3; ring[at + 3] = 4;"
+			     "}",
+			     "-cl-std=CL3.0", "test");
+	uint8_t *ring = mmap(NULL, 1UL << 32, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	cl_uint start = UINT_MAX - 21;
+
+	if (ring == MAP_FAILED)
+		skip();
+	assert_cl(clSetKernelArgSVMPointer(kernel, 0, ring));
+	set_argument(kernel, 1, start);
+	run_kernel(kernel, ITEMS, 0);
+	assert_cl(clFinish(cl.queue));
+	for (cl_uint i = 0; i < 4 * ITEMS; i++)
+		assert_int_equal(ring[start + i], 1 + i % 4);
+	clReleaseKernel(kernel);
+	munmap(ring, 1UL << 32);
+}
+
+/* Its memory is consecutive along the second dimension, so that is where its lanes lie. */
+static void groups_of_any_shape_may_have_their_lanes_along_y(void **state)
+{
+	static const size_t global[2] = { 12, 96 },
+			    shapes[][2] = { { 1, 96 }, { 12, 1 }, { 3, 32 }, { 4, 6 } };
+	cl_kernel kernel = build_kernel(
+		"kernel void test(global uint *out, global uint *in, int n, local uint *t) {"
+		"  int x = get_local_id(0), y = get_local_id(1), h = get_local_size(1);"
+		"  int at = get_global_id(0) * n + get_global_id(1);"
+		"  uint own = in[at] * in[at + n];"
+		"  t[x * h + y] = at;"
+		"  barrier(CLK_LOCAL_MEM_FENCE);"
+		"  out[at] = own + t[x * h + h - 1 - y];"
+		"}",
+		"", "test");
+	cl_uint in[13 * 96], out[12 * 96];
+	cl_mem buffers[2];
+
+	for (size_t i = 0; i < COUNT_OF(in); i++)
+		in[i] = 7 * i;
+	buffers[0] = make_buffer(sizeof(out), NULL);
+	buffers[1] = make_buffer(sizeof(in), in);
+	set_argument(kernel, 0, buffers[0]);
+	set_argument(kernel, 1, buffers[1]);
+	set_argument(kernel, 2, (cl_int)global[1]);
+	assert_cl(clSetKernelArg(kernel, 3, 96 * sizeof(cl_uint), NULL));
+	for (size_t s = 0; s < COUNT_OF(shapes); s++) {
+		size_t height = shapes[s][1];
+
+		assert_cl(clEnqueueNDRangeKernel(cl.queue, kernel, 2, NULL, global, shapes[s], 0,
+						 NULL, NULL));
+		read_buffer(buffers[0], out, sizeof(out));
+		for (size_t at = 0; at < COUNT_OF(out); at++)
+			assert_int_equal(out[at], in[at] * in[at + 96] + at - 2 * (at % height) +
+							  height - 1);
+	}
+	clReleaseMemObject(buffers[0]);
+	clReleaseMemObject(buffers[1]);
+	clReleaseKernel(kernel);
+}
+
 static void lanes_that_count_on_one_address_get_distinct_tickets(void **state)
 {
 	cl_uint data[ITEMS + 1], seen[ITEMS] = { 0 };
@@ -178,40 +243,62 @@ static cl_uint hard_number(unsigned int *seed)
 				  bases[any % COUNT_OF(bases)] + rand_r(seed) % 5 - 2;
 }
 
-static void division_through_doubles_is_exact(void **state)
+/* Each group has one divisor, which @options make the kernel take from its group or from its item. */
+static void check_divisions(const char *options)
 {
 	enum {
-		COUNT = 1 << 14
+		COUNT = 1 << 14,
+		GROUP = 16
 	};
-	static cl_uint data[COUNT][4], given[COUNT][2];
+	static cl_uint data[COUNT][4], dividends[COUNT], divisors[COUNT / GROUP];
 	cl_kernel kernel =
-		build_kernel("kernel void test(global uint4 *data) {"
-			     "  uint a = data[get_global_id(0)].x, b = data[get_global_id(0)].y;"
+		build_kernel("kernel void test(global uint4 *data, global uint *divisors) {"
+			     "  uint a = data[get_global_id(0)].x, b = DIVISOR;"
 			     "  data[get_global_id(0)] ="
 			     "    (uint4)(a / b, a % b, (int)a / (int)b, (int)a % (int)b);"
 			     "}",
-			     "", "test");
+			     options, "test");
 	unsigned int seed = 1;
-	cl_mem buffer;
+	cl_mem buffers[2];
 
 	for (int i = 0; i < COUNT; i++) {
-		given[i][0] = data[i][0] = hard_number(&seed);
-		do
-			given[i][1] = data[i][1] = hard_number(&seed);
-		while (!data[i][1] || (data[i][0] == 1U << 31 && data[i][1] == UINT_MAX));
+		cl_uint *divisor = &divisors[i / GROUP];
+
+		while (i % GROUP == 0 && !(*divisor = hard_number(&seed)))
+			;
+		/* Every other dividend is at a multiple of the divisor, or next to one. */
+		do {
+			dividends[i] = hard_number(&seed);
+			if (i % 2)
+				dividends[i] += rand_r(&seed) % 3 - 1 - dividends[i] % *divisor;
+		} while (dividends[i] == 1U << 31 && *divisor == UINT_MAX);
+		data[i][0] = dividends[i];
 	}
-	buffer = make_buffer(sizeof(data), data);
-	set_argument(kernel, 0, buffer);
-	run_kernel(kernel, COUNT, 0);
-	read_buffer(buffer, data, sizeof(data));
+	buffers[0] = make_buffer(sizeof(data), data);
+	buffers[1] = make_buffer(sizeof(divisors), divisors);
+	set_argument(kernel, 0, buffers[0]);
+	set_argument(kernel, 1, buffers[1]);
+	run_kernel(kernel, COUNT, GROUP);
+	read_buffer(buffers[0], data, sizeof(data));
 	for (int i = 0; i < COUNT; i++) {
-		cl_uint a = given[i][0], b = given[i][1];
+		cl_uint a = dividends[i], b = divisors[i / GROUP];
 		cl_uint expected[] = { a / b, a % b, (int)a / (int)b, (int)a % (int)b };
 
 		assert_memory_equal(data[i], expected, sizeof(expected));
 	}
-	clReleaseMemObject(buffer);
+	clReleaseMemObject(buffers[0]);
+	clReleaseMemObject(buffers[1]);
 	clReleaseKernel(kernel);
+}
+
+static void division_through_doubles_is_exact(void **state)
+{
+	check_divisions("-DDIVISOR=divisors[get_global_id(0)/16]");
+}
+
+static void division_through_a_shared_reciprocal_is_exact(void **state)
+{
+	check_divisions("-DDIVISOR=divisors[get_group_id(0)]");
 }
 
 int main(int argc, char **argv)
@@ -220,11 +307,14 @@ int main(int argc, char **argv)
 		cmocka_unit_test(index_may_wrap_in_an_inactive_lane),
 		cmocka_unit_test(ids_may_cross_the_limits_of_int_and_uint),
 		cmocka_unit_test(index_may_wrap_inside_system_memory_of_4_gib),
+		cmocka_unit_test(neighbouring_fields_may_wrap_inside_system_memory_of_4_gib),
+		cmocka_unit_test(groups_of_any_shape_may_have_their_lanes_along_y),
 		cmocka_unit_test(lanes_that_count_on_one_address_get_distinct_tickets),
 		cmocka_unit_test(an_item_may_wait_for_a_later_one),
 		cmocka_unit_test(items_may_return_before_a_barrier),
 		cmocka_unit_test(barriers_between_two_tests_of_one_condition_stay_shared),
 		cmocka_unit_test(division_through_doubles_is_exact),
+		cmocka_unit_test(division_through_a_shared_reciprocal_is_exact),
 	};
 
 	return run_opencl_tests(tests, argc, argv);

@@ -129,9 +129,11 @@ const struct mica_global_info *mica_binary_global(const struct mica_binary *bina
 
 uint64_t mica_kernel_scratch_bytes(const struct mica_kernel_info *kernel, const uint32_t size[3])
 {
-	uint64_t row = ((uint64_t)size[0] + kernel->lanes - 1) / kernel->lanes * kernel->lanes;
+	unsigned int axis = mica_kernel_axis(kernel);
+	uint64_t row = ((uint64_t)size[axis] + kernel->lanes - 1) / kernel->lanes * kernel->lanes;
 
-	return kernel->scratch_bytes + kernel->scratch_item_bytes * row * size[1] * size[2];
+	return kernel->scratch_bytes +
+	       kernel->scratch_item_bytes * row * size[(axis + 1) % 3] * size[(axis + 2) % 3];
 }
 
 enum mica_isa mica_host_isa(void)

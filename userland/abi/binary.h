@@ -93,7 +93,7 @@ enum mica_kernel_flag {
 	MICA_KERNEL_HAS_ARGUMENT_INFO = 1 << 4,
 	/* sub_group_size was asked for by the source. */
 	MICA_KERNEL_REQUIRES_SUB_GROUP_SIZE = 1 << 5,
-	/* Its lanes lie along this dimension, not the first: regrouped rows should too. */
+	/* Its rows, and so its lanes, lie along this dimension in place of the first. */
 	MICA_KERNEL_ROWS_ALONG_Y = 1 << 6,
 	MICA_KERNEL_ROWS_ALONG_Z = 1 << 7,
 };
@@ -108,7 +108,7 @@ struct mica_kernel_info {
 	uint32_t required_size[3]; /* or zeros */
 	/* Sub-groups are consecutive runs of this many linear local ids. */
 	uint32_t sub_group_size;
-	/* The kernel is fastest when the first local size is a multiple of this. */
+	/* The kernel is fastest when the local size along its rows is a multiple of this. */
 	uint32_t lanes;
 	/* A rough count of instructions per item, or 0 where loops make it unknown. */
 	uint32_t item_cost;
@@ -163,6 +163,14 @@ const struct mica_argument_info *mica_binary_argument(const struct mica_binary *
 						      const struct mica_kernel_info *kernel,
 						      uint32_t index);
 const struct mica_global_info *mica_binary_global(const struct mica_binary *binary, uint32_t index);
+
+/* The dimension that the kernel's lanes lie along. */
+static inline unsigned int mica_kernel_axis(const struct mica_kernel_info *kernel)
+{
+	return kernel->flags & MICA_KERNEL_ROWS_ALONG_Z ?
+		       2 :
+		       !!(kernel->flags & MICA_KERNEL_ROWS_ALONG_Y);
+}
 
 uint64_t mica_kernel_scratch_bytes(const struct mica_kernel_info *kernel, const uint32_t size[3]);
 enum mica_isa mica_host_isa(void);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * A narrow sum is taken apart only where its flags rule out a wrap. If they are wrong the address is
- * poison, and the access that uses it was undefined already.
+ * A narrow sum is exact only where its flags rule out a wrap. If they are wrong the address is poison,
+ * and the access that uses it was undefined already.
  */
 #include "compiler/address.h"
 
@@ -49,12 +49,15 @@ static bool add_whole(struct address *address, struct term term)
 
 static bool is_exact(const struct term *term)
 {
-	if (LLVMTypeOf(term->value) == ir_int(64))
+	LLVMOpcode opcode = ir_opcode(term->value);
+
+	if (LLVMTypeOf(term->value) == ir_int(64) || opcode == LLVMOr ||
+	    !LLVMIsABinaryOperator(term->value))
 		return true;
 	return term->is_signed ? LLVMGetNSW(term->value) : LLVMGetNUW(term->value);
 }
 
-/* Split @term into @parts, and return how many. 0 if it has to stay whole. */
+/* Split @term into @parts as if it could not wrap, and return how many. 0 if it is no sum. */
 static unsigned int split(const struct term *term, struct term parts[2])
 {
 	LLVMOpcode opcode = ir_opcode(term->value);
@@ -78,45 +81,54 @@ static unsigned int split(const struct term *term, struct term parts[2])
 	case LLVMOr:
 		return LLVMGetIsDisjoint(term->value) ? 2 : 0;
 	case LLVMAdd:
-		return is_exact(term) ? 2 : 0;
+		/* This is how an unsigned index counts down. */
+		parts[1].is_signed |= constant && !is_exact(term);
+		return 2;
 	case LLVMSub:
 		parts[1].scale = product(term->scale, -1);
-		return is_exact(term) ? 2 : 0;
+		return 2;
 	case LLVMMul:
 		if (constant)
 			parts[0].scale =
 				product(term->scale, constant_value(constant, term->is_signed));
-		return constant && is_exact(term);
+		return constant != NULL;
 	case LLVMShl:
 		if (constant)
 			parts[0].scale = (int64_t)((uint64_t)term->scale
 						   << (LLVMConstIntGetZExtValue(constant) & 63));
-		return constant && is_exact(term);
+		return constant != NULL;
 	default:
 		return 0;
 	}
 }
 
-static bool add_term(struct address *address, struct term term, unsigned int depth)
+static bool add_term(struct address *address, struct term term, bool modular, unsigned int depth)
 {
 	struct term parts[2];
 	unsigned int count;
 
 	if (LLVMGetIntTypeWidth(LLVMTypeOf(term.value)) > 64)
 		return false;
-	if (LLVMIsAConstantInt(term.value)) {
-		add_to(&address->offset,
-		       product(term.scale, constant_value(term.value, term.is_signed)));
+	if (LLVMIsAConstantInt(term.value) || !term.scale) {
+		if (term.scale)
+			add_to(&address->offset,
+			       product(term.scale, constant_value(term.value, term.is_signed)));
 		return true;
 	}
 	count = depth < MAX_DEPTH ? split(&term, parts) : 0;
+	if (count && !is_exact(&term)) {
+		if (modular && LLVMTypeOf(term.value) == ir_int(32))
+			address->bits = MIN(address->bits, 32u + __builtin_ctzll(term.scale));
+		else
+			count = 0;
+	}
 	for (unsigned int i = 0; i < count; i++)
-		if (!add_term(address, parts[i], depth + 1))
+		if (!add_term(address, parts[i], modular, depth + 1))
 			return false;
 	return count || add_whole(address, term);
 }
 
-static bool add_indices(struct address *address, LLVMValueRef gep)
+static bool add_indices(struct address *address, LLVMValueRef gep, bool modular)
 {
 	LLVMTargetDataRef layout =
 		ir_layout(LLVMGetBasicBlockParent(LLVMGetInstructionParent(gep)));
@@ -125,21 +137,22 @@ static bool add_indices(struct address *address, LLVMValueRef gep)
 		int64_t field_offset, scale = ir_index_scale(layout, gep, i, &field_offset);
 
 		add_to(&address->offset, field_offset);
-		if (scale &&
-		    !add_term(address, (struct term){ LLVMGetOperand(gep, i), true, scale }, 0))
+		if (!add_term(address, (struct term){ LLVMGetOperand(gep, i), true, scale },
+			      modular, 0))
 			return false;
 	}
 	return true;
 }
 
-struct address address_parse(LLVMValueRef pointer)
+struct address address_parse(LLVMValueRef pointer, bool modular)
 {
-	struct address address = { .base = pointer };
+	const struct address whole = { .base = pointer, .bits = 64 };
+	struct address address = whole;
 
 	for (; ir_opcode(address.base) == LLVMGetElementPtr;
 	     address.base = LLVMGetOperand(address.base, 0))
-		if (!add_indices(&address, address.base))
-			return (struct address){ .base = pointer };
+		if (!add_indices(&address, address.base, modular))
+			return whole;
 	return address;
 }
 

@@ -19,10 +19,15 @@ struct address {
 	struct term terms[MAX_TERMS];
 	unsigned int term_count;
 	int64_t offset;
+	/* The sum is right modulo 2^@bits. */
+	unsigned int bits;
 };
 
-/* With too many terms, @pointer becomes the base. */
-struct address address_parse(LLVMValueRef pointer);
+/*
+ * With too many terms, @pointer becomes the base. If @modular, 32-bit indices that may wrap are taken
+ * apart too.
+ */
+struct address address_parse(LLVMValueRef pointer, bool modular);
 /* Whether the two differ in their offsets alone. */
 bool address_shares_terms(const struct address *a, const struct address *b);
 /* The term's value, as an i64. */

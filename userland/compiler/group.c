@@ -19,6 +19,8 @@
 
 /* Stage 0 starts the kernel. Stage n resumes at point n - 1; as a state, negated for a yield. */
 #define FINISHED INT32_MAX
+/* Fewer items than this run faster one by one than under a mask. */
+#define FEWEST_IN_LANES 3
 
 struct group {
 	const struct kernel *kernel;
@@ -416,10 +418,15 @@ static LLVMValueRef call_for_share(LLVMBuilderRef b, const struct kernel *kernel
 {
 	LLVMValueRef share = whole_chunks(b, kernel, variant), fits = objects_are_small(b, variant);
 
+	if (variant->partial)
+		share = extent(b, kernel, 0);
 	if (!shares_rows(kernel))
 		fits = LLVMBuildAnd(
 			b, fits, LLVMBuildICmp(b, LLVMIntEQ, share, extent(b, kernel, 0), ""), "");
-	fits = LLVMBuildAnd(b, fits, LLVMBuildICmp(b, LLVMIntUGT, share, done, ""), "");
+	fits = LLVMBuildAnd(b, fits,
+			    LLVMBuildICmp(b, LLVMIntSGE, LLVMBuildSub(b, share, done, ""),
+					  ir_i32(FEWEST_IN_LANES), ""),
+			    "");
 	call_variant_if(b, fits, variant, done, ir_i32(variant->lanes));
 	return LLVMBuildSelect(b, fits, share, done, "");
 }

@@ -23,6 +23,8 @@ struct variant {
 	bool partial;
 	/* Whether chunks run across the ends of rows. */
 	bool flat;
+	/* Whether it has one lane and loops, which LLVM may vectorise in its own way. */
+	bool loops_alone;
 	/* Bytes at ITEM_FRAME. The first MICA_KERNEL_ALIGNMENT are for inactive lanes to scribble on. */
 	uint64_t frame_bytes;
 	/* Whether each chunk needs a frame of its own, because it is suspended and resumed. */
@@ -38,6 +40,10 @@ struct kernel {
 	struct mica_kernel_info info;
 	struct kernel_argument *arguments;
 	LLVMValueRef item;
+	/* A copy from before it was reshaped for lanes, if one may run a single item at a time. */
+	LLVMValueRef plain_item;
+	/* What reshaping limits all variants with lanes to. See struct variant. */
+	unsigned int object_limit;
 
 	bool has_barriers;
 	/* Whether items exchange values within sub-groups, which then must be the chunks. */
@@ -54,7 +60,7 @@ struct kernel {
 	bool short_rows;
 
 	/* From the most lanes to the fewest. The last one takes any launch. */
-	struct variant variants[3];
+	struct variant variants[4];
 	unsigned int variant_count;
 };
 

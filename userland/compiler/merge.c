@@ -7,6 +7,7 @@
 #include "compiler/merge.h"
 
 #include "compiler/address.h"
+#include "compiler/item.h"
 
 /* The longest vector that the vectoriser transposes. */
 #define MAX_RECORD_ELEMENTS 16
@@ -35,6 +36,8 @@ struct merger {
 	LLVMTargetDataRef layout;
 	GPtrArray *open;
 	GPtrArray *closed;
+	bool may_limit_objects;
+	unsigned int object_limit;
 };
 
 static GPtrArray *scopes_of(LLVMValueRef access, const char *kind)
@@ -152,6 +155,7 @@ static void join_a_run(struct merger *merger, const struct member *new,
 		    address_shares_terms(&run->address, address) &&
 		    have_same_scopes(member_at(run->members, 0)->access, new->access)) {
 			g_array_append_val(run->members, *new);
+			run->address.bits = MIN(run->address.bits, address->bits);
 			return;
 		}
 	}
@@ -170,6 +174,20 @@ static void join_a_run(struct merger *merger, const struct member *new,
 	g_ptr_array_add(merger->open, g_memdup2(&wanted, sizeof(wanted)));
 }
 
+static struct address parse(const struct merger *merger, LLVMValueRef pointer)
+{
+	bool local = ir_space(ir_base_object(pointer)) == SPACE_LOCAL;
+	struct address address = address_parse(
+		pointer, local || (merger->may_limit_objects && item_knows_origin(pointer)));
+
+	if (local)
+		address.bits = SHAPE_EXACT;
+	/* Then no difference between offsets overflows. */
+	if (address.offset != (int32_t)address.offset)
+		return (struct address){ .base = pointer, .bits = SHAPE_EXACT };
+	return address;
+}
+
 static void find_runs(struct merger *merger, LLVMBasicBlockRef block)
 {
 	unsigned int position = 0;
@@ -185,13 +203,8 @@ static void find_runs(struct merger *merger, LLVMBasicBlockRef block)
 				close_run(merger, 0);
 			continue;
 		}
-		address = address_parse(ir_address(instruction));
+		address = parse(merger, ir_address(instruction));
 		new.offset = address.offset;
-		/* Then no difference between offsets overflows. */
-		if (new.offset != (int32_t)new.offset) {
-			address = (struct address){ .base = ir_address(instruction) };
-			new.offset = 0;
-		}
 		for (unsigned int i = merger->open->len; i--;)
 			if (!survives(merger, merger->open->pdata[i], &new, &address))
 				close_run(merger, i);
@@ -300,33 +313,37 @@ static int by_offset(const void *a, const void *b)
 	return (left->offset > right->offset) - (left->offset < right->offset);
 }
 
-static void merge_run(struct run *run)
+static void merge_run(struct merger *merger, struct run *run)
 {
 	g_array_sort(run->members, by_offset);
 	for (unsigned int first = 0, count; first < run->members->len; first += count) {
 		unsigned int elements = choose_length(run, first);
 
 		count = elements > 1 ? members_within(run, first, elements) : 1;
-		if (elements > 1)
-			merge(run, member_at(run->members, first), count, elements);
+		if (elements == 1)
+			continue;
+		merge(run, member_at(run->members, first), count, elements);
+		merger->object_limit = MIN(merger->object_limit, run->address.bits);
 	}
 	g_array_unref(run->members);
 	g_array_unref(run->passed);
 }
 
-void merge_accesses(LLVMValueRef item)
+unsigned int merge_accesses(LLVMValueRef item, bool may_limit_objects)
 {
 	struct cfg *cfg = cfg_create(item);
 	struct shapes *shapes = shapes_analyse(cfg, ACROSS_LANES);
 	g_autoptr(GPtrArray) open = g_ptr_array_new();
 	g_autoptr(GPtrArray) closed = g_ptr_array_new_with_free_func(g_free);
-	struct merger merger = { shapes, ir_layout(item), open, closed };
+	struct merger merger = { shapes, ir_layout(item),   open,
+				 closed, may_limit_objects, SHAPE_EXACT };
 
 	/* A block's terminator closes its runs. */
 	for_each_block(block, item)
 		find_runs(&merger, block);
 	for (unsigned int i = 0; i < closed->len; i++)
-		merge_run(closed->pdata[i]);
+		merge_run(&merger, closed->pdata[i]);
 	shapes_free(shapes);
 	cfg_free(cfg);
+	return merger.object_limit;
 }

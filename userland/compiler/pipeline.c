@@ -39,6 +39,8 @@
 	"adce,loop-unroll<O1;no-partial;no-runtime;no-peeling>," COMBINE ",simplifycfg," \
 	"scalarizer,early-cse," CANONICAL_FORM_PASSES
 
+#define LONE_LOOP_PASSES "loop-simplify,lcssa,loop-vectorize," COMBINE ",simplifycfg"
+
 #define CHUNK_PASSES SROA ",early-cse,adce,simplifycfg"
 
 #define GROUP_PASSES                                                                \
@@ -80,6 +82,7 @@ static void set_skipped(LLVMValueRef function, bool skipped)
 static void skip_kernel(const struct kernel *kernel, bool skipped)
 {
 	set_skipped(kernel->item, skipped);
+	set_skipped(kernel->plain_item, skipped);
 	for (unsigned int i = 0; i < kernel->variant_count; i++)
 		set_skipped(kernel->variants[i].function, skipped);
 }
@@ -201,9 +204,17 @@ static void reshape_items(const struct pipeline *pipeline)
 	enum mica_isa isa = pipeline->target->isa;
 
 	for_each_kernel(kernel, pipeline) {
+		kernel->object_limit = SHAPE_EXACT;
+		polling_insert_yields(kernel);
+		probes_choose_lanes(pipeline->probes, kernel);
+		/* Lanes cannot wait for each other: the one with the lock would wait for those without. */
+		if (kernel->polls && !kernel->uses_sub_groups)
+			kernel->scalar_reason = "its items may wait for each other in a loop";
 		if (!is_vectorised(kernel))
 			continue;
 		plan_axis(kernel, isa);
+		if (plan_may_go_singly(kernel))
+			kernel->plain_item = ir_clone_function(kernel->item);
 		kernel->reshaped = fission_split_loops(kernel->item, plan_registers(isa));
 		kernel->reshaped |= walks_ask_for_unrolling(kernel->item);
 	}
@@ -211,33 +222,48 @@ static void reshape_items(const struct pipeline *pipeline)
 	for_each_kernel(kernel, pipeline) {
 		if (!is_vectorised(kernel))
 			continue;
-		merge_accesses(kernel->item);
+		kernel->object_limit = merge_accesses(kernel->item, kernel->plain_item != NULL);
 		walks_hoist_starts(kernel->item);
 	}
 }
 
 static void build_variants(const struct pipeline *pipeline, struct kernel *kernel)
 {
-	polling_insert_yields(kernel);
-	probes_choose_lanes(pipeline->probes, kernel);
-	/* Lanes cannot wait for each other: the one with the lock would wait for those without. */
-	if (kernel->polls && !kernel->uses_sub_groups)
-		kernel->scalar_reason = "its items may wait for each other in a loop";
 	plan_variants(kernel, pipeline->target->isa);
 	for_each_variant(variant, kernel) {
-		variant->function = ir_clone_function(kernel->item);
+		bool plain = variant->lanes == 1 && kernel->plain_item;
+
+		variant->function = ir_clone_function(plain ? kernel->plain_item : kernel->item);
 		if (variant->flat)
 			item_flatten_ids(kernel, variant->function);
 		kernel->info.private_bytes = private_place_arrays(variant);
-		if (variant->lanes > 1)
+		if (variant->lanes > 1) {
 			vectorise(variant, pipeline->target->isa);
+			variant->object_limit = MIN(variant->object_limit, kernel->object_limit);
+		}
 		/* Nothing needs to back a variant that takes any launch. */
 		if (kernel_has_fixed_groups(kernel) && variant->object_limit == SHAPE_EXACT &&
 		    kernel->info.required_size[0] % variant->lanes == 0)
 			kernel->variant_count = variant - kernel->variants + 1;
 	}
-	LLVMDeleteFunction(kernel->item);
-	kernel->item = NULL;
+	g_clear_pointer(&kernel->item, LLVMDeleteFunction);
+	g_clear_pointer(&kernel->plain_item, LLVMDeleteFunction);
+}
+
+static void vectorise_lone_loops(const struct pipeline *pipeline)
+{
+	bool any = false;
+
+	for_each_kernel(kernel, pipeline) {
+		for_each_variant(variant, kernel) {
+			set_skipped(variant->function, !variant->loops_alone);
+			any |= variant->loops_alone;
+		}
+	}
+	if (any)
+		run(pipeline, LONE_LOOP_PASSES);
+	for_each_kernel(kernel, pipeline)
+		skip_kernel(kernel, false);
 }
 
 static void build_groups(const struct pipeline *pipeline)
@@ -256,6 +282,7 @@ static void build_groups(const struct pipeline *pipeline)
 	}
 	target_describe_functions(pipeline->target, pipeline->module);
 	run(pipeline, "globaldce,function(" GROUP_PASSES ")");
+	vectorise_lone_loops(pipeline);
 	for_each_kernel(kernel, pipeline)
 		for_each_variant(variant, kernel)
 			vectorise_widen_masks(variant->function, pipeline->target->isa);

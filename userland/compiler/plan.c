@@ -49,7 +49,7 @@ void plan_axis(struct kernel *kernel, enum mica_isa isa)
 	for (unsigned int axis = 1; axis < 3; axis++) {
 		double cost;
 
-		if (!(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) ||
+		if (kernel->uses_sub_groups || kernel->info.required_size[0] ||
 		    !LLVMGetFirstUse(LLVMGetParam(kernel->item, ITEM_X + axis)))
 			continue;
 		if (best == 0)
@@ -68,6 +68,14 @@ void plan_axis(struct kernel *kernel, enum mica_isa isa)
 	exchange_ids(kernel->item, kernel->axis);
 	kernel->info.flags |=
 		kernel->axis == 1 ? MICA_KERNEL_ROWS_ALONG_Y : MICA_KERNEL_ROWS_ALONG_Z;
+}
+
+bool plan_may_go_singly(const struct kernel *kernel)
+{
+	g_autoptr(GPtrArray) instructions = ir_instructions(kernel->item);
+
+	return !kernel->has_barriers && !kernel->uses_sub_groups &&
+	       !kernel_has_fixed_groups(kernel) && instructions->len < LARGE_KERNEL;
 }
 
 static bool has_rows(const struct kernel *kernel)
@@ -101,7 +109,7 @@ static unsigned int best_lanes(const struct costs *costs, enum mica_isa isa)
 
 	/* A chunk runs as long as its slowest item, unless all are waiting for memory anyway. */
 	if (costs->has_divergent_loops)
-		copies = costs->reads_in_loops ? 4 : 2;
+		copies = costs->reads_in_loops ? 4 : costs->overlap > 1 ? 2 : 1;
 	while (copies > 1 &&
 	       (spills(costs, copies, plan_registers(isa)) || copies * costs->size > largest))
 		copies /= 2;
@@ -147,16 +155,21 @@ static void plan_free(struct kernel *kernel, const struct costs *costs, unsigned
 		      unsigned int native)
 {
 	unsigned int usual = MIN(lanes, usual_row(kernel));
+	bool regrouped = kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS;
 	/* An engine gives such a kernel one long row, whose end is not worth masked code. */
-	bool one_row = (kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) && !has_rows(kernel) &&
-		       !costs->depth;
+	bool one_row = regrouped && !has_rows(kernel) && !costs->depth;
 
 	/* A small loop that waits for its own results is worth a variant for rows longer than usual. */
 	if (lanes > usual && costs->overlap * native > usual && !kernel->has_barriers &&
 	    costs->size * lanes <= LARGE_KERNEL * native)
 		add_variant(kernel, lanes, false, false);
 	add_variant(kernel, usual, false, false);
-	add_variant(kernel, one_row ? 1 : MIN(native, 8), !one_row, false);
+	if (!one_row)
+		add_variant(kernel, MIN(native, 8), true, false);
+	/* For rows of an item or two: tasks, and groups of one. */
+	if (one_row || (kernel->plain_item && (costs->depth || !regrouped)) ||
+	    kernel->object_limit < SHAPE_EXACT)
+		add_variant(kernel, 1, false, false);
 }
 
 void plan_variants(struct kernel *kernel, enum mica_isa isa)
@@ -164,6 +177,7 @@ void plan_variants(struct kernel *kernel, enum mica_isa isa)
 	unsigned int native = native_lanes(isa);
 	struct costs costs = costs_estimate(kernel->item, native);
 	unsigned int lanes = best_lanes(&costs, isa);
+	struct variant *last;
 
 	kernel->short_rows = has_rows(kernel) && !(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS);
 	kernel->info.item_cost = costs.depth ? 0 : (uint32_t)costs.scalar;
@@ -180,4 +194,7 @@ void plan_variants(struct kernel *kernel, enum mica_isa isa)
 	} else {
 		plan_free(kernel, &costs, lanes, native);
 	}
+	last = &kernel->variants[kernel->variant_count - 1];
+	last->loops_alone = last->lanes == 1 && costs.depth && !kernel->polls &&
+			    (kernel->plain_item || kernel->info.required_size[0] == 1);
 }

@@ -9,7 +9,9 @@
 void plan_variants(struct kernel *kernel, enum mica_isa isa);
 
 unsigned int plan_registers(enum mica_isa isa);
-/* If the kernel ignores its groups, lay its rows along the dimension in which it scatters least. */
+/* Lay the kernel's rows along the dimension in which it scatters least, where it has the choice. */
 void plan_axis(struct kernel *kernel, enum mica_isa isa);
+/* Whether a variant with one lane can stand beside the others, and is cheap to build. */
+bool plan_may_go_singly(const struct kernel *kernel);
 
 #endif

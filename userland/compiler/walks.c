@@ -31,7 +31,7 @@ static int64_t step_of(const struct loop *loop, LLVMValueRef value)
 		return 0;
 	next = ir_incoming(value, loop->latch);
 	if (ir_opcode(next) == LLVMGetElementPtr) {
-		struct address address = address_parse(next);
+		struct address address = address_parse(next, true);
 
 		return address.base == value && !address.term_count ? address.offset : 0;
 	}
@@ -44,7 +44,7 @@ static int64_t step_of(const struct loop *loop, LLVMValueRef value)
 /* The bytes that each trip adds to the address of @access, or 0. */
 static int64_t pace_of(const struct cfg *cfg, const struct loop *loop, LLVMValueRef access)
 {
-	struct address address = address_parse(ir_address(access));
+	struct address address = address_parse(ir_address(access), true);
 	uint64_t pace = step_of(loop, address.base);
 
 	if (!pace && cfg_loop_defines(cfg, loop, address.base))
@@ -139,7 +139,7 @@ bool walks_ask_for_unrolling(LLVMValueRef item)
 static void hoist_start(const struct cfg *cfg, const struct shapes *shapes, const struct loop *loop,
 			LLVMValueRef access)
 {
-	struct address address = address_parse(ir_address(access));
+	struct address address = address_parse(ir_address(access), false);
 	LLVMValueRef start = ir_i64(0), shared = ir_i64(0), pointer;
 	SCOPED_BUILDER(before);
 	SCOPED_BUILDER(b);

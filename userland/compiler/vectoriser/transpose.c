@@ -12,6 +12,8 @@
 #include "abi/dispatch.h"
 
 #define SLOT_BYTES 16
+/* The bytes of a word in each lane. */
+#define LONGEST_SHUFFLE (4 * MICA_MAX_LANES)
 
 static const char *const prefixes[] = {
 	[TO_MEMBERS] = "mica.to_members.",
@@ -30,7 +32,7 @@ struct matrix {
 LLVMValueRef shuffle(LLVMBuilderRef builder, LLVMValueRef a, LLVMValueRef b, const int *indices,
 		     unsigned int count)
 {
-	LLVMValueRef selector[MICA_MAX_LANES];
+	LLVMValueRef selector[LONGEST_SHUFFLE];
 
 	for (unsigned int i = 0; i < count; i++)
 		selector[i] = indices[i] < 0 ? LLVMGetPoison(ir_int(32)) : ir_i32(indices[i]);
@@ -79,9 +81,9 @@ LLVMValueRef slice(LLVMBuilderRef b, LLVMValueRef vector, unsigned int start, un
 
 LLVMValueRef concatenate(LLVMBuilderRef b, LLVMValueRef *parts, unsigned int count)
 {
-	int indices[MICA_MAX_LANES];
+	int indices[LONGEST_SHUFFLE];
 
-	for (int i = 0; i < MICA_MAX_LANES; i++)
+	for (int i = 0; i < LONGEST_SHUFFLE; i++)
 		indices[i] = i;
 	for (; count > 1; count /= 2) {
 		unsigned int size = 2 * length_of(parts[0]);
@@ -90,6 +92,23 @@ LLVMValueRef concatenate(LLVMBuilderRef b, LLVMValueRef *parts, unsigned int cou
 			parts[i] = shuffle(b, parts[2 * i], parts[2 * i + 1], indices, size);
 	}
 	return parts[0];
+}
+
+void recut_pieces(LLVMBuilderRef b, LLVMValueRef *pieces, unsigned int count, LLVMTypeRef element,
+		  unsigned int new_count)
+{
+	unsigned int lanes = length_of(pieces[0]), joined = MAX(count / new_count, 1);
+	unsigned int cut = MAX(new_count / count, 1);
+	LLVMValueRef before[MAX_ELEMENTS];
+
+	memcpy(before, pieces, count * sizeof(LLVMValueRef));
+	for (unsigned int i = 0; i < count; i += joined) {
+		LLVMValueRef whole = LLVMBuildBitCast(b, concatenate(b, before + i, joined),
+						      LLVMVectorType(element, cut * lanes), "");
+
+		for (unsigned int part = 0; part < cut; part++)
+			*pieces++ = slice(b, whole, part * lanes, lanes);
+	}
 }
 
 void transpose(LLVMBuilderRef b, enum transposition way, LLVMValueRef *vectors, unsigned int count)
@@ -226,23 +245,73 @@ void transposition_replace(LLVMValueRef call, const LLVMValueRef *results)
 	ir_replace(call, whole);
 }
 
+static void expand_by_shuffles(struct matrix *m, enum transposition way)
+{
+	LLVMTypeRef element = LLVMGetElementType(LLVMTypeOf(m->vectors[0]));
+	uint64_t bytes = LLVMStoreSizeOfType(ir_layout(ir_function(m->b)), element);
+
+	if (m->count == 1)
+		return;
+	m->slot = MIN(SLOT_BYTES / bytes, m->lanes);
+	if (way == TO_MEMBERS)
+		move_slots(m, way);
+	transpose_slots(m, way);
+	if (way == TO_PIECES)
+		move_slots(m, way);
+}
+
+/* The elements have @bits, and fill words. */
+static void expand_by_shifts(struct matrix *m, enum transposition way, unsigned int bits)
+{
+	unsigned int count = m->count, in_word = MIN(32 / bits, count);
+	LLVMTypeRef type = LLVMTypeOf(m->vectors[0]),
+		    narrow = LLVMVectorType(ir_int(bits), m->lanes);
+	LLVMTypeRef word = LLVMVectorType(ir_int(in_word * bits), m->lanes);
+	struct matrix words = *m;
+	LLVMBuilderRef b = m->b;
+
+	words.count = count / in_word;
+	if (way == TO_MEMBERS) {
+		recut_pieces(b, words.vectors, count, LLVMGetElementType(word), words.count);
+		expand_by_shuffles(&words, way);
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		LLVMValueRef shift = ir_constant(word, (int64_t)(i % in_word) * bits), part;
+		LLVMValueRef *whole = &words.vectors[i / in_word];
+
+		if (way == TO_MEMBERS) {
+			part = LLVMBuildTrunc(b, LLVMBuildLShr(b, *whole, shift, ""), narrow, "");
+			m->vectors[i] = LLVMBuildBitCast(b, part, type, "");
+			continue;
+		}
+		/* The spare element of a 3-vector must not spoil its neighbours. */
+		part = LLVMBuildBitCast(b, LLVMBuildFreeze(b, m->vectors[i], ""), narrow, "");
+		part = LLVMBuildShl(b, LLVMBuildZExt(b, part, word, ""), shift, "");
+		*whole = i % in_word ? LLVMBuildOr(b, *whole, part, "") : part;
+	}
+	if (way == TO_PIECES) {
+		expand_by_shuffles(&words, way);
+		recut_pieces(b, words.vectors, words.count, LLVMGetElementType(type), count);
+		memcpy(m->vectors, words.vectors, sizeof(m->vectors));
+	}
+}
+
 void transposition_expand(LLVMValueRef call)
 {
-	enum transposition way = transposition_of(call);
 	LLVMTypeRef element = LLVMGetElementType(LLVMTypeOf(LLVMGetOperand(call, 0)));
 	SCOPED_BUILDER(b);
 	struct matrix m = { .b = b,
 			    .count = LLVMGetNumArgOperands(call),
 			    .lanes = length_of(LLVMGetOperand(call, 0)) };
+	uint64_t bits;
 
 	LLVMPositionBuilderBefore(b, call);
-	m.slot = MIN(SLOT_BYTES / LLVMStoreSizeOfType(ir_layout(ir_function(b)), element), m.lanes);
+	bits = LLVMSizeOfTypeInBits(ir_layout(ir_function(b)), element);
 	for (unsigned int i = 0; i < m.count; i++)
 		m.vectors[i] = LLVMGetOperand(call, i);
-	if (way == TO_MEMBERS)
-		move_slots(&m, way);
-	transpose_slots(&m, way);
-	if (way == TO_PIECES)
-		move_slots(&m, way);
+	if (bits >= 8 && fills_words(bits, bits * m.count))
+		expand_by_shifts(&m, transposition_of(call), bits);
+	else
+		expand_by_shuffles(&m, transposition_of(call));
 	transposition_replace(call, m.vectors);
 }

@@ -25,6 +25,15 @@ LLVMValueRef slice(LLVMBuilderRef b, LLVMValueRef vector, unsigned int start, un
 /* @count is a power of two. @parts is overwritten. */
 LLVMValueRef concatenate(LLVMBuilderRef b, LLVMValueRef *parts, unsigned int count);
 
+/* Whether a vector of @bits is best moved as words: shifts take those apart cheaply. */
+static inline bool fills_words(uint64_t element_bits, uint64_t bits)
+{
+	return element_bits < 32 && (bits == 16 || bits % 32 == 0);
+}
+
+/* Replace @count @pieces by the same bytes as @new_count pieces of @element. */
+void recut_pieces(LLVMBuilderRef b, LLVMValueRef *pieces, unsigned int count, LLVMTypeRef element,
+		  unsigned int new_count);
 /* Replace @count @vectors by the results of such a call. */
 void transpose(LLVMBuilderRef b, enum transposition way, LLVMValueRef *vectors, unsigned int count);
 enum transposition transposition_of(LLVMValueRef value);

@@ -18,40 +18,65 @@ static LLVMValueRef narrowest_operand(struct vectoriser *v, LLVMValueRef instruc
 }
 
 /*
+ * Half a unit away from zero, the dividend is so far from any multiple of the divisor that the two
+ * roundings of a product with the reciprocal cannot carry it across one.
+ */
+static LLVMValueRef times_reciprocal(const struct vectoriser *v, LLVMValueRef dividend,
+				     LLVMValueRef divisor, bool is_signed)
+{
+	LLVMTypeRef real = LLVMTypeOf(divisor);
+	LLVMValueRef half[] = { splat(v, LLVMConstReal(real, 0.5)), dividend };
+
+	if (is_signed)
+		half[0] = ir_call_intrinsic(v->b, "llvm.copysign", half, 2);
+	return LLVMBuildFMul(v->b, LLVMBuildFAdd(v->b, dividend, half[0], ""),
+			     splat(v, LLVMBuildFDiv(v->b, LLVMConstReal(real, 1), divisor, "")),
+			     "");
+}
+
+/*
  * x86 has no vector integer division. The quotient of two integers, rounded to a format with more
  * bits than they have, never reaches the next integer, so truncating it is exact.
  */
-static LLVMValueRef divide_as_floats(const struct vectoriser *v, LLVMOpcode opcode,
-				     LLVMValueRef dividend, LLVMValueRef divisor)
+static LLVMValueRef divide_as_floats(struct vectoriser *v, LLVMValueRef instruction)
 {
-	LLVMTypeRef type = LLVMTypeOf(dividend);
+	LLVMOpcode opcode = ir_opcode(instruction);
 	bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
 	LLVMOpcode convert = is_signed ? LLVMSIToFP : LLVMUIToFP;
-	LLVMTypeRef real = wide_type(v, LLVMGetIntTypeWidth(LLVMGetElementType(type)) <= 16 ?
-						LLVMFloatTypeInContext(ir_context) :
-						LLVMDoubleTypeInContext(ir_context));
-	LLVMValueRef quotient =
-		LLVMBuildFDiv(v->b, LLVMBuildCast(v->b, convert, dividend, real, ""),
-			      LLVMBuildCast(v->b, convert, divisor, real, ""), "");
+	LLVMTypeRef real = LLVMGetIntTypeWidth(LLVMTypeOf(instruction)) <= 16 ?
+				   LLVMFloatTypeInContext(ir_context) :
+				   LLVMDoubleTypeInContext(ir_context);
+	LLVMValueRef dividend = wide_operand(v, instruction, 0);
+	LLVMValueRef divisor = narrowest_operand(v, instruction, 1);
+	LLVMValueRef quotient = LLVMBuildCast(v->b, convert, dividend, wide_type(v, real), "");
 
-	quotient = LLVMBuildCast(v->b, is_signed ? LLVMFPToSI : LLVMFPToUI, quotient, type, "");
+	if (is_aggregate(LLVMTypeOf(divisor)))
+		quotient = LLVMBuildFDiv(
+			v->b, quotient,
+			LLVMBuildCast(v->b, convert, divisor, wide_type(v, real), ""), "");
+	else
+		quotient = times_reciprocal(
+			v, quotient, LLVMBuildCast(v->b, convert, divisor, real, ""), is_signed);
+	quotient = LLVMBuildCast(v->b, is_signed ? LLVMFPToSI : LLVMFPToUI, quotient,
+				 LLVMTypeOf(dividend), "");
 	if (opcode == LLVMSDiv || opcode == LLVMUDiv)
 		return quotient;
-	return LLVMBuildSub(v->b, dividend, LLVMBuildMul(v->b, quotient, divisor, ""), "");
+	return LLVMBuildSub(v->b, dividend,
+			    LLVMBuildMul(v->b, quotient, wide_operand(v, instruction, 1), ""), "");
 }
 
 static LLVMValueRef widen_binary(struct vectoriser *v, LLVMValueRef instruction)
 {
-	LLVMValueRef a = wide_operand(v, instruction, 0), b = wide_operand(v, instruction, 1);
-	LLVMOpcode opcode = ir_opcode(instruction);
+	bool may_trap = ir_may_trap(instruction);
+	LLVMValueRef a, b;
 
-	if (ir_may_trap(instruction)) {
-		if (LLVMGetIntTypeWidth(LLVMTypeOf(instruction)) <= 32)
-			return divide_as_floats(v, opcode, a, b);
-		if (v->mask)
-			b = LLVMBuildSelect(v->b, v->mask, b, ir_constant(LLVMTypeOf(b), 1), "");
-	}
-	return LLVMBuildBinOp(v->b, opcode, a, b, "");
+	if (may_trap && LLVMGetIntTypeWidth(LLVMTypeOf(instruction)) <= 32)
+		return divide_as_floats(v, instruction);
+	a = wide_operand(v, instruction, 0);
+	b = wide_operand(v, instruction, 1);
+	if (may_trap && v->mask)
+		b = LLVMBuildSelect(v->b, v->mask, b, ir_constant(LLVMTypeOf(b), 1), "");
+	return LLVMBuildBinOp(v->b, ir_opcode(instruction), a, b, "");
 }
 
 static LLVMValueRef widen_gep(struct vectoriser *v, LLVMValueRef gep)

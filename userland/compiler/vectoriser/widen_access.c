@@ -2,11 +2,13 @@
 /*
  * Loads and stores, from best to worst: one address, consecutive addresses, a short stride, a guess
  * at one of the first two that is tested at run time, and an address for each lane. An inactive
- * lane never touches the application's memory.
+ * lane never writes the application's memory, and reads only from a page that an active one does.
  */
 #include "compiler/item.h"
 #include "compiler/private.h"
 #include "compiler/vectoriser/internal.h"
+
+#define PAGE_BYTES 4096
 
 struct access {
 	LLVMValueRef instruction;
@@ -146,6 +148,23 @@ static LLVMValueRef move_run(const struct vectoriser *v, const struct access *ac
 		       move_pieces(v, access, first, reverse(v, access->stored), reverse(v, mask)));
 }
 
+/*
+ * Between the wide form of a vector of narrow elements and that of the words which it moves as. This
+ * goes by way of pieces, where the transpositions can cancel; those that do not become shifts.
+ */
+static LLVMValueRef recast(const struct vectoriser *v, LLVMValueRef wide, LLVMTypeRef from,
+			   LLVMTypeRef to)
+{
+	LLVMValueRef pieces[MAX_ELEMENTS];
+
+	if (from == to)
+		return wide;
+	to_pieces(v, wide, pieces, ir_element_count(from));
+	recut_pieces(v->b, pieces, ir_element_count(from), ir_element_type(to),
+		     ir_element_count(to));
+	return from_pieces(v, pieces, ir_element_count(to));
+}
+
 static LLVMValueRef move_in_a_loop(struct vectoriser *v, const struct access *access)
 {
 	LLVMValueRef wide = replicate_in_a_loop(v, access->instruction);
@@ -175,6 +194,20 @@ static LLVMValueRef move_by_blending(const struct vectoriser *v, const struct ac
 	return move_pieces(v, access, first, wide_select(v, v->mask, access->stored, old), NULL);
 }
 
+/* Whether all lanes could load without a fault: some lane is active, so its page exists. */
+static LLVMValueRef is_readable(const struct vectoriser *v, const struct access *access,
+				LLVMValueRef first, int64_t stride)
+{
+	LLVMValueRef lowest = ir_offset(v->b, first, ir_i64(MIN(stride, 0) * (v->lanes - 1)));
+	LLVMValueRef within = LLVMBuildAnd(v->b, LLVMBuildPtrToInt(v->b, lowest, ir_int(64), ""),
+					   ir_i64(PAGE_BYTES - 1), "");
+
+	if (ir_is_ordered(access->instruction))
+		return mask_all(v, v->mask);
+	return LLVMBuildICmp(v->b, LLVMIntSLE, within,
+			     ir_i64(PAGE_BYTES - access->bytes * v->lanes), "");
+}
+
 /* @first is where lane 0 would be, and @stride is the access's size or its negative. */
 static LLVMValueRef move_consecutive(struct vectoriser *v, const struct access *access,
 				     LLVMValueRef first, int64_t stride)
@@ -188,7 +221,8 @@ static LLVMValueRef move_consecutive(struct vectoriser *v, const struct access *
 	/* The masked stores of AVX2 are slow enough on AMD processors to be worth a test. */
 	if (has_masked_moves(v, access) && (!access->stored || v->isa >= MICA_ISA_AVX512))
 		return move_run(v, access, first, stride, v->mask);
-	choice_begin(v, &choice, mask_all(v, v->mask));
+	choice_begin(v, &choice,
+		     access->stored ? mask_all(v, v->mask) : is_readable(v, access, first, stride));
 	choice_else(v, &choice, move_run(v, access, first, stride, NULL));
 	return choice_end(v, &choice,
 			  has_masked_moves(v, access) ?
@@ -412,8 +446,7 @@ static bool describe(const struct vectoriser *v, LLVMValueRef instruction, struc
 	    (is_aggregate(type) && ir_element_count(type) == 1) ||
 	    LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic)
 		return false;
-	/* Shifts take narrow elements apart more cheaply than shuffles. */
-	if (element_bits < 32 && is_aggregate(type) && (bits == 16 || bits % 32 == 0))
+	if (is_aggregate(type) && fills_words(element_bits, bits))
 		type = bits <= 32 ? ir_int(bits) : LLVMVectorType(ir_int(32), bits / 32);
 	access->instruction = instruction;
 	access->address = ir_address(instruction);
@@ -446,7 +479,7 @@ LLVMValueRef widen_access(struct vectoriser *v, LLVMValueRef instruction)
 	if (!describe(v, instruction, &access))
 		return replicate(v, instruction);
 	if (ir_opcode(instruction) == LLVMStore)
-		access.stored = wide_bitcast(v, wide_form(v, first), type, access.type);
+		access.stored = recast(v, wide_form(v, first), type, access.type);
 	wide = move(v, &access);
-	return wide ? wide_bitcast(v, wide, access.type, type) : NULL;
+	return wide ? recast(v, wide, access.type, type) : NULL;
 }

@@ -122,6 +122,10 @@ static void read_environment(void)
 		if (text && *text) {
 			if (mica_setting_parse(setting, text, &current[id].value)) {
 				current[id].text = strdup(text);
+				if (!current[id].text) {
+					mica_log("out of memory");
+					all_valid = false;
+				}
 			} else {
 				name_wrong_value(setting, text);
 				all_valid = false;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/fork.h"
 #include "level_zero/handles.h"
 
 struct _ze_fence_handle_t {
@@ -14,7 +15,7 @@ struct _ze_fence_handle_t {
 
 static struct list_head queues = LIST_INITIALIZER(queues);
 static size_t queue_count;
-static pthread_mutex_t queues_lock = PTHREAD_MUTEX_INITIALIZER;
+DEFINE_FORK_SAFE_MUTEX(queues_lock, FORK_OUTER_LOCK);
 
 uint64_t ze_timeout(uint64_t timeout)
 {

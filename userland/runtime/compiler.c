@@ -30,6 +30,8 @@
 
 /* Inputs beyond this many go through a temporary folder, to spare the application's descriptors. */
 #define MAX_INPUT_FDS 64
+/* Linux's limit for one argument of a program. */
+#define MOST_OPTION_BYTES 131071
 /* How often to look for the child's end, with a pidfd that reports it and without one. */
 #define PIDFD_POLL_MS 250
 #define BLIND_POLL_MS 2
@@ -375,6 +377,12 @@ enum mica_status compiler_run(const struct mica_build *build, bool preprocess,
 	if (!mica_host_isa()) {
 		build_log_append(&output->log, "error: mica-cc makes code only for x86-64");
 		return MICA_ERROR_NO_COMPILER;
+	}
+	if (build->options && strlen(build->options) > MOST_OPTION_BYTES) {
+		build_log_append(&output->log,
+				 "error: the options have %zu bytes, and the limit is %d",
+				 strlen(build->options), MOST_OPTION_BYTES);
+		return MICA_ERROR_BUILD_OPTIONS;
 	}
 	prepare(&call, build, preprocess);
 	if (!call.error)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "engine/cuda/memory.h"
 #include "runtime/inject.h"
 #include "runtime/instance.h"
@@ -65,7 +66,7 @@ static void unlock_in_child(void)
 	lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+__attribute__((constructor(FORK_INNER_LOCK))) static void watch_forks(void)
 {
 	pthread_atfork(lock_for_writing, unlock, unlock_in_child);
 }

@@ -11,6 +11,8 @@
 #include "runtime/printf.h"
 
 #define RETIRED_AT_ONCE 64
+/* Borrowing one searches them all. */
+#define MOST_STREAMS 8192
 /*
  * An engine reports brief work only when it runs out. A busy submitter collects the completions
  * before that, so that the streamer's state stays in one core's cache.
@@ -178,6 +180,7 @@ static bool try_to_borrow(struct stream *stream, const struct stream_kind *kind)
 enum mica_status stream_borrow(struct instance *instance, const struct stream_kind *kind,
 			       struct stream **result)
 {
+	unsigned int usable = 0;
 	struct stream *stream;
 	int error;
 
@@ -186,7 +189,10 @@ enum mica_status stream_borrow(struct instance *instance, const struct stream_ki
 			*result = stream;
 			return MICA_OK;
 		}
+		usable += !stream->stopped;
 	}
+	if (usable >= MOST_STREAMS)
+		return MICA_ERROR_RESOURCES;
 
 	stream = aligned_alloc(_Alignof(struct stream), sizeof(*stream));
 	if (!stream)

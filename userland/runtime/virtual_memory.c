@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/fork.h"
 #include "base/list.h"
 #include "runtime/inject.h"
 #include "runtime/memory.h"
@@ -25,7 +26,7 @@ static const int protections[] = {
 	[MICA_ACCESS_READ] = PROT_READ,
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+DEFINE_FORK_SAFE_MUTEX(lock, FORK_OUTER_LOCK);
 static struct list_head reservations = LIST_INITIALIZER(reservations);
 /* A tsearch() tree of mappings, with or without memory, that cover each reservation exactly. */
 static void *runs;

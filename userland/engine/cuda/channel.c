@@ -14,6 +14,7 @@
 
 #include "base/clock.h"
 #include "base/futex.h"
+#include "base/log.h"
 #include "base/thread.h"
 #include "engine/counters.h"
 #include "engine/cuda/card.h"
@@ -164,7 +165,6 @@ static int complete(struct card_channel *channel, uint64_t last)
 static int poll_stream(struct card_channel *channel)
 {
 	uint64_t number = channel->completed + 1;
-	char what[sizeof(channel->kernel_name) + 32];
 	struct cuda_event *event;
 	int result;
 
@@ -174,11 +174,7 @@ static int poll_stream(struct card_channel *channel)
 	result = event ? cuda.event_query(event) : cuda.stream_query(channel->stream);
 	if (!result)
 		return complete(channel, number);
-	if (result == CUDA_NOT_READY)
-		return -EAGAIN;
-	snprintf(what, sizeof(what), "a fault%s%s",
-		 *channel->kernel_name ? " in or before kernel " : "", channel->kernel_name);
-	return cuda_check(result, what);
+	return result == CUDA_NOT_READY ? -EAGAIN : cuda_check(result, "running a command");
 }
 
 static void relax(uint64_t waited_ns)
@@ -379,8 +375,12 @@ static void *run_channel(void *data)
 	CUDA_SCOPE(error);
 
 	mica_thread_wake_promptly();
-	if (error || serve(channel))
+	if (error || serve(channel)) {
+		/* Any later call may be the one that learns of a fault. */
+		if (card_is_lost() && channel->busy_since && *channel->kernel_name)
+			mica_log("the last launch of a queue that was running then is kernel %s", channel->kernel_name);
 		config->ops->failed(config->data);
+	}
 	if (!error)
 		release_resources(channel);
 	end_busy_time(channel, global_time(channel));

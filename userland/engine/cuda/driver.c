@@ -46,7 +46,7 @@ int cuda_check(int result, const char *what)
 	cuda.error_text(result, &text);
 	if (is_fatal(result)) {
 		if (!atomic_exchange(&lost, true) && result != CUDA_SHUTTING_DOWN)
-			mica_log("the NVIDIA device is lost: %s: %s (%s)", what ?: "an allocation",
+			mica_log("the NVIDIA device is lost: %s (%s)",
 				 text ?: "an unknown error", name ?: "");
 		return -EIO;
 	}

@@ -295,22 +295,58 @@ static void an_endless_batch_starves_nobody_and_can_be_cancelled(void **state)
 	close_stream(&other);
 }
 
-static void a_semaphore_out_of_reach_bans_the_context(void **state)
+static void assert_banned_for(struct stream *stream, struct memory_fence end,
+			      enum mica_fault_cause cause, const void *address)
 {
 	struct mica_fault fault;
-	struct stream stream;
-	struct bo *unbound;
+
+	assert_int_equal(finish(end), -EIO);
+	assert_true(hw_context_banned(stream->context));
+	assert_int_equal(hw_context_fault(stream->context, &fault), 0);
+	assert_int_equal(fault.cause, cause);
+	assert_int_equal(fault.detail, (uintptr_t)address);
+	assert_int_equal(batch_submit(&stream->batch, stream->context, &(struct submission){}),
+			 -EIO);
+	close_stream(stream);
+}
+
+static void a_semaphore_out_of_reach_bans_only_its_context(void **state)
+{
+	struct stream stream, bystander;
+	struct memory_fence waiting, end;
+	struct bo *unbound, *doomed;
+	uint32_t on_stack = 0;
+	void *gone;
 
 	assert_int_equal(bo_create(device, 1, BO_UNBOUND, &unbound), 0);
+	open_stream(&bystander);
+	mi_semaphore_wait(&bystander.batch, &words[0], MI_EQUAL, 1);
+	waiting = submit(&bystander);
+
+	const void *addresses[] = { unbound->map, &on_stack, NULL, (void *)-4 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++) {
+		open_stream(&stream);
+		mi_semaphore_wait(&stream.batch, addresses[i], MI_EQUAL, 1);
+		assert_banned_for(&stream, submit(&stream), MICA_FAULT_UNBOUND, addresses[i]);
+	}
+
 	open_stream(&stream);
-	mi_semaphore_wait(&stream.batch, unbound->map, MI_EQUAL, 1);
-	assert_int_equal(finish(submit(&stream)), -EIO);
-	assert_true(hw_context_banned(stream.context));
-	assert_int_equal(hw_context_fault(stream.context, &fault), 0);
-	assert_int_equal(fault.cause, MICA_FAULT_UNBOUND);
-	assert_int_equal(fault.detail, (uintptr_t)unbound->map);
-	assert_int_equal(batch_submit(&stream.batch, stream.context, &(struct submission){}), -EIO);
-	close_stream(&stream);
+	mi_semaphore_wait(&stream.batch, (char *)words + 2, MI_EQUAL, 1);
+	assert_banned_for(&stream, submit(&stream), MICA_FAULT_ALIGNMENT, (char *)words + 2);
+
+	/* Memory that goes while the context waits for it. */
+	open_stream(&stream);
+	assert_int_equal(bo_create(device, 1, 0, &doomed), 0);
+	gone = doomed->map;
+	mi_semaphore_wait(&stream.batch, gone, MI_EQUAL, 1);
+	end = submit(&stream);
+	bo_destroy(doomed);
+	assert_banned_for(&stream, end, MICA_FAULT_UNBOUND, gone);
+
+	store_and_ring(0, 1);
+	assert_int_equal(finish(waiting), 0);
+	close_stream(&bystander);
 	bo_destroy(unbound);
 }
 
@@ -416,7 +452,7 @@ int main(void)
 		device_test(a_wait_names_the_fence_that_signalled),
 		device_test(a_wait_takes_any_number_of_fences),
 		device_test(an_endless_batch_starves_nobody_and_can_be_cancelled),
-		device_test(a_semaphore_out_of_reach_bans_the_context),
+		device_test(a_semaphore_out_of_reach_bans_only_its_context),
 		device_test(threads_take_turns_through_semaphores),
 		device_test(processes_take_turns_through_a_shared_buffer),
 		device_test(what_is_no_buffer_is_refused),

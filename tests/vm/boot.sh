@@ -18,15 +18,18 @@ checks="preempt=full panic_on_warn=1 oops=panic"
 [ "${directory##*/}" = debug ] || checks+=" slub_debug=FZPU page_poison=1 kfence.sample_interval=10"
 # The guest reads the host's TSC, and on a busy host it would get the rate wrong and hang.
 tsc_khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
-clock="tsc=reliable tsc_early_khz=$tsc_khz no_timer_check"
 # A busy host stops a virtual CPU for longer than the kernel's usual patience.
-clock+=" watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 sysctl.kernel.hung_task_timeout_secs=600"
+checks+=" watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 sysctl.kernel.hung_task_timeout_secs=600"
 
 machine=(qemu-system-x86_64 -M q35 -smp 2 -m 3G -nodefaults -nic none -display none -no-reboot
 	-kernel "$directory/kernel/vmlinuz")
 kvm=(-accel kvm -cpu host)
 # No AVX: QEMU 7.2 emulates it slowly, and ignores the indices of a gather if they are in ymm4.
-tcg=(-cpu "Westmere,+rdtscp,+rdrand,+smep,+smap" -accel)
+emulated=(-cpu "Westmere,+rdtscp,+rdrand,+smep,+smap")
+tcg=(-accel "tcg,thread=multi" "${emulated[@]}")
+# Time is 4 ns for each instruction, and the CPUs take turns. In real time, a guest that gets little
+# of a busy host spends all of that on timer interrupts and on spinning for its other CPU.
+icount=(-accel "tcg,thread=single" -icount shift=2 "${emulated[@]}")
 
 # A nested KVM may open and then never run. A kernel without a root panics, and QEMU ends.
 kvm_works() {
@@ -34,13 +37,13 @@ kvm_works() {
 }
 
 case ${VM_ACCEL:-auto} in
-auto) if kvm_works; then machine+=("${kvm[@]}"); else machine+=("${tcg[@]}" "tcg,thread=multi"); fi ;;
+auto) if kvm_works; then machine+=("${kvm[@]}"); else machine+=("${tcg[@]}"); fi ;;
 kvm) machine+=("${kvm[@]}") ;;
-tcg) machine+=("${tcg[@]}" "tcg,thread=multi") ;;
-# On a busy host, a virtual CPU with a thread of its own spins for one that is not running.
-tcg-single) machine+=("${tcg[@]}" "tcg,thread=single") ;;
-*) echo "VM_ACCEL=$VM_ACCEL is wrong: expected auto, kvm, tcg or tcg-single" >&2 && exit 2 ;;
+tcg) machine+=("${tcg[@]}") ;;
+icount) machine+=("${icount[@]}") tsc_khz=1000000 ;;
+*) echo "VM_ACCEL=$VM_ACCEL is wrong: expected auto, kvm, tcg or icount" >&2 && exit 2 ;;
 esac
+clock="tsc=reliable tsc_early_khz=$tsc_khz no_timer_check"
 
 cat >"$directory/initramfs/guest-command" <<-END
 	export PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/run/home TMPDIR=/run/tmp

@@ -8,9 +8,12 @@ PACKAGES := sh tools/scripts/packages.sh
 # These goals install the packages that they lack. Only then can the build.mk files find their
 # tools, so a second make, with all cores, does the work.
 SETUP_GOALS := demo test test-vm test-vm-debug test-conformance bench lint fuzz deb
+SETUP_GOALS += test-asan test-tsan
 demo_PACKAGES := build demo
 test_PACKAGES := build test vm deb
 test-conformance_PACKAGES := build test conformance
+test-asan_PACKAGES := build test
+test-tsan_PACKAGES := build test
 test-vm_PACKAGES := build test vm
 test-vm-debug_PACKAGES := build test vm vm-debug
 bench_PACKAGES := build bench

@@ -24,6 +24,7 @@ BELOW: dict[str, list[str]] = {
     "examples": [],
     "tests": ["uapi"],
     "tests/fuzz": ["tests/unit"],
+    "tests/reliability": ["tests/unit"],
     "tests/vm": ["tests", "userland/batch"],
     "tests/unit": ["tests", "tools", "userland/compiler", "userland/opencl", "userland/level_zero"],
 }

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: MIT
+# What docs/reliability.md describes.
+
+RELIABILITY := tests/reliability
+LOADER_TESTS := $(addprefix $(BUILD)/tests/,host limits source_forms stress)
+FAILURES := $(BUILD)/tests/failures
+
+$(LOADER_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/$(RELIABILITY)/%.o $(API_HARNESS)
+	$(call link_test,$(API_LIBS))
+
+WRAPPED_CALLS = $(shell nm -P --defined-only $(1) | sed -n 's/^__wrap_\([^ ]*\).*/-Wl,--wrap=\1/p')
+
+$(FAILURES): $(call objects,$(RELIABILITY)/failing_calls.c $(RELIABILITY)/failures.c \
+		$(wildcard $(RELIABILITY)/*_scenarios.c)) $(LIBMICA_ARCHIVE) | $(BUILD)/tests/spirv/add.spv
+	$(call link_test,$(call WRAPPED_CALLS,$<) $(LIBMICA_LIBS))
+
+TESTS += $(LOADER_TESTS) $(FAILURES) $(RELIABILITY)/cache.sh
+
+# `make test-asan` and `make test-tsan` build the library, the tools and their tests again, in folders
+# of their own. mica-cc is another process, and stays as it is.
+asan_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all
+tsan_FLAGS := -fsanitize=thread
+SANITIZED_TESTS = $(notdir $(UNIT_TESTS) $(API_TESTS) $(LOADER_TESTS) $(FAILURES)) fuzz_%
+
+.PHONY: run-test-asan run-test-tsan
+run-test-asan run-test-tsan: run-test-%: $(BUILD)/bin/mica-cc
+	@$(MAKE) --no-print-directory run-test BUILD=$(BUILD)/$* READY_COMPILER=$< \
+		CFLAGS='-O1 -g -fno-omit-frame-pointer $($*_FLAGS)' \
+		ONLY='$(if $(subst %,,$(ONLY)),$(ONLY),$(SANITIZED_TESTS))'

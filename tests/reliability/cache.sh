@@ -1,0 +1,104 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# A program must give its result whatever state its cache is in.
+. tests/tap.sh
+
+example=$(mktemp)
+cc examples/opencl.c -lOpenCL -o "$example" || exit
+unset MICA_CACHE_SIZE MICA_ISA
+export MICA_DEBUG=builds
+
+# builds PATTERN [WRAPPER...]: the result is right, and the report of the build matches.
+builds() {
+	pattern=$1
+	shift
+	output=$("$@" "$example" examples/saxpy.cl 2>&1)
+	echo "$output"
+	echo "$output" | grep -q "^mica: build $pattern" && echo "$output" | grep -qxF 'y[1023] = 2047'
+}
+
+new_cache() {
+	XDG_CACHE_HOME=$(mktemp -d)
+	export XDG_CACHE_HOME
+}
+
+entries() {
+	find "$XDG_CACHE_HOME" -type f
+}
+
+cache_is_private() {
+	new_cache && umask 0 && builds 'done' && builds found &&
+		[ -z "$(find "$XDG_CACHE_HOME/mica" -perm /077)" ]
+}
+
+damaged_entry_is_replaced() {
+	new_cache && builds 'done' && entry=$(entries) || return
+	printf x | dd of="$entry" bs=1 seek=1000 conv=notrunc && builds 'done' && builds found &&
+		truncate -s 100 "$entry" && builds 'done' &&
+		rm "$entry" && mkfifo "$entry" && builds 'done' timeout 100 &&
+		rm "$entry" && mkdir "$entry" && builds 'done.*not cached'
+}
+
+no_home_is_fine() {
+	unset XDG_CACHE_HOME
+	builds 'done.*not cached' env -u HOME && builds 'done.*not cached' env HOME=/dev/null
+}
+
+racing_processes_leave_one_entry() {
+	new_cache
+	for _ in 1 2 3 4 5 6; do
+		builds '' &
+		racers="${racers:-} $!"
+	done
+	for racer in $racers; do
+		wait "$racer" || return
+	done
+	[ "$(entries | wc -l)" = 1 ] && builds found
+}
+
+older_processor_never_gets_a_newer_ones_code() {
+	grep -qw sse4_2 /proc/cpuinfo || return 0
+	new_cache && builds 'done' && builds 'done' env MICA_ISA=sse2 &&
+		builds found env MICA_ISA=sse2 && builds found && [ "$(entries | wc -l)" = 2 ]
+}
+
+# on_mount SCRIPT COMMAND...: the cache is a file system that only this command sees.
+on_mount() {
+	script=$1
+	shift
+	# shellcheck disable=SC2016 # the inner shell expands them
+	unshare -rm sh -ec 'c=$XDG_CACHE_HOME; eval "$0"; exec "$@"' "$script" "$@"
+}
+
+# shellcheck disable=SC2016
+read_only_cache_is_read() {
+	script='mount --bind $c $c; mount -o remount,bind,ro $c'
+	new_cache && builds 'done' && builds found on_mount "$script" &&
+		builds 'done.*not cached' on_mount "$script" env MICA_SCALAR=1
+}
+
+# shellcheck disable=SC2016
+full_disk_is_only_a_miss() {
+	new_cache && builds 'done.*not cached' on_mount 'mount -t tmpfs -o size=4k none $c'
+}
+
+# shellcheck disable=SC2016
+noexec_cache_is_used() {
+	script='mount --bind $c $c; mount -o remount,bind,noexec $c'
+	new_cache && builds 'done' on_mount "$script" && builds found on_mount "$script"
+}
+
+tap_case cache_is_private
+tap_case damaged_entry_is_replaced
+tap_case no_home_is_fine
+tap_case racing_processes_leave_one_entry
+tap_case older_processor_never_gets_a_newer_ones_code
+# shellcheck disable=SC2016
+if new_cache && on_mount 'mount --bind $c $c; mount -o remount,bind,ro,noexec $c; mount -t tmpfs none $c' true 2>/dev/null; then
+	tap_case read_only_cache_is_read
+	tap_case full_disk_is_only_a_miss
+	tap_case noexec_cache_is_used
+else
+	echo "ok $((tap_count += 1)) - mounted caches # SKIP this user cannot make a mount namespace"
+fi
+tap_end

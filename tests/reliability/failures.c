@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Each allocation, descriptor, thread, spawn and ioctl of a scenario fails in turn. The scenario must
+ * end with an error or the right result, must work the next time, and must leak nothing.
+ *
+ *	failures [ioctl]	with the argument, only ioctls fail
+ */
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "failing_calls.h"
+#include "runtime/gpu.h"
+#include "scenarios.h"
+
+/* More than the blocks, pages or descriptors by which a pool can still grow after a first run. */
+#define REPEATS 48
+#define PATIENCE_SECONDS 120
+#define EXIT_NO_MORE_CALLS 3
+
+static const struct scenario {
+	const char *name;
+	bool (*run)(void);
+	bool is_slow; /* and uses no pool, so a first run says nothing more and two show a leak */
+} scenarios[] = {
+	{ "opencl_commands", opencl_commands },
+	{ "opencl_objects", opencl_objects },
+	{ "opencl_uncached_build", opencl_uncached_build, true },
+	{ "level_zero_commands", level_zero_commands },
+	{ "level_zero_sharing", level_zero_sharing },
+	{ "level_zero_metrics", level_zero_metrics },
+};
+
+static bool only_ioctls;
+/* Shared with the children. */
+static struct {
+	long ordinal, errors;
+	const char *function;
+} *progress;
+
+/* Return whether the scenario made so many calls. */
+static bool run_with_failure(const struct scenario *scenario, long ordinal)
+{
+	bool succeeded;
+
+	alarm(PATIENCE_SECONDS);
+	progress->ordinal = ordinal;
+	fail_call(ordinal, only_ioctls);
+	succeeded = scenario->run();
+	progress->function = stop_failing();
+	progress->errors += !succeeded;
+	return progress->function || !expect(succeeded);
+}
+
+static bool grew(struct resources before, long margin)
+{
+	struct resources now = resources_held();
+
+	return now.blocks >= before.blocks + margin ||
+	       now.descriptors >= before.descriptors + margin ||
+	       now.mappings >= before.mappings + margin;
+}
+
+/*
+ * Pools grow, and other threads let go late. A leak is what grows with every repeat, round after
+ * round, and stays.
+ */
+static bool leaks(const struct scenario *scenario, long ordinal)
+{
+	long repeats = scenario->is_slow ? 2 : REPEATS, errors = progress->errors;
+
+	for (int round = 0; round < 3; round++) {
+		struct resources before = resources_held();
+
+		for (long i = 0; i < repeats; i++)
+			run_with_failure(scenario, ordinal);
+		progress->errors = errors;
+		for (int naps = 0; naps < 500 * round && grew(before, repeats); naps++)
+			usleep(1000);
+		if (!grew(before, repeats))
+			return false;
+	}
+	return true;
+}
+
+static int sweep_a_running_driver(const struct scenario *scenario, long unused)
+{
+	expect(scenario->run());
+	for (long ordinal = 1;; ordinal++) {
+		struct resources before = resources_held();
+
+		if (!run_with_failure(scenario, ordinal))
+			return EXIT_SUCCESS;
+		expect(!(grew(before, 1) && leaks(scenario, ordinal)));
+		expect(scenario->is_slow || scenario->run());
+	}
+}
+
+/* The first run also opens the device, starts threads and fills pools. */
+static int fail_in_the_first_run(const struct scenario *scenario, long ordinal)
+{
+	if (!run_with_failure(scenario, ordinal))
+		return EXIT_NO_MORE_CALLS;
+	/* A device that could not be opened is not tried again. */
+	expect(scenario->run() || !mica_gpu_get());
+	return EXIT_SUCCESS;
+}
+
+/* Return its wait status. */
+static int in_child(int (*function)(const struct scenario *, long), const struct scenario *scenario,
+		    long ordinal)
+{
+	int status = -1;
+
+	fflush(stdout);
+	if (!fork())
+		exit(function(scenario, ordinal));
+	wait(&status);
+	return status;
+}
+
+static bool report(const struct scenario *scenario, const char *when, bool passed)
+{
+	static int number;
+
+	printf("%sok %d - %s, %s: %ld calls failed in turn, and %ld gave an error\n",
+	       passed ? "" : "not ", ++number, scenario->name, when, progress->ordinal - 1,
+	       progress->errors);
+	if (!passed)
+		printf("# at call %ld; the last to fail was %s\n", progress->ordinal,
+		       progress->function ?: "none");
+	memset(progress, 0, sizeof(*progress));
+	return passed;
+}
+
+int main(int argc, char **argv)
+{
+	bool passed = true;
+
+	only_ioctls = argc > 1 && !strcmp(argv[1], "ioctl");
+	setenv("ZET_ENABLE_METRICS", "1", true);
+	progress = mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			-1, 0);
+	for (const struct scenario *scenario = scenarios;
+	     scenario < scenarios + ARRAY_SIZE(scenarios); scenario++) {
+		int status = in_child(sweep_a_running_driver, scenario, 0);
+
+		passed &= report(scenario, "later runs", !status);
+		if (scenario->is_slow)
+			continue;
+		for (long ordinal = 1;
+		     !(status = in_child(fail_in_the_first_run, scenario, ordinal));)
+			ordinal++;
+		passed &=
+			report(scenario, "first run", status == W_EXITCODE(EXIT_NO_MORE_CALLS, 0));
+	}
+	return !passed;
+}

@@ -7,8 +7,8 @@ PACKAGES := sh tools/scripts/packages.sh
 
 # These goals install the packages that they lack. Only then can the build.mk files find their
 # tools, so a second make, with all cores, does the work.
-SETUP_GOALS := demo test test-vm test-vm-debug test-conformance bench lint fuzz deb
-SETUP_GOALS += test-asan test-tsan
+SETUP_GOALS := demo test test-asan test-tsan test-conformance bench lint deb fuzz
+SETUP_GOALS += test-vm test-vm-debug test-vm-install fuzz-vm
 demo_PACKAGES := build demo
 test_PACKAGES := build test vm deb
 test-conformance_PACKAGES := build test conformance
@@ -16,6 +16,8 @@ test-asan_PACKAGES := build test
 test-tsan_PACKAGES := build test
 test-vm_PACKAGES := build test vm
 test-vm-debug_PACKAGES := build test vm vm-debug
+test-vm-install_PACKAGES := build test vm
+fuzz-vm_PACKAGES := build test vm vm-debug fuzz
 bench_PACKAGES := build bench
 deb_PACKAGES := build deb
 fuzz_PACKAGES := build test fuzz

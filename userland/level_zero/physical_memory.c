@@ -3,11 +3,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/fork.h"
 #include "level_zero/handles.h"
 
 /* Applications pass a handle where the API wants an address, so it must be told from any other. */
 static struct list_head handles = LIST_INITIALIZER(handles);
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+DEFINE_FORK_SAFE_MUTEX(lock, FORK_INNER_LOCK);
 static uint64_t last_id;
 
 struct mica_physical_memory *ze_find_physical_memory(const void *pointer)

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/fork.h"
 #include "level_zero/handles.h"
 
 #define ATOMIC_ATTRIBUTES 0x7fu
@@ -19,7 +20,7 @@ struct foreign_range {
 };
 
 static struct list_head ranges = LIST_INITIALIZER(ranges); /* newest last */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+DEFINE_FORK_SAFE_MUTEX(lock, FORK_INNER_LOCK);
 
 ze_result_t zeContextMakeMemoryResident(ze_context_handle_t context, ze_device_handle_t device,
 					void *address, size_t size)

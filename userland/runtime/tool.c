@@ -6,6 +6,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "base/fork.h"
 #include "base/list.h"
 #include "runtime/memory.h"
 #include "runtime/program.h"
@@ -28,7 +29,7 @@ struct ticket {
 
 const struct mica_tool *attached_tool;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+DEFINE_FORK_SAFE_MUTEX(lock, FORK_INNER_LOCK);
 static struct list_head quarantine = LIST_INITIALIZER(quarantine);
 static size_t quarantine_cost;
 static void *tickets;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The calls after API 1.4, which only a current loader has. */
 #include <dlfcn.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "level_zero/current_abi.h"
@@ -209,22 +210,35 @@ static void recorded_list_signals_its_counter_anew_on_an_immediate_list(void **s
 	}
 }
 
-static void synchronized_timestamps_are_on_the_hosts_clock(void **state)
+static uint64_t raw_clock(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+	return now.tv_sec * 1000000000ull + now.tv_nsec;
+}
+
+/* Unified Runtime subtracts the driver's host times from its own readings of this clock. */
+static void host_times_are_on_the_raw_clock(void **state)
 {
 	ze_kernel_timestamp_result_t ticks, synchronized;
 	struct current_timestamp_results results = { CURRENT_STYPE_TIMESTAMP_RESULTS, NULL, &ticks,
 						     &synchronized };
 	ze_event_handle_t event = make_event();
-	uint64_t before, after, unused;
+	uint64_t before = raw_clock(), host, after, unused, error;
 	uint32_t count = 1;
 
-	assert_ze(zeDeviceGetGlobalTimestamps(ze.device, &before, &unused));
+	assert_ze(zeDeviceGetGlobalTimestamps(ze.device, &host, &unused));
 	assert_ze(zeCommandListAppendMemoryFill(synchronous_list(), device_memory(1 << 20), "", 1,
 						1 << 20, event, 0, NULL));
-	assert_ze(zeDeviceGetGlobalTimestamps(ze.device, &after, &unused));
+	after = raw_clock();
+	assert_in_range(host, before, after);
 	assert_ze(CALL(zeEventQueryKernelTimestampsExt, event, ze.device, &count, &results));
-	assert_in_range(synchronized.global.kernelStart, before, synchronized.global.kernelEnd - 1);
-	assert_true(synchronized.global.kernelEnd <= after);
+	/* The two clocks were read at some time in that call, and the device's may be slewed. */
+	error = raw_clock() - after + (after - before) / 8;
+	assert_in_range(synchronized.global.kernelStart, before - error,
+			synchronized.global.kernelEnd - 1);
+	assert_true(synchronized.global.kernelEnd <= after + error);
 }
 
 static void atomic_access_attribute_reads_back(void **state)
@@ -408,7 +422,7 @@ int main(int argc, char **argv)
 		ze_test(launch_parameters_can_ask_for_cooperation),
 		ze_test(counter_based_events_count_however_they_are_made),
 		ze_test(recorded_list_signals_its_counter_anew_on_an_immediate_list),
-		ze_test(synchronized_timestamps_are_on_the_hosts_clock),
+		ze_test(host_times_are_on_the_raw_clock),
 		ze_test(atomic_access_attribute_reads_back),
 		ze_test(lists_and_queues_tell_their_descriptors),
 		ze_test(device_tells_its_vectors_formats_and_free_memory),

@@ -303,10 +303,10 @@ static void times_lie_in_order_on_the_device_clock(void **state)
 	struct mica_event_times times;
 	struct mica_event *event;
 
-	assert_ok(mica_gpu_timestamp(gpu, &before, &host));
+	assert_ok(mica_gpu_timestamp(gpu, CLOCK_MONOTONIC, &before, &host));
 	event = submit_with_event(queue, call_of(nap, NULL), NULL);
 	finish_and_destroy(queue);
-	assert_ok(mica_gpu_timestamp(gpu, &after, &host));
+	assert_ok(mica_gpu_timestamp(gpu, CLOCK_MONOTONIC, &after, &host));
 
 	assert_ok(mica_event_times(event, &times));
 	assert_in_range(times.queued, mica_gpu_ticks_to_ns(gpu, before), times.submitted);

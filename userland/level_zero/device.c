@@ -304,7 +304,8 @@ ze_result_t zeDeviceGetGlobalTimestamps(ze_device_handle_t device, uint64_t *hos
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(host_ns);
 	REQUIRE_POINTER(ticks);
-	return ze_result(mica_gpu_timestamp(device->gpu, ticks, host_ns));
+	/* The API names no clock. Clients take it for this one, and read it themselves too. */
+	return ze_result(mica_gpu_timestamp(device->gpu, CLOCK_MONOTONIC_RAW, ticks, host_ns));
 }
 
 ze_result_t mica_zeDeviceSynchronize(ze_device_handle_t device)

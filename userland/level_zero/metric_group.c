@@ -81,7 +81,7 @@ ze_result_t mica_zetMetricGroupGetGlobalTimestampsExp(zet_metric_group_handle_t 
 	REQUIRE_HANDLE(group);
 	REQUIRE_POINTER(global);
 	REQUIRE_POINTER(metric);
-	result = ze_result(mica_gpu_timestamp(ze_driver.whole.gpu, metric, &host));
+	result = zeDeviceGetGlobalTimestamps(&ze_driver.whole, &host, metric);
 	if (!result)
 		*global = on_host ? host : *metric;
 	return result;

@@ -99,7 +99,7 @@ cl_int clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_timestamp,
 		return CL_INVALID_DEVICE;
 	if (!device_timestamp || !host_timestamp)
 		return CL_INVALID_VALUE;
-	status = mica_gpu_timestamp(device->gpu, &ticks, host_timestamp);
+	status = mica_gpu_timestamp(device->gpu, CLOCK_MONOTONIC, &ticks, host_timestamp);
 	if (status == MICA_OK)
 		*device_timestamp = mica_gpu_ticks_to_ns(device->gpu, ticks);
 	return cl_status(NULL, status);

@@ -106,15 +106,15 @@ struct mica_gpu *mica_gpu_get(void)
 	return whole.threads ? &whole : NULL;
 }
 
-enum mica_status mica_gpu_timestamp(struct mica_gpu *gpu, uint64_t *ticks, uint64_t *host_ns)
+enum mica_status mica_gpu_timestamp(struct mica_gpu *gpu, clockid_t clock, uint64_t *ticks,
+				    uint64_t *host_ns)
 {
 	const struct instance *instance = instance_get();
 
 	(void)gpu;
 	if (!instance)
 		return MICA_ERROR_DEVICE_LOST;
-	return status_from_errno(
-		device_correlate(instance->device, CLOCK_MONOTONIC, ticks, host_ns));
+	return status_from_errno(device_correlate(instance->device, clock, ticks, host_ns));
 }
 
 uint64_t mica_gpu_ticks_to_ns(const struct mica_gpu *gpu, uint64_t ticks)

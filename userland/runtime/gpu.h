@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "engine/cuda/card.h"
 #include "runtime/status.h"
@@ -41,8 +42,9 @@ struct mica_gpu {
  */
 struct mica_gpu *mica_gpu_get(void);
 
-/* The device's 64-bit timestamp and CLOCK_MONOTONIC, at one instant. */
-enum mica_status mica_gpu_timestamp(struct mica_gpu *gpu, uint64_t *ticks, uint64_t *host_ns);
+/* The device's 64-bit timestamp and CLOCK_MONOTONIC or CLOCK_MONOTONIC_RAW, at one instant. */
+enum mica_status mica_gpu_timestamp(struct mica_gpu *gpu, clockid_t clock, uint64_t *ticks,
+				    uint64_t *host_ns);
 /* Ticks as nanoseconds on the device's clock, which is that of mica_event_times(). */
 uint64_t mica_gpu_ticks_to_ns(const struct mica_gpu *gpu, uint64_t ticks);
 

@@ -14,6 +14,7 @@
 #define FMA_OPERATIONS (2.0 * FMA_ITEMS * FMA_STEPS)
 /* A contest's parameter is the vector width, plus this for doubles. */
 #define DOUBLES 32
+#define CLPEAK_OPERATIONS 1e9
 
 static cl_kernel kernel;
 static cl_mem buffers[3];
@@ -73,6 +74,24 @@ static void prepare_fma(const struct contest *contest)
 static double fma_in_c(const struct contest *contest)
 {
 	return native_fma(FMA_OPERATIONS, contest->parameter & DOUBLES);
+}
+
+/* The seconds that CLPEAK_OPERATIONS take at the width for which clpeak reports the lowest rate. */
+static double time_clpeak(const struct contest *contest)
+{
+	return run_for_number((char *[]){ "tests/bench/clpeak.sh", contest->data, NULL }, 0);
+}
+
+/* On a peer, clpeak's scalar tests take minutes. */
+static void prepare_clpeak(const struct contest *contest)
+{
+	if (strcmp(getenv("OCL_ICD_VENDORS"), peers[0].driver) != 0)
+		withdraw();
+}
+
+static double clpeak_in_c(const struct contest *contest)
+{
+	return native_fma(CLPEAK_OPERATIONS, contest->parameter & DOUBLES);
 }
 
 static double time_triad(const struct contest *contest)
@@ -146,6 +165,16 @@ static double fill_in_c(const struct contest *contest)
 		name,	  "GFLOP/s", 1e-9,	     prepare_fma,      \
 		time_fma, fma_in_c,  FMA_OPERATIONS, .parameter = kind \
 	}
+#define CLPEAK(name, option, kind) \
+	{ name,                    \
+	  "GFLOP/s",               \
+	  1e-9,                    \
+	  prepare_clpeak,          \
+	  time_clpeak,             \
+	  clpeak_in_c,             \
+	  CLPEAK_OPERATIONS,       \
+	  .parameter = kind,       \
+	  .data = option }
 #define STREAM(name, passes, result)    \
 	{ "stream_" #name,              \
 	  "GB/s",                       \
@@ -167,6 +196,8 @@ const struct contest peak_contests[] = {
 	FMA("peak_double4", DOUBLES + 4),
 	FMA("peak_double8", DOUBLES + 8),
 	FMA("peak_double16", DOUBLES + 16),
+	CLPEAK("clpeak_float", "--compute-sp", 0),
+	CLPEAK("clpeak_double", "--compute-dp", DOUBLES),
 	STREAM(triad, 3, 8),
 	STREAM(copy, 2, 2),
 	STREAM(fill, 1, 1),

@@ -76,17 +76,17 @@ bool engine_launch_is_brief(const struct mica_kernel_info *info, const uint64_t 
 /* Replace the enqueued groups with long rows, which fill every lane and stream through memory. */
 static void regroup(struct job *job, const struct mica_kernel_info *info, unsigned int threads)
 {
-	int axis = info->flags & MICA_KERNEL_ROWS_ALONG_Z ?
-			   2 :
-			   !!(info->flags & MICA_KERNEL_ROWS_ALONG_Y);
 	struct mica_dispatch *dispatch = &job->walker.dispatch;
 	uint64_t groups = MIN(threads * GROUPS_PER_THREAD, job->cost_ns / SHORTEST_GROUP_NS + 1);
 	uint64_t room = MICA_MAX_GROUP_ITEMS;
 
 	if (groups > 1 && job->items / groups < room)
 		room = MIN(ROUND_UP(job->items / groups + 1, info->lanes), room);
-	for (int turn = 0; turn < 3; turn++) {
-		int i = turn == axis ? 0 : turn ? turn : axis;
+	/* A few long items are better off on threads of their own than in lanes. */
+	if (job->cost_ns == JOB_COST_UNKNOWN)
+		room = MIN(DIV_ROUND_UP(job->items, threads), room);
+	for (unsigned int turn = 0; turn < 3; turn++) {
+		unsigned int i = (mica_kernel_axis(info) + turn) % 3;
 
 		if (dispatch->global_size[i] <= room) {
 			dispatch->local_size[i] = dispatch->global_size[i];

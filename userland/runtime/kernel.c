@@ -187,10 +187,12 @@ void mica_kernel_suggest_local_size(const struct mica_kernel *kernel, const stru
 	/* The CPU engine spreads a kernel that ignores groups over its threads whatever they are. */
 	if ((gpu->card || !(info->flags & MICA_KERNEL_IGNORES_GROUPS)) && items < groups * room)
 		room = MAX(items / groups, info->lanes);
-	for (int i = 0; i < 3; i++) {
+	for (unsigned int turn = 0; turn < 3; turn++) {
+		unsigned int i = (mica_kernel_axis(info) + turn) % 3;
+
 		local[i] =
 			largest_divisor(global[i], i < 2 ? room : MIN(room, gpu->max_group_depth),
-					i ? 1 : info->lanes);
+					turn ? 1 : info->lanes);
 		if (local[i] > 1)
 			room /= local[i];
 	}

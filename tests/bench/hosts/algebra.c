@@ -101,3 +101,15 @@ BENCHMARK(fft)
 		transform((float complex *)out + base, (float complex *)in + base, points, 1,
 			  roots);
 }
+
+BENCHMARK(leaky_relu)
+{
+	const int n = 1 << 20;
+	float *in = random_floats(job, n, -1, 1), *out = output(job, float, n);
+
+	for (int pass = 0; pass < 20; pass++)
+		launch(job, "activate", RANGE(n / 8), ANY_SIZE, BUFFER(out), BUFFER(in),
+		       FLOAT(0.1f));
+	for (int i = 0; i < n; i++)
+		out[i] = in[i] > 0 ? in[i] : 0.1f * in[i];
+}

@@ -106,3 +106,15 @@ BENCHMARK(floyd)
 		}
 	}
 }
+
+BENCHMARK(jacobi_columns)
+{
+	const int n = 2000;
+	float *in = random_floats(job, n * n, 0, 1), *out = output(job, float, n *n);
+
+	updated(job, out);
+	launch(job, "relax", RANGE(n, n), ANY_SIZE, BUFFER(out), BUFFER(in), INT(n));
+	for (int row = 1; row < n - 1; row++)
+		for (int at = row * n + 1; at < row * n + n - 1; at++)
+			out[at] = 0.25f * (in[at - 1] + in[at + 1] + in[at - n] + in[at + n]);
+}

@@ -112,3 +112,20 @@ BENCHMARK(life)
 		next[i] = block == 3 || (block == 4 && cells[i]);
 	}
 }
+
+BENCHMARK(block_match)
+{
+	const int blocks = 64, shifts = 16, pitch = 16 * blocks + 4;
+	uint8_t *current = random_bytes(job, pitch * pitch),
+		*previous = random_bytes(job, pitch * pitch);
+	uint32_t *sums = output(job, uint32_t, blocks *blocks *shifts);
+
+	launch(job, "compare", RANGE(blocks, blocks, shifts), ANY_SIZE, BUFFER(sums),
+	       BUFFER(current), BUFFER(previous), INT(pitch));
+	for (int shift = 0; shift < shifts; shift++)
+		for (int y = 0; y < 16 * blocks; y++)
+			for (int x = 0; x < 16 * blocks; x++)
+				sums[(shift * blocks + y / 16) * blocks + x / 16] +=
+					abs(current[y * pitch + x] -
+					    previous[(y + shift / 4) * pitch + x + shift % 4]);
+}

@@ -139,3 +139,14 @@ BENCHMARK(edit_distance)
 	for (int i = 0; i < n; i++)
 		distances[i] = levenshtein(reads + i * length, pattern, length);
 }
+
+BENCHMARK(chunk_sums)
+{
+	const int chunks = 32, length = 1 << 19;
+	uint32_t *values = random_uints(job, chunks * length, 1000),
+		 *sums = output(job, uint32_t, chunks);
+
+	launch(job, "add_up", RANGE(chunks), RANGE(1), BUFFER(sums), BUFFER(values), INT(length));
+	for (int i = 0; i < chunks * length; i++)
+		sums[i / length] += values[i];
+}

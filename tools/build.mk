@@ -11,6 +11,8 @@ $(LIBMICA_ARCHIVE): $(LIBMICA_OBJECTS)
 
 INSTALLED += bin/mica
 
+$(BUILD)/obj/tools/%.o: MICA_CPPFLAGS += $(GLIB_CFLAGS)
+
 $(BUILD)/bin/mica: $(call objects,$(wildcard tools/*.c)) $(LIBMICA_ARCHIVE)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -Wl,--as-needed $(LIBMICA_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -Wl,--as-needed $(LIBMICA_LIBS) $(shell pkg-config --libs glib-2.0) -o $@

@@ -1,21 +1,18 @@
 // SPDX-License-Identifier: MIT
 /* `mica metrics`: run a program as `mica run` does, then print what its kernels did. */
-#include <errno.h>
-#include <fcntl.h>
 #include <getopt.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "base/macros.h"
 #include "runtime/profile.h"
 #include "tools/child.h"
 #include "tools/driver.h"
 #include "tools/metrics_report.h"
+#include "tools/request.h"
 #include "tools/subcommand.h"
 
 #define DEFAULT_PERIOD_NS NS_PER_MS
@@ -127,33 +124,14 @@ static void list_metrics(struct output *output)
 	output_end(output);
 }
 
-/*
- * The file has no name, so nothing is left behind. The program's processes open it through this
- * process's /proc, which works even where they close what they inherit.
- */
 static FILE *create_request(const struct options *options)
 {
 	const struct mica_profile_request request = { MICA_PROFILE_MAGIC, MICA_PROFILE_VERSION,
 						      options->group->metric_set,
 						      options->period_ns };
-	const char *folder = getenv("TMPDIR");
-	char path[PATH_MAX];
-	FILE *file = NULL;
-	int fd;
+	int fd = request_create("MICA_METRICS", &request, sizeof(request));
 
-	folder = folder && *folder ? folder : P_tmpdir;
-	snprintf(path, sizeof(path), "%s/mica-metrics-XXXXXX", folder);
-	fd = mkostemp(path, O_CLOEXEC);
-	if (fd >= 0) {
-		unlink(path);
-		snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), fd);
-		if (!mica_file_write(fd, &request, sizeof(request)) &&
-		    !setenv("MICA_METRICS", path, true))
-			file = fdopen(fd, "r");
-	}
-	if (!file)
-		mica_log("cannot make a temporary file in %s: %s", folder, strerror(errno));
-	return file;
+	return fd < 0 ? NULL : fdopen(fd, "r");
 }
 
 static void sample_system(void *system)
@@ -192,33 +170,18 @@ static int profile(char **command, const struct options *options, struct output 
 	return reported ? status : EXIT_OURS;
 }
 
-/* Standard output is the program's, so the default is a buffered copy of standard error. */
-static FILE *open_output(const struct options *options)
-{
-	const char *path = options->output_path;
-	FILE *file;
-
-	if (path && strcmp(path, "-") != 0)
-		file = fopen(path, "we");
-	else
-		file = fdopen(fcntl(path || options->list ? STDOUT_FILENO : STDERR_FILENO,
-				    F_DUPFD_CLOEXEC, 0),
-			      "w");
-	if (!file)
-		mica_log("cannot write %s: %s", path ?: "the output", strerror(errno));
-	return file;
-}
-
 int metrics_main(int argc, char **argv)
 {
 	struct options options;
 	struct output output;
 	int status = EXIT_SUCCESS;
-	bool failed;
 
 	if (!parse_options(argc, argv, &options))
 		return SUBCOMMAND_USAGE;
-	output = (struct output){ .file = open_output(&options), .format = options.format };
+	if (options.list && !options.output_path)
+		options.output_path = "-";
+	output = (struct output){ .file = report_open(options.output_path),
+				  .format = options.format };
 	if (!output.file)
 		return EXIT_OURS;
 
@@ -226,11 +189,5 @@ int metrics_main(int argc, char **argv)
 		list_metrics(&output);
 	else
 		status = profile(argv + optind, &options, output);
-
-	failed = ferror(output.file);
-	if (fclose(output.file) || failed) {
-		mica_log("cannot write the output: %s", strerror(errno));
-		return EXIT_OURS;
-	}
-	return status;
+	return report_close(output.file, NULL) ? status : EXIT_OURS;
 }

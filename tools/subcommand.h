@@ -9,8 +9,10 @@
 /* Return this for arguments that make no sense: the caller prints the usage and exits with 2. */
 #define SUBCOMMAND_USAGE (-1)
 
+int check_main(int argc, char **argv);
 int decode_main(int argc, char **argv);
 int metrics_main(int argc, char **argv);
+int profile_main(int argc, char **argv);
 int run_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int top_main(int argc, char **argv);

@@ -26,3 +26,5 @@ INSTALLED += include/CL/cl_perf_counters_mica.h
 
 $(BUILD)/include/CL/%.h: userland/opencl/%.h
 	install -D -m 644 $< $@
+
+include userland/instrument/build.mk

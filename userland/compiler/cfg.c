@@ -265,6 +265,15 @@ struct cfg *cfg_create(LLVMValueRef function)
 	return cfg;
 }
 
+GPtrArray *cfg_blocks_in_order(LLVMValueRef function)
+{
+	struct cfg *cfg = empty_cfg(function);
+	GPtrArray *blocks = order_blocks(cfg);
+
+	cfg_free(cfg);
+	return blocks;
+}
+
 void cfg_free(struct cfg *cfg)
 {
 	g_ptr_array_unref(cfg->loops);

@@ -74,6 +74,9 @@ GPtrArray *cfg_region(const struct node *branch);
 /* The blocks that can branch to @block. */
 GPtrArray *cfg_predecessors(LLVMBasicBlockRef block);
 
+/* Those that can be reached, in reverse post-order. @function may be in any form. */
+GPtrArray *cfg_blocks_in_order(LLVMValueRef function);
+
 /* The one block that enters @loop. */
 LLVMBasicBlockRef cfg_preheader(const struct loop *loop);
 /* Each block in a loop to the number of loops around it. @function may be in any form. */

@@ -115,7 +115,10 @@ GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *sou
 	if (!mentions(job, source, "intel") && !mentions(job, source, "include"))
 		ADD(argv, "-D__MICA_NO_INTEL_SUB_GROUPS");
 	/* Reports name variables, and the ends of lifetimes would add branches to the source's. */
-	ADD(argv, job->options->probes ? "-disable-lifetime-markers" : "-discard-value-names");
+	if (job->options->probes)
+		ADD(argv, "-disable-lifetime-markers", "-cl-kernel-arg-info");
+	else
+		ADD(argv, "-discard-value-names");
 	if (job->options->debug || job->options->probes)
 		ADD(argv, "-debug-info-kind=line-tables-only", "-dwarf-version=4");
 	if (job->headers)

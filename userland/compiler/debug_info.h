@@ -17,6 +17,8 @@ char *debug_info_find_source(LLVMModuleRef module, const char *name);
 /* Note that -g was given. Linking and stored binaries pass that on. */
 void debug_info_request(LLVMModuleRef module);
 void debug_info_strip_unless_requested(LLVMModuleRef module);
+/* If it was, before the first pass: see that a debugger can stop at every line. */
+void debug_info_anchor_lines(LLVMModuleRef module);
 /* After the last pass: make what is left of the lines valid for the functions that they are in. */
 void debug_info_finish(LLVMModuleRef module);
 

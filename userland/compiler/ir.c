@@ -388,7 +388,7 @@ LLVMBasicBlockRef ir_split_before(LLVMValueRef instruction)
 		if (moved == instruction)
 			break;
 		LLVMInstructionRemoveFromParent(moved);
-		LLVMInsertIntoBuilder(b, moved);
+		LLVMInsertIntoBuilderWithName(b, moved, ir_name(moved));
 	}
 	while ((use = LLVMGetFirstUse(LLVMBasicBlockAsValue(tail)))) {
 		LLVMValueRef branch = LLVMGetUser(use);

@@ -124,6 +124,7 @@ static bool inline_kernels(struct pipeline *pipeline)
 	target_adopt(pipeline->target, module);
 	target_align_stack(module);
 	probes_mark(pipeline->probes);
+	debug_info_anchor_lines(module);
 	pipeline->kernels = prepare_kernels(pipeline->target, module);
 	if (!pipeline->kernels)
 		return false;

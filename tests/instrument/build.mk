@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: MIT
+# The GTPin hook, `mica check`, `mica profile` and -g, as a user meets them.
+
+INSTRUMENT_TESTS := $(BUILD)/tests/instrument
+INSTRUMENT_HOSTS := $(addprefix $(BUILD)/tests/instrument_,host scenes hooked)
+# Each stands in for libgtpin.so.
+INSTRUMENT_STUBS := $(patsubst %,$(INSTRUMENT_TESTS)/%/libgtpin.so,good failing empty newer)
+
+$(INSTRUMENT_HOSTS): $(BUILD)/tests/instrument_%: $(BUILD)/obj/tests/instrument/%.o $(API_HARNESS) \
+		| $(SPIRV_MODULES)
+	$(call link_test,$(API_LIBS))
+
+$(INSTRUMENT_TESTS)/%/libgtpin.so: tests/instrument/stub.c userland/abi/tool.h
+	@mkdir -p $(@D)
+	$(CC) $(MICA_CPPFLAGS) $(MICA_CFLAGS) $(CFLAGS) -DSTUB_$* -shared $< -o $@
+
+TESTS += $(addprefix tests/instrument/,gtpin_hook.py mica_check.py mica_profile.py debug_lines.py)
+TEST_PREREQUISITES += $(INSTRUMENT_HOSTS) $(INSTRUMENT_STUBS)

@@ -1,0 +1,213 @@
+#!/usr/bin/env -S python3 -B
+# SPDX-License-Identifier: MIT
+"""`mica check` on faulty kernels, their correct twins, and what Oclgrind says of both."""
+
+import json
+import re
+from functools import cache
+
+from rig import BUILD, HERE, HOST, MICA, SCENES, contains, run, run_cases, same, scratch
+
+STANDARDS = {"bugs.cl": "CL1.2", "bugs_3_0.cl": "CL3.0", "idioms.cl": "CL3.0"}
+KINDS = "out-of-bounds|misaligned|read-only|uninitialised|race|barrier|division-by-zero"
+
+# The first words of Oclgrind's messages. It does not look for division by zero.
+OCLGRIND_WORDS = {
+    "out-of-bounds": "Invalid (read|write) of size",
+    "misaligned": "Invalid memory (load|store) - .* not aligned",
+    "read-only": "Invalid write to read-only",
+    "uninitialised": "Uninitialized value",
+    "race": "(Read|Write)-write data race",
+    "barrier": "Work-group divergence",
+}
+
+# The scenes of scenes.c, with the kind and the offset of what the wrong form of each does.
+SCENE_FINDINGS = [
+    ("add", "out-of-bounds", 256),
+    ("add", "out-of-bounds", 256),
+    ("add", "use-after-free", 4),
+    ("add", "use-after-free", 4),
+    ("written_in_part", "uninitialised", 252),
+    ("filled_in_part", "uninitialised", 0),
+    ("mapped_in_part", "uninitialised", 40),
+    ("copied_hole", "uninitialised", 136),
+    ("rectangle", "uninitialised", None),
+    ("image_over_buffer", "uninitialised", 252),
+    ("released_buffer", "use-after-free", None),
+    ("freed_svm", "use-after-free", None),
+    ("svm_set_by_host", "uninitialised", 252),
+    ("read_only_svm", "read-only", None),
+    ("read_only_pages", "read-only", None),
+    ("followed", "out-of-bounds", 256),
+    ("host_pointer", "out-of-bounds", 252),
+    ("sub_buffer", "out-of-bounds", 252),
+    ("aliased", "race", None),
+]
+
+
+def check(*command, options=()):
+    path = scratch() / "findings.json"
+    result = run(MICA, "check", "--json", path, *options, *command)
+    return result, json.loads(path.read_text())
+
+
+def host_command(name, faulty):
+    return HOST, HERE / name, f"-w -I. -cl-std={STANDARDS[name]} -DFAULTY={int(faulty)}"
+
+
+@cache
+def checked(name, faulty):
+    return check(*host_command(name, faulty))
+
+
+def marked_bugs(name):
+    """Each kernel's name, the lines that its comments mark, and the words of those."""
+    lines, words = set(), None
+    kernel = None
+    for number, line in enumerate((HERE / name).read_text().splitlines(), 1):
+        if match := re.match(r"KERNEL\((\w+)", line):
+            kernel = match[1]
+        if match := re.search(rf"// ((?:{KINDS})\b.*)", line):
+            lines.add(number)
+            words = match[1].split()
+        if line == "}" and kernel:
+            yield kernel, name, lines, words
+            kernel, lines = None, set()
+
+
+def findings_in(report, kernel):
+    return [finding for finding in report["findings"] if finding["kernel"] == kernel]
+
+
+def is_caught_and_its_twin_is_not(kernel, name, lines, words):
+    same(findings_in(checked(name, False)[1], kernel), [])
+    findings = findings_in(checked(name, True)[1], kernel)
+    same({finding["kind"] for finding in findings}, {words[0]})
+    seen = {side["line"] for finding in findings for side in (finding, finding.get("other", finding))}
+    # A racing line may also race with itself, or with what the bug has left unprotected.
+    assert lines == seen or (words[0] == "race" and lines < seen), (lines, seen)
+    first = findings[0]
+    memory = first.get("memory", {})
+    facts = memory.get("name"), memory.get("offset"), first["global_id"][0]
+    for word, fact in zip(words[1:], facts):
+        same(word, "-" if word == "-" else str(fact))
+
+
+@cache
+def oclgrind(faulty):
+    """Each kernel's messages. With its own optimiser off, it sees what the source says."""
+    options = "--data-races", "--uninitialized", "--build-options", "-cl-opt-disable"
+    command = "oclgrind", *options, "--max-errors", 10**6, *host_command("bugs.cl", faulty)
+    result = run(*command)
+    same(result.returncode, 0)
+    messages = {}
+    for message in re.split(r"\n(?=[A-Z])", result.stderr):
+        if match := re.search(r"Kernel: +(\w+)", message):
+            messages.setdefault(match[1], []).append(message.strip())
+    return messages
+
+
+def oclgrind_agrees_on(kernel, name, lines, words):
+    same(oclgrind(False).get(kernel), None)
+    found = [text for text in oclgrind(True).get(kernel, []) if re.match(OCLGRIND_WORDS[words[0]], text)]
+    assert found, oclgrind(True).get(kernel)
+    same(lines - {int(line) for line in re.findall(r"At line (\d+)", "".join(found))}, set())
+
+
+def correct_kernels_give_no_report_and_the_same_results(name):
+    result, report = checked(name, False)
+    same((result.returncode, report["findings"]), (0, []))
+    same(result.stderr, f"mica check: no findings in {len(result.stdout.splitlines())} launches\n")
+    same(result.stdout, run(*host_command(name, False)).stdout)
+
+
+def what_the_host_does_decides():
+    result, report = check(SCENES, "right")
+    same((result.returncode, report["findings"]), (0, []))
+    result, report = check(SCENES, "wrong")
+    same((result.returncode, report["program_status"]), (1, 0))
+    findings = report["findings"]
+    same([(f["kernel"], f["kind"]) for f in findings], [row[:2] for row in SCENE_FINDINGS])
+    for finding, (_, _, offset) in zip(findings, SCENE_FINDINGS):
+        assert offset in (None, finding["memory"]["offset"]), finding
+    contains(result.stderr, "in kernel add at site 0, in add (no line information)")
+
+
+def a_report_reads_well():
+    result, _ = checked("bugs.cl", True)
+    same(result.returncode, 1)
+    contains(
+        result.stderr,
+        "mica check: out-of-bounds write in kernel write_past_the_end at program.cl:10:23\n"
+        "  write of 4 bytes by work-item (127, 0, 0), which is (31, 0, 0) of group (3, 0, 0)\n"
+        "     10 | out[GID + BUG(0, 1)] = 1; // out-of-bounds out 512 127\n"
+        "  at offset 512 of argument 0 'out', which is 512 bytes of global memory\n",
+        "data race between groups in kernel groups_write_one_word",
+        "  and an earlier write of 4 bytes by work-item (",
+        "  reached by 16 of 32 items, but not by work-item (112, 0, 0)",
+    )
+
+
+def bad_accesses_are_suppressed():
+    result, report = checked("bugs.cl", True)
+    same(report["program_status"], 0)
+    contains(result.stdout, "write_past_the_end 127\n", f"read_before_the_start {sum(range(127))}\n")
+
+
+def repeats_are_folded_across_launches_and_processes():
+    command = " ".join(f"'{word}'" for word in host_command("bugs.cl", True))
+    twice = f"{command} private_loop_overrun private_loop_overrun"
+    result, report = check("sh", "-c", f"{twice}; {twice}; exit 3")
+    same((result.returncode, report["launches"]), (3, 4))
+    same([finding["count"] for finding in report["findings"]], [4 * 128])
+    same(result.stderr.count("mica check: out-of-bounds"), 1)
+
+
+def kinds_can_be_skipped():
+    command = *host_command("bugs.cl", True), "sum_without_atomics", "write_far_away", "quotient_of_zero"
+    _, report = check(*command, options=("--skip", "RACE,out-of-bounds"))
+    same([finding["kind"] for finding in report["findings"]], ["division-by-zero"])
+
+
+def version_1_of_the_json_keeps_its_members():
+    sample = json.loads((HERE / "../data/check-1.json").read_text())
+    report = checked("bugs.cl", True)[1]
+    same((report["format"], report["version"]), (sample["format"], sample["version"]))
+    for old in sample["findings"]:
+        new = findings_in(report, old["kernel"])[0]
+        assert all(type(new[name]) is type(value) for name, value in old.items()), (old, new)
+
+
+def a_binary_with_probes_runs_without_the_tool():
+    binary = scratch() / "probed.bin"
+    compiler = BUILD / "bin/mica-cc"
+    same(run(compiler, "--probes", 63, "-o", binary, "examples/saxpy.cl").returncode, 0)
+    contains(run("nm", "-D", binary).stdout, "mica.probes")
+    same(run(compiler, "-o", binary, binary).returncode, 0)
+    assert "mica.probes" not in run("nm", "-D", binary).stdout
+
+
+def bad_usage_is_named():
+    same(run(MICA, "check").returncode, 2)
+    contains(run(MICA, "check", "--skip", "races", "true").stderr, "no kind of finding is called 'races'")
+    same(run(MICA, "check", "no-such-program").returncode, 127)
+    result = run(MICA, "check", "--json", "/no/such/folder", "echo", "ran")
+    same((result.returncode, result.stdout), (125, ""))
+    contains(result.stderr, "cannot write /no/such/folder")
+    same(run(MICA, "check", "--json", "/dev/full", "true").returncode, 125)
+
+
+bugs = list(marked_bugs("bugs.cl"))
+run_cases(
+    *((is_caught_and_its_twin_is_not, *bug) for bug in bugs + list(marked_bugs("bugs_3_0.cl"))),
+    *((oclgrind_agrees_on, *bug) for bug in bugs if bug[3][0] in OCLGRIND_WORDS),
+    (correct_kernels_give_no_report_and_the_same_results, "idioms.cl"),
+    what_the_host_does_decides,
+    a_report_reads_well,
+    bad_accesses_are_suppressed,
+    repeats_are_folded_across_launches_and_processes,
+    kinds_can_be_skipped,
+    version_1_of_the_json_keeps_its_members,
+    a_binary_with_probes_runs_without_the_tool,
+    bad_usage_is_named,
+)

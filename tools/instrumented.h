@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* Running a program with one of the tools of libgtpin.so, and reading what that records. */
+#ifndef MICA_TOOLS_INSTRUMENTED_H
+#define MICA_TOOLS_INSTRUMENTED_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "instrument/records.h"
+
+/* Valid during the call that it is passed to. */
+struct record {
+	const void *body;
+	size_t size;
+	const char *strings;
+	size_t string_bytes;
+};
+
+struct instrumented_run {
+	char **command;
+	enum tool_name tool;
+	uint64_t kinds; /* as in struct tool_request */
+	/* Findings come while the program runs, and profiles when it has ended. */
+	void (*take)(const struct record *record, void *data);
+	void *data;
+
+	/* Results. */
+	int status;
+	uint64_t launches;
+};
+
+/* Return false, after saying why, if the program could not be given the tool. */
+bool run_instrumented(struct instrumented_run *run);
+
+static inline const char *record_string(const struct record *record, uint32_t offset)
+{
+	return offset < record->string_bytes ? record->strings + offset : "";
+}
+
+/* "read", "write" or "atomic operation", for an enum mica_tool_access_flags. */
+const char *access_name(uint32_t flags);
+const char *space_name(uint32_t space);
+
+#endif

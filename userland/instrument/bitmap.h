@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* Ranges of bits, which several threads may change at once. No range is empty. */
+#ifndef MICA_INSTRUMENT_BITMAP_H
+#define MICA_INSTRUMENT_BITMAP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+static inline uint64_t bitmap_words(uint64_t bits)
+{
+	return bits / 64 + 1;
+}
+
+static inline uint64_t bitmap_word(const uint64_t *bitmap, uint64_t index)
+{
+	return __atomic_load_n(&bitmap[index], __ATOMIC_ACQUIRE);
+}
+
+/* The part of word @index that the range from @first up to @end covers. */
+static inline uint64_t bitmap_mask(uint64_t index, uint64_t first, uint64_t end)
+{
+	return (index == first / 64 ? UINT64_MAX << first % 64 : UINT64_MAX) &
+	       (index == (end - 1) / 64 ? UINT64_MAX >> -end % 64 : UINT64_MAX);
+}
+
+static inline bool bitmap_is_full(const uint64_t *bitmap, uint64_t first, uint64_t count)
+{
+	for (uint64_t i = first / 64; i <= (first + count - 1) / 64; i++)
+		if (~bitmap_word(bitmap, i) & bitmap_mask(i, first, first + count))
+			return false;
+	return true;
+}
+
+static inline void bitmap_set(uint64_t *bitmap, uint64_t first, uint64_t count, bool shared)
+{
+	for (uint64_t i = first / 64; i <= (first + count - 1) / 64; i++) {
+		uint64_t mask = bitmap_mask(i, first, first + count);
+		uint64_t word = bitmap_word(bitmap, i);
+
+		if (!shared || mask == UINT64_MAX)
+			__atomic_store_n(&bitmap[i], word | mask, __ATOMIC_RELEASE);
+		else if (~word & mask)
+			__atomic_fetch_or(&bitmap[i], mask, __ATOMIC_RELEASE);
+	}
+}
+
+static inline void bitmap_clear(uint64_t *bitmap, uint64_t first, uint64_t count)
+{
+	for (uint64_t i = first / 64; i <= (first + count - 1) / 64; i++)
+		__atomic_fetch_and(&bitmap[i], ~bitmap_mask(i, first, first + count),
+				   __ATOMIC_RELEASE);
+}
+
+#endif

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: MIT
+# libgtpin.so, with the tools behind `mica check` and `mica profile`. Its folder is private, so that
+# it never stands in for Intel's library of that name.
+
+GTPIN_SOURCES := $(wildcard userland/instrument/*.c) $(addprefix userland/base/,file.c log.c)
+
+$(BUILD)/lib/mica/libgtpin.so: $(call objects,$(GTPIN_SOURCES))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,nodelete $^ -pthread -o $@
+
+$(BUILD)/include/mica/tool.h: userland/abi/tool.h
+	install -D -m 644 $< $@
+
+INSTALLED += lib/mica/libgtpin.so include/mica/tool.h

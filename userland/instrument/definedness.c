@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Kernels, copies and fills set a bit for each byte that they write. But the host also writes
+ * through maps and shared pointers, and so do image functions and other processes, all unseen. So
+ * new memory is filled with a pattern, and a byte is undefined only if it has no bit and its word
+ * still holds the pattern.
+ */
+#include "instrument/definedness.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+#include "instrument/bitmap.h"
+#include "instrument/journal.h"
+
+/* As a float or a double it is next to 0, so a program that multiplies it away still works. */
+#define PATTERN 0x0badc7d3u
+#define WORD_BYTES 4
+#define WHOLE_WORD 0xf
+/* Filling makes all of an allocation resident, which a program may not have room for. */
+#define LARGEST_FILLED ((uint64_t)2 << 30)
+/* In more data than this, a word may well be the pattern by chance. */
+#define LARGEST_UNAMBIGUOUS ((uint64_t)1 << 20)
+
+void definedness_start(struct region *region)
+{
+	uint32_t *words = (uint32_t *)(uintptr_t)region->start;
+	const uint32_t pattern = PATTERN;
+	uint64_t count = region->size / WORD_BYTES;
+
+	if (!(tool_request->kinds & 1u << FINDING_UNINITIALISED) || !count ||
+	    region->size > LARGEST_FILLED) {
+		region->defined_below = region->size;
+		return;
+	}
+	region->written = must_allocate(bitmap_words(region->size), sizeof(uint64_t));
+	for (uint64_t i = 0; i < count; i++)
+		words[i] = pattern;
+	memcpy(words + count, &pattern, region->size % WORD_BYTES);
+}
+
+struct word {
+	/* A bit for each of its bytes that has none in the bitmap. */
+	unsigned int unwritten;
+	/* Whether one of those differs from the pattern. */
+	bool changed;
+};
+
+/* The contents come first: a kernel sets a bit before it writes the byte. */
+static struct word examine(const struct region *region, uint64_t index)
+{
+	uint64_t offset = index * WORD_BYTES, size = MIN(region->size - offset, WORD_BYTES);
+	const volatile unsigned char *bytes = (const void *)(uintptr_t)(region->start + offset);
+	unsigned int differing = 0, unwritten;
+
+	for (unsigned int i = 0; i < size; i++)
+		differing |= (bytes[i] != (PATTERN >> 8 * i & 0xff)) << i;
+	unwritten = ~bitmap_word(region->written, offset / 64) >> offset % 64 & ((1u << size) - 1);
+	return (struct word){ unwritten, differing & unwritten };
+}
+
+static bool was_written_unseen(const struct region *region, uint64_t index)
+{
+	return index < DIV_ROUND_UP(region->size, WORD_BYTES) && examine(region, index).changed;
+}
+
+/* Those of the bytes @wanted of a word that are undefined. */
+static unsigned int undefined_bytes(const struct region *region, uint64_t index,
+				    unsigned int wanted)
+{
+	struct word word = examine(region, index);
+	bool is_slight = wanted == 1 || region->size - index * WORD_BYTES < WORD_BYTES;
+
+	if (word.changed || !(word.unwritten & wanted))
+		return 0;
+	/* The last byte of what the host wrote, or one word in the middle of much, proves nothing. */
+	if (index && was_written_unseen(region, index - 1) &&
+	    (is_slight ||
+	     (region->size > LARGEST_UNAMBIGUOUS && was_written_unseen(region, index + 1))))
+		return 0;
+	return word.unwritten & wanted;
+}
+
+/* For 64 bytes, in a form that compilers vectorise. */
+static bool lacks_pattern(const uint32_t *words)
+{
+	uint32_t found = 0;
+
+	for (unsigned int i = 0; i < 64 / WORD_BYTES; i++)
+		found |= words[i] == PATTERN;
+	return !found;
+}
+
+static bool is_block_defined(const struct region *region, uint64_t offset)
+{
+	uint64_t bits = bitmap_word(region->written, offset / 64);
+
+	return offset % 64 == 0 && region->size - offset >= 64 &&
+	       (bits == UINT64_MAX ||
+		(!bits && lacks_pattern((const void *)(uintptr_t)(region->start + offset))));
+}
+
+void definedness_survey(struct region *region)
+{
+	uint64_t before = region->defined_below, at = before / WORD_BYTES * WORD_BYTES;
+
+	if (before >= region->size)
+		return;
+	while (at < region->size) {
+		if (is_block_defined(region, at))
+			at += 64;
+		else if (!undefined_bytes(region, at / WORD_BYTES, WHOLE_WORD))
+			at += WORD_BYTES;
+		else
+			break;
+	}
+	atomic_compare_exchange_strong(&region->defined_below, &before, MIN(at, region->size));
+}
+
+uint64_t definedness_missing(const struct region *region, uint64_t offset, uint64_t size)
+{
+	uint64_t end = offset + size, missing = 0;
+
+	if (end <= region->defined_below || bitmap_is_full(region->written, offset, size))
+		return 0;
+	for (offset = MAX(offset, region->defined_below); offset < end;) {
+		unsigned int skipped = offset % WORD_BYTES;
+		unsigned int count = MIN(end - offset, WORD_BYTES - skipped);
+
+		missing += __builtin_popcount(undefined_bytes(region, offset / WORD_BYTES,
+							      ((1u << count) - 1) << skipped));
+		offset += count;
+	}
+	return missing;
+}
+
+/* A write to part of a word would hide that the rest was written unseen. */
+static void adopt_word(struct region *region, uint64_t index)
+{
+	if (examine(region, index).changed)
+		bitmap_set(region->written, index * WORD_BYTES, WORD_BYTES, true);
+}
+
+void definedness_write(struct region *region, uint64_t offset, uint64_t size)
+{
+	if (offset + size <= region->defined_below || bitmap_is_full(region->written, offset, size))
+		return;
+	if (offset % WORD_BYTES)
+		adopt_word(region, offset / WORD_BYTES);
+	if ((offset + size) % WORD_BYTES)
+		adopt_word(region, (offset + size) / WORD_BYTES);
+	bitmap_set(region->written, offset, size, true);
+}
+
+/* The copy has brought the pattern along. */
+static void copy_holes(struct region *to, uint64_t to_offset, const struct region *from,
+		       uint64_t offset, uint64_t size)
+{
+	for (uint64_t end = offset + size, step; offset < end; offset += step, to_offset += step) {
+		step = MIN(end - offset, WORD_BYTES - offset % WORD_BYTES);
+		if (definedness_missing(from, offset, step) < step)
+			continue;
+		/* What lies between has no bits of its own. */
+		if (to->defined_below > to_offset) {
+			bitmap_set(to->written, to_offset, to->defined_below - to_offset, true);
+			to->defined_below = to_offset;
+		}
+		bitmap_clear(to->written, to_offset, step);
+	}
+}
+
+void definedness_copy(void *to, const void *from, uint64_t size)
+{
+	struct region *target = region_find((uintptr_t)to);
+	struct region *source = from ? region_find((uintptr_t)from) : NULL;
+	uint64_t offset = target ? (uintptr_t)to - target->start : 0;
+
+	if (target && target->written && size) {
+		size = MIN(size, target->size - offset);
+		bitmap_set(target->written, offset, size, true);
+		if (source && source->written) {
+			uint64_t from_offset = (uintptr_t)from - source->start;
+
+			size = MIN(size, source->size - from_offset);
+			definedness_survey(source);
+			if (definedness_missing(source, from_offset, size))
+				copy_holes(target, offset, source, from_offset, size);
+		}
+	}
+	region_put(source);
+	region_put(target);
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The first time that a launch makes a mistake at some place, that goes to the journal at once, in
+ * case the kernel never ends. Repeats are counted, and follow when it does.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "instrument/check.h"
+
+struct finding {
+	struct finding *next;
+	enum finding_kind kind;
+	/* Of its first occurrence. The second is for a race. */
+	struct access accesses[2];
+	uint64_t groups[2];
+	struct target target;
+	uint32_t arrived, expected;
+	uint64_t unsent;
+};
+
+static uint32_t add_name(struct strings *strings, const char *name)
+{
+	return strings_add(strings, name, strlen(name));
+}
+
+static uint32_t add_line(struct strings *strings, const struct mica_tool_site *site)
+{
+	const char *text = site->file->text;
+
+	for (uint32_t line = 1; text && line < site->line; line++) {
+		text = strchr(text, '\n');
+		text = text ? text + 1 : NULL;
+	}
+	return text ? strings_add(strings, text, strcspn(text, "\r\n")) : 0;
+}
+
+static struct finding_side describe_side(const struct check_launch *launch,
+					 const struct access *access, uint64_t group,
+					 struct strings *strings)
+{
+	const struct mica_tool_launch *base = launch->base;
+	const struct mica_tool_site *site = access->site;
+	struct finding_side side = { .file = add_name(strings, site->file->name),
+				     .line = site->line,
+				     .column = site->column,
+				     .site = site - launch->sites,
+				     .flags = site->flags,
+				     .size = access->size };
+	uint64_t item = access->item;
+
+	side.function = add_name(strings, site->function);
+	side.line_text = add_line(strings, site);
+	for (int i = 0; i < 3; i++) {
+		uint64_t id = group % base->group_count[i], first = id * base->local_size[i];
+		uint64_t size = MIN(base->local_size[i], base->global_size[i] - first);
+
+		side.group_id[i] = id;
+		side.local_id[i] = item % size;
+		side.global_id[i] = base->global_offset[i] + first + side.local_id[i];
+		group /= base->group_count[i];
+		item /= size;
+	}
+	return side;
+}
+
+static void send(const struct check_launch *launch, struct finding *finding)
+{
+	const struct target *target = &finding->target;
+	struct strings strings = { 0 };
+	struct finding_record record = { .kind = finding->kind,
+					 .kernel = add_name(&strings, launch->base->kernel->name),
+					 .count = finding->unsent,
+					 .argument = NO_ARGUMENT,
+					 .arrived = finding->arrived,
+					 .expected = finding->expected };
+
+	for (int i = 0; i < 2 && finding->accesses[i].site; i++)
+		record.sides[i] =
+			describe_side(launch, &finding->accesses[i], finding->groups[i], &strings);
+	if (target->name) {
+		record.object = add_name(&strings, target->name);
+		record.argument = target->argument;
+		record.space = target->space;
+		record.alignment = finding->accesses[0].site->alignment;
+		record.offset = (int64_t)(finding->accesses[0].address -
+					  (target->is_mapping ? 0 : target->start));
+		record.object_size = target->is_mapping ? 0 : target->size;
+	}
+	journal_append(RECORD_FINDING, &record, sizeof(record), &strings);
+	finding->unsent = 0;
+}
+
+static uint64_t own_group(const struct worker *worker)
+{
+	const uint64_t *id = worker->group->id, *count = worker->launch->base->group_count;
+
+	return (id[2] * count[1] + id[1]) * count[0] + id[0];
+}
+
+static void add(const struct worker *worker, struct finding *new)
+{
+	struct check_launch *launch = worker->launch;
+	struct finding **place, *finding;
+
+	if (!looks_for(new->kind))
+		return;
+	pthread_mutex_lock(&launch->lock);
+	for (place = &launch->findings; (finding = *place); place = &finding->next)
+		if (finding->kind == new->kind &&
+		    finding->accesses[0].site == new->accesses[0].site &&
+		    finding->accesses[1].site == new->accesses[1].site)
+			break;
+	if (finding) {
+		finding->unsent++;
+	} else {
+		*place = finding = must_allocate(1, sizeof(*finding));
+		*finding = *new;
+		finding->unsent = 1;
+		finding->groups[0] = own_group(worker);
+		if (new->accesses[0].target)
+			finding->target = *new->accesses[0].target;
+		if (new->kind != FINDING_UNINITIALISED)
+			send(launch, finding);
+	}
+	pthread_mutex_unlock(&launch->lock);
+}
+
+void report(const struct worker *worker, enum finding_kind kind, const struct access *access)
+{
+	add(worker, &(struct finding){ .kind = kind, .accesses = { *access } });
+}
+
+void report_barrier(const struct worker *worker, const struct access *missing, uint32_t arrived,
+		    uint32_t expected)
+{
+	add(worker, &(struct finding){ .kind = FINDING_BARRIER,
+				       .accesses = { *missing },
+				       .arrived = arrived,
+				       .expected = expected });
+}
+
+void report_race(const struct worker *worker, const struct access *access,
+		 const struct access *earlier, uint64_t group)
+{
+	add(worker,
+	    &(struct finding){ .kind = FINDING_RACE,
+			       .accesses = { *access, *earlier },
+			       .groups[1] = group == UINT64_MAX ? own_group(worker) : group });
+}
+
+static bool races_at(const struct check_launch *launch, const struct mica_tool_site *site)
+{
+	for (const struct finding *race = launch->findings; race; race = race->next)
+		if (race->kind == FINDING_RACE &&
+		    (race->accesses[0].site == site || race->accesses[1].site == site))
+			return true;
+	return false;
+}
+
+/* A read that wins a race finds nothing written yet. That is one mistake, not two. */
+void findings_finish_launch(struct check_launch *launch)
+{
+	for (struct finding *finding = launch->findings; finding; finding = finding->next)
+		if (finding->unsent && !(finding->kind == FINDING_UNINITIALISED &&
+					 races_at(launch, finding->accesses[0].site)))
+			send(launch, finding);
+	for (struct finding *next, *finding = launch->findings; finding; finding = next) {
+		next = finding->next;
+		free(finding);
+	}
+}

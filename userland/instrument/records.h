@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * How `mica check` and `mica profile` talk to libgtpin.so in the processes of the program that they
+ * run. The file that MICA_TOOL names starts with a request, and each process appends records. Both
+ * ends are of one release, and the file is never kept.
+ */
+#ifndef MICA_INSTRUMENT_RECORDS_H
+#define MICA_INSTRUMENT_RECORDS_H
+
+#include <stdint.h>
+
+#define TOOL_REQUEST_MAGIC "MICATOOL"
+#define TOOL_REQUEST_VERSION 1
+
+enum tool_name {
+	TOOL_CHECK,
+	TOOL_PROFILE,
+};
+
+struct tool_request {
+	char magic[8];
+	uint32_t version;
+	uint32_t tool; /* enum tool_name */
+	/* For the first: a bit for each enum finding_kind to look for. */
+	uint64_t kinds;
+	/* Every process adds to this, in a shared mapping. */
+	uint64_t launches;
+};
+
+enum record_type {
+	RECORD_FINDING,
+	RECORD_PROFILE,
+};
+
+/* A record is this, a body, and strings. The body names a string by its offset among those. */
+struct record_header {
+	uint32_t type; /* enum record_type */
+	uint32_t body_bytes; /* this and the next are multiples of 8 */
+	uint64_t string_bytes;
+};
+
+enum finding_kind {
+	FINDING_OUT_OF_BOUNDS,
+	FINDING_MISALIGNED,
+	FINDING_USE_AFTER_FREE,
+	FINDING_READ_ONLY,
+	FINDING_UNINITIALISED,
+	FINDING_RACE,
+	FINDING_BARRIER,
+	FINDING_ZERO_DIVISOR,
+	FINDING_KINDS,
+};
+
+/* One work-item at one place. */
+struct finding_side {
+	uint32_t file, function, line_text; /* strings */
+	uint32_t line, column;
+	uint32_t site; /* in the kernel: it tells places apart that have no line */
+	uint32_t flags; /* enum mica_tool_access_flags, or 0 if it is no access */
+	uint32_t reserved;
+	uint64_t size;
+	uint64_t global_id[3], local_id[3], group_id[3];
+};
+
+#define NO_ARGUMENT UINT32_MAX
+
+struct finding_record {
+	uint32_t kind; /* enum finding_kind */
+	uint32_t kernel; /* a string */
+	uint64_t count;
+	/* The second is for a race: the access that came first. */
+	struct finding_side sides[2];
+
+	/* For an access. Memory that nothing names has a size of 0, and the address as offset. */
+	uint32_t object; /* a string */
+	uint32_t argument;
+	uint32_t space; /* enum mica_tool_space */
+	uint32_t alignment;
+	int64_t offset;
+	uint64_t object_size;
+
+	/* For a barrier. */
+	uint32_t arrived, expected;
+};
+
+enum access_pattern {
+	PATTERN_UNIFORM,
+	PATTERN_CONTIGUOUS,
+	PATTERN_STRIDED,
+	PATTERN_SCATTERED,
+	/* Only one item of the sub-group took part. */
+	PATTERN_SINGLE,
+	PATTERNS,
+};
+
+struct site_counts {
+	uint64_t items;
+	uint64_t sub_groups;
+	uint64_t lanes; /* the items of those sub-groups, active or not */
+	/* For a branch: items that took it, and sub-groups whose items disagreed. */
+	uint64_t taken, split;
+	/* For an access, in sub-groups. */
+	uint64_t patterns[PATTERNS];
+	int64_t stride; /* in bytes; the last one seen */
+};
+
+/* The body of a RECORD_PROFILE has one for each site of a program. Launches add to it in place. */
+struct site_record {
+	uint32_t file, text, function, object; /* strings */
+	uint32_t line, column;
+	uint32_t kind, flags, space, size; /* as in struct mica_tool_site */
+	struct site_counts counts;
+};
+
+#endif

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+#include "instrument/region.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "abi/tool.h"
+#include "base/macros.h"
+#include "instrument/definedness.h"
+#include "instrument/journal.h"
+#include "instrument/shadow.h"
+
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+static void *tree;
+
+/* One of the two is a key, or else neither overlaps the other. */
+static int compare_regions(const void *left, const void *right)
+{
+	const struct region *a = left, *b = right;
+
+	if (a->start < b->start)
+		return b->start - a->start < a->size ? 0 : -1;
+	return a->start - b->start < MAX(b->size, 1) ? 0 : 1;
+}
+
+void region_allocated(void *address, uint64_t size, uint32_t flags)
+{
+	struct region *region = must_allocate(1, sizeof(*region));
+
+	*region = (struct region){ .start = (uintptr_t)address,
+				   .size = size,
+				   .references = 1,
+				   .read_only = flags & MICA_MEMORY_IS_READ_ONLY };
+	definedness_start(region);
+	pthread_rwlock_wrlock(&lock);
+	must_have(tsearch(region, &tree, compare_regions));
+	pthread_rwlock_unlock(&lock);
+}
+
+struct region *region_find(uint64_t address)
+{
+	struct region **node, *region;
+
+	pthread_rwlock_rdlock(&lock);
+	node = tfind(&(struct region){ .start = address }, &tree, compare_regions);
+	region = node ? *node : NULL;
+	if (region)
+		region->references++;
+	pthread_rwlock_unlock(&lock);
+	return region;
+}
+
+void region_put(struct region *region)
+{
+	if (!region || --region->references)
+		return;
+	shadow_destroy(region->spare_shadow);
+	free(region->written);
+	free(region);
+}
+
+/* A new record takes its place, so that its bitmap and shadow go once no launch uses them. */
+void region_freed(void *address)
+{
+	struct region *remains = must_allocate(1, sizeof(*remains)), *region, **node;
+
+	pthread_rwlock_wrlock(&lock);
+	node = must_have(
+		tfind(&(struct region){ .start = (uintptr_t)address }, &tree, compare_regions));
+	region = *node;
+	region->freed = true;
+	*remains = (struct region){ .start = region->start,
+				    .size = region->size,
+				    .references = 1,
+				    .freed = true,
+				    .defined_below = region->size };
+	*node = remains;
+	pthread_rwlock_unlock(&lock);
+	region_put(region);
+}
+
+void region_reusable(void *address)
+{
+	struct region *region = must_have(region_find((uintptr_t)address));
+
+	pthread_rwlock_wrlock(&lock);
+	tdelete(region, &tree, compare_regions);
+	pthread_rwlock_unlock(&lock);
+	region->references--;
+	region_put(region);
+}
+
+bool mapping_find(uint64_t address, struct mapping *mapping)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	size_t capacity = 0;
+	char *line = NULL;
+
+	/* Without /proc, nothing is known to be wrong but the lowest pages. */
+	*mapping =
+		(struct mapping){ .start = 16 * PAGE_BYTES, .end = 1ULL << 47, .writable = true };
+	if (maps)
+		mapping->start = mapping->end = 0;
+	while (maps && getline(&line, &capacity, maps) > 0) {
+		char *rest;
+		uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+		bool readable = rest[1] == 'r', writable = rest[2] == 'w';
+
+		if (readable && start == mapping->end && writable == mapping->writable)
+			mapping->end = end;
+		else if (mapping->end > address)
+			break;
+		else if (readable)
+			*mapping = (struct mapping){ start, end, writable };
+	}
+	free(line);
+	if (maps)
+		fclose(maps);
+	return mapping->start <= address && address < mapping->end;
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+#include "instrument/shadow.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/macros.h"
+#include "instrument/journal.h"
+
+#define FIRST_TAG (UINT64_C(1) << SHADOW_TAG_SHIFT)
+/* Fewer cells come from the heap. */
+#define FEWEST_MAPPED_CELLS 16384
+/* Larger memory has no more than 8 bytes of cells for each of its own, even if that loses readers. */
+#define SMALL_BYTES ((uint64_t)64 << 10)
+
+static struct shadow *create(size_t capacity)
+{
+	struct shadow *shadow = must_allocate(1, sizeof(*shadow));
+
+	shadow->capacity = capacity;
+	if (capacity < FEWEST_MAPPED_CELLS) {
+		shadow->cells = must_allocate(capacity, sizeof(uint64_t));
+		return shadow;
+	}
+	shadow->cells = mmap(NULL, capacity * sizeof(uint64_t), PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (shadow->cells != MAP_FAILED)
+		return shadow;
+	free(shadow);
+	return NULL;
+}
+
+void shadow_destroy(struct shadow *shadow)
+{
+	if (shadow && shadow->capacity < FEWEST_MAPPED_CELLS)
+		free(shadow->cells);
+	else if (shadow)
+		munmap(shadow->cells, shadow->capacity * sizeof(uint64_t));
+	free(shadow);
+}
+
+struct shadow *shadow_prepare(struct shadow *used, uint64_t size, unsigned int shift)
+{
+	unsigned int planes = size <= SMALL_BYTES ? SHADOW_PLANES : MIN(1u << shift, SHADOW_PLANES);
+	size_t granules = (size >> shift) + 1;
+	struct shadow *shadow = used;
+
+	if (!used || used->capacity < planes * granules || used->tag + FIRST_TAG == 0) {
+		shadow_destroy(used);
+		shadow = create(planes * granules);
+	}
+	if (!shadow)
+		return NULL;
+	shadow->shift = shift;
+	shadow->tag += FIRST_TAG;
+	for (unsigned int i = 0; i < SHADOW_PLANES; i++)
+		shadow->planes[i] = i < planes ? shadow->cells + i * granules : NULL;
+	return shadow;
+}

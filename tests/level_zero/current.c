@@ -314,6 +314,21 @@ static void device_tells_its_vectors_formats_and_free_memory(void **state)
 	assert_false(supported.value);
 }
 
+/* LLVM's offload cuts a packed buffer of arguments with it. */
+static void extension_tells_the_size_of_each_argument(void **state)
+{
+	ze_kernel_handle_t kernel = make_kernel("add");
+	__typeof__(mica_zexKernelGetArgumentSize) *get;
+	uint32_t sizes[2];
+
+	assert_ze(zeDriverGetExtensionFunctionAddress(ze.driver, "zexKernelGetArgumentSize",
+						      (void **)&get));
+	assert_ze(get(kernel, 0, &sizes[0]));
+	assert_ze(get(kernel, 1, &sizes[1]));
+	assert_true(sizes[0] == sizeof(void *) && sizes[1] == sizeof(int));
+	assert_ze_error(get(kernel, 2, sizes), INVALID_KERNEL_ARGUMENT_INDEX);
+}
+
 static void increment(void *cell)
 {
 	++*(char *)cell;
@@ -426,6 +441,7 @@ int main(int argc, char **argv)
 		ze_test(atomic_access_attribute_reads_back),
 		ze_test(lists_and_queues_tell_their_descriptors),
 		ze_test(device_tells_its_vectors_formats_and_free_memory),
+		ze_test(extension_tells_the_size_of_each_argument),
 		ze_test(host_function_runs_between_its_neighbours),
 		ze_test(physical_memory_is_shared_before_it_is_mapped),
 		ze_test(ipc_handle_converts_to_a_descriptor_and_back),

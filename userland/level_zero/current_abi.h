@@ -196,6 +196,9 @@ ze_result_t mica_zeCommandListImmediateAppendCommandListsWithParameters(
 	ze_command_list_handle_t list, uint32_t count, ze_command_list_handle_t *lists,
 	const void *next, SIGNAL_AND_WAITS);
 
+ze_result_t mica_zexKernelGetArgumentSize(ze_kernel_handle_t kernel, uint32_t index,
+					  uint32_t *size);
+
 ze_result_t mica_zeEventCounterBasedCreate(ze_context_handle_t context, ze_device_handle_t device,
 					   const struct current_counter_based_event *desc,
 					   ze_event_handle_t *event);

@@ -47,12 +47,15 @@ static const ze_driver_extension_properties_t extensions[] = {
 	{ "ZE_extension_virtual_mem_readonly_properties", ZE_MAKE_VERSION(1, 0) },
 };
 
-/* Unified Runtime asks for this by name. Its descriptor has the layout of the core one. */
+/* Unified Runtime and LLVM's offload ask for these by name. */
 static const struct {
 	const char *name;
 	void *function;
 } extension_functions[] = {
+	{ "zeCommandListAppendHostFunction", mica_zeCommandListAppendHostFunction },
+	/* Its descriptor has the layout of the core one. */
 	{ "zexCounterBasedEventCreate2", mica_zeEventCounterBasedCreate },
+	{ "zexKernelGetArgumentSize", mica_zexKernelGetArgumentSize },
 };
 
 struct _ze_driver_handle_t ze_driver;

@@ -146,15 +146,32 @@ static ze_result_t set_handle(struct mica_kernel *kernel, uint32_t index, void *
 	return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t check_index(ze_kernel_handle_t kernel, uint32_t index)
+{
+	REQUIRE_HANDLE(kernel);
+	REQUIRE(index < kernel->kernel->info->argument_count, INVALID_KERNEL_ARGUMENT_INDEX,
+		"%s has no argument %u", kernel->kernel->name, index);
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t mica_zexKernelGetArgumentSize(ze_kernel_handle_t kernel, uint32_t index, uint32_t *size)
+{
+	ze_result_t result = check_index(kernel, index);
+
+	if (result)
+		return result;
+	ANSWER(kernel, size, mica_kernel_argument(kernel->kernel, index)->size);
+}
+
 ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, size_t size,
 				     const void *value)
 {
 	const struct mica_argument_info *argument;
+	ze_result_t result = check_index(kernel, index);
 	void *handle = NULL;
 
-	REQUIRE_HANDLE(kernel);
-	REQUIRE(index < kernel->kernel->info->argument_count, INVALID_KERNEL_ARGUMENT_INDEX,
-		"%s has no argument %u", kernel->kernel->name, index);
+	if (result)
+		return result;
 	argument = mica_kernel_argument(kernel->kernel, index);
 	if (argument->kind == MICA_ARGUMENT_LOCAL) {
 		REQUIRE(size <= kernel->device->gpu->local_bytes, INVALID_KERNEL_ARGUMENT_SIZE,

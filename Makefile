@@ -7,10 +7,11 @@ PACKAGES := sh tools/scripts/packages.sh
 
 # These goals install the packages that they lack. Only then can the build.mk files find their
 # tools, so a second make, with all cores, does the work.
-SETUP_GOALS := demo test test-asan test-tsan test-conformance bench lint deb fuzz
+SETUP_GOALS := demo test test-card test-asan test-tsan test-conformance bench lint deb fuzz
 SETUP_GOALS += test-vm test-vm-debug test-vm-install fuzz-vm
 demo_PACKAGES := build demo
 test_PACKAGES := build test vm deb
+test-card_PACKAGES := build test
 test-conformance_PACKAGES := build test conformance
 test-asan_PACKAGES := build test
 test-tsan_PACKAGES := build test

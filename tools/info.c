@@ -44,7 +44,7 @@ static bool print_device(void)
 	if (card)
 		printf("  card       %s: %u multiprocessors, %" PRIu64 " MiB\n", card->cpu_name,
 		       card->threads, card->memory_bytes >> 20);
-	return usable;
+	return usable && (card || mica_gpu_lists_cpu());
 }
 
 static void print_settings(void)

@@ -217,6 +217,7 @@ static void check_functions(enum scalar type, unsigned int width, const struct f
 {
 	struct evaluation *e = begin_evaluation(type, width);
 
+	e->options = "-cl-fp32-correctly-rounded-divide-sqrt";
 	for (size_t f = 0; f < count; f++)
 		add_expression(e, functions[f].result, "%s", functions[f].expression);
 	evaluate(e);
@@ -355,6 +356,7 @@ static void sse_code_keeps_the_same_bounds(void **state)
 {
 	char *command;
 
+	need_cpu();
 	assert_true(asprintf(&command, "MICA_ISA=sse2 /proc/%d/exe '*_functions_*' >&2", getpid()) >
 		    0);
 	assert_int_equal(system(command), 0);

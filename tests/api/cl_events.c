@@ -189,6 +189,7 @@ static void released_objects_last_until_their_work_ends_and_no_longer(void **sta
 	sem_t destroyed;
 
 	(void)state;
+	need_cpu();
 	sem_init(&destroyed, 0, 0);
 	assert_cl(clSetMemObjectDestructorCallback(buffer, post_for_buffer, &destroyed));
 	assert_cl(clSetContextDestructorCallback(context, post_for_context, &destroyed));
@@ -241,6 +242,7 @@ static void threads_share_an_in_order_queue(void **state)
 	void *failure;
 
 	(void)state;
+	need_cpu();
 	for (int i = 0; i < THREADS; i++)
 		assert_int_equal(pthread_create(&threads[i], NULL, enqueue_increments, buffer), 0);
 	for (int i = 0; i < THREADS; i++) {
@@ -261,6 +263,7 @@ static void launch_is_running_only_while_an_engine_has_it(void **state)
 	static atomic_int flag;
 
 	(void)state;
+	need_cpu();
 	assert_cl(clSetKernelArgSVMPointer(kernel, 0, &flag));
 	assert_cl(clEnqueueTask(cl.queue, kernel, 1, &gate, &launches[0]));
 	assert_cl(clEnqueueTask(cl.queue, kernel, 0, NULL, &launches[1]));

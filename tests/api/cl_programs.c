@@ -198,6 +198,7 @@ static void tile_runs_its_own_build_or_else_its_parents(void **state)
 	cl_mem sum;
 
 	(void)state;
+	need_cpu();
 	assert_cl(clCreateSubDevices(cl.device, by_domain, 2, tiles, NULL));
 	memcpy(devices + 1, tiles, sizeof(tiles));
 	context = create_checked(clCreateContext, NULL, 3, devices, NULL, NULL);

@@ -104,7 +104,9 @@ static void every_property_query_answers(void **state)
 	assert_ze(zeDeviceGetMemoryProperties(ze.device, &one, &memory));
 	assert_true(memory.totalSize >= properties_of(ze.device).maxMemAllocSize);
 	assert_ze(zeDeviceGetMemoryAccessProperties(ze.device, &access));
-	assert_true(access.sharedSystemAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT);
+	assert_int_equal(
+		!(access.sharedSystemAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT),
+		ze_on_card());
 	assert_ze(zeDeviceGetCacheProperties(ze.device, &one, &cache));
 	assert_true(cache.cacheSize < memory.totalSize);
 	assert_ze(zeDeviceGetImageProperties(ze.device, &image));
@@ -138,6 +140,7 @@ static void tiles_are_subdevices_that_run_kernels(void **state)
 	uint32_t count = COUNT_OF(tiles);
 	int *values;
 
+	ze_need_cpu();
 	if (!in_child())
 		return run_in_child(__func__,
 				    (const char *[]){ "MICA_THREADS=4", "MICA_TILES=2", NULL });
@@ -165,6 +168,7 @@ static void flat_hierarchy_lists_the_tiles_that_the_mask_names(void **state)
 {
 	uint32_t count = 0;
 
+	ze_need_cpu();
 	if (!in_child())
 		return run_in_child(__func__, (const char *[]){ "MICA_THREADS=4", "MICA_TILES=4",
 								"ZE_FLAT_DEVICE_HIERARCHY=FLAT",
@@ -200,6 +204,7 @@ static void sysman_sees_this_process_and_its_work(void **state)
 	zes_engine_handle_t engine;
 	uint32_t count = 1, found = 0;
 
+	ze_need_cpu();
 	assert_ze(zesDeviceEnumEngineGroups(ze.device, &count, &engine));
 	assert_ze(zesEngineGetProperties(engine, &properties));
 	assert_int_equal(properties.type, ZES_ENGINE_GROUP_ALL);

@@ -135,7 +135,8 @@ static void deferred_free_keeps_memory_for_work_in_flight(void **state)
 	assert_ze(zeCommandListAppendMemoryCopy(list, blocking, deferred, 4, NULL, 1, &gate));
 	assert_ze(zeCommandListAppendMemoryCopy(list, result, blocking, 4, ZE_NO_EVENTS));
 	assert_ze(zeMemFreeExt(ze.context, &defer, deferred));
-	memset(device_memory(1 << 22), 0, 4);
+	assert_ze(zeCommandListAppendMemoryFill(synchronous_list(), device_memory(1 << 22), "", 1,
+						4, ZE_NO_EVENTS));
 	assert_ze(zeEventHostSignal(gate));
 	assert_ze(zeMemFreeExt(ze.context, &block, blocking));
 	assert_string_equal(result, "kept");
@@ -164,6 +165,7 @@ static void physical_memory_keeps_its_contents_wherever_it_is_mapped(void **stat
 	char *range, *opened;
 	size_t page;
 
+	ze_need_cpu();
 	assert_ze(zeVirtualMemQueryPageSize(ze.context, ze.device, 1, &page));
 	assert_int_equal(page, PAGE);
 	assert_ze(zeVirtualMemReserve(ze.context, taken, 8 * PAGE, (void **)&range));
@@ -218,6 +220,7 @@ static void exported_descriptor_imports_as_the_same_memory(void **state)
 	};
 	void *first, *second;
 
+	ze_need_cpu();
 	assert_ze(zeDeviceGetExternalMemoryProperties(ze.device, &external));
 	exportable.flags = export.flags = import.flags =
 		external.memoryAllocationExportTypes & ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF ?:
@@ -276,6 +279,7 @@ static void processes_share_memory_and_wait_for_each_others_events(void **state)
 	char *text, result[9] = "";
 	int ends[2], child;
 
+	ze_need_cpu();
 	if (in_child())
 		return answer_as_the_other_process();
 	list = synchronous_list();
@@ -303,6 +307,7 @@ static void stale_or_foreign_ipc_handle_is_refused(void **state)
 	ze_ipc_mem_handle_t handle = { "not a handle" };
 	void *address;
 
+	ze_need_cpu();
 	assert_ze_error(zeMemOpenIpcHandle(ze.context, ze.device, handle, 0, &address),
 			INVALID_ARGUMENT);
 	assert_ze(allocate(NULL, PAGE, 0, &address));

@@ -234,6 +234,7 @@ static void each_tile_has_its_own_set_of_values(void **state)
 	ze_device_handle_t tiles[3];
 	size_t size = sizeof(raw);
 
+	ze_need_cpu();
 	WITH_SETTINGS("MICA_THREADS=3", "MICA_TILES=3");
 	activate("ComputeBasic");
 	assert_ze(zeDeviceGetSubDevices(ze.device, &tile_count, tiles));

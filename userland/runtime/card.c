@@ -4,9 +4,13 @@
 #include <string.h>
 
 #include "abi/ptx.h"
+#include "base/log.h"
 #include "base/settings.h"
 #include "engine/cuda/driver.h"
 #include "runtime/instance.h"
+
+/* Each local argument is aligned, which applications do not count. This covers 32 of them. */
+#define LOCAL_PADDING_BYTES (32 * MICA_KERNEL_ALIGNMENT)
 
 static struct mica_gpu device;
 
@@ -23,6 +27,10 @@ static void describe(void)
 	const struct mica_gpu *cpu = mica_gpu_get();
 	const struct card *card = cpu && is_wanted() ? card_find() : NULL;
 
+	if (!card && cpu && !mica_gpu_lists_cpu())
+		mica_log("MICA_ENGINES=cuda leaves no device: %s",
+			 is_wanted() ? "no usable NVIDIA card was found" :
+				       "kernels on a card cannot be instrumented");
 	if (!card)
 		return;
 	device = (struct mica_gpu){
@@ -35,7 +43,7 @@ static void describe(void)
 		.clock_mhz = card->clock_mhz,
 		.max_group_items = MICA_PTX_MAX_GROUP_ITEMS,
 		.max_group_depth = MICA_PTX_MAX_GROUP_DEPTH,
-		.local_bytes = card->local_bytes,
+		.local_bytes = card->local_bytes - LOCAL_PADDING_BYTES,
 		.transport = cpu->transport,
 		.memory_bytes = card->memory_bytes,
 		.max_allocation_bytes = card->memory_bytes / 2 / PAGE_BYTES * PAGE_BYTES,

@@ -77,6 +77,20 @@ int level_zero_clean_up(void **state)
 	return 0;
 }
 
+bool ze_on_card(void)
+{
+	ze_device_properties_t properties = { ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES };
+
+	assert_ze(zeDeviceGetProperties(ze.device, &properties));
+	return !(properties.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED);
+}
+
+void ze_need_cpu(void)
+{
+	if (ze_on_card())
+		skip();
+}
+
 void *destroy_later(void *handle, void *destroy)
 {
 	assert_true(made_count < COUNT_OF(made));

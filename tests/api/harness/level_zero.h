@@ -56,6 +56,10 @@ void check_ze_result(ze_result_t result, ze_result_t expected, const char *call,
 #define assert_ze_error(call, expected) assert_ze_result(call, ERROR_##expected)
 #define assert_ze(call) assert_ze_result(call, SUCCESS)
 
+/* Whether the device is a card, as under `make test-card`. The second then skips the case. */
+bool ze_on_card(void);
+void ze_need_cpu(void);
+
 /* Have @destroy called on @handle after the test, and return @handle. */
 void *destroy_later(void *handle, void *destroy);
 

@@ -47,6 +47,12 @@ void check_status(cl_int status, cl_int expected, const char *call, const char *
 	_fail(file, line);
 }
 
+void need_cpu(void)
+{
+	if (!query(cl_bool, clGetDeviceInfo, cl.device, CL_DEVICE_HOST_UNIFIED_MEMORY))
+		skip();
+}
+
 bool has_extension(const char *name)
 {
 	cl_name_version extensions[256];

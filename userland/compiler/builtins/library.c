@@ -25,6 +25,7 @@
 	X(geometric_float, 0)          \
 	X(geometric_double, 0)         \
 	X(half, 0)                     \
+	X(ptx_native, NEEDS_PTX)       \
 	X(transcendental_float, 0)     \
 	X(transcendental_double, 0)    \
 	X(exact_float, 0)              \
@@ -32,7 +33,6 @@
 	X(ptx_special, NEEDS_PTX)      \
 	X(ptx_maths_float, NEEDS_PTX)  \
 	X(ptx_maths_double, NEEDS_PTX) \
-	X(ptx_native, NEEDS_PTX)       \
 	X(fused_float, NEEDS_FMA)      \
 	X(fused_double, NEEDS_FMA)     \
 	X(elementary_float, 0)         \

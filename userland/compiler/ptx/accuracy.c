@@ -89,7 +89,7 @@ void accuracy_choose_builtins(LLVMModuleRef module)
 
 void accuracy_keep_exact(LLVMValueRef builtin)
 {
-	if (g_strv_contains(lenient, ir_name(builtin)))
+	if (g_strv_contains(lenient, ir_name(builtin)) || strstr(ir_name(builtin), "relaxed_"))
 		return;
 	for_each_block(block, builtin)
 		for_each_instruction(instruction, block)

@@ -23,6 +23,8 @@ void ordering_adapt_builtin(LLVMValueRef builtin);
 /* The same for atomic instructions that the program has of its own. */
 void ordering_lower_instructions(LLVMValueRef function);
 
+/* Keep the optimiser from looking through the casts of @builtin, if it is one that needs that. */
+void spaces_guard_casts(LLVMValueRef builtin);
 /* A copy of @module with NVPTX's numbers for address spaces. */
 LLVMModuleRef spaces_renumber(LLVMModuleRef module);
 

@@ -19,8 +19,15 @@
 
 static void open_target(struct target *target)
 {
-	/* Divisions are approximate, but for those that accuracy.c has pinned. */
-	static const char *const tuning[] = { "mica-cc", "-nvptx-prec-divf32=1" };
+	static const char *const tuning[] = {
+		"mica-cc",
+		/* Divisions are approximate, but for those that accuracy.c has pinned. */
+		"-nvptx-prec-divf32=1",
+		/* A private array stays in memory unless the loops over it are unrolled whole. */
+		"-unroll-threshold-aggressive=3000",
+		/* NVPTX would make this a quarter of that. */
+		"-unroll-partial-threshold=75",
+	};
 	LLVMTargetRef nvptx;
 	char *error;
 
@@ -70,6 +77,7 @@ static bool define_builtins(LLVMModuleRef module)
 			continue;
 		accuracy_keep_exact(function);
 		ordering_adapt_builtin(function);
+		spaces_guard_casts(function);
 	}
 	define_totals(module);
 	/* Now for the fences that were just added. */

@@ -22,6 +22,26 @@ static const struct {
 	  "bitcast (\\1 \\2 to \\1)" },
 };
 
+/*
+ * to_global() casts first and chooses afterwards. Given a local pointer, LLVM would join two casts
+ * into one from local to global memory, which the code generator refuses.
+ */
+void spaces_guard_casts(LLVMValueRef builtin)
+{
+	SCOPED_BUILDER(b);
+
+	if (!g_str_has_prefix(ir_name(builtin), "__to_"))
+		return;
+	for_each_instruction(cast, LLVMGetEntryBasicBlock(builtin)) {
+		if (ir_opcode(cast) != LLVMAddrSpaceCast)
+			continue;
+		LLVMPositionBuilderBefore(b, cast);
+		LLVMSetOperand(cast, 0,
+			       ir_call_intrinsic(b, "llvm.strip.invariant.group",
+						 VALUES(LLVMGetOperand(cast, 0))));
+	}
+}
+
 LLVMModuleRef spaces_renumber(LLVMModuleRef module)
 {
 	char *printed = LLVMPrintModuleToString(module);

@@ -15,6 +15,15 @@ link_headers() {
 		ln -sf "$directory"/kernel/usr/lib/linux-kbuild-* /usr/lib
 }
 
+cdi_file_names_the_node() {
+	grep -F "\"$(readlink -f /dev/dri/mica)\"" /run/cdi/mica.json
+}
+
+unload_takes_the_cdi_file() {
+	/lib/systemd/systemd-udevd --daemon && unload && udevadm settle --timeout="$program_timeout_s" &&
+		[ ! -e /run/cdi/mica.json ]
+}
+
 nothing_is_left() {
 	! modprobe mica && [ -z "$(dkms status mica)" ] &&
 		! compgen -G '/usr/src/mica-*' && ! grep -rl mica /etc/udev/rules.d /etc/modules-load.d
@@ -25,9 +34,10 @@ check "make install-module" make install-module
 check "DKMS lists it" prints "$module.*installed" dkms status mica
 check "DKMS has signed it" prints "DKMS module signing key" modinfo -F signer mica
 check "modprobe, and udev gives the render group the node" load
+check "the CDI file names the node" cdi_file_names_the_node
 check "mica info names the device" prints "drm" run_as_nobody --groups=render /run/build/bin/mica info
 check "as a user in the render group" run_as_nobody --groups=render /run/build/vm/launch '*result'
-check "the module unloads" unload
+check "the module unloads, and the CDI file goes" unload_takes_the_cdi_file
 check "make uninstall-module" make uninstall-module
 check "nothing is left" nothing_is_left
 finish

@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: MIT
+kernel void add(global int *values, int amount)
+{
+	values[get_global_id(0)] += amount;
+}

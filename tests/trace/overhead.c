@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+/* Print the nanoseconds for each call of a loop: overhead argument|launch|fill CALLS. */
+#include <time.h>
+
+#define CL_TARGET_OPENCL_VERSION 200
+#include <CL/cl.h>
+
+#include "level_zero/current_abi.h"
+#include "tests/trace/script.h"
+
+static cl_command_queue queue;
+static cl_kernel kernel;
+static cl_mem buffer;
+static ze_command_list_handle_t list;
+static ze_event_handle_t event;
+static void *memory;
+
+static void open_opencl(void)
+{
+	const char *source = "kernel void count(global int *n) { ++*n; }";
+	cl_platform_id platform;
+	cl_device_id device;
+	cl_context context;
+	cl_program program;
+
+	CHECK(clGetPlatformIDs(1, &platform, NULL));
+	CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+	context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+	queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+	program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+	CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+	kernel = clCreateKernel(program, "count", NULL);
+	buffer = clCreateBuffer(context, 0, sizeof(int), NULL, NULL);
+	CHECK(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
+}
+
+static void open_level_zero(void)
+{
+	const ze_context_desc_t context_desc = { ZE_STRUCTURE_TYPE_CONTEXT_DESC };
+	const ze_command_queue_desc_t list_desc = { ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+						    .flags = CURRENT_QUEUE_FLAG_IN_ORDER };
+	const ze_event_pool_desc_t pool_desc = { ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .count = 1 };
+	const ze_event_desc_t event_desc = { ZE_STRUCTURE_TYPE_EVENT_DESC };
+	const ze_device_mem_alloc_desc_t memory_desc = { ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC };
+	ze_driver_handle_t driver;
+	ze_device_handle_t device;
+	ze_context_handle_t context;
+	ze_event_pool_handle_t pool;
+
+	CHECK(zeInit(0));
+	CHECK(zeDriverGet(&(uint32_t){ 1 }, &driver));
+	CHECK(zeDeviceGet(driver, &(uint32_t){ 1 }, &device));
+	CHECK(zeContextCreate(driver, &context_desc, &context));
+	CHECK(zeCommandListCreateImmediate(context, device, &list_desc, &list));
+	CHECK(zeEventPoolCreate(context, &pool_desc, 0, NULL, &pool));
+	CHECK(zeEventCreate(pool, &event_desc, &event));
+	CHECK(zeMemAllocDevice(context, &memory_desc, 64, 0, device, &memory));
+}
+
+/* Each of these returns how many calls it made. */
+
+static int set_argument(void)
+{
+	CHECK(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
+	return 1;
+}
+
+static int launch_and_wait(void)
+{
+	CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ 1 }, NULL, 0, NULL, NULL));
+	CHECK(clFinish(queue));
+	return 2;
+}
+
+static int fill_and_wait(void)
+{
+	CHECK(zeCommandListAppendMemoryFill(list, memory, "", 1, 64, event, 0, NULL));
+	CHECK(zeEventHostSynchronize(event, UINT64_MAX));
+	CHECK(zeEventHostReset(event));
+	return 3;
+}
+
+static double now_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+int main(int argc, char **argv)
+{
+	int (*step)(void);
+	double start;
+	long calls = 0;
+
+	CHECK(argc != 3);
+	step = !strcmp(argv[1], "argument") ? set_argument :
+	       !strcmp(argv[1], "launch")   ? launch_and_wait :
+					      fill_and_wait;
+	(step == fill_and_wait ? open_level_zero : open_opencl)();
+	step();
+	start = now_ns();
+	for (long wanted = strtol(argv[2], NULL, 10); calls < wanted;)
+		calls += step();
+	printf("%.1f\n", (now_ns() - start) / calls);
+	return 0;
+}

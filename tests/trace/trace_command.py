@@ -1,0 +1,226 @@
+#!/usr/bin/env -S python3 -B
+# SPDX-License-Identifier: MIT
+"""The two subcommands themselves: processes, damaged files, several traces, statuses."""
+
+import pty
+import re
+import signal
+import struct
+import time
+
+from harness import *
+
+SAMPLE = Path("tests/data/trace-v1.bin")
+PROGRAM = str(OPENCL[0])
+
+
+def start(path, script):
+    process = subprocess.Popen([MICA, "trace", "-o", path, PROGRAM, *script.split()],
+                               stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    same(process.stdout.readline(), "paused\n")
+    return process
+
+
+def refusal(*arguments):
+    return run(MICA, "analyze", *arguments, status=2).stderr
+
+
+@case
+def the_sample_of_version_1_is_still_read():
+    report = analyze(SAMPLE)
+    same({(f["kind"], f["call"], f["count"], f["file"], f["function"]) for f in report["findings"]},
+         {("redundant-sync", call, 12, "tests/trace/solver.c", "run_round")
+          for call in ("clFinish", "clWaitForEvents")})
+    same((report["calls"], report["commands"], report["partial"]), (97, 30, False))
+
+
+@case
+def statuses_are_the_programs_or_ours():
+    output = scratch_file(".trace")
+    run(MICA, "trace", "-o", output, "sh", "-c", "exit 42", status=42)
+    assert "made no OpenCL" in analyze(output)["notes"][0]
+    assert "cannot run absent" in run(MICA, "trace", "-o", output, "absent", status=127).stderr
+    assert "No such file" in run(MICA, "trace", "-o", output.parent / "x/y", "true", status=125).stderr
+    assert "No space" in run(MICA, "trace", "-o", "/dev/full", PROGRAM, status=125).stderr
+    run(MICA, "trace", "-o", output, status=2)
+
+
+@case
+def fail_on_findings_is_for_findings_alone():
+    assert "Redundant synchronization detected: clFinish" in run(MICA, "analyze", SAMPLE).stdout
+    run(MICA, "analyze", SAMPLE, "--fail-on-findings", status=1)
+    text = run(MICA, "analyze", "--fail-on-findings", trace(OPENCL, "k read new")).stdout
+    assert "Leaked object" in text and "Redundant" not in text, text
+
+
+@case
+def mica_run_may_go_before_or_after():
+    bare = {"OCL_ICD_VENDORS": str(SCRATCH), "OCL_ICD_FILENAMES": ""}
+    same(counts(analyze(trace([MICA, "run", PROGRAM], "k finish k", env=bare))["findings"]), {"clFinish": 1})
+    same(counts(analyze(trace(OPENCL, env=bare, status=1))["findings"]), {})
+
+
+@case
+def children_are_followed():
+    script = f"{PROGRAM} k finish k & cd /; {PROGRAM} k wait k ask-in-child; wait"
+    report = analyze(trace(["sh", "-c", script]))
+    same((counts(report["findings"]), report["processes"]), ({"clFinish": 1, "clWaitForEvents": 1}, 3))
+
+
+@case
+def a_child_that_outlives_the_program_is_followed():
+    # The shell ends once its child is known to be traced, which ends the child's pause.
+    script = f"mkfifo in out; {PROGRAM} pause k finish k <in >out & exec 3>in; read line <out"
+    same(counts(analyze(trace(["sh", "-c", script], cwd=SCRATCH))["findings"]), {"clFinish": 1})
+
+
+@case
+def a_program_that_is_killed_loses_no_call():
+    report = analyze(trace(OPENCL, "k finish k finish crash", sites=True, status=128 + signal.SIGKILL))
+    same((counts(report["findings"]), report["partial"], report["leaks"]), ({"clFinish": 1}, True, []))
+    same(report["device_time"][0]["timed"], 2)
+    assert "signal 9" in report["notes"][0]
+    report = analyze(trace(OPENCL, "k finish k quit"))
+    same((counts(report["findings"]), report["partial"], report["leaks"]), ({"clFinish": 1}, True, []))
+
+
+@case
+def a_signal_to_mica_reaches_the_program():
+    path = scratch_file(".trace")
+    with start(path, "k finish k pause") as process:
+        assert "another mica trace" in run(MICA, "trace", "-o", path, "true", status=125).stderr
+        process.terminate()
+        same(process.wait(), 128 + signal.SIGTERM)
+    same(counts(analyze(path)["findings"]), {"clFinish": 1})
+
+
+@case
+def the_program_goes_on_if_mica_is_killed():
+    path = scratch_file(".trace")
+    with start(path, "k finish k pause times 50000 ask end pause") as process:
+        while b"clFinish" not in subprocess.run([MICA, "analyze", path], capture_output=True).stdout:
+            time.sleep(0.02)
+        process.kill()
+        process.wait()
+        process.stdin.close()
+        same(process.stdout.read(), "paused\n")
+    report = analyze(path)
+    same((counts(report["findings"]), report["partial"]), ({"clFinish": 1}, True))
+    same(report["findings"][0]["module"], str(OPENCL[0].resolve()))
+
+
+@case
+def plain_writes_serve_where_io_uring_is_forbidden():
+    path = scratch_file(".trace")
+    run(BUILD / "tests/traced_without_uring", MICA, "trace", "--no-call-sites", "-o", path,
+        PROGRAM, *"times 200000 ask end".split())
+    report = analyze(path)
+    assert report["calls"] > 200000 and not report["partial"]
+
+
+@case
+def a_moved_copy_with_a_space_in_its_path_traces():
+    prefix = SCRATCH / "with space"
+    shutil.copytree(BUILD / "lib/mica", prefix / "lib/mica")
+    (prefix / "bin").mkdir()
+    shutil.copy(MICA, prefix / "bin")
+    path = scratch_file(".trace")
+    run(prefix / "bin/mica", "trace", "-o", path, *LEVEL_ZERO, *"k barrier k".split())
+    same(len(analyze(path)["findings"]), 1)
+
+
+@case
+def a_trace_is_analysed_as_far_as_it_goes():
+    whole = SAMPLE.read_bytes()
+    calls = []
+    for size in range(72, len(whole), 211):
+        report = analyze(scratch_file(".trace", whole[:size]))
+        assert report["partial"] and "partial" in report["notes"][0] and not report["leaks"]
+        calls.append(report["calls"])
+    same((calls, calls[-1]), (sorted(calls), 97))
+    damaged = analyze(scratch_file(".trace", whole[:-30] + bytes([whole[-30] ^ 1]) + whole[-29:]))
+    assert re.search(r"byte \d+: a chunk's checksum", damaged["notes"][0])
+
+
+@case
+def other_files_are_refused_with_place_and_cause():
+    whole = SAMPLE.read_bytes()
+    for contents, message in [
+        (b"", "line 1, byte 0: the file is empty"),
+        (b"\x7fELF\2\1", "line 1, byte 0: this is neither"),
+        (b"\x1f\x8b\x08", "compressed"),
+        (whole[:40], "byte 40: the file ends within its header"),
+        (whole.replace(b"\r\n", b"\n"), "copied as text"),
+        (whole[:8] + b"\2" + whole[9:], "has version 2"),
+    ]:
+        assert message in refusal(scratch_file(".trace", contents)), message
+    assert "is a directory" in refusal(SCRATCH)
+    assert "No such file" in refusal(SCRATCH / "absent")
+    assert "not a number" in refusal("--from", "soon", SAMPLE)
+
+
+@case
+def no_output_overwrites_a_trace():
+    path = scratch_file(".trace", SAMPLE.read_bytes())
+    assert "holds a trace" in refusal("--html", path, SAMPLE)
+    same(path.read_bytes(), SAMPLE.read_bytes())
+    assert "No space" in refusal("--perfetto", "/dev/full", SAMPLE)
+
+
+@case
+def a_pipe_is_read():
+    same(json.loads(run("sh", "-c", f"cat {SAMPLE} | {MICA} analyze --json -").stdout), analyze(SAMPLE))
+
+
+@case
+def calls_are_listed_with_their_arguments():
+    listing = run(MICA, "analyze", "--calls", SAMPLE).stdout
+    assert re.search(r'clCreateKernel\(0x\w+, "cool", _\) = 0x\w+ at tests/trace/solver.c:\d+', listing)
+
+
+def starts(*arguments):
+    """When each process made its first call, in microseconds."""
+    first = {}
+    for each in timeline(*arguments)[1]:
+        first.setdefault(each["pid"], each["ts"])
+    return [first[pid] for pid in sorted(first)]
+
+
+@case
+def ranks_merge_into_one_timeline():
+    for rank in "0", "1":
+        run(MICA, "trace", "-o", SCRATCH / "rank-%r.trace", PROGRAM, *"k finish k".split(),
+            env={"OMPI_COMM_WORLD_RANK": rank})
+    ranks = [SCRATCH / "rank-1.trace", SCRATCH / "rank-0.trace"]
+    report = analyze(*ranks)
+    same([(f["count"], f["rank"]) for f in report["findings"]], [(2, "0")])
+    later, earlier = starts(*ranks)
+    assert later > analyze(ranks[1])["duration_ns"] / 1000 > earlier
+
+
+@case
+def clocks_are_aligned_by_boot_or_by_wall_clock_or_by_hand():
+    whole = SAMPLE.read_bytes()
+    realtime = struct.unpack_from("<Q", whole, 24)[0]
+    stepped = whole[:24] + struct.pack("<Q", realtime + 5 * 10**9) + whole[32:]
+    elsewhere = scratch_file(".trace", stepped[:32] + b"another boot" + stepped[44:])
+    for arguments, seconds in [([scratch_file(".trace", stepped)], 0), ([elsewhere], 5),
+                               (["--shift", "-7", elsewhere], -2)]:
+        first, second = starts(SAMPLE, *arguments)
+        same(round(second - first), seconds * 10**6)
+
+
+@case
+def progress_shows_only_on_a_terminal():
+    path = trace(OPENCL, "times 200000 ask end")
+    same(run(MICA, "analyze", path).stderr, "")
+    ours, theirs = pty.openpty()
+    subprocess.run([MICA, "analyze", path], stdout=subprocess.DEVNULL, stderr=theirs, check=True)
+    os.write(theirs, b"$")
+    shown = b""
+    while not shown.endswith(b"$"):
+        shown += os.read(ours, 4096)
+    assert re.search(rb"\rAnalysing \[#+ *\] +\d+%", shown), shown
+
+
+finish()

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: MIT
+/* Run a command with io_uring forbidden, as container runtimes forbid it. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tests/trace/script.h"
+
+int main(int argc, char **argv)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_io_uring_setup, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	const struct sock_fprog filter = { sizeof(rules) / sizeof(*rules), rules };
+
+	CHECK(argc < 2 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
+	execv(argv[1], argv + 1);
+	err(EXIT_FAILURE, "%s", argv[1]);
+}

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: MIT */
+/* A call as the readers hand it to the analysis. Times are nanoseconds from the timeline's start. */
+#ifndef MICA_TRACE_ANALYSIS_CALL_H
+#define MICA_TRACE_ANALYSIS_CALL_H
+
+#include <glib.h>
+
+#include "trace/format.h"
+#include "trace/functions.h"
+
+struct site {
+	const char *function, *file, *module; /* each may be empty */
+	uint64_t offset; /* in the module */
+	unsigned int line;
+};
+
+struct process {
+	const char *name, *rank; /* may be empty */
+	uint64_t pid;
+	unsigned int index; /* among all of the report */
+	/* It ran to its end, and the trace has all of that. */
+	bool has_exited;
+	/* From an .atp file, which cuts kernel arguments to 32 bits and may start at any point. */
+	bool is_atp;
+	/* Why no wait of it can be judged, or NULL. */
+	const char *blindness;
+	struct model *model;
+};
+
+struct thread {
+	struct process *process;
+	const char *name;
+	uint64_t tid;
+	uint64_t calls;
+	struct lane *lane;
+	/* The events that it has polled in vain since its last command or wait. */
+	GHashTable *polls;
+};
+
+/* A function as one trace spells it. */
+struct call_type {
+	struct trace_function function;
+	uint8_t index[128]; /* of the first parameter with each letter, or TRACE_MOST_PARAMETERS */
+};
+
+struct argument {
+	uint64_t number;
+	const uint64_t *items;
+	size_t count;
+	const char *text; /* never NULL */
+};
+
+struct device_times {
+	/* An instant within the call, if the three are on the device's own clock; otherwise 0. */
+	uint64_t queued;
+	uint64_t start, end;
+};
+
+struct call {
+	const struct call_type *type;
+	struct thread *thread;
+	const struct site *site; /* or NULL */
+	uint64_t sequence; /* in its thread, from 1 */
+	uint64_t start, end;
+	int32_t result;
+	uint64_t returned;
+	unsigned int flags; /* TRACE_CALL_* */
+	uint64_t repeats; /* how many equal calls it stands for */
+	/* The last is always empty. */
+	struct argument arguments[TRACE_MOST_PARAMETERS + 1];
+
+	uint64_t command; /* the number for find_times(), or 0 */
+	bool (*find_times)(const struct call *call, uint64_t command, struct device_times *times);
+	void *reader;
+	/* If the trace has them as text. */
+	const char *kernel_name, *written_arguments;
+};
+
+static inline const struct argument *argument_of(const struct call *call, char letter)
+{
+	return &call->arguments[call->type->index[(uint8_t)letter]];
+}
+
+static inline uint64_t number_of(const struct call *call, char letter)
+{
+	return argument_of(call, letter)->number;
+}
+
+static inline bool has_parameter(const struct call *call, char letter)
+{
+	return call->type->index[(uint8_t)letter] < TRACE_MOST_PARAMETERS;
+}
+
+static inline bool is_level_zero(const struct call *call)
+{
+	return trace_is_level_zero(&call->type->function);
+}
+
+/* A time that wrapped below the start is at the start. None is so large that a sum can wrap. */
+static inline uint64_t clamp_time(uint64_t time)
+{
+	return (int64_t)time < 0 ? 0 : MIN(time, UINT64_C(1) << 60);
+}
+
+static inline uint64_t time_between(uint64_t from, uint64_t to)
+{
+	return to > from ? to - from : 0;
+}
+
+/* Whether a function of this name may give the device work, or memory to work on. */
+bool could_affect_device(const char *name);
+bool call_failed(const struct call *call);
+void describe_arguments(const struct call *call, GString *text);
+/* @buffer is used for a code without a name. */
+const char *result_name(bool level_zero, int32_t result, char buffer[static 16]);
+/* Return false if @name is no OpenCL error code. */
+bool opencl_result_named(const char *name, int32_t *result);
+
+#endif

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: MIT
+/* From a call to the command that it makes: what that touches, and whether the host can see it. */
+#include "trace/analysis/model.h"
+
+static void add_access(struct model *model, void *object, bool writes)
+{
+	g_array_append_val(model->accesses, ((struct access){ object, writes }));
+}
+
+static void add_memory(struct model *model, struct memory *memory, bool writes)
+{
+	if (!memory)
+		return;
+	add_access(model, whole_of(memory), writes);
+	if (memory->whole)
+		add_access(model, memory, false);
+}
+
+static void describe_launch(struct model *model, const struct call *call, struct command *command)
+{
+	struct kernel *kernel = object_get(model, KIND_KERNEL, number_of(call, 'k'));
+	struct program *program = kernel ? kernel->program : NULL;
+	size_t count = kernel && kernel->arguments ? kernel->arguments->len : 0;
+	bool is_in_doubt = !program || (model->process->is_atp && !count);
+
+	command->is_kernel = true;
+	if (call->kernel_name)
+		command->name = report_text(model->report, call->kernel_name);
+	else if (kernel && kernel->name)
+		command->name = kernel->name;
+	if (!kernel) {
+		command->is_host_visible = command->is_wild = true;
+		return;
+	}
+	add_access(model, kernel, false);
+	if (program) {
+		add_access(model, program,
+			   program->traits & TRACE_CODE_HAS_GLOBALS || !program->object.origin);
+		command->is_host_visible |= program->traits & TRACE_CODE_PRINTS;
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct kernel_argument *argument =
+			&g_array_index(kernel->arguments, struct kernel_argument, i);
+
+		if (argument->memory)
+			add_memory(model, argument->memory, !argument->memory->object.is_read_only);
+		command->is_host_visible |= argument->is_host;
+		is_in_doubt |= argument->is_wild;
+	}
+	command->is_host_visible |= kernel->is_opaque;
+	command->is_wild |= kernel->is_opaque || kernel->object.is_shared;
+	command->is_indirect = kernel->is_indirect || is_in_doubt;
+}
+
+/* Return whether it is the host's. */
+static bool add_pointer(struct model *model, const struct call *call, char letter)
+{
+	struct memory *memory;
+
+	if (!has_parameter(call, letter))
+		return false;
+	memory = allocation_at(model, number_of(call, letter));
+	add_memory(model, memory, letter == 'W');
+	return !memory || memory->object.is_shared;
+}
+
+static void add_events(struct model *model, const struct call *call, struct command *command)
+{
+	const struct argument *waits = argument_of(call, 'E');
+	uint64_t made = number_of(call, 'v');
+	struct object *reset;
+
+	for (size_t i = 0; i < waits->count; i++) {
+		/* Held, as the new event may get the handle of one that is in the list. */
+		struct event *event = object_hold(object_find(model, KIND_EVENT, waits->items[i]));
+
+		g_array_append_val(model->waits, event);
+		if (event && is_level_zero(call))
+			add_access(model, event, false);
+	}
+	/* Once the device resets an event, we no longer know which signal a wait on it is for. */
+	if (call->type->function.kind == KIND_EVENT &&
+	    (reset = object_find(model, KIND_EVENT, number_of(call, 'o'))))
+		object_share(model, reset);
+	command->signal = made ? object_create(model, call, KIND_EVENT, made) :
+				 object_get(model, KIND_EVENT, number_of(call, 'g'));
+}
+
+/* The command's lists are the model's scratch. Return whether the call waits for its end. */
+static bool describe_command(struct model *model, const struct call *call, struct command *command)
+{
+	const struct argument *objects = argument_of(call, 'M');
+	enum trace_role role = call->type->function.role;
+	struct memory *written = object_get(model, KIND_MEMORY, number_of(call, 'w'));
+	bool blocks = number_of(call, 'b'), host_reads, host_writes;
+
+	*command = (struct command){ .name = call->type->function.name,
+				     .role = role,
+				     .number = call->command };
+	if (has_parameter(call, 'k'))
+		describe_launch(model, call, command);
+	add_memory(model, object_get(model, KIND_MEMORY, number_of(call, 'r')), false);
+	add_memory(model, written, true);
+	for (size_t i = 0; i < objects->count; i++)
+		add_memory(model, object_get(model, KIND_MEMORY, objects->items[i]), true);
+	host_reads = add_pointer(model, call, 'W');
+	host_writes = add_pointer(model, call, 'R');
+	add_events(model, call, command);
+
+	if (written && role == ROLE_MAP)
+		whole_of(written)->maps++;
+	if (written && role == ROLE_UNMAP && whole_of(written)->maps)
+		whole_of(written)->maps--;
+	command->is_wild |= role == ROLE_OPAQUE || call->flags & TRACE_CALL_CUT;
+	command->is_host_visible |= command->is_wild || role == ROLE_MAP || role == ROLE_UNMAP ||
+				    host_reads || (host_writes && !blocks);
+	command->is_full_barrier = role == ROLE_BARRIER && !model->waits->len;
+	command->accesses = (struct access *)model->accesses->data;
+	command->access_count = model->accesses->len;
+	command->waits = (struct event **)model->waits->data;
+	command->wait_count = model->waits->len;
+	/* A blocking write may return as soon as the driver has copied its data. */
+	return blocks && (host_reads || role == ROLE_MAP);
+}
+
+static void record_command(struct queue *list, const struct command *command)
+{
+	struct command copy = *command;
+
+	copy.accesses = g_memdup2(copy.accesses, copy.access_count * sizeof(*copy.accesses));
+	copy.waits = g_memdup2(copy.waits, copy.wait_count * sizeof(*copy.waits));
+	for (size_t i = 0; i < copy.access_count; i++)
+		object_hold(copy.accesses[i].object);
+	for (size_t i = 0; i < copy.wait_count; i++)
+		object_hold(copy.waits[i]);
+	object_hold(copy.signal);
+	g_array_append_val(list->recorded, copy);
+	list->recorded_numbers = MAX(list->recorded_numbers, copy.number);
+	list->count++;
+	list->last_name = copy.name;
+	list->ends_with_barrier = copy.is_full_barrier;
+}
+
+void list_reset(struct queue *list)
+{
+	for (size_t i = 0; i < list->recorded->len; i++) {
+		struct command *command = &g_array_index(list->recorded, struct command, i);
+
+		for (size_t j = 0; j < command->access_count; j++)
+			object_drop(command->accesses[j].object);
+		for (size_t j = 0; j < command->wait_count; j++)
+			object_drop(command->waits[j]);
+		object_drop(command->signal);
+		g_free(command->accesses);
+		g_free(command->waits);
+	}
+	g_array_set_size(list->recorded, 0);
+	list->count = list->recorded_numbers = 0;
+	list->ends_with_barrier = false;
+	g_clear_pointer(&list->barrier, g_free);
+}
+
+/* Whether a Level Zero barrier or wait asks only for an order that its list has already. */
+static bool orders_nothing(const struct queue *list, const struct command *command)
+{
+	if (command->signal || !list->count || !(list->is_in_order || list->ends_with_barrier))
+		return false;
+	for (size_t i = 0; i < command->wait_count; i++) {
+		const struct event *event = command->waits[i];
+
+		if (!event || event->object.is_shared || event->queue != list)
+			return false;
+	}
+	return command->role == ROLE_BARRIER || command->wait_count;
+}
+
+static void judge_barriers(struct queue *list, const struct call *call, struct command *command)
+{
+	struct report *report = list->model->report;
+	struct wait barrier = { .occurrence = occurrence_of(call) };
+	g_autofree struct wait *earlier = g_steal_pointer(&list->barrier);
+
+	if (earlier) {
+		earlier->occurrence.after = command->name;
+		earlier->group->needed--;
+		tally_add(report, &earlier->group->tally, &earlier->occurrence);
+		command->redundant_before = earlier->group;
+	}
+	if (command->role != ROLE_BARRIER && (command->role != ROLE_MARKER || !command->wait_count))
+		return;
+
+	barrier.group = report_group(report, GROUP_REDUNDANT, call);
+	barrier.group->is_on_device = true;
+	barrier.group->needed++;
+	barrier.occurrence.before = list->last_name;
+	if (orders_nothing(list, command) && !list->model->process->blindness)
+		list->barrier = g_memdup2(&barrier, sizeof(barrier));
+}
+
+static void execute_lists(struct queue *queue, const struct call *call, struct command *whole)
+{
+	const struct argument *handles = argument_of(call, 'L');
+	struct command edge = *whole;
+	uint64_t before = call->command - 1;
+
+	/* The call's own waits and signal are markers around the lists. */
+	edge.role = ROLE_MARKER;
+	edge.signal = NULL;
+	if (edge.wait_count || edge.is_wild)
+		queue_submit(queue, &edge, 0, call);
+	for (size_t i = 0; i < handles->count; i++) {
+		struct queue *list = object_find(queue->model, KIND_QUEUE, handles->items[i]);
+		struct access use = { (struct object *)list, false };
+
+		edge = (struct command){ .name = whole->name, .role = ROLE_OPAQUE };
+		if (!list || !list->recorded) {
+			edge.is_wild = edge.is_host_visible = true;
+			queue_submit(queue, &edge, 0, call);
+			continue;
+		}
+		for (size_t j = 0; j < list->recorded->len; j++) {
+			const struct command *command =
+				&g_array_index(list->recorded, struct command, j);
+
+			queue_submit(queue, command,
+				     call->command && command->number ? before + command->number :
+									0,
+				     call);
+		}
+		before += list->recorded_numbers;
+		queue_note_use(queue, &use, call->thread);
+	}
+	if (whole->signal)
+		queue_signal(queue, whole->signal, true);
+}
+
+static struct queue *queue_of(struct model *model, const struct call *call)
+{
+	const struct argument *queues = argument_of(call, 'l');
+	const struct event *buffer;
+
+	if (has_parameter(call, 'q'))
+		return object_get(model, KIND_QUEUE, number_of(call, 'q'));
+	if (queues->count)
+		return object_get(model, KIND_QUEUE, queues->items[0]);
+	buffer = object_find(model, KIND_COMMAND_BUFFER, number_of(call, 'o'));
+	return buffer ? buffer->queue : NULL;
+}
+
+void follow_command(struct model *model, const struct call *call)
+{
+	const struct argument *freed = argument_of(call, 'l');
+	struct queue *queue = queue_of(model, call);
+	struct command command;
+	bool blocks;
+
+	if (!queue) {
+		model->process->blindness =
+			"a command went to a queue that the trace does not show";
+		return;
+	}
+	blocks = describe_command(model, call, &command);
+	if (is_level_zero(call))
+		judge_barriers(queue, call, &command);
+	if (queue->recorded) {
+		record_command(queue, &command);
+	} else {
+		queue_enter(queue, call->thread);
+		/* Another thread's command may have gone in behind this one. */
+		blocks = (queue->is_synchronous || (blocks && queue->is_in_order)) &&
+			 !(queue->has_many_users && queue->last_call_ns > call->start);
+		if (command.role == ROLE_EXECUTE)
+			execute_lists(queue, call, &command);
+		else
+			queue_submit(queue, &command, command.number, call);
+		if (blocks)
+			queue_settle(queue, queue->count);
+	}
+
+	for (size_t i = 0; i < command.wait_count; i++)
+		object_drop(command.waits[i]);
+	g_array_set_size(model->accesses, 0);
+	g_array_set_size(model->waits, 0);
+	for (size_t i = 0; call->type->function.kind == KIND_ALLOCATION && i < freed->count; i++) {
+		struct object *allocation = object_find(model, KIND_ALLOCATION, freed->items[i]);
+
+		/* The queue orders this free, and it is no leak. */
+		if (allocation)
+			allocation->origin = NULL;
+	}
+}

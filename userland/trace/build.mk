@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: MIT
+# The library that `mica trace` puts into programs, and the analysis, which is part of the command.
+
+TRACE_FORMAT_SOURCES := userland/trace/format.c userland/trace/functions.c
+TRACE_ANALYSIS_SOURCES := $(TRACE_FORMAT_SOURCES) $(wildcard userland/trace/analysis/*.c)
+TRACE_PRELOAD_SOURCE := userland/trace/record/preload.c
+TRACE_RECORD_SOURCES := $(TRACE_FORMAT_SOURCES) $(addprefix userland/base/,file.c futex.c log.c) \
+	$(filter-out $(TRACE_PRELOAD_SOURCE),$(wildcard userland/trace/record/*.c))
+
+$(BUILD)/obj/userland/trace/analysis/%.o: MICA_CPPFLAGS += $(GLIB_CFLAGS)
+$(BUILD)/obj/userland/trace/record/%.o: TUNING := $(NO_REP_STOS)
+
+INSTALLED += lib/mica/libmica-trace.so lib/mica/libmica-trace-preload.so
+
+# It has handlers for the ends of threads, so it is never unmapped.
+$(BUILD)/lib/mica/libmica-trace.so: $(call objects,$(TRACE_RECORD_SOURCES))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-Bsymbolic,--as-needed,-z,defs,-z,nodelete $^ -pthread -ldl -o $@
+
+# It is loaded into shells and the like, where no sanitizer's runtime is.
+$(call objects,$(TRACE_PRELOAD_SOURCE)): override CFLAGS += -fno-sanitize=all -fno-lto
+$(BUILD)/lib/mica/libmica-trace-preload.so: $(call objects,$(TRACE_PRELOAD_SOURCE))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -shared -Wl,-Bsymbolic,--as-needed,-z,defs $^ -ldl -o $@
+
+$(call objects,$(wildcard tools/analyze*.c tools/trace*.c)): MICA_CPPFLAGS += $(GLIB_CFLAGS)
+$(call objects,tools/analyze_html.c): $(wildcard tools/analyze_page.*)

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The trace file: a header, then chunks. A chunk holds whole records of one stream, and a stream
+ * holds the records of one thread after another. docs/trace-format.md describes each record.
+ *
+ * Within a version, new types of record may appear and any record but a call may gain fields at
+ * its end. Readers skip both.
+ */
+#ifndef MICA_TRACE_FORMAT_H
+#define MICA_TRACE_FORMAT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TRACE_MAGIC "\x89mica\r\n\x1a"
+#define TRACE_VERSION 1
+
+struct trace_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t header_bytes;
+	/* One instant, before any call, on both clocks. Records use the monotonic one. */
+	uint64_t monotonic_ns, realtime_ns;
+	/* Traces with the same boot share their monotonic clock. Zeros if unknown. */
+	char boot[40];
+};
+
+struct trace_chunk {
+	uint32_t bytes; /* that follow */
+	uint32_t stream;
+	uint64_t checksum; /* XXH3 of those bytes, with the stream as the seed */
+};
+
+/* The records of `mica trace` itself. */
+#define TRACE_COLLECTOR_STREAM UINT32_MAX
+
+enum trace_record_type {
+	TRACE_RECORD_SESSION = 1,
+	TRACE_RECORD_PROCESS,
+	TRACE_RECORD_THREAD,
+	TRACE_RECORD_FUNCTION,
+	TRACE_RECORD_CALL,
+	TRACE_RECORD_TIMES,
+	TRACE_RECORD_FRAMES,
+	TRACE_RECORD_PLACE,
+	TRACE_RECORD_EXIT,
+	TRACE_RECORD_END,
+};
+
+/* Flags of a process. */
+enum {
+	TRACE_PROCESS_METRICS = 1 << 0, /* it may read Level Zero metrics, which no layer sees */
+};
+
+/* Flags of a call. */
+enum {
+	TRACE_CALL_CUT = 1 << 0, /* a list or text was longer than its limit */
+	TRACE_CALL_HOST_ADDRESS = 1 << 1, /* a kernel argument below 4 GiB is a mapped address */
+};
+
+/* What a program's code may do. */
+enum {
+	TRACE_CODE_PRINTS = 1 << 0,
+	TRACE_CODE_HAS_GLOBALS = 1 << 1,
+};
+
+/* The result of a function that fails by returning NULL, and gives no code. */
+#define TRACE_RESULT_NULL INT32_MIN
+
+#define TRACE_MOST_PARAMETERS 16
+#define TRACE_MOST_ITEMS 512 /* in a list */
+#define TRACE_LONGEST_TEXT 2048
+#define TRACE_MOST_FRAMES 6
+#define TRACE_MOST_FUNCTIONS 1024
+/* No record needs more: a call has at most three long lists or texts. */
+#define TRACE_LONGEST_RECORD 16384
+
+/* A record as it is built: two bytes of length, one of type, then the fields. */
+struct trace_record {
+	uint8_t *end;
+	uint8_t bytes[TRACE_LONGEST_RECORD];
+};
+
+#define TRACE_RECORD_PREFIX 3
+
+static inline void trace_record_begin(struct trace_record *record, enum trace_record_type type)
+{
+	record->bytes[2] = type;
+	record->end = record->bytes + TRACE_RECORD_PREFIX;
+}
+
+/* As LEB128. */
+static inline void trace_put_number(struct trace_record *record, uint64_t number)
+{
+	uint8_t *end = record->end;
+
+	for (; number >= 0x80; number >>= 7)
+		*end++ = number | 0x80;
+	*end++ = number;
+	record->end = end;
+}
+
+/* With its NUL. NULL is as an empty text. Return false if it had to be cut. */
+bool trace_put_text(struct trace_record *record, const char *text);
+
+/* Return the record's size. */
+static inline size_t trace_record_finish(struct trace_record *record)
+{
+	size_t size = record->end - record->bytes;
+
+	record->bytes[0] = size;
+	record->bytes[1] = size >> 8;
+	return size;
+}
+
+/* Bytes that are being read. Once a field is missing, @failed is set and all else reads as empty. */
+struct trace_fields {
+	const uint8_t *at, *end;
+	bool failed;
+};
+
+/* Take the next record off @records. Return its type, or 0 if no whole one is left. */
+unsigned int trace_take_record(struct trace_fields *records, struct trace_fields *fields);
+const char *trace_take_text(struct trace_fields *fields);
+
+static inline uint64_t trace_take_number(struct trace_fields *fields)
+{
+	uint64_t number = 0;
+
+	for (unsigned int shift = 0; shift < 64 && fields->at < fields->end; shift += 7) {
+		uint8_t byte = *fields->at++;
+
+		number |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return number;
+	}
+	fields->at = fields->end;
+	fields->failed = true;
+	return 0;
+}
+
+uint64_t trace_checksum(const void *bytes, size_t size, uint32_t stream);
+
+#endif

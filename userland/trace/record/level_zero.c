@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+/* The tracer that we give to the Level Zero loader's tracing layer. */
+#include "trace/record/level_zero.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include <level_zero/layers/zel_tracing_api.h>
+#include <level_zero/layers/zel_tracing_register_cb.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "trace/record/attach.h"
+
+struct level_zero_loader ze_loader;
+
+/* The layer does not trace a call within a call. */
+static __thread struct level_zero_call current;
+
+static void before(enum trace_function_id id, void **parameters)
+{
+	const char *letters = trace_parameters(&trace_functions[id]);
+	struct recorder *recorder = recorder_get();
+	struct level_zero_call *call = &current;
+
+	if (!recorder)
+		return;
+	call->traced.id = id;
+	call->traced.command = 0;
+	call->parameters = parameters;
+	for (unsigned int i = 0; letters[i]; i++) {
+		uintptr_t *argument = &call->traced.arguments[i];
+
+		if (letters[i] == 'H' || letters[i] == '_')
+			*argument = (uintptr_t)parameters[i];
+		else if (trace_shapes[(uint8_t)letters[i]] == SHAPE_NUMBER_32)
+			*argument = *(uint32_t *)parameters[i];
+		else
+			*argument = *(uintptr_t *)parameters[i];
+	}
+	level_zero_times_before(recorder, call);
+	call->traced.start = mica_clock_ns();
+}
+
+/* The callback that follows every function. */
+static void after(void **parameters, ze_result_t result, void *tracer, void **instance)
+{
+	struct recorder *recorder = recorder_get();
+	struct level_zero_call *call = &current;
+
+	(void)parameters, (void)tracer, (void)instance;
+	if (!recorder)
+		return;
+	call->traced.end = mica_clock_ns();
+	call->traced.result = *trace_functions[call->traced.id].signature == '-' ? 0 : result;
+	level_zero_times_after(recorder, call);
+	record_call(recorder, &call->traced);
+}
+
+typedef void callback(void **parameters, ze_result_t result, void *tracer, void **instance);
+
+#define DEFINE_PROLOGUE(name, ...)                                                     \
+	static void before_##name(void **parameters, ze_result_t result, void *tracer, \
+				  void **instance)                                     \
+	{                                                                              \
+		(void)result, (void)tracer, (void)instance;                            \
+		before(ID_##name, parameters);                                         \
+	}
+LEVEL_ZERO_FUNCTIONS(DEFINE_PROLOGUE)
+
+#define AS_PROLOGUE(name, ...) [ID_##name] = before_##name,
+static callback *const prologues[TRACE_FUNCTION_COUNT] = { LEVEL_ZERO_FUNCTIONS(AS_PROLOGUE) };
+
+static void register_function(void *loader, zel_tracer_handle_t tracer, enum trace_function_id id)
+{
+	ze_result_t (*set_callback)(zel_tracer_handle_t, zel_tracer_reg_t, callback *);
+	char name[128];
+
+	snprintf(name, sizeof(name), "zelTracer%sRegisterCallback", trace_functions[id].name + 2);
+	set_callback = dlsym(loader, name);
+	if (set_callback && !set_callback(tracer, ZEL_REGISTER_PROLOGUE, prologues[id]))
+		set_callback(tracer, ZEL_REGISTER_EPILOGUE, after);
+}
+
+static ze_result_t start_tracer(void *loader)
+{
+	const zel_tracer_desc_t desc = { .stype = ZEL_STRUCTURE_TYPE_TRACER_DESC,
+					 .pUserData = &ze_loader };
+	__typeof__(zelTracerCreate) *create = dlsym(loader, "zelTracerCreate");
+	__typeof__(zelTracerSetEnabled) *enable = dlsym(loader, "zelTracerSetEnabled");
+	ze_result_t result = ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+	zel_tracer_handle_t tracer;
+
+	if (!create || !enable || (result = create(&desc, &tracer)))
+		return result;
+#define LOOK_UP(name) ze_loader.name = dlsym(loader, #name);
+	LOADER_FUNCTIONS(LOOK_UP)
+	for (unsigned int id = 0; id < TRACE_FUNCTION_COUNT; id++)
+		if (prologues[id] && id != ID_zeInit && id != ID_zeInitDrivers)
+			register_function(loader, tracer, id);
+	/* A function that this loader lacks is no error for the program to find. */
+	dlerror();
+	return enable(tracer, true);
+}
+
+MICA_EXPORT int32_t mica_trace_initialise(void *loader, void *function, bool is_init,
+					  const uintptr_t *arguments)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static bool has_started;
+	struct traced_call call = {
+		.id = is_init ? ID_zeInit : ID_zeInitDrivers,
+		.start = mica_clock_ns(),
+		.arguments = { arguments[0], arguments[1], arguments[2] },
+	};
+	int32_t (*initialise)(uintptr_t, uintptr_t, uintptr_t) = function;
+	struct recorder *recorder = recorder_get();
+	ze_result_t error = ZE_RESULT_SUCCESS;
+
+	call.result = initialise(arguments[0], arguments[1], arguments[2]);
+	call.end = mica_clock_ns();
+	if (!recorder)
+		return call.result;
+	record_call(recorder, &call);
+
+	pthread_mutex_lock(&lock);
+	if (!call.result && !has_started) {
+		has_started = true;
+		error = start_tracer(loader);
+	}
+	pthread_mutex_unlock(&lock);
+	if (error)
+		mica_log("Level Zero is not traced: the loader's tracing layer gave error %#x",
+			 error);
+	return call.result;
+}

@@ -10,11 +10,13 @@
 #define SUBCOMMAND_USAGE (-1)
 
 int check_main(int argc, char **argv);
+int analyze_main(int argc, char **argv);
 int decode_main(int argc, char **argv);
 int metrics_main(int argc, char **argv);
 int profile_main(int argc, char **argv);
 int run_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int top_main(int argc, char **argv);
+int trace_main(int argc, char **argv);
 
 #endif

@@ -26,4 +26,5 @@ status=0
 for source in tests/api/ze_*.c ze_current; do
 	"$MICA_BUILD/tests/$(basename "$source" .c)" || status=1
 done
+tests/trace/trace_level_zero.py || status=1
 exit $status

@@ -37,6 +37,8 @@ const struct mica_setting mica_settings[MICA_SETTING_COUNT] = {
 		"make the Nth allocation, build, submission or metric-read fail; lost loses the device, metric-overflow drops a sample" },
 	[MICA_SETTING_METRICS] = { "MICA_METRICS", MICA_SETTING_TEXT, "FILE", "", 0,
 		"set by mica metrics: its request, to which measurements are appended" },
+	[MICA_SETTING_TRACE] = { "MICA_TRACE", MICA_SETTING_TEXT, "FILE", "", 0,
+		"set by mica trace: the memory through which calls reach it" },
 	[MICA_SETTING_GTPIN] = { "MICA_GTPIN", MICA_SETTING_TEXT, "FILE", "libgtpin.so", 0,
 		"the library that ZET_ENABLE_PROGRAM_INSTRUMENTATION loads" },
 	[MICA_SETTING_TOOL] = { "MICA_TOOL", MICA_SETTING_TEXT, "FILE", "", 0,

@@ -23,5 +23,4 @@ $(BUILD)/lib/mica/libmica-trace-preload.so: $(call objects,$(TRACE_PRELOAD_SOURC
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -shared -Wl,-Bsymbolic,--as-needed,-z,defs $^ -ldl -o $@
 
-$(call objects,$(wildcard tools/analyze*.c tools/trace*.c)): MICA_CPPFLAGS += $(GLIB_CFLAGS)
 $(call objects,tools/analyze_html.c): $(wildcard tools/analyze_page.*)

@@ -343,8 +343,8 @@ void group_build(const struct kernel *kernel, struct variant *variant)
 	measure_group(&group);
 	group.stop = ir_variable(b, ir_int(32));
 	suspension_prepare(&group.suspension, variant, b);
-	state_offset = align_up(variant->frame_bytes, sizeof(int32_t));
-	variant->frame_bytes = align_up(state_offset + sizeof(int32_t), MICA_KERNEL_ALIGNMENT);
+	state_offset = ROUND_UP(variant->frame_bytes, sizeof(int32_t));
+	variant->frame_bytes = ROUND_UP(state_offset + sizeof(int32_t), MICA_KERNEL_ALIGNMENT);
 
 	done = ir_new_block(b, "done");
 	if (group.suspension.in_step)

@@ -165,7 +165,7 @@ static void read_argument(struct kernel *kernel, LLVMValueRef source, unsigned i
 	info->size = LLVMABISizeOfType(layout, type);
 	/* A struct may be more aligned than its LLVM type says, but never more than its size. */
 	alignment = MIN(info->size & -info->size, MICA_KERNEL_ALIGNMENT);
-	info->offset = align_up(kernel->info.argument_bytes, MAX(alignment, 1));
+	info->offset = ROUND_UP(kernel->info.argument_bytes, MAX(alignment, 1));
 	kernel->info.argument_bytes = info->offset + info->size;
 }
 

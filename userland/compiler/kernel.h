@@ -4,6 +4,7 @@
 #define MICA_COMPILER_KERNEL_H
 
 #include "abi/binary.h"
+#include "base/macros.h"
 #include "compiler/ir.h"
 
 #define DEFAULT_SUB_GROUP_SIZE 16
@@ -73,12 +74,6 @@ LLVMTypeRef kernel_copied_type(LLVMValueRef source, unsigned int index);
 static inline bool kernel_has_fixed_groups(const struct kernel *kernel)
 {
 	return kernel->info.required_size[0] && (kernel->info.flags & MICA_KERNEL_UNIFORM_GROUPS);
-}
-
-/* @alignment is a power of two. */
-static inline uint64_t align_up(uint64_t value, uint64_t alignment)
-{
-	return (value + alignment - 1) & -alignment;
 }
 
 #endif

@@ -25,7 +25,7 @@ static LLVMValueRef place(struct placer *placer, LLVMValueRef variable)
 	uint64_t size = LLVMABISizeOfType(layout, type);
 	/* Rows of an array that start on cache lines are not split by vector accesses. */
 	uint64_t alignment = MAX(LLVMGetAlignment(variable), size >= 64 ? 64 : 1);
-	uint64_t offset = align_up(kernel->info.local_bytes,
+	uint64_t offset = ROUND_UP(kernel->info.local_bytes,
 				   MAX(alignment, LLVMABIAlignmentOfType(layout, type)));
 
 	kernel->info.local_bytes = offset + size;

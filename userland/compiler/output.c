@@ -55,7 +55,7 @@ static uint32_t add_aligned(GByteArray *out, const void *bytes, size_t size)
 {
 	static const char zeros[8];
 
-	add_bytes(out, zeros, align_up(out->len, 8) - out->len);
+	add_bytes(out, zeros, ROUND_UP(out->len, 8) - out->len);
 	return add_bytes(out, bytes, size);
 }
 

@@ -224,12 +224,12 @@ static uint64_t place_array(LLVMBuilderRef b, struct variant *variant, LLVMValue
 	bool visible = variant->lanes > 1 && collect_accesses(array, accesses);
 	uint64_t cell = visible ? cell_bytes(layout, accesses) : 0;
 	uint64_t alignment = MAX(LLVMGetAlignment(array), cell);
-	uint64_t bytes = align_up(LLVMABISizeOfType(layout, LLVMGetAllocatedType(array)) *
+	uint64_t bytes = ROUND_UP(LLVMABISizeOfType(layout, LLVMGetAllocatedType(array)) *
 					  LLVMConstIntGetZExtValue(LLVMGetOperand(array, 0)),
 				  alignment);
 	struct interleaving interleaving = { .cell = (int64_t)cell, .lanes = variant->lanes };
 	uint64_t offset =
-		align_up(variant->frame_bytes, MAX(alignment, variant->lanes > 1 ? 64 : 1));
+		ROUND_UP(variant->frame_bytes, MAX(alignment, variant->lanes > 1 ? 64 : 1));
 
 	variant->frame_bytes = offset + bytes * variant->lanes;
 	LLVMPositionBuilderBefore(b, array);

@@ -225,7 +225,7 @@ static void recompute_cheap_values(struct keeper *keeper)
 static LLVMValueRef find_place(struct keeper *keeper, LLVMValueRef value)
 {
 	struct variant *variant = keeper->variant;
-	uint64_t offset = align_up(variant->frame_bytes, alignment_of(keeper, value));
+	uint64_t offset = ROUND_UP(variant->frame_bytes, alignment_of(keeper, value));
 	LLVMValueRef variable;
 
 	if (!is_shared(keeper, value)) {

@@ -131,7 +131,7 @@ static void place_local_variables(struct kernel *kernel)
 			continue;
 		size = LLVMABISizeOfType(layout, LLVMGlobalGetValueType(variable));
 		LLVMSetAlignment(variable, MAX(LLVMGetAlignment(variable), VECTOR_ALIGNMENT));
-		bytes = align_up(bytes, LLVMGetAlignment(variable)) + size;
+		bytes = ROUND_UP(bytes, LLVMGetAlignment(variable)) + size;
 		kernel->info.flags &= ~MICA_KERNEL_IGNORES_GROUPS;
 	}
 	if (bytes > MICA_PTX_MAX_STATIC_LOCAL_BYTES)

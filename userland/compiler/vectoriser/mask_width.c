@@ -5,6 +5,7 @@
  * the full-width lanes that comparisons give and blends take. This runs last, because InstCombine
  * would undo it.
  */
+#include "abi/dispatch.h"
 #include "compiler/vectoriser/transpose.h"
 #include "compiler/vectoriser/vectorise.h"
 
@@ -36,14 +37,19 @@ static LLVMTypeRef carrier_type(const struct widener *w, LLVMValueRef mask)
 	return LLVMVectorType(ir_int(w->bits), lanes_of(mask));
 }
 
-/* The operation that @mask is of its operands @left and @right, or 0. */
+/* The operation that @mask is of its operands @left and @right, or 0. A select is by a scalar. */
 static LLVMOpcode logic_of(LLVMValueRef mask, LLVMValueRef *left, LLVMValueRef *right)
 {
 	LLVMOpcode opcode = ir_opcode(mask);
 
 	if ((opcode != LLVMAnd && opcode != LLVMOr && opcode != LLVMXor && opcode != LLVMSelect) ||
-	    !is_mask(LLVMGetOperand(mask, 0)) || !is_mask(mask))
+	    !is_mask(mask))
 		return 0;
+	if (!is_mask(LLVMGetOperand(mask, 0))) {
+		*left = LLVMGetOperand(mask, 1);
+		*right = LLVMGetOperand(mask, 2);
+		return LLVMSelect;
+	}
 	*left = LLVMGetOperand(mask, 0);
 	*right = LLVMGetOperand(mask, 1);
 	if (opcode != LLVMSelect)
@@ -59,15 +65,21 @@ static LLVMValueRef extend(const struct widener *w, LLVMValueRef mask)
 {
 	LLVMTypeRef real = w->bits == 64 ? LLVMDoubleTypeInContext(ir_context) :
 					   LLVMFloatTypeInContext(ir_context);
-	LLVMValueRef wide = LLVMBuildSExt(w->b, mask, carrier_type(w, mask), "");
+	LLVMTypeRef type = carrier_type(w, mask);
+	LLVMValueRef wide = LLVMBuildSExt(w->b, mask, type, ""), all = common_scalar(mask);
 
 	if (LLVMIsAConstant(mask))
 		return wide;
+	if (all) {
+		all = LLVMBuildSExt(w->b, all, LLVMGetElementType(type), "");
+		wide = LLVMBuildInsertElement(w->b, LLVMGetPoison(type), all, ir_i32(0), "");
+		wide = shuffle(w->b, wide, NULL, (int[MICA_MAX_LANES]){ 0 }, lanes_of(mask));
+	}
 	/* An inactive lane may be poison, which a select hides and bitwise logic would not. */
 	wide = LLVMBuildFreeze(w->b, wide, "");
 	wide = LLVMBuildBitCast(w->b, wide, LLVMVectorType(real, lanes_of(mask)), "");
 	wide = ir_call_intrinsic(w->b, "llvm.arithmetic.fence", &wide, 1);
-	return LLVMBuildBitCast(w->b, wide, carrier_type(w, mask), "");
+	return LLVMBuildBitCast(w->b, wide, type, "");
 }
 
 static LLVMValueRef carrier_of(struct widener *w, LLVMValueRef mask, unsigned int depth)
@@ -86,6 +98,9 @@ static LLVMValueRef carrier_of(struct widener *w, LLVMValueRef mask, unsigned in
 		LLVMPositionBuilderBefore(w->b, LLVMGetNextInstruction(mask));
 	if (LLVMIsAPHINode(mask))
 		carrier = LLVMBuildPhi(w->b, carrier_type(w, mask), "");
+	else if (logic == LLVMSelect)
+		carrier = LLVMBuildSelect(w->b, LLVMBuildFreeze(w->b, LLVMGetOperand(mask, 0), ""),
+					  left, right, "");
 	else
 		carrier = logic ? LLVMBuildBinOp(w->b, logic, left, right, "") : extend(w, mask);
 	g_hash_table_insert(w->carriers, mask, carrier);

@@ -135,28 +135,6 @@ static LLVMValueRef source_of(const struct packer *packer, const LLVMValueRef *m
 		       NULL;
 }
 
-/* What every lane of @value holds, or NULL. */
-static LLVMValueRef common_scalar(LLVMValueRef value)
-{
-	unsigned int lanes = LLVMGetVectorSize(LLVMTypeOf(value));
-	LLVMValueRef first;
-
-	if (LLVMIsAConstant(value)) {
-		first = LLVMGetAggregateElement(value, 0);
-		for (unsigned int i = 1; i < lanes; i++)
-			if (LLVMGetAggregateElement(value, i) != first)
-				return NULL;
-		return first;
-	}
-	if (!LLVMIsAShuffleVectorInst(value))
-		return NULL;
-	for (unsigned int i = 0; i < lanes; i++)
-		if (LLVMGetMaskValue(value, i))
-			return NULL;
-	first = LLVMIsAInsertElementInst(LLVMGetOperand(value, 0));
-	return first && LLVMIsNull(LLVMGetOperand(first, 2)) ? LLVMGetOperand(first, 1) : NULL;
-}
-
 static bool are_uniform(const struct packer *packer, const LLVMValueRef *members)
 {
 	for (unsigned int i = 0; i < packer->count; i++)

@@ -94,6 +94,27 @@ LLVMValueRef concatenate(LLVMBuilderRef b, LLVMValueRef *parts, unsigned int cou
 	return parts[0];
 }
 
+LLVMValueRef common_scalar(LLVMValueRef value)
+{
+	unsigned int lanes = length_of(value);
+	LLVMValueRef first;
+
+	if (LLVMIsAConstant(value)) {
+		first = LLVMGetAggregateElement(value, 0);
+		for (unsigned int i = 1; i < lanes; i++)
+			if (LLVMGetAggregateElement(value, i) != first)
+				return NULL;
+		return first;
+	}
+	if (!LLVMIsAShuffleVectorInst(value))
+		return NULL;
+	for (unsigned int i = 0; i < lanes; i++)
+		if (LLVMGetMaskValue(value, i))
+			return NULL;
+	first = LLVMIsAInsertElementInst(LLVMGetOperand(value, 0));
+	return first && LLVMIsNull(LLVMGetOperand(first, 2)) ? LLVMGetOperand(first, 1) : NULL;
+}
+
 void recut_pieces(LLVMBuilderRef b, LLVMValueRef *pieces, unsigned int count, LLVMTypeRef element,
 		  unsigned int new_count)
 {
@@ -263,7 +284,7 @@ static void expand_by_shuffles(struct matrix *m, enum transposition way)
 /* The elements have @bits, and fill words. */
 static void expand_by_shifts(struct matrix *m, enum transposition way, unsigned int bits)
 {
-	unsigned int count = m->count, in_word = MIN(32 / bits, count);
+	unsigned int count = m->count, in_word = bits == 8 && count > 2 ? 4 : 2;
 	LLVMTypeRef type = LLVMTypeOf(m->vectors[0]),
 		    narrow = LLVMVectorType(ir_int(bits), m->lanes);
 	LLVMTypeRef word = LLVMVectorType(ir_int(in_word * bits), m->lanes);

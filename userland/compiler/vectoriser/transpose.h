@@ -24,6 +24,8 @@ LLVMValueRef shuffle(LLVMBuilderRef builder, LLVMValueRef a, LLVMValueRef b, con
 LLVMValueRef slice(LLVMBuilderRef b, LLVMValueRef vector, unsigned int start, unsigned int count);
 /* @count is a power of two. @parts is overwritten. */
 LLVMValueRef concatenate(LLVMBuilderRef b, LLVMValueRef *parts, unsigned int count);
+/* What every lane of @value holds, or NULL. */
+LLVMValueRef common_scalar(LLVMValueRef value);
 
 /* Whether a vector of @bits is best moved as words: shifts take those apart cheaply. */
 static inline bool fills_words(uint64_t element_bits, uint64_t bits)

@@ -8,8 +8,6 @@
 #include "compiler/private.h"
 #include "compiler/vectoriser/internal.h"
 
-#define PAGE_BYTES 4096
-
 struct access {
 	LLVMValueRef instruction;
 	LLVMValueRef address;
@@ -205,7 +203,7 @@ static LLVMValueRef is_readable(const struct vectoriser *v, const struct access 
 	if (ir_is_ordered(access->instruction))
 		return mask_all(v, v->mask);
 	return LLVMBuildICmp(v->b, LLVMIntSLE, within,
-			     ir_i64(PAGE_BYTES - access->bytes * v->lanes), "");
+			     ir_i64((int64_t)PAGE_BYTES - access->bytes * v->lanes), "");
 }
 
 /* @first is where lane 0 would be, and @stride is the access's size or its negative. */
@@ -429,11 +427,6 @@ static LLVMValueRef move(struct vectoriser *v, const struct access *access)
 	return load_strided(v, access, first, shape.stride / access->bytes);
 }
 
-static bool is_power_of_two(uint64_t number)
-{
-	return (number & (number - 1)) == 0;
-}
-
 /* Return false for the rare access that has no vector form. */
 static bool describe(const struct vectoriser *v, LLVMValueRef instruction, struct access *access)
 {
@@ -441,7 +434,7 @@ static bool describe(const struct vectoriser *v, LLVMValueRef instruction, struc
 	uint64_t element_bits = LLVMSizeOfTypeInBits(v->layout, ir_element_type(type));
 	uint64_t bits = element_bits * ir_element_count(type);
 
-	if (is_aggregate(ir_element_type(type)) || !is_power_of_two(element_bits) ||
+	if (is_aggregate(ir_element_type(type)) || !IS_POWER_OF_2(element_bits) ||
 	    element_bits < 8 || element_bits > 64 || ir_element_count(type) > MAX_ELEMENTS ||
 	    (is_aggregate(type) && ir_element_count(type) == 1) ||
 	    LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic)

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* What an application may do to a driver in its process: exit, unload it, fork. */
 #include <dlfcn.h>
+#include <glob.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -95,17 +97,18 @@ static cl_event start_spinning(cl_platform_id platform)
 	return event;
 }
 
-static cl_event endless;
+/* Kept, so that a leak checker finds what is still in flight. */
+static cl_event endless[2];
 
 static void start_endless_work(void)
 {
 	assert_cl(clGetPlatformIDs(1, &cl.platform, NULL));
-	endless = start_spinning(cl.platform);
+	endless[0] = start_spinning(cl.platform);
 }
 
 static void *wait_for_endless_work(void *unused)
 {
-	clWaitForEvents(1, &endless);
+	clWaitForEvents(1, endless);
 	return NULL;
 }
 
@@ -126,7 +129,7 @@ static void CL_CALLBACK exit_now(cl_event event, cl_int status, void *data)
 static void exit_from_a_callback(void)
 {
 	start_endless_work();
-	assert_cl(clSetEventCallback(endless, CL_COMPLETE, exit_now, NULL));
+	assert_cl(clSetEventCallback(endless[0], CL_COMPLETE, exit_now, NULL));
 	flags[STOP] = 1;
 	for (;;)
 		pause();
@@ -135,7 +138,7 @@ static void exit_from_a_callback(void)
 static void finish_work(void)
 {
 	flags[STOP] = 1;
-	if (clWaitForEvents(1, &endless) || !flags[STOPPED] || clReleaseEvent(endless))
+	if (clWaitForEvents(1, endless) || !flags[STOPPED] || clReleaseEvent(endless[0]))
 		_exit(EXIT_FAILURE);
 }
 
@@ -158,20 +161,82 @@ static void exit_handlers_can_still_use_the_driver(void **state)
 	assert_exits(finish_in_an_exit_handler);
 }
 
+/* Each macro doubles the last, so the preprocessor would take days. */
+static void *build_for_ever(void *unused)
+{
+	char text[2048] = "#define M0\n", *end = strchr(text, 0);
+	cl_program program;
+
+	for (int i = 1; i <= 50; i++)
+		end += sprintf(end, "#define M%d M%d M%d\n", i, i - 1, i - 1);
+	strcpy(end, "M50");
+	try_build(text, NULL, &program);
+	return NULL;
+}
+
+/* Return the first child of any thread of @parent, once there is one. */
+static pid_t await_child_of(pid_t parent)
+{
+	for (pid_t child = 0;; usleep(1000)) {
+		char pattern[64];
+		glob_t found;
+
+		sprintf(pattern, "/proc/%d/task/*/children", parent);
+		assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+		for (size_t i = 0; i < found.gl_pathc && !child; i++) {
+			FILE *file = fopen(found.gl_pathv[i], "r");
+
+			if (file && fscanf(file, "%d", &child) != 1)
+				child = 0;
+			if (file)
+				fclose(file);
+		}
+		globfree(&found);
+		if (child)
+			return child;
+	}
+}
+
+static void exit_during_a_build(void)
+{
+	pthread_t thread;
+
+	opencl_setup(NULL);
+	pthread_create(&thread, NULL, build_for_ever, NULL);
+	pthread_detach(thread);
+	await_child_of(await_child_of(getpid()));
+}
+
+static void adopt_what_an_exit_leaves(void)
+{
+	int status;
+
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	assert_exits(exit_during_a_build);
+	assert_true(wait(&status) > 0 && WTERMSIG(status) == SIGKILL);
+	while (wait(NULL) > 0)
+		;
+}
+
+static void compiler_ends_with_its_application(void **state)
+{
+	if (access("/proc/thread-self/children", R_OK))
+		skip();
+	assert_exits(adopt_what_an_exit_leaves);
+}
+
 static void unload_twice_with_work_in_flight(void)
 {
 	for (int i = 0; i < 2; i++) {
 		void *driver = dlopen(getenv("OCL_ICD_VENDORS"), RTLD_NOW);
 		clIcdGetPlatformIDsKHR_fn get_platforms = dlsym(driver, "clIcdGetPlatformIDsKHR");
-		static cl_event events[2];
 
 		flags[STARTED] = flags[STOP] = flags[STOPPED] = 0;
 		assert_cl(get_platforms(1, &cl.platform, NULL));
-		events[i] = start_spinning(cl.platform);
+		endless[i] = start_spinning(cl.platform);
 		assert_int_equal(dlclose(driver), 0);
 		flags[STOP] = 1;
 		await_flag(STOPPED);
-		assert_non_null(events[i]);
 	}
 }
 
@@ -260,6 +325,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(exit_waits_for_no_work),
 		cmocka_unit_test(exit_handlers_can_still_use_the_driver),
+		cmocka_unit_test(compiler_ends_with_its_application),
 		cmocka_unit_test(work_goes_on_after_dlclose),
 		cmocka_unit_test(
 			child_of_a_busy_process_gets_errors_from_old_queues_and_can_make_new_ones),

@@ -55,14 +55,22 @@ void memory_file_close(struct memory_file *file)
 	file->fd = -1;
 }
 
+/* In a new child. @parent may have died before the signal was asked for. */
+static void die_with(pid_t parent)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		kill(getpid(), SIGKILL);
+}
+
 /* posix_spawn() cannot ask for a parent-death signal, and fork() would copy LLVM's page tables. */
 static pid_t start(const char *const *argv, int input, volatile int *error)
 {
 	// NOLINTBEGIN(bugprone-unsafe-functions,clang-analyzer-unix.Vfork)
-	pid_t pid = vfork();
+	pid_t parent = getpid(), pid = vfork();
 
 	if (pid == 0) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		die_with(parent);
 		if (input < 0 || dup2(input, STDIN_FILENO) >= 0)
 			execvp(argv[0], (char *const *)argv);
 		*error = errno;
@@ -95,12 +103,12 @@ void process_set_up(bool serves_a_driver)
 
 pid_t process_fork(void)
 {
-	pid_t pid;
+	pid_t parent = getpid(), pid;
 
 	keep_child_statuses();
 	pid = fork();
 	if (pid == 0)
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		die_with(parent);
 	return pid;
 }
 

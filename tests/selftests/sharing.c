@@ -213,7 +213,7 @@ static int open_vgem(void)
 	char path[64];
 	glob_t cards;
 
-	require(!glob("/sys/devices/platform/vgem/drm/card*", 0, NULL, &cards));
+	require(!glob("/sys/devices/*/vgem/drm/card*", 0, NULL, &cards));
 	snprintf(path, sizeof(path), "/dev/dri%s", strrchr(cards.gl_pathv[0], '/'));
 	globfree(&cards);
 	return open(path, O_RDWR);

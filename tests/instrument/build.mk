@@ -16,3 +16,12 @@ $(INSTRUMENT_TESTS)/%/libgtpin.so: tests/instrument/stub.c userland/abi/tool.h
 
 TESTS += $(addprefix tests/instrument/,gtpin_hook.py mica_check.py mica_profile.py debug_lines.py)
 TEST_PREREQUISITES += $(INSTRUMENT_HOSTS) $(INSTRUMENT_STUBS)
+
+CHECKING_BENCH := $(BUILD)/tests/bench_checking
+
+$(CHECKING_BENCH): $(call objects,tests/bench/checking/main.c)
+	$(call link_test,-lOpenCL)
+
+.PHONY: bench-checking
+bench-checking: all $(CHECKING_BENCH)
+	@echo && $(CHECKING_BENCH) $(BUILD)/bin/mica

@@ -111,8 +111,7 @@ static bool check_lane(struct worker *worker, const struct access *access, uint3
 	}
 	undefined = target->may_be_undefined && track_definedness(worker, access);
 	if (target->shadow)
-		races_check(worker, access->site, target, first_item,
-			    1u << (access->item - first_item), access->size);
+		races_check(worker, &(struct batch){ access->site, target, first_item, 1u << (access->item - first_item), access->size, 0 });
 	return undefined;
 }
 
@@ -142,7 +141,7 @@ static bool is_private(const struct mica_tool_group *group, const struct mica_to
 	       group->origins[lane] - group->private_address <= group->private_bytes;
 }
 
-static uint32_t check_each_lane(struct worker *worker, const struct mica_tool_site *site,
+static __attribute__((noinline)) uint32_t check_each_lane(struct worker *worker, const struct mica_tool_site *site,
 				const struct target *target, uint32_t first_item, uint32_t lanes)
 {
 	const struct mica_tool_group *group = worker->group;
@@ -172,7 +171,7 @@ static uint32_t check_each_lane(struct worker *worker, const struct mica_tool_si
 }
 
 /* The target of all lanes, if they have one origin and that settles it. */
-static const struct target *common_target(struct worker *worker, const struct mica_tool_site *site,
+static __attribute__((noinline)) const struct target *common_target(struct worker *worker, const struct mica_tool_site *site,
 					  uint32_t lanes)
 {
 	const struct mica_tool_group *group = worker->group;
@@ -184,87 +183,105 @@ static const struct target *common_target(struct worker *worker, const struct mi
 	return is_private(group, site, first) ? NULL : target_of_lane(worker, site, first);
 }
 
-/* How the addresses of the lanes lie. */
+/* What is not 0 here holds for some lane. */
 struct spread {
-	bool is_faulty;
-	/* If they leave no gap: the bytes from the first lane's address that they cover. Or 0. */
-	uint64_t span;
+	uint64_t apart, uneven;
+	/* An offset that is out of bounds, or its distance from the end, has the top bit. */
+	uint64_t outside;
+	uint64_t odd;
 };
 
-static inline struct spread survey(const uint64_t *addresses, uint32_t lanes,
-				   const struct mica_tool_site *site, const struct target *target)
+static inline void add_bounds(struct spread *spread, const struct batch *batch, uint64_t address)
 {
-	uint32_t first = __builtin_ctz(lanes), count = 32 - __builtin_clz(lanes) - first;
-	uint64_t room = target->size - site->size, start = addresses[first];
-	uint64_t outside = 0, odd = 0, apart = 0, uneven = 0, expected = start;
+	const struct target *target = batch->target;
+	uint64_t offset = address - target->start;
 
-	if ((lanes >> first) & ((lanes >> first) + 1)) {
-		uneven = 1;
-		for_each_lane(lane, lanes) apart |= addresses[lane] ^ start;
+	spread->outside |= offset | (target->size - batch->size - offset);
+	spread->odd |= address - target->aligned_at;
+}
+
+/* For @count lanes in a row, an even number. */
+static inline struct spread survey_run(const struct batch *batch, const uint64_t *addresses,
+				       uint32_t count)
+{
+	typedef uint64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
+	uint64_t start = addresses[0];
+	pair apart = { 0 }, uneven = { 0 }, expected = { start, start + batch->size };
+	struct spread spread;
+
+	for (uint32_t i = 0; i < count; i += 2, expected += 2 * batch->size) {
+		apart |= *(const pair *)&addresses[i] ^ start;
+		uneven |= *(const pair *)&addresses[i] ^ expected;
+	}
+	spread = (struct spread){ .apart = apart[0] | apart[1], .uneven = uneven[0] | uneven[1] };
+	for (uint32_t i = 0; i < count; i += spread.apart && spread.uneven ? 1 : count - 1)
+		add_bounds(&spread, batch, addresses[i]);
+	return spread;
+}
+
+/* Set batch->span. Return whether all lanes are within bounds and aligned. */
+static inline bool survey(struct batch *batch, const uint64_t *addresses)
+{
+	uint32_t first = __builtin_ctz(batch->lanes);
+	uint32_t count = __builtin_ctzll(~(uint64_t)(batch->lanes >> first));
+	struct spread spread = { .uneven = 1 };
+
+	if (likely(count % 2 == 0 && !((uint64_t)batch->lanes >> first >> count))) {
+		spread = survey_run(batch, addresses + first, count);
 	} else {
-		for (uint32_t i = first; i < first + count; i++, expected += site->size) {
-			apart |= addresses[i] ^ start;
-			uneven |= addresses[i] ^ expected;
+		for_each_lane(lane, batch->lanes) {
+			spread.apart |= addresses[lane] ^ addresses[first];
+			add_bounds(&spread, batch, addresses[lane]);
 		}
 	}
-	/* A difference that has wrapped has its top bit set. */
-	for_each_lane(lane, apart && uneven ? lanes : (lanes & -lanes) | 1u << (first + count - 1))
-	{
-		uint64_t offset = addresses[lane] - target->start;
-
-		outside |= offset | (room - offset);
-		odd |= addresses[lane] - target->aligned_at;
-	}
-	return (struct spread){
-		.is_faulty = (outside | room) >> 63 || odd & (site->alignment - 1),
-		.span = !apart ? site->size :
-			uneven ? 0 :
-				 (uint64_t)count * site->size,
-	};
+	batch->span = !spread.apart ? batch->size : spread.uneven ? 0 : count * batch->size;
+	return batch->size <= batch->target->size && !(spread.outside >> 63) &&
+	       !(spread.odd & (batch->site->alignment - 1));
 }
 
 /* Return false if a closer look is needed. */
-static inline bool track_together(const struct mica_tool_site *site, const struct target *target,
-				  const uint64_t *addresses, uint32_t lanes, uint64_t span)
+static inline bool track_together(const struct batch *batch, const uint64_t *addresses)
 {
-	bool only_writes = !(site->flags & MICA_ACCESS_READS) &&
-			   (site->used_elements + 1ULL) >> site->size / site->element_size;
+	const struct target *target = batch->target;
+	bool only_writes = !(batch->site->flags & MICA_ACCESS_READS) && is_used_whole(batch->site);
+	uint64_t size = batch->span ? batch->span : batch->size;
 
-	for_each_lane(lane, span ? lanes & -lanes : lanes)
-	{
+	for_each_lane(lane, batch->span ? batch->lanes & -batch->lanes : batch->lanes) {
 		if (only_writes)
-			define(target, addresses[lane], span ? span : site->size);
-		else if (!is_written(target, addresses[lane], span ? span : site->size))
+			define(target, addresses[lane], size);
+		else if (!is_written(target, addresses[lane], size))
 			return false;
 	}
 	return true;
+}
+
+static inline uint32_t without_lowest(uint32_t lanes)
+{
+	return lanes & (lanes - 1);
 }
 
 uint32_t check_accesses(struct worker *worker, const struct mica_tool_site *site,
 			uint32_t first_item, uint32_t lanes)
 {
 	const uint64_t *addresses = worker->group->operands;
-	const struct target *named = NULL, *target;
+	struct batch batch = { site, NULL, first_item, lanes, site->size, 0 };
 	bool writes = site->flags & MICA_ACCESS_WRITES;
-	struct spread spread;
+	const struct target *named = NULL, *target;
 
 	if (unlikely(!worker->has_local_addresses))
 		targets_place_locals(worker);
 	if (likely(site->object != MICA_TOOL_NO_OBJECT && worker->targets[site->object].is_known))
 		named = &worker->targets[site->object];
-	target = named ? named : common_target(worker, site, lanes);
-	if (unlikely(!target || !site->size || is_gone(target) || (writes && target->read_only)))
-		return check_each_lane(worker, site, named, first_item, lanes);
-	spread = survey(addresses, lanes, site, target);
-	if (unlikely(spread.is_faulty) ||
-	    (target->may_be_undefined &&
-	     !track_together(site, target, addresses, lanes, spread.span)))
+	batch.target = target = named ? named : common_target(worker, site, lanes);
+	if (unlikely(!target || !site->size || is_gone(target) || (writes && target->read_only) ||
+		     !survey(&batch, addresses) ||
+		     (target->may_be_undefined && !track_together(&batch, addresses))))
 		return check_each_lane(worker, site, named, first_item, lanes);
 	if (!target->shadow)
 		return 0;
 	/* Two readers of one address stand for all: whoever writes it is not both. */
-	if (spread.span == site->size && !writes)
-		lanes = (lanes & -lanes) | 1u << (31 - __builtin_clz(lanes));
-	races_check(worker, site, target, first_item, lanes, site->size);
+	if (batch.span == batch.size && !writes)
+		batch.lanes ^= without_lowest(without_lowest(lanes));
+	races_check(worker, &batch);
 	return 0;
 }

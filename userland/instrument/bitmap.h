@@ -25,6 +25,8 @@ static inline uint64_t bitmap_mask(uint64_t index, uint64_t first, uint64_t end)
 
 static inline bool bitmap_is_full(const uint64_t *bitmap, uint64_t first, uint64_t count)
 {
+	if (first % 64 + count <= 64)
+		return !(~bitmap_word(bitmap, first / 64) >> first % 64 << (64 - count));
 	for (uint64_t i = first / 64; i <= (first + count - 1) / 64; i++)
 		if (~bitmap_word(bitmap, i) & bitmap_mask(i, first, first + count))
 			return false;

@@ -108,6 +108,17 @@ struct worker {
 	struct target targets[];
 };
 
+/* The lanes of a probe whose accesses are within the bounds of one target. */
+struct batch {
+	const struct mica_tool_site *site;
+	const struct target *target;
+	uint32_t first_item, lanes;
+	/* Of each access. */
+	uint64_t size;
+	/* If they leave no gap: the bytes from the first lane's address that they cover. Or 0. */
+	uint64_t span;
+};
+
 /* One item's access. */
 struct access {
 	const struct mica_tool_site *site;
@@ -119,6 +130,14 @@ struct access {
 static inline bool looks_for(enum finding_kind kind)
 {
 	return tool_request->kinds & 1u << kind;
+}
+
+/* Whether the program uses all of what @site moves, and not just some elements of a vector. */
+static inline bool is_used_whole(const struct mica_tool_site *site)
+{
+	if (likely(site->element_size == site->size))
+		return site->used_elements;
+	return site->used_elements + 1ULL == 1ULL << site->size / site->element_size;
 }
 
 /* target.c */
@@ -140,9 +159,7 @@ void races_prepare_launch(struct check_launch *launch);
 void races_begin_group(struct worker *worker);
 /* With @first_item UINT32_MAX, for the whole group. */
 void races_pass_barrier(struct worker *worker, uint32_t fences, uint32_t first_item);
-/* These lanes access @target within its bounds, @size bytes each. */
-void races_check(struct worker *worker, const struct mica_tool_site *site,
-		 const struct target *target, uint32_t first_item, uint32_t lanes, uint64_t size);
+void races_check(struct worker *worker, const struct batch *batch);
 
 /* finding.c. @access has no target, and no size, where the fault is not one of memory. */
 void report(const struct worker *worker, enum finding_kind kind, const struct access *access);

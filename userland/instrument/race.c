@@ -25,21 +25,21 @@ enum {
 	GLOBAL_FENCE = 2,
 };
 
-/* One probe. */
+#define INLINE static inline __attribute__((always_inline))
+
+/* What the loops over lanes need. Its address never escapes, so it lives in registers. */
 struct visit {
 	struct worker *worker;
-	const struct mica_tool_site *site;
-	const struct target *target;
-	const struct timeline *timeline;
-	struct cell_layout layout;
+	const struct batch *batch;
 	uint64_t *planes[SHADOW_PLANES];
 	unsigned int shift;
-	uint64_t tag;
+	/* Two cells whose difference in bits is below one of these agree in it and all above it. */
+	uint64_t item_unit, clock_unit, group_unit;
 	/* timeline->barrier, with the tag. */
 	uint64_t barrier;
+	bool is_local;
 	/* Whether other threads use the cells too. */
 	bool shared;
-	uint64_t size;
 };
 
 static unsigned int bits_for(uint64_t count)
@@ -118,112 +118,111 @@ void races_begin_group(struct worker *worker)
 	global->has_sub_group_barriers = false;
 }
 
-static inline uint64_t load(const uint64_t *cell)
+static const struct timeline *timeline_of(const struct worker *worker, const struct target *target)
 {
-	return __atomic_load_n(cell, __ATOMIC_ACQUIRE);
-}
-
-static inline bool replace(const struct visit *visit, uint64_t *cell, uint64_t old, uint64_t new)
-{
-	if (visit->shared)
-		return __atomic_compare_exchange_n(cell, &old, new, false, __ATOMIC_ACQ_REL,
-						   __ATOMIC_ACQUIRE);
-	*cell = new;
-	return true;
-}
-
-static inline bool is_stale(uint64_t cell, uint64_t me)
-{
-	return (cell ^ me) >> SHADOW_TAG_SHIFT;
-}
-
-static inline bool is_of_group(const struct visit *visit, uint64_t cell, uint64_t me)
-{
-	return !((cell ^ me) >> visit->layout.group);
-}
-
-static inline bool is_before_barrier(const struct visit *visit, uint64_t cell, uint64_t me)
-{
-	return is_of_group(visit, cell, me) && cell < visit->barrier;
-}
-
-/* The same item, with no barrier since. */
-static inline bool is_own(const struct visit *visit, uint64_t cell, uint64_t me)
-{
-	return !((cell ^ me) >> visit->layout.item);
-}
-
-static inline uint32_t item_of(const struct visit *visit, uint64_t cell)
-{
-	return low_bits(cell, visit->layout.clock) >> visit->layout.item;
-}
-
-static inline bool may_race(const struct visit *visit, uint64_t cell, uint64_t me)
-{
-	return (cell | me) & CELL_WRITES && !(cell & me & CELL_ATOMIC) && !is_stale(cell, me) &&
-	       !is_before_barrier(visit, cell, me) && !is_own(visit, cell, me);
-}
-
-static bool is_ordered_in_group(const struct visit *visit, uint64_t cell, uint64_t me)
-{
-	uint32_t size = visit->worker->launch->base->sub_group_size;
-	uint32_t item = item_of(visit, cell), sub_group = item / size;
-
-	return is_of_group(visit, cell, me) &&
-	       (item == item_of(visit, me) ||
-		(sub_group == item_of(visit, me) / size &&
-		 cell - visit->tag < visit->timeline->sub_group_barriers[sub_group]));
+	return target->space == MICA_SPACE_LOCAL ? &worker->local : &worker->global;
 }
 
 /* Report a race with @cell, unless there is an excuse. Return whether that is an equal value. */
-static __attribute__((noinline)) bool judge(const struct visit *visit, uint64_t granule,
-					    uint64_t cell, uint64_t me, const uint8_t *value)
+static __attribute__((noinline, cold)) bool judge(const struct worker *worker, const struct batch *batch,
+					    uint64_t granule, uint64_t cell, uint64_t me, const uint8_t *value)
 {
-	const struct mica_tool_site *site =
-		&visit->worker->launch
-			 ->sites[low_bits(cell, visit->layout.item) >> CELL_SITE_SHIFT];
-	uint64_t address = visit->target->shadow_start + (granule << visit->shift);
-	const struct access access = { visit->site, visit->target, item_of(visit, me), address,
-				       visit->size };
-	const struct access earlier = { site, visit->target, item_of(visit, cell), address,
-					site->size };
+	const struct check_launch *launch = worker->launch;
+	const struct cell_layout *layout = &launch->layout;
+	const struct target *target = batch->target;
+	const struct timeline *timeline = timeline_of(worker, target);
+	const struct mica_tool_site *site = &launch->sites[low_bits(cell, layout->item) >> CELL_SITE_SHIFT];
+	uint64_t address = target->shadow_start + (granule << target->shadow->shift);
+	const struct access access = { batch->site, target, low_bits(me, layout->clock) >> layout->item, address, batch->size };
+	const struct access earlier = { site, target, low_bits(cell, layout->clock) >> layout->item, address, site->size };
+	uint32_t sub_group = earlier.item / launch->base->sub_group_size;
+	bool same_group = !((cell ^ me) >> timeline->group_shift);
 
-	if (is_ordered_in_group(visit, cell, me) ||
-	    (site->flags & MICA_ACCESS_BEFORE_RELEASE &&
-	     visit->site->flags & MICA_ACCESS_AFTER_ACQUIRE))
+	cell = low_bits(cell, SHADOW_TAG_SHIFT);
+	if (same_group && (earlier.item == access.item ||
+			   (sub_group == access.item / launch->base->sub_group_size &&
+			    cell < timeline->sub_group_barriers[sub_group])))
+		return false;
+	if (site->flags & MICA_ACCESS_BEFORE_RELEASE && batch->site->flags & MICA_ACCESS_AFTER_ACQUIRE)
 		return false;
 	if (value && (cell & CELL_KIND) == CELL_WRITES &&
-	    !memcmp(value, (const void *)(uintptr_t)address, 1u << visit->shift))
+	    !memcmp(value, (const void *)(uintptr_t)address, 1u << target->shadow->shift))
 		return true;
-	report_race(visit->worker, &access, &earlier,
-		    is_of_group(visit, cell, me) ?
-			    UINT64_MAX :
-			    low_bits(cell, SHADOW_TAG_SHIFT) >> visit->layout.group);
+	report_race(worker, &access, &earlier, same_group ? UINT64_MAX : cell >> timeline->group_shift);
 	return false;
 }
 
-static inline void judge_later_cells(const struct visit *visit, uint64_t granule, uint64_t me)
+INLINE uint64_t load(const uint64_t *cell)
 {
-	for (int i = 1; i < SHADOW_PLANES && visit->planes[i]; i++) {
-		uint64_t cell = load(&visit->planes[i][granule]);
+	return __atomic_load_n(cell, __ATOMIC_RELAXED);
+}
+
+INLINE void store(uint64_t *cell, uint64_t value)
+{
+	__atomic_store_n(cell, value, __ATOMIC_RELAXED);
+}
+
+INLINE bool replace(const struct visit *visit, uint64_t *cell, uint64_t old, uint64_t new)
+{
+	if (visit->shared)
+		return __atomic_compare_exchange_n(cell, &old, new, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+	store(cell, new);
+	return true;
+}
+
+/* The shadow of local memory serves one launch. */
+INLINE bool is_stale(const struct visit *visit, uint64_t cell, uint64_t me)
+{
+	return visit->is_local ? !cell : (cell ^ me) >> SHADOW_TAG_SHIFT;
+}
+
+INLINE bool is_of_group(const struct visit *visit, uint64_t cell, uint64_t me)
+{
+	return visit->is_local || (cell ^ me) < visit->group_unit;
+}
+
+/* Whether @cell is stale, or came before the group's last barrier. */
+INLINE bool is_past(const struct visit *visit, uint64_t cell, uint64_t me)
+{
+	return (cell < visit->barrier && is_of_group(visit, cell, me)) ||
+	       (!visit->is_local && is_stale(visit, cell, me));
+}
+
+/* The same item, with no barrier since. */
+INLINE bool is_own(const struct visit *visit, uint64_t cell, uint64_t me)
+{
+	return (cell ^ me) < visit->item_unit;
+}
+
+INLINE bool may_race(const struct visit *visit, uint64_t cell, uint64_t me)
+{
+	return !is_past(visit, cell, me) && (cell | me) & CELL_WRITES && !(cell & me & CELL_ATOMIC) &&
+	       !is_own(visit, cell, me);
+}
+
+INLINE void judge_later_cells(const struct visit *visit, uint64_t granule, uint64_t me)
+{
+#pragma GCC unroll 2
+	for (int i = 1; i < SHADOW_PLANES; i++) {
+		uint64_t cell = visit->planes[i] ? load(&visit->planes[i][granule]) : 0;
 
 		if (unlikely(may_race(visit, cell, me)))
-			judge(visit, granule, cell, me, NULL);
+			judge(visit->worker, visit->batch, granule, cell, me, NULL);
 	}
 }
 
 /* The value is stored before the cell, so that whoever finds the cell can compare values. */
-static inline void write_granule(const struct visit *visit, uint64_t granule, uint64_t me,
-				 const uint8_t *value)
+INLINE void write_granule(const struct visit *visit, uint64_t granule, uint64_t me, void *memory,
+			  const uint8_t *value)
 {
-	void *memory = (void *)(uintptr_t)(visit->target->shadow_start + (granule << visit->shift));
 	uint64_t *first = &visit->planes[0][granule], cell;
 
 	do {
-		cell = load(first);
-		if (cell & CELL_MORE && !is_stale(cell, me))
+		cell = __atomic_load_n(first, __ATOMIC_ACQUIRE);
+		if (cell & CELL_MORE && !is_stale(visit, cell, me))
 			judge_later_cells(visit, granule, me);
-		if (unlikely(may_race(visit, cell, me)) && judge(visit, granule, cell, me, value))
+		if (unlikely(may_race(visit, cell, me)) &&
+		    judge(visit->worker, visit->batch, granule, cell, me, value))
 			return;
 		if (value && visit->shift == 2)
 			memcpy(memory, value, 4);
@@ -232,49 +231,49 @@ static inline void write_granule(const struct visit *visit, uint64_t granule, ui
 	} while (cell != me && !replace(visit, first, cell, me));
 }
 
-/* Whether @cell says nothing that @me does not. */
-static inline bool is_spent(const struct visit *visit, uint64_t cell, uint64_t me)
+/* Whether @cell says nothing that @me does not. No other group sees local memory. */
+INLINE bool is_spent(const struct visit *visit, uint64_t cell, uint64_t me)
 {
-	return is_stale(cell, me) ||
-	       (!((cell ^ me) & CELL_KIND) && is_before_barrier(visit, cell, me));
+	return is_past(visit, cell, me) &&
+	       (visit->is_local || is_stale(visit, cell, me) || !((cell ^ me) & CELL_KIND));
 }
 
-static inline bool stands_for(const struct visit *visit, uint64_t cell, uint64_t me)
+INLINE bool stands_for(const struct visit *visit, uint64_t cell, uint64_t me)
 {
-	return is_own(visit, cell, me) &&
-	       (!((cell ^ me) & CELL_KIND) || (cell & CELL_KIND) == CELL_WRITES);
+	return is_own(visit, cell, me) && (!((cell ^ me) & CELL_KIND) || (cell & CELL_KIND) == CELL_WRITES);
 }
 
 /* The last cell gives way to a new group, kind or clock, if the one before it has the old. */
-static inline void add_later_cell(const struct visit *visit, uint64_t granule, uint64_t me)
+INLINE void add_later_cell(const struct visit *visit, uint64_t granule, uint64_t me)
 {
-	uint64_t *second = &visit->planes[1][granule], cell = load(second), last;
+	uint64_t cell = load(&visit->planes[1][granule]), last;
 
 	if (is_spent(visit, cell, me)) {
-		__atomic_store_n(second, me, __ATOMIC_RELEASE);
+		store(&visit->planes[1][granule], me);
 		return;
 	}
 	if (stands_for(visit, cell, me) || !visit->planes[2])
 		return;
 	last = load(&visit->planes[2][granule]);
 	if (is_spent(visit, last, me) || ((cell ^ me) & CELL_KIND && (last ^ me) & CELL_KIND) ||
-	    (is_of_group(visit, last, cell) && (last ^ me) >> visit->layout.clock))
-		__atomic_store_n(&visit->planes[2][granule], me, __ATOMIC_RELEASE);
+	    (is_of_group(visit, last, cell) && (last ^ me) >= visit->clock_unit))
+		store(&visit->planes[2][granule], me);
 }
 
 /* For a read or an atomic operation, of which many may share a granule. */
-static inline void share_granule(const struct visit *visit, uint64_t granule, uint64_t me)
+INLINE void share_granule(const struct visit *visit, uint64_t granule, uint64_t me)
 {
 	uint64_t *first = &visit->planes[0][granule], cell, new;
 
 	do {
-		new = cell = load(first);
-		if (is_stale(cell, me)) {
+		new = cell = __atomic_load_n(first, __ATOMIC_ACQUIRE);
+		/* In local memory the later cells are then spent too. */
+		if (visit->is_local ? is_past(visit, cell, me) : is_stale(visit, cell, me)) {
 			new = me;
 			continue;
 		}
 		if (unlikely(may_race(visit, cell, me)))
-			judge(visit, granule, cell, me, NULL);
+			judge(visit->worker, visit->batch, granule, cell, me, NULL);
 		if (cell & CELL_MORE)
 			judge_later_cells(visit, granule, me);
 		if (is_spent(visit, cell, me)) {
@@ -286,35 +285,75 @@ static inline void share_granule(const struct visit *visit, uint64_t granule, ui
 	} while (new != cell && !replace(visit, first, cell, new));
 }
 
-static inline void share_bytes(const struct visit *visit, uint64_t offset, uint64_t size,
-			       uint64_t me)
+/*
+ * Whether an access has nothing to add to @count granules of local memory: two other items have
+ * done the same since the last barrier, and have found any race. Most reads end so.
+ */
+INLINE bool is_repeat(const uint64_t *last_cells, uint64_t count, uint64_t stamp, uint64_t clock_unit)
 {
-	for (uint64_t i = offset >> visit->shift; i < (offset + size) >> visit->shift; i++)
-		share_granule(visit, i, me);
+	uint64_t different = last_cells[0] ^ stamp;
+
+	for (uint64_t i = 1; i < count && different < clock_unit; i++)
+		different |= last_cells[i] ^ stamp;
+	return different < clock_unit && !(different & CELL_KIND);
 }
 
-/*
- * The lanes that have nothing to add: two other items have done the same since the last barrier,
- * and have found any race. This is how most reads of local memory end.
- */
-static inline uint32_t repeating_lanes(const struct visit *visit, uint32_t lanes, uint64_t stamp)
+INLINE void share_bytes(const struct visit *visit, uint64_t offset, uint64_t size, uint64_t me)
 {
-	const uint64_t *addresses = visit->worker->group->operands, *last = visit->planes[2];
-	uint64_t mask = UINT64_MAX << visit->layout.clock | CELL_KIND;
-	uint64_t granules = visit->size >> visit->shift;
-	uint32_t repeating = 0;
+	for (uint64_t i = offset >> visit->shift; i < (offset + size) >> visit->shift; i++)
+		if (!visit->is_local || !visit->planes[2] ||
+		    !is_repeat(&visit->planes[2][i], 1, me, visit->clock_unit))
+			share_granule(visit, i, me);
+}
 
-	for_each_lane(lane, lanes)
-	{
-		const uint64_t *cells =
-			last + ((addresses[lane] - visit->target->shadow_start) >> visit->shift);
-		uint64_t different = cells[0] ^ stamp;
+INLINE void visit_lanes(struct worker *worker, const struct batch *batch, uint64_t stamp, bool is_local)
+{
+	const struct cell_layout *layout = &worker->launch->layout;
+	const struct mica_tool_group *group = worker->group;
+	const struct mica_tool_site *site = batch->site;
+	const struct shadow *shadow = batch->target->shadow;
+	const struct visit visit = {
+		.worker = worker,
+		.batch = batch,
+		.planes = { shadow->planes[0], shadow->planes[1], shadow->planes[2] },
+		.shift = shadow->shift,
+		.item_unit = UINT64_C(1) << layout->item,
+		.clock_unit = UINT64_C(1) << layout->clock,
+		.group_unit = UINT64_C(1) << layout->group,
+		.barrier = shadow->tag + (is_local ? worker->local.barrier : worker->global.barrier),
+		.is_local = is_local,
+		.shared = !is_local && !worker->launch->has_one_group,
+	};
+	const uint64_t start = batch->target->shadow_start, size = batch->size;
+	const uint8_t *values = site->flags & MICA_ACCESS_HAS_VALUE ? group->values : NULL;
 
-		for (uint64_t i = 1; i < granules; i++)
-			different |= cells[i] ^ stamp;
-		repeating |= (uint32_t)!(different & mask) << lane;
+	stamp |= batch->first_item * visit.item_unit;
+	if ((stamp & CELL_KIND) == CELL_WRITES) {
+		for_each_lane(lane, batch->lanes)
+			for (uint64_t at = 0; at < size; at += 1u << visit.shift)
+				write_granule(&visit, (group->operands[lane] + at - start) >> visit.shift,
+					      stamp + lane * visit.item_unit,
+					      (void *)(uintptr_t)(group->operands[lane] + at),
+					      values ? values + lane * size + at : NULL);
+	} else if (is_used_whole(site)) {
+		for_each_lane(lane, batch->lanes)
+			share_bytes(&visit, group->operands[lane] - start, size, stamp + lane * visit.item_unit);
+	} else {
+		for_each_lane(lane, batch->lanes)
+			for_each_lane(element, site->used_elements)
+				share_bytes(&visit, group->operands[lane] - start + (uint64_t)element * site->element_size,
+					    site->element_size, stamp + lane * visit.item_unit);
 	}
-	return repeating;
+}
+
+static __attribute__((noinline)) void visit_local(struct worker *worker, const struct batch *batch, uint64_t stamp)
+{
+	visit_lanes(worker, batch, stamp, true);
+}
+
+static __attribute__((noinline)) void visit_global(struct worker *worker, const struct batch *batch, uint64_t stamp)
+{
+	visit_lanes(worker, batch, stamp, false);
 }
 
 static unsigned int kind_of(const struct mica_tool_site *site)
@@ -325,51 +364,18 @@ static unsigned int kind_of(const struct mica_tool_site *site)
 	return site->flags & (MICA_ACCESS_ATOMIC | MICA_ACCESS_VOLATILE) ? CELL_ATOMIC : 0;
 }
 
-void races_check(struct worker *worker, const struct mica_tool_site *site,
-		 const struct target *target, uint32_t first_item, uint32_t lanes, uint64_t size)
+void races_check(struct worker *worker, const struct batch *batch)
 {
-	const struct check_launch *launch = worker->launch;
-	const struct mica_tool_group *group = worker->group;
+	const struct target *target = batch->target;
 	const struct shadow *shadow = target->shadow;
-	bool is_local = target->space == MICA_SPACE_LOCAL;
-	const struct timeline *timeline = is_local ? &worker->local : &worker->global;
-	const struct visit visit = {
-		.worker = worker,
-		.site = site,
-		.target = target,
-		.timeline = timeline,
-		.layout = { launch->layout.item, launch->layout.clock, timeline->group_shift },
-		.planes = { shadow->planes[0], shadow->planes[1], shadow->planes[2] },
-		.shift = shadow->shift,
-		.tag = shadow->tag,
-		.barrier = shadow->tag + timeline->barrier,
-		.shared = !is_local && !launch->has_one_group,
-		.size = size,
-	};
-	uint64_t stamp = shadow->tag | timeline->now |
-			 (uint64_t)(site - launch->sites) << CELL_SITE_SHIFT | kind_of(site);
-	bool is_whole = !site->size ||
-			site->used_elements + 1ULL == 1ULL << site->size / site->element_size;
+	uint64_t stamp = shadow->tag | timeline_of(worker, target)->now | kind_of(batch->site) |
+			 (uint64_t)(batch->site - worker->launch->sites) << CELL_SITE_SHIFT;
+	uint64_t offset = worker->group->operands[__builtin_ctz(batch->lanes)] - target->shadow_start;
 
-	if (is_local && (stamp & CELL_KIND) != CELL_WRITES && visit.planes[2] && is_whole)
-		lanes &= ~repeating_lanes(&visit, lanes, stamp);
-	for_each_lane(lane, lanes)
-	{
-		uint64_t me = stamp | (uint64_t)(first_item + lane) << visit.layout.item;
-		uint64_t offset = group->operands[lane] - target->shadow_start;
-		const uint8_t *value =
-			site->flags & MICA_ACCESS_HAS_VALUE ? group->values + lane * size : NULL;
-
-		if ((stamp & CELL_KIND) == CELL_WRITES) {
-			for (uint64_t at = 0; at < size; at += 1u << visit.shift)
-				write_granule(&visit, (offset + at) >> visit.shift, me,
-					      value ? value + at : NULL);
-		} else if (is_whole) {
-			share_bytes(&visit, offset, size, me);
-		} else {
-			for_each_lane(element, site->used_elements)
-				share_bytes(&visit, offset + (uint64_t)element * site->element_size,
-					    site->element_size, me);
-		}
-	}
+	if (target->space != MICA_SPACE_LOCAL)
+		visit_global(worker, batch, stamp);
+	else if (!batch->span || !shadow->planes[2] ||
+		 !is_repeat(&shadow->planes[2][offset >> shadow->shift], batch->span >> shadow->shift, stamp,
+			    UINT64_C(1) << worker->launch->layout.clock))
+		visit_local(worker, batch, stamp);
 }

@@ -11,6 +11,7 @@
 #define FIRST_TAG (UINT64_C(1) << SHADOW_TAG_SHIFT)
 /* Fewer cells come from the heap. */
 #define FEWEST_MAPPED_CELLS 16384
+#define FEWEST_HUGE_CELLS (1u << 19)
 /* Larger memory has no more than 8 bytes of cells for each of its own, even if that loses readers. */
 #define SMALL_BYTES ((uint64_t)64 << 10)
 
@@ -52,6 +53,9 @@ struct shadow *shadow_prepare(struct shadow *used, uint64_t size, unsigned int s
 	}
 	if (!shadow)
 		return NULL;
+	/* A kernel mostly writes all of a buffer, and faults would take as long as its checks. */
+	if (!shadow->tag && granules >= FEWEST_HUGE_CELLS)
+		madvise(shadow->cells, granules * sizeof(uint64_t), MADV_HUGEPAGE);
 	shadow->shift = shift;
 	shadow->tag += FIRST_TAG;
 	for (unsigned int i = 0; i < SHADOW_PLANES; i++)

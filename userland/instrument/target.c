@@ -32,8 +32,7 @@ static struct usage usage_at(const struct mica_tool_site *site)
 {
 	uint64_t multiples = site->alignment | (site->size ? site->size : 1);
 
-	if (!(site->flags & MICA_ACCESS_WRITES) && site->size &&
-	    (uint64_t)__builtin_popcount(site->used_elements) * site->element_size != site->size)
+	if (!(site->flags & MICA_ACCESS_WRITES) && !is_used_whole(site))
 		multiples |= site->element_size;
 	return (struct usage){ shift_dividing(multiples), true, site->flags & MICA_ACCESS_WRITES };
 }

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,12 +110,32 @@ static enum mica_status load_onto_card(struct mica_program *program, char **log)
 	return error == -EINVAL ? MICA_ERROR_BUILD : status_from_errno(error);
 }
 
+/* Each program needs variables of its own, so the file can serve only one of them at a time. */
+static void *load_unless_loaded(const char *path)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	void *loaded, *library = NULL;
+
+	/* Nobody waits, so the child of a fork cannot hang here. */
+	if (pthread_mutex_trylock(&lock))
+		return NULL;
+	loaded = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
+	if (loaded)
+		dlclose(loaded);
+	else
+		library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	pthread_mutex_unlock(&lock);
+	return library;
+}
+
 /* Loading from the cache shares the pages, and leaves a file in which perf finds the symbols. */
 static enum mica_status load_code(struct program *program, const char *path, char **log)
 {
 	if (program->base.gpu->card)
 		return load_onto_card(&program->base, log);
-	if (path && !program->base.binary.program->variable_bytes)
+	if (path && program->base.binary.program->variable_bytes)
+		program->library = load_unless_loaded(path);
+	else if (path)
 		program->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	return program->library ? MICA_OK : load_private_copy(program, log);
 }

@@ -42,6 +42,22 @@ ranks_keep_to_their_cores() {
 		[ "$(sed -n 's/^Cpus_allowed_list:\t//p' output | sort -n | xargs)" = "$first $last" ]
 }
 
+# The second rank waits for the first to build, and a merged timeline must show that.
+traces_of_the_ranks_merge_into_one_timeline() {
+	# shellcheck disable=SC2016 # each rank's shell expands it
+	mica run mpirun -n 2 sh -c 'exec mica trace -o rank$OMPI_COMM_WORLD_RANK.trace ./pi' &&
+		mica analyze rank1.trace rank0.trace | grep -E '^integrate +2 ' &&
+		mica analyze --perfetto timeline.json rank1.trace rank0.trace || return
+	python3 - <<-'END'
+		import json
+		events = json.load(open("timeline.json"))["traceEvents"]
+		builds = [event for event in events if event.get("name") == "clBuildProgram"]
+		second, first = sorted(builds, key=lambda build: build["pid"])
+		assert first["pid"] != second["pid"] and first["ts"] + first["dur"] <= second["ts"]
+	END
+}
+
 tap_case works_as_written_and_ranks_share_one_cache
 tap_case ranks_keep_to_their_cores
+tap_case traces_of_the_ranks_merge_into_one_timeline
 tap_end

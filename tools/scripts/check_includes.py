@@ -26,6 +26,7 @@ BELOW: dict[str, list[str]] = {
     "userland/trace/analysis": ["userland/trace"],
     "tools": ["userland/trace/record", "userland/trace/analysis", "userland/runtime", "userland/instrument"],
     "examples": [],
+    "packaging": [],
     "tests": ["uapi"],
     "tests/fuzz": ["tests/unit"],
     "tests/reliability": ["tests/unit"],

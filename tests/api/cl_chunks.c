@@ -75,6 +75,7 @@ static void index_may_wrap_inside_system_memory_of_4_gib(void **state)
 			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	cl_uint start = UINT_MAX - 20;
 
+	need_cpu();
 	if (ring == MAP_FAILED)
 		skip();
 	for (size_t k = 0; k < COUNT_OF(names); k++) {
@@ -105,6 +106,7 @@ static void neighbouring_fields_may_wrap_inside_system_memory_of_4_gib(void **st
 			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	cl_uint start = UINT_MAX - 21;
 
+	need_cpu();
 	if (ring == MAP_FAILED)
 		skip();
 	assert_cl(clSetKernelArgSVMPointer(kernel, 0, ring));

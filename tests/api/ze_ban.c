@@ -41,6 +41,7 @@ static void use_up_address_space(void)
 
 static void run_with_two_threads(const char *name)
 {
+	ze_need_cpu();
 	run_in_child(name, (const char *[]){ "MICA_THREADS=2", NULL });
 }
 

@@ -19,6 +19,7 @@ static void nth_allocation_fails_whatever_it_is_for(void **state)
 	ze_image_handle_t image;
 	void *address;
 
+	ze_need_cpu();
 	WITH_FAULTS("allocation:2,Allocation:3,allocation:4,allocation:6");
 	device_memory(1);
 	assert_ze_error(zeMemAllocDevice(ze.context, &desc, 1, 0, ze.device, &address),

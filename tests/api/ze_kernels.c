@@ -66,12 +66,12 @@ static void local_memory_structures_and_null_pointers_are_arguments(void **state
 {
 	ze_kernel_handle_t reverse = make_kernel("reverse"), unpack = make_kernel("unpack");
 	int *values = memcpy(shared_memory(16), (int[]){ 1, 2, 3, 4 }, 16);
-	int64_t on_stack = 0;
+	int64_t on_stack = 0, *target = ze_on_card() ? shared_memory(sizeof(*target)) : &on_stack;
 	struct {
 		char tag;
 		int64_t *target;
 		short parts[3];
-	} record = { 5, &on_stack, { 0, 0, 20 } };
+	} record = { 5, target, { 0, 0, 20 } };
 
 	set_ze_argument(reverse, 0, values);
 	assert_ze(zeKernelSetArgumentValue(reverse, 1, 2 * sizeof(int), NULL));
@@ -81,21 +81,21 @@ static void local_memory_structures_and_null_pointers_are_arguments(void **state
 	set_ze_argument(unpack, 0, record);
 	assert_ze(zeKernelSetArgumentValue(unpack, 1, sizeof(void *), NULL));
 	launch_and_wait(unpack, 1, 1);
-	assert_int_equal(on_stack, 1025);
+	assert_int_equal(*target, 1025);
 }
 
 static void integer_of_another_width_keeps_its_value(void **state)
 {
 	ze_kernel_handle_t kernel = make_kernel("add");
-	int sum = 0;
+	int *sum = shared_memory(sizeof(*sum));
 
-	set_ze_argument(kernel, 0, &sum);
+	set_ze_argument(kernel, 0, sum);
 	set_ze_argument(kernel, 1, -1);
 	set_ze_argument(kernel, 1, (uint8_t)200);
 	launch_and_wait(kernel, 1, 1);
 	set_ze_argument(kernel, 1, (size_t)3);
 	launch_and_wait(kernel, 1, 1);
-	assert_int_equal(sum, 203);
+	assert_int_equal(*sum, 203);
 }
 
 static void bad_arguments_and_sizes_are_refused(void **state)

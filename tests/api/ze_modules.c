@@ -69,11 +69,12 @@ static void intels_tuning_flags_are_ignored_and_unknown_flags_named(void **state
 static int run_importer(ze_module_handle_t module)
 {
 	ze_kernel_handle_t kernel = kernel_in(module, "use_imports");
-	int value = 10;
+	int *value = shared_memory(sizeof(*value));
 
-	set_ze_argument(kernel, 0, &value);
+	*value = 10;
+	set_ze_argument(kernel, 0, value);
 	launch_and_wait(kernel, 1, 1);
-	return value;
+	return *value;
 }
 
 static void dynamic_link_resolves_functions_and_shares_variables(void **state)

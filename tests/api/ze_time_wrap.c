@@ -44,6 +44,7 @@ static void times_are_right_across_a_wrap(void **state)
 	cl_command_queue queue;
 	cl_event slept;
 
+	ze_need_cpu();
 	opencl_setup(state);
 	queue = create_checked(clCreateCommandQueue, cl.context, cl.device,
 			       CL_QUEUE_PROFILING_ENABLE);

@@ -27,7 +27,19 @@ static atomic_bool lost;
 static bool is_fatal(int result)
 {
 	static const int fatal[] = {
-		CUDA_SHUTTING_DOWN, 214, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 999
+		CUDA_SHUTTING_DOWN,
+		214, /* an error that ECC cannot correct */
+		700, /* an illegal address */
+		702, /* a display's watchdog */
+		709, /* the context was destroyed */
+		710, /* an assertion */
+		714, /* the hardware's stack */
+		715, /* an illegal instruction */
+		716, /* a misaligned address */
+		717, /* the wrong address space */
+		718, /* a bad program counter */
+		719, /* any other exception */
+		999, /* unknown */
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
@@ -46,8 +58,8 @@ int cuda_check(int result, const char *what)
 	cuda.error_text(result, &text);
 	if (is_fatal(result)) {
 		if (!atomic_exchange(&lost, true) && result != CUDA_SHUTTING_DOWN)
-			mica_log("the NVIDIA device is lost: %s (%s)",
-				 text ?: "an unknown error", name ?: "");
+			mica_log("the NVIDIA device is lost: %s (%s)", text ?: "an unknown error",
+				 name ?: "");
 		return -EIO;
 	}
 	if (what || result != CUDA_OUT_OF_MEMORY)

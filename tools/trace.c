@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* `mica trace`: run a program, and record its OpenCL and Level Zero calls. */
+#include <elf.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <glib.h>
@@ -9,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "tools/child.h"
 #include "tools/driver.h"
@@ -82,6 +84,16 @@ static char *expand_name(const char *pattern)
 			g_string_append(name, *pattern == 'r' ? trace_mpi_rank() ?: "0" : "%");
 	}
 	return g_string_free(name, false);
+}
+
+/* `mica trace -o ./program argument` lacks a word, and must not cost the program. */
+static bool is_program(const char *path)
+{
+	char start[sizeof(ELFMAG)];
+
+	return g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+	       !mica_file_read_text(start, sizeof(start), "%s", path) &&
+	       (!strcmp(start, ELFMAG) || g_str_has_prefix(start, "#!"));
 }
 
 /* The file is emptied only once it is known to be ours alone. */
@@ -215,5 +227,10 @@ int trace_main(int argc, char **argv)
 	layer_path = find_library("lib/mica/" TRACE_LIBRARY, ":");
 	preload_path = layer_path ? find_library("lib/mica/" TRACE_PRELOAD_LIBRARY, ": ") : NULL;
 	path = expand_name(pattern);
+	if (is_program(path)) {
+		mica_log("cannot write %s: it is a program, and -o takes the name of the trace",
+			 path);
+		return EXIT_OURS;
+	}
 	return preload_path ? trace(argv + optind, path, call_sites) : EXIT_OURS;
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "tools/trace_places.h"
 
+#include <elf.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* On one command line. */
 #define MOST_ADDRESSES 4096
@@ -19,6 +22,7 @@ struct frame {
 struct module {
 	char *path;
 	GHashTable *frames; /* by offset */
+	bool has_symbols;
 };
 
 struct stack {
@@ -59,6 +63,24 @@ struct trace_places *trace_places_new(void)
 	return places;
 }
 
+/* In a stripped file, addr2line names the nearest exported function, which is seldom the one. */
+static bool has_symbol_table(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	Elf64_Shdr section = {};
+	Elf64_Ehdr header;
+
+	if (fd < 0)
+		return false;
+	if (pread(fd, &header, sizeof(header), 0) != sizeof(header))
+		header.e_shnum = 0;
+	for (size_t i = 0; i < header.e_shnum && section.sh_type != SHT_SYMTAB; i++)
+		if (pread(fd, &section, sizeof(section), header.e_shoff + i * sizeof(section)) <= 0)
+			break;
+	close(fd);
+	return section.sh_type == SHT_SYMTAB;
+}
+
 static struct frame *frame_at(struct trace_places *places, const char *path, uint64_t offset)
 {
 	struct module *module = g_hash_table_lookup(places->modules, path);
@@ -67,6 +89,7 @@ static struct frame *frame_at(struct trace_places *places, const char *path, uin
 	if (!module) {
 		module = g_new(struct module, 1);
 		module->path = g_strdup(path);
+		module->has_symbols = has_symbol_table(path);
 		module->frames = g_hash_table_new_full(NULL, NULL, NULL, free_frame);
 		g_hash_table_insert(places->modules, module->path, module);
 	}
@@ -116,7 +139,9 @@ static void take_position(struct frame *frame, const char *function, char *posit
 	g_free(frame->function);
 	g_free(frame->file);
 	frame->line = g_ascii_strtoull(colon + 1, NULL, 10);
-	frame->function = g_strdup(strcmp(function, "??") ? function : "");
+	if (!strcmp(function, "??") || (!frame->line && !frame->module->has_symbols))
+		function = "";
+	frame->function = g_strdup(function);
 	frame->file = g_strdup(frame->line ? position : "");
 	frame->is_in_wrapper = is_wrapper(frame->function, frame->file);
 }

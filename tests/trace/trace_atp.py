@@ -64,6 +64,7 @@ def a_file_that_is_cut_is_analysed_as_far_as_it_goes():
 def a_malformed_line_is_named():
     for old, new, message in [
         ("CL_SUCCESS = clBuildProgram", "CL_SUCCESS clBuildProgram", "line 16: expected a call"),
+        ("0x000001F2A4C80100 =", "program =", "line 15: expected a handle or NULL"),
         ("[0xA4D00200] )", "[0xA4D00200]", "line 20: expected ')'"),
         ("=====\n4120\n", "=====\nmain\n", "line 11: expected a thread's id, but found 'main'"),
         ("5204\n1\n", "5204\none\n", "line 42: expected the thread's number of calls"),

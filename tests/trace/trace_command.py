@@ -61,6 +61,12 @@ def mica_run_may_go_before_or_after():
 
 
 @case
+def the_layer_has_the_entry_points_of_old_and_new_loaders():
+    symbols = run("nm", "-D", "--defined-only", BUILD / "lib/mica/libmica-trace.so").stdout
+    same(set(re.findall(r" (cl\w+)", symbols)), {"clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties"})
+
+
+@case
 def children_are_followed():
     script = f"{PROGRAM} k finish k & cd /; {PROGRAM} k wait k ask-in-child; wait"
     report = analyze(trace(["sh", "-c", script]))
@@ -130,6 +136,15 @@ def a_moved_copy_with_a_space_in_its_path_traces():
 
 
 @case
+def a_site_says_no_more_than_the_program_tells():
+    for flag, function in ("--strip-debug", True), ("--strip-all", False):
+        copy = scratch_file("-solver")
+        run("strip", flag, "-o", copy, SOLVER)
+        finding = analyze(trace([copy, 1, 64], sites=True))["findings"][0]
+        same((finding["line"], finding["module"], bool(finding["function"])), (None, str(copy.resolve()), function))
+
+
+@case
 def a_trace_is_analysed_as_far_as_it_goes():
     whole = SAMPLE.read_bytes()
     calls = []
@@ -160,10 +175,13 @@ def other_files_are_refused_with_place_and_cause():
 
 
 @case
-def no_output_overwrites_a_trace():
+def no_output_overwrites_a_trace_or_a_program():
     path = scratch_file(".trace", SAMPLE.read_bytes())
     assert "holds a trace" in refusal("--html", path, SAMPLE)
     same(path.read_bytes(), SAMPLE.read_bytes())
+    script = scratch_file(".sh", "#!/bin/sh\n")
+    assert "is a program" in run(MICA, "trace", "-o", script, "true", status=125).stderr
+    same(script.read_text(), "#!/bin/sh\n")
     assert "No space" in refusal("--perfetto", "/dev/full", SAMPLE)
 
 

@@ -24,3 +24,7 @@ $(BUILD)/lib/mica/libmica-trace-preload.so: $(call objects,$(TRACE_PRELOAD_SOURC
 	$(CC) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -shared -Wl,-Bsymbolic,--as-needed,-z,defs $^ -ldl -o $@
 
 $(call objects,tools/analyze_html.c): $(wildcard tools/analyze_page.*)
+
+# The analysis with all its outputs, for the fuzzers.
+TRACE_FUZZ_SOURCES := $(TRACE_ANALYSIS_SOURCES) tools/quote.c \
+	$(addprefix tools/analyze_,html.c json.c perfetto.c text.c)

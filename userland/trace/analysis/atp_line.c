@@ -34,7 +34,7 @@ static const struct {
 };
 
 /* Any other name: no flag that we know, no status that is complete, and no call that blocks. */
-#define OTHER_NAME (UINT64_C(1) << 30)
+#define OTHER_NAME (UINT64_C(1) << 30 | UINT64_C(1) << 63)
 
 static uint64_t parse_word(const char *word, size_t length)
 {
@@ -96,7 +96,7 @@ static void parse_result(const char *text, struct call *call)
 	if (g_ascii_isdigit(*name) || *name == '-')
 		call->result = (uint32_t)parse_word(name, strlen(name));
 	else if (*name && strcmp(name, "NULL") != 0 && !opencl_result_named(name, &call->result))
-		call->result = CL_INVALID_OPERATION;
+		call->result = RESULT_UNKNOWN;
 }
 
 static void parse_argument(char letter, char *text, struct atp_call *call,
@@ -209,6 +209,8 @@ const char *atp_parse_call(struct report *report, char *line, struct atp_call *p
 	kind = *call->type->function.signature;
 	if (kind == '=') {
 		take_value(&returned, &call->returned);
+		if (call->returned == OTHER_NAME)
+			return "expected a handle or NULL before '='";
 		if (!call->returned && !call->result &&
 		    call->type->function.role != ROLE_GET_FUNCTION)
 			call->result = TRACE_RESULT_NULL;

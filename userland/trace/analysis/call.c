@@ -38,7 +38,7 @@ static const struct named_result opencl_results[] = {
 	CL(INVALID_IMAGE_DESCRIPTOR), CL(INVALID_COMPILER_OPTIONS), CL(INVALID_LINKER_OPTIONS),
 	CL(INVALID_DEVICE_PARTITION_COUNT), CL(INVALID_PIPE_SIZE), CL(INVALID_DEVICE_QUEUE),
 	CL(INVALID_SPEC_ID), CL(MAX_SIZE_RESTRICTION_EXCEEDED), CL(PLATFORM_NOT_FOUND_KHR),
-	{ TRACE_RESULT_NULL, "NULL" }, {},
+	{ TRACE_RESULT_NULL, "NULL" }, { RESULT_UNKNOWN, "an unknown error" }, {},
 };
 
 static const struct named_result level_zero_results[] = {

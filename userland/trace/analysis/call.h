@@ -8,6 +8,9 @@
 #include "trace/format.h"
 #include "trace/functions.h"
 
+/* The result of a call that failed with a code of which an .atp file gives only an unknown name. */
+#define RESULT_UNKNOWN (TRACE_RESULT_NULL + 1)
+
 struct site {
 	const char *function, *file, *module; /* each may be empty */
 	uint64_t offset; /* in the module */

@@ -59,6 +59,20 @@ static void *contexts, *lists, *borrowed;
 static struct list_head pending = LIST_INITIALIZER(pending);
 static size_t pending_count, sweep_at;
 
+/* The parent's events mean nothing to a forked child, and the lock may be held. */
+static void forget_all(void)
+{
+	pthread_mutex_init(&lock, NULL);
+	contexts = lists = borrowed = NULL;
+	list_init(&pending);
+	pending_count = sweep_at = 0;
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void)
+{
+	pthread_atfork(NULL, NULL, forget_all);
+}
+
 static int compare_handles(const void *a, const void *b)
 {
 	uintptr_t left = *(const uintptr_t *)a, right = *(const uintptr_t *)b;

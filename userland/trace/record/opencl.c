@@ -6,6 +6,7 @@
  */
 #include "trace/record/opencl.h"
 
+#include <dlfcn.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -233,17 +234,32 @@ static struct slot make_slot(void *target, enum trace_function_id id)
 	return slot;
 }
 
+static void lock_slots(void)
+{
+	pthread_mutex_lock(&slots_lock);
+}
+
+static void unlock_slots(void)
+{
+	pthread_mutex_unlock(&slots_lock);
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void)
+{
+	pthread_atfork(lock_slots, unlock_slots, unlock_slots);
+}
+
 /* A function that traces @target. */
 static void *wrap(void *target, enum trace_function_id id)
 {
 	unsigned int index = 0;
 
-	pthread_mutex_lock(&slots_lock);
+	lock_slots();
 	while (index < slots_used && (slots[index].target != target || slots[index].id != id))
 		index++;
 	if (index == slots_used && index < SLOTS)
 		slots[slots_used++] = make_slot(target, id);
-	pthread_mutex_unlock(&slots_lock);
+	unlock_slots();
 	return index < SLOTS ? (void *)thunks[index] : target;
 }
 
@@ -260,6 +276,15 @@ MICA_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_s
 		return opencl_answer(name, sizeof(name), param_value_size, param_value,
 				     param_value_size_ret);
 	return CL_INVALID_VALUE;
+}
+
+/* We call the loader at exit, by when the program may have closed it. */
+static void pin_loader(const cl_icd_dispatch *below)
+{
+	Dl_info module;
+
+	if (dladdr(below->clGetPlatformIDs, &module))
+		dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 MICA_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
@@ -279,6 +304,7 @@ MICA_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *targe
 		return CL_INVALID_VALUE;
 	}
 	memcpy(layer, target_dispatch, bytes);
+	pin_loader(layer);
 	if (!opencl_below.clGetPlatformIDs)
 		opencl_below = *layer;
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
@@ -290,4 +316,15 @@ MICA_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *targe
 	*num_entries_ret = bytes / sizeof(void *);
 	*layer_dispatch_ret = layer;
 	return CL_SUCCESS;
+}
+
+/* Khronos's current loader calls only this. No property is defined yet. */
+MICA_EXPORT cl_int clInitLayerWithProperties(cl_uint num_entries,
+					     const cl_icd_dispatch *target_dispatch,
+					     cl_uint *num_entries_ret,
+					     const cl_icd_dispatch **layer_dispatch_ret,
+					     const cl_properties *properties)
+{
+	(void)properties;
+	return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
 }

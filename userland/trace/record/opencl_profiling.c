@@ -18,6 +18,18 @@ struct quiet_queue {
 static void *quiet_queues;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* A thread that the child lacks may have been changing the tree. */
+static void forget_queues(void)
+{
+	pthread_mutex_init(&lock, NULL);
+	quiet_queues = NULL;
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void)
+{
+	pthread_atfork(NULL, NULL, forget_queues);
+}
+
 static int compare_queues(const void *a, const void *b)
 {
 	uintptr_t left = (uintptr_t)*(const cl_command_queue *)a;

@@ -285,13 +285,13 @@ static bool run_job(struct engine_channel *channel, struct engine_thread *thread
 {
 	const struct mica_work *work = &channel->config.ring->work[channel->next % MICA_RING_SLOTS];
 	struct job *job = &channel->job;
-	bool lacks_memory = unlikely(card_memory_in_use) && card_lend_to_host(job, work);
+	bool card_failed = unlikely(card_memory_in_use) && card_lend_to_host(job, work);
 	unsigned int width = MIN(job->units, threads_in(channel->engine, job->tile_mask));
 	bool worth_sharing = width > 1 && (job->cost_ns > BRIEF_NS || job->cooperative);
 
 	channel->tiles_used = 0;
-	channel->status = lacks_memory ? -EIO : 0;
-	if (lacks_memory) {
+	channel->status = card_failed ? -EIO : 0;
+	if (card_failed) {
 		job->prints = false;
 		return true;
 	}

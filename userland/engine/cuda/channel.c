@@ -378,7 +378,8 @@ static void *run_channel(void *data)
 	if (error || serve(channel)) {
 		/* Any later call may be the one that learns of a fault. */
 		if (card_is_lost() && channel->busy_since && *channel->kernel_name)
-			mica_log("the last launch of a queue that was running then is kernel %s", channel->kernel_name);
+			mica_log("the last launch of a queue that was running then is kernel %s",
+				 channel->kernel_name);
 		config->ops->failed(config->data);
 	}
 	if (!error)

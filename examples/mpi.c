@@ -15,17 +15,18 @@
 #define ITEMS 1024
 #define STEPS 4096
 
-static const char *source = "kernel void integrate(global double *sums, int steps, int ranks)\n"
-			    "{\n"
-			    "	double width = 1.0 / (ranks * get_global_size(0) * steps), sum = 0;\n"
-			    "\n"
-			    "	for (int i = 0; i < steps; i++) {\n"
-			    "		double x = (get_global_id(0) * steps + i + 0.5) * width;\n"
-			    "\n"
-			    "		sum += 4 / (1 + x * x) * width;\n"
-			    "	}\n"
-			    "	sums[get_global_linear_id()] = sum;\n"
-			    "}\n";
+static const char *source =
+	"kernel void integrate(global double *sums, int steps, int ranks)\n"
+	"{\n"
+	"	double width = 1.0 / (ranks * get_global_size(0) * steps), sum = 0;\n"
+	"\n"
+	"	for (int i = 0; i < steps; i++) {\n"
+	"		double x = (get_global_id(0) * steps + i + 0.5) * width;\n"
+	"\n"
+	"		sum += 4 / (1 + x * x) * width;\n"
+	"	}\n"
+	"	sums[get_global_linear_id()] = sum;\n"
+	"}\n";
 
 static cl_int status;
 

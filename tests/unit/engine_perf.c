@@ -63,6 +63,7 @@ static int open_event(const struct perf_event_attr *event, int leader)
 	return fd;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's is reserved
 long syscall(long number, ...)
 {
 	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");

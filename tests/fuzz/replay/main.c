@@ -20,15 +20,16 @@
 static void replay(const char *path)
 {
 	int fd = open(path, O_RDONLY);
-	char *bytes;
+	char *bytes, *exact;
 	size_t size;
 
 	if (fd < 0 || mica_file_read(fd, &bytes, &size))
 		err(EXIT_FAILURE, "cannot read %s", path);
 	close(fd);
 	/* Without the final NUL, so that a sanitizer sees a read past the end. */
-	bytes = realloc(bytes, size ?: 1);
-	LLVMFuzzerTestOneInput((const uint8_t *)bytes, size);
+	exact = memcpy(malloc(size ?: 1), bytes, size);
+	LLVMFuzzerTestOneInput((const uint8_t *)exact, size);
+	free(exact);
 	free(bytes);
 }
 

@@ -142,13 +142,3 @@ enum mica_status mica_gpu_status(const struct mica_gpu *gpu)
 		       MICA_ERROR_DEVICE_LOST :
 		       MICA_OK;
 }
-
-void mica_gpu_lose(struct mica_gpu *gpu)
-{
-	struct instance *instance = instance_get();
-
-	if (gpu->card)
-		card_lose();
-	else if (instance)
-		instance->lost = true;
-}

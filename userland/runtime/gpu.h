@@ -53,7 +53,5 @@ uint64_t mica_gpu_busy_ns(const struct mica_gpu *gpu, bool copy_engine);
 
 /* MICA_OK or MICA_ERROR_DEVICE_LOST. */
 enum mica_status mica_gpu_status(const struct mica_gpu *gpu);
-/* Refuse all later submissions. */
-void mica_gpu_lose(struct mica_gpu *gpu);
 
 #endif

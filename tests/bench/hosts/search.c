@@ -122,6 +122,7 @@ BENCHMARK(bfs)
 	const int n = 1 << 19;
 	uint32_t *first_edge = input(job, uint32_t, n + 1), *targets;
 	int *level = input(job, int, n), *queue = calloc(n, sizeof(int)), tail = 1;
+	uint8_t *found = input(job, uint8_t, n);
 
 	for (int node = 0; node < n; node++) {
 		first_edge[node + 1] = first_edge[node] + 2 + random_bits() % 9;
@@ -139,9 +140,12 @@ BENCHMARK(bfs)
 			}
 		}
 	}
-	for (int current = 0; current <= level[queue[tail - 1]]; current++)
-		launch(job, "expand", RANGE(n), RANGE(256), BUFFER(level), BUFFER(first_edge),
-		       BUFFER(targets), INT(current));
+	for (int current = 0; current <= level[queue[tail - 1]]; current++) {
+		launch(job, "expand", RANGE(n), RANGE(256), BUFFER(found), BUFFER(level),
+		       BUFFER(first_edge), BUFFER(targets), INT(current));
+		launch(job, "settle", RANGE(n), RANGE(256), BUFFER(found), BUFFER(level),
+		       INT(current));
+	}
 	free(queue);
 }
 

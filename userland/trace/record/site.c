@@ -2,11 +2,21 @@
 #include "trace/record/site.h"
 
 #include <execinfo.h>
+#include <limits.h>
 #include <link.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Up to seven frames are ours, the loader's and its tracing layer's. */
 #define STACK_DEPTH (7 + TRACE_MOST_FRAMES)
+
+static char program_path[PATH_MAX];
+
+__attribute__((constructor)) static void find_program(void)
+{
+	if (readlink("/proc/self/exe", program_path, sizeof(program_path) - 1) < 0)
+		*program_path = '\0';
+}
 
 struct module {
 	uintptr_t address; /* that is looked for */
@@ -69,14 +79,14 @@ static void describe_site(struct recorder *recorder, uint32_t site, void **stack
 	trace_put_number(record, depth - first);
 	for (int i = first; i < depth; i++) {
 		struct module module = module_at(stack[i]);
-		char *path = module.path && *module.path != '/' ?
-				     realpath(*module.path ? module.path : "/proc/self/exe", NULL) :
-				     NULL;
+		bool is_program = module.path && !*module.path;
+		bool is_relative = module.path && !is_program && *module.path != '/';
+		char *absolute = is_relative ? realpath(module.path, NULL) : NULL;
 
-		trace_put_text(record, path ?: module.path);
+		trace_put_text(record, is_program ? program_path : absolute ?: module.path);
 		/* A return address is just past its call. */
 		trace_put_number(record, module.address - 1 - module.base);
-		free(path);
+		free(absolute);
 	}
 	recorder_commit(recorder);
 }

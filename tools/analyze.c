@@ -239,7 +239,7 @@ static int analyse(struct job *job)
 	g_autofree char *title = job->input_count == 1 ? g_strdup(first) :
 							 g_strdup_printf("%s and %zu more", first,
 									 job->input_count - 1);
-	g_autofree struct observer *listing = NULL;
+	struct observer *listing = NULL;
 	struct report *report = report_new();
 	bool is_read, has_findings;
 
@@ -264,6 +264,7 @@ static int analyse(struct job *job)
 		(job->json ? print_json_report : print_text_report)(stdout, report);
 	has_findings = report->groups[GROUP_REDUNDANT]->len;
 	report_free(report);
+	g_free(listing);
 	if (!is_read)
 		return EXIT_TROUBLE;
 	return has_findings && job->fails_on_findings ? EXIT_FINDINGS : EXIT_SUCCESS;
@@ -271,12 +272,14 @@ static int analyse(struct job *job)
 
 int analyze_main(int argc, char **argv)
 {
-	g_autofree struct input *inputs = g_new0(struct input, argc);
+	struct input *inputs = g_new0(struct input, argc);
 	struct job job = { .inputs = inputs, .window.to_ns = UINT64_MAX, .percent_shown = -1 };
 	int status = EXIT_TROUBLE;
 
-	if (!parse_options(argc, argv, &job))
+	if (!parse_options(argc, argv, &job)) {
+		g_free(inputs);
 		return SUBCOMMAND_USAGE;
+	}
 	job.shows_progress = isatty(STDERR_FILENO) && !job.lists_calls;
 	if (open_inputs(&job) && open_output(&job.html, &(struct output_file){}) &&
 	    open_output(&job.perfetto, &job.html))
@@ -289,5 +292,6 @@ int analyze_main(int argc, char **argv)
 		trace_file_unmap(&inputs[i]);
 		g_free(inputs[i].error);
 	}
+	g_free(inputs);
 	return status;
 }

@@ -13,7 +13,7 @@ $(BUILD)/tests/spirv/trace/%.spv: tests/trace/%.cl
 	$(call compile_spirv)
 
 TESTS += $(wildcard tests/trace/trace_*.py)
-TEST_PREREQUISITES += $(TRACED_PROGRAMS) $(BUILD)/tests/spirv/trace/add.spv $(BUILD)/tests/ze_commands
+TEST_PREREQUISITES += $(TRACED_PROGRAMS) $(BUILD)/tests/spirv/trace/add.spv
 
 .PHONY: bench-trace
 bench-trace: all $(TRACED_PROGRAMS)

@@ -68,16 +68,16 @@ def the_layer_has_the_entry_points_of_old_and_new_loaders():
 
 @case
 def children_are_followed():
-    script = f"{PROGRAM} k finish k & cd /; {PROGRAM} k wait k ask-in-child; wait"
-    report = analyze(trace(["sh", "-c", script]))
+    script = '"$0" k finish k & cd /; "$0" k wait k ask-in-child; wait'
+    report = analyze(trace(["sh", "-c", script, PROGRAM]))
     same((counts(report["findings"]), report["processes"]), ({"clFinish": 1, "clWaitForEvents": 1}, 3))
 
 
 @case
 def a_child_that_outlives_the_program_is_followed():
     # The shell ends once its child is known to be traced, which ends the child's pause.
-    script = f"mkfifo in out; {PROGRAM} pause k finish k <in >out & exec 3>in; read line <out"
-    same(counts(analyze(trace(["sh", "-c", script], cwd=SCRATCH))["findings"]), {"clFinish": 1})
+    script = 'mkfifo in out; "$0" pause k finish k <in >out & exec 3>in; read line <out'
+    same(counts(analyze(trace(["sh", "-c", script, PROGRAM], cwd=SCRATCH))["findings"]), {"clFinish": 1})
 
 
 @case
@@ -187,7 +187,7 @@ def no_output_overwrites_a_trace_or_a_program():
 
 @case
 def a_pipe_is_read():
-    same(json.loads(run("sh", "-c", f"cat {SAMPLE} | {MICA} analyze --json -").stdout), analyze(SAMPLE))
+    same(json.loads(run("sh", "-c", 'cat "$0" | "$1" analyze --json -', SAMPLE, MICA).stdout), analyze(SAMPLE))
 
 
 @case

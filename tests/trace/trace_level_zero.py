@@ -103,8 +103,8 @@ def a_program_that_may_read_metrics_gets_no_advice():
 
 @case
 def a_program_that_is_linked_to_the_loader_is_traced():
-    report = analyze(trace([BUILD / "tests/ze_commands"]))
-    assert report["commands"] and not report["partial"], report
+    report = analyze(trace([BUILD / "tests/traced_overhead"], "fill 30"))
+    same([(u["count"], u["timed"]) for u in report["device_time"]], [(11, 11)])
 
 
 finish()

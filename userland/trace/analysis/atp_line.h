@@ -15,9 +15,9 @@ struct atp_call {
 /* These return the cause of a failure, or NULL. */
 
 /* "RESULT = NAME ( ARGUMENT;ARGUMENT... )" */
-const char *atp_parse_call(struct report *report, char *line, struct atp_call *call);
+const char *atp_parse_call(struct report *report, char *line, struct atp_call *parsed);
 /* "TYPE NAME START END", and for a command its times, queue and kernel. */
-const char *atp_parse_times(char *line, struct atp_call *call);
+const char *atp_parse_times(char *line, struct atp_call *parsed);
 /* "NAME FUNCTION LINE FILE", "NAME ADDRESS" or "NAME". NULL if it tells nothing. */
 const struct site *atp_parse_site(struct report *report, char *line, const char *name);
 

@@ -162,7 +162,7 @@ void *object_get(struct model *model, enum trace_kind kind, uint64_t handle);
 /* The allocation that holds @address, or NULL. */
 struct memory *allocation_at(struct model *model, uint64_t address);
 void *object_hold(void *object);
-void object_drop(void *object);
+void object_drop(void *pointer);
 /* Return the new object. */
 void *object_create(struct model *model, const struct call *call, enum trace_kind kind,
 		    uint64_t handle);

@@ -49,6 +49,7 @@ cat >"$directory/initramfs/guest-command" <<-END
 	export PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/run/home TMPDIR=/run/tmp
 	mkdir -m 1777 \$HOME \$TMPDIR /dev/shm
 	ln -s /proc/self/fd /dev/fd
+	ln -s fd/0 /dev/stdin && ln -s fd/1 /dev/stdout && ln -s fd/2 /dev/stderr
 	mount -t debugfs debugfs /sys/kernel/debug
 	mount -t tracefs tracefs /sys/kernel/tracing
 	mount -t cgroup2 cgroup2 /sys/fs/cgroup

@@ -7,6 +7,9 @@
 # shellcheck source=tests/vm/cases.sh
 . tests/vm/cases.sh
 
+# As in a fresh checkout. It also spares make the reading of every dependency file through 9p.
+unbuilt=BUILD=$TMPDIR/build
+
 # What installing the kernel's packages would have made.
 link_headers() {
 	local modules
@@ -30,7 +33,7 @@ nothing_is_left() {
 }
 
 check "the kernel has its headers" link_headers
-check "make install-module" make install-module
+check "make install-module" make install-module "$unbuilt"
 check "DKMS lists it" prints "$module.*installed" dkms status mica
 check "DKMS has signed it" prints "DKMS module signing key" modinfo -F signer mica
 check "modprobe, and udev gives the render group the node" load
@@ -38,6 +41,6 @@ check "the CDI file names the node" cdi_file_names_the_node
 check "mica info names the device" prints "drm" run_as_nobody --groups=render /run/build/bin/mica info
 check "as a user in the render group" run_as_nobody --groups=render /run/build/vm/launch '*result'
 check "the module unloads, and the CDI file goes" unload_takes_the_cdi_file
-check "make uninstall-module" make uninstall-module
+check "make uninstall-module" make uninstall-module "$unbuilt"
 check "nothing is left" nothing_is_left
 finish

@@ -91,13 +91,18 @@ def is_reported(*before, properties="0", header=""):
 
 @case
 def the_rules_hold_for_what_only_such_files_show():
-    def argument(flags):
+    def argument(flags, value="[0x90000040]"):
         return [("clCreateBuffer", f"0x1;{flags};64;0x5000;NULL", "0x7F0090000040"),
-                ("clSetKernelArg", "0x30;0;8;[0x90000040]")]
+                ("clCreateProgramWithSource", '0x1;1;[""];NULL;NULL', "0x20"),
+                ("clCreateKernel", '0x20;"step";NULL', "0x30"),
+                ("clSetKernelArg", f"0x30;0;8;{value}")]
 
     assert is_reported()
     assert is_reported(*argument("CL_MEM_READ_WRITE|CL_MEM_COPY_HOST_PTR"))
     assert not is_reported(*argument("CL_MEM_READ_WRITE|CL_MEM_USE_HOST_PTR"))
+    assert is_reported(*argument("CL_MEM_READ_WRITE", value="0x7FFD0010"))
+    assert not is_reported(*argument("CL_MEM_USE_HOST_PTR", value="0x7FFD0010"))
+    assert is_reported(*argument("CL_MEM_USE_HOST_PTR", value="NULL"))
     assert not is_reported(argument("CL_MEM_USE_PERSISTENT_MEM_AMD")[0])
     assert is_reported(("clEnqueueWriteBuffer", "0x10;0x40;CL_TRUE;0;4;0x5000;0;NULL;NULL"))
     assert not is_reported(("clEnqueueWriteBuffer", "0x10;0x40;CL_FALSE;0;4;0x5000;0;NULL;NULL"))

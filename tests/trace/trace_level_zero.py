@@ -9,6 +9,8 @@ from harness import *
 WAIT, POLL = "zeEventHostSynchronize", "zeEventQueryStatus"
 QUEUE, FENCE = "zeCommandQueueSynchronize", "zeFenceHostSynchronize"
 BARRIER, APPEND_WAIT = "zeCommandListAppendBarrier", "zeCommandListAppendWaitOnEvents"
+OTHER = "recorded-in-order"
+TWO_LISTS = f"{OTHER} k close recorded"
 
 RULES = [
     ("signal k wait k", {WAIT: 1}),
@@ -30,17 +32,20 @@ RULES = [
     ("signal k wait k second k", {}),
     ("signal k wait k second b k", {WAIT: 1}),
     ("second b signal mark after-marked signal k ordered a signal k wait k signal-marked", {}),
-    # A list that is not in order needs a barrier or an event.
+    # A list that is not in order needs a barrier. An event orders only one command.
     ("unordered signal k wait k", {}),
     ("unordered k signal barrier wait k", {WAIT: 1}),
     ("unordered signal k wait barrier k", {WAIT: 1}),
-    ("unordered signal k mark wait after-marked k", {WAIT: 1}),
-    ("recorded k close execute sync-queue execute", {}),
-    ("recorded k barrier close execute sync-queue execute sync-queue execute", {QUEUE: 2}),
-    ("recorded barrier k close execute-fenced wait-fence execute", {FENCE: 1}),
-    ("recorded k barrier close execute-fenced wait-fence reset-fence execute-fenced", {}),
-    ("recorded k barrier close execute sync-queue reset-list k close execute", {}),
-    ("recorded read barrier close execute sync-queue execute", {}),
+    ("unordered signal k mark wait after-marked k k", {}),
+    (f"{TWO_LISTS} k close execute sync-queue {OTHER} execute", {}),
+    (f"{TWO_LISTS} k barrier close execute sync-queue {OTHER} execute", {QUEUE: 1}),
+    (f"{TWO_LISTS} k barrier close execute-fenced wait-fence {OTHER} execute", {FENCE: 1}),
+    (f"{TWO_LISTS} k barrier close execute-fenced wait-fence reset-fence {OTHER} execute-fenced", {}),
+    (f"{TWO_LISTS} k barrier close execute sync-queue reset-list {OTHER} execute", {}),
+    (f"{TWO_LISTS} read barrier close execute sync-queue {OTHER} execute", {}),
+    (f"recorded barrier k close {OTHER} k close execute sync-queue recorded execute", {QUEUE: 1}),
+    # A list must have ended before it is submitted again.
+    ("recorded k barrier close execute sync-queue execute", {}),
     # Barriers and waits on the device.
     ("k barrier k", {BARRIER: 1}),
     ("k barrier barrier k", {BARRIER: 2}),

@@ -121,6 +121,8 @@ static void parse_argument(char letter, char *text, struct atp_call *call,
 		/* Without brackets, a kernel's argument is shown as the address of its value. */
 		if (letter != 'V' || *text == '[')
 			parse_list(text, call, argument);
+		else
+			take_value(&rest, &argument->number);
 	} else if (take_value(&rest, &argument->number) && letter == 'b') {
 		argument->number = argument->number == CL_TRUE;
 	}

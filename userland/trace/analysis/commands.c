@@ -218,6 +218,8 @@ static void execute_lists(struct queue *queue, const struct call *call, struct c
 			queue_submit(queue, &edge, 0, call);
 			continue;
 		}
+		/* A list may not be submitted while the device still has it. */
+		host_needs(&list->object, call->thread);
 		for (size_t j = 0; j < list->recorded->len; j++) {
 			const struct command *command =
 				&g_array_index(list->recorded, struct command, j);

@@ -200,10 +200,17 @@ static bool looks_like_address(uint64_t word)
 	return word > UINT32_MAX && word < UINT64_C(1) << 48;
 }
 
-static struct kernel_argument value_in_atp(struct model *model, uint64_t word)
+static struct kernel_argument value_in_atp(struct model *model, const struct call *call)
 {
+	const struct argument *value = argument_of(call, 'V');
+	uint64_t word = item_of(call, 'V', 0);
+	size_t handle_bytes =
+		number_of(call, 'k') > UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t);
 	struct memory *memory = object_find(model, KIND_MEMORY, word);
 
+	/* The file gives only where the value was. */
+	if (value->number)
+		return (struct kernel_argument){ .is_wild = number_of(call, 'Z') >= handle_bytes };
 	if (!memory && word <= UINT32_MAX)
 		memory = g_hash_table_lookup(model->short_handles, GUINT_TO_POINTER(word));
 	return (struct kernel_argument){ .memory = memory,
@@ -247,7 +254,7 @@ void follow_argument(struct model *model, const struct call *call)
 
 		value = (struct kernel_argument){ .memory = memory, .is_host = pointer && !memory };
 	} else if (model->process->is_atp) {
-		value = value_in_atp(model, item_of(call, 'V', 0));
+		value = value_in_atp(model, call);
 	} else {
 		value = value_in_words(model, call);
 	}

@@ -217,26 +217,14 @@ void queue_judge_wait(struct queue *queue, struct wait wait, bool is_needed)
 	g_array_append_val(queue->pending, wait);
 }
 
-static bool waits_for(const struct queue *queue, const struct command *command, uint64_t position)
-{
-	for (size_t i = 0; i < command->wait_count; i++)
-		if (command->waits[i] && command->waits[i]->queue == queue &&
-		    command->waits[i]->position == position)
-			return true;
-	return false;
-}
-
 void queue_follow_waits(struct queue *queue, const struct command *command)
 {
 	bool is_ordered = true;
 	size_t first = pending_count(queue);
 
-	for (; first && !pending_wait(queue, first - 1)->is_followed; first--) {
-		const struct wait *wait = pending_wait(queue, first - 1);
-
-		is_ordered &= wait->is_ordered || command->is_full_barrier ||
-			      (!wait->is_whole && waits_for(queue, command, wait->covers));
-	}
+	for (; first && !pending_wait(queue, first - 1)->is_followed; first--)
+		is_ordered &=
+			pending_wait(queue, first - 1)->is_ordered || command->is_full_barrier;
 	for (size_t i = first; is_ordered && i < pending_count(queue); i++) {
 		pending_wait(queue, i)->is_followed = true;
 		pending_wait(queue, i)->occurrence.after = command->name;

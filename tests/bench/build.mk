@@ -29,6 +29,7 @@ run-bench: all $(BENCH_PROGRAM) $(PROFILING_BENCH) $(SCALING_BENCH)
 	@$(if $(BENCH),,echo && $(BUILD)/bin/mica run $(PROFILING_BENCH))
 	@$(if $(BENCH),,echo && $(BUILD)/bin/mica run $(SCALING_BENCH))
 	@$(if $(BENCH),,$(MAKE) --no-print-directory --silent bench-level-zero)
+	@$(if $(BENCH),,$(MAKE) --no-print-directory --silent bench-checking)
 	@$(if $(BENCH),,echo && $(MAKE) --no-print-directory --silent bench-trace)
 
 run-demo: all $(BENCH_PROGRAM)

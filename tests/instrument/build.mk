@@ -14,8 +14,16 @@ $(INSTRUMENT_TESTS)/%/libgtpin.so: tests/instrument/stub.c userland/abi/tool.h
 	@mkdir -p $(@D)
 	$(CC) $(MICA_CPPFLAGS) $(MICA_CFLAGS) $(CFLAGS) -DSTUB_$* -shared $< -o $@
 
+# tests/spirv/kernels.cl once more, with full debug information.
+$(BUILD)/tests/spirv/kernels_with_lines.spv: tests/spirv/kernels.cl
+	$(call compile_spirv,-cl-std=CL2.0 -debug-info-kind=limited)
+
+# It includes the installed header.
+TIDY_EXCLUDE += examples/tool.c
+
 TESTS += $(addprefix tests/instrument/,gtpin_hook.py mica_check.py mica_profile.py debug_lines.py)
-TEST_PREREQUISITES += $(INSTRUMENT_HOSTS) $(INSTRUMENT_STUBS)
+TEST_PREREQUISITES += $(INSTRUMENT_HOSTS) $(INSTRUMENT_STUBS) \
+	$(BUILD)/tests/spirv/kernels_with_lines.spv
 
 CHECKING_BENCH := $(BUILD)/tests/bench_checking
 

@@ -4,7 +4,7 @@
 
 import re
 
-from rig import BUILD, HERE, HOST, Skip, contains, run, run_cases, same, scratch
+from rig import BUILD, HERE, HOST, SCENES, Skip, contains, run, run_cases, same, scratch
 
 SOURCE = HERE / "counted.cl"
 LINES = SOURCE.read_text().splitlines()
@@ -14,10 +14,10 @@ def line_of(text):
     return next(number for number, line in enumerate(LINES, 1) if text in line)
 
 
-def gdb(options, *commands):
+def gdb(options, *commands, program=(HOST, SOURCE)):
     commands = "set breakpoint pending on", *commands
     words = [word for command in commands for word in ("-ex", command)]
-    result = run("gdb", "-nx", "-batch", *words, "--args", HOST, SOURCE, options, DEBUGINFOD_URLS="")
+    result = run("gdb", "-nx", "-batch", *words, "--args", *program, options, DEBUGINFOD_URLS="")
     if "ptrace" in result.stderr:
         raise Skip("this machine does not let gdb trace a process")
     return result.stdout + result.stderr
@@ -45,6 +45,11 @@ def gdb_shows_the_caller_of_an_inlined_function():
     assert re.search(r"#0 +halve \(\).*\n#1 .*counted \(\) at", output), output
 
 
+def gdb_stops_in_spirv():
+    output = gdb("-g", "break kernels.cl:8", "run", program=(SCENES, "right", "kernels_with_lines"))
+    assert re.search(r"Breakpoint 1\S*, add \(.*\) at \S*kernels.cl:8\n", output), output
+
+
 def results_are_the_same_with_g():
     same(run(HOST, SOURCE, "-g").stdout, run(HOST, SOURCE, "").stdout)
 
@@ -63,6 +68,7 @@ run_cases(
     (gdb_stops_by_line_with, f"-g -s {SOURCE}", "counted.cl"),
     a_line_stops_once_for_each_item_without_optimisation,
     gdb_shows_the_caller_of_an_inlined_function,
+    gdb_stops_in_spirv,
     results_are_the_same_with_g,
     only_g_adds_lines_and_they_outlast_a_link,
 )

@@ -62,7 +62,7 @@ def the_example_tool_works_as_written():
     same(result.stderr, "built: saxpy\nsaxpy: 1024 items read 8192 bytes and wrote 4096\n")
 
     settings = {"MICA_GTPIN": folder / "libgtpin.so", "ZET_ENABLE_PROGRAM_INSTRUMENTATION": 1}
-    result = run(SCENES, "right", "level-zero", **settings)
+    result = run(SCENES, "right", "kernels", **settings)
     contains(result.stderr, "add: 64 items read 256 bytes and wrote 256\n")
 
 

@@ -133,6 +133,12 @@ def what_the_host_does_decides():
     contains(result.stderr, "in kernel add at site 0, in add (no line information)")
 
 
+def spirv_with_debug_information_has_lines():
+    finding = check(SCENES, "wrong", "kernels_with_lines")[1]["findings"][0]
+    same(finding["source"].strip(), "values[get_global_id(0)] += amount;")
+    assert finding["file"].endswith("tests/spirv/kernels.cl"), finding
+
+
 def a_report_reads_well():
     result, _ = checked("bugs.cl", True)
     same(result.returncode, 1)
@@ -203,6 +209,7 @@ run_cases(
     *((oclgrind_agrees_on, *bug) for bug in bugs if bug[3][0] in OCLGRIND_WORDS),
     (correct_kernels_give_no_report_and_the_same_results, "idioms.cl"),
     what_the_host_does_decides,
+    spirv_with_debug_information_has_lines,
     a_report_reads_well,
     bad_accesses_are_suppressed,
     repeats_are_folded_across_launches_and_processes,

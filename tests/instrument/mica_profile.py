@@ -58,7 +58,7 @@ def a_source_without_a_file_is_written_beside_the_coverage():
 
 
 def a_module_without_lines_is_listed_by_function():
-    result = run(MICA, "profile", SCENES, "right", "level-zero")
+    result = run(MICA, "profile", SCENES, "right", "kernels")
     contains(result.stderr, "function add, without line information", "contiguous; 65 x 4 bytes")
 
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * scenes right|wrong [level-zero]: uses of memory that are bugs, or are not, because of what the host does.
- * Each has a kernel of its own name, so that findings tell which it was.
+ * scenes right|wrong [MODULE [OPTIONS]]: uses of memory that are bugs, or are not, because of what
+ * the host does. Each has a kernel of its own name, so that findings tell which it was. With a
+ * module of tests/spirv/, only the scene for Level Zero runs.
  */
 #include <stdio.h>
 #include <sys/mman.h>
@@ -224,16 +225,18 @@ static void chained(void)
 	assert_cl(clWaitForEvents(1, &last));
 }
 
-/* The module is SPIR-V without lines. */
-static void level_zero(void)
+static void level_zero(const char *module, const char *options)
 {
 	const ze_device_mem_alloc_desc_t desc = { ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC };
 	ze_command_list_handle_t list;
+	ze_module_desc_t module_desc;
 	ze_kernel_handle_t kernel;
 	void *memory;
 
 	level_zero_setup(NULL);
-	kernel = make_kernel("add");
+	module_desc = spirv_module(module);
+	module_desc.pBuildFlags = options;
+	kernel = kernel_in(make_module(module_desc), "add");
 	list = make_list(COMPUTE_GROUP);
 	assert_ze(zeMemAllocDevice(ze.context, &desc, BYTES, 0, ze.device, &memory));
 	assert_ze(zeCommandListAppendMemoryFill(list, memory, values, 1, BYTES, ZE_NO_EVENTS));
@@ -260,7 +263,7 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		return 2;
 	wrong = strcmp(argv[1], "wrong") == 0;
-	level_zero();
+	level_zero(argc > 2 ? argv[2] : "kernels", argc > 3 ? argv[3] : "");
 	if (argc > 2)
 		return 0;
 	opencl_setup(NULL);

@@ -208,22 +208,24 @@ static LLVMMetadataRef first_location(LLVMValueRef function)
 }
 
 /* Each has a unit of its own, because a program's functions may go to several object files. */
-static LLVMMetadataRef describe(LLVMValueRef function, LLVMMetadataRef location)
+LLVMMetadataRef debug_info_describe(LLVMValueRef function, const char *name, LLVMMetadataRef file,
+				    unsigned int line)
 {
-	LLVMDIBuilderRef builder = LLVMCreateDIBuilder(LLVMGetGlobalParent(function));
-	const char *name = ir_name(function);
-	LLVMMetadataRef file, subprogram;
+	static const char version[] = "Debug Info Version";
+	LLVMModuleRef module = LLVMGetGlobalParent(function);
+	LLVMDIBuilderRef builder = LLVMCreateDIBuilder(module);
+	LLVMMetadataRef subprogram;
 
-	while (LLVMDILocationGetInlinedAt(location))
-		location = LLVMDILocationGetInlinedAt(location);
-	file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+	if (!LLVMGetModuleFlag(module, version, strlen(version)))
+		LLVMAddModuleFlag(module, LLVMModuleFlagBehaviorWarning, version, strlen(version),
+				  LLVMValueAsMetadata(ir_i32(LLVMDebugMetadataVersion())));
 	LLVMDIBuilderCreateCompileUnit(builder, LLVMDWARFSourceLanguageOpenCL, file, "mica-cc",
 				       strlen("mica-cc"), true, "", 0, 0, "", 0,
 				       LLVMDWARFEmissionFull, 0, false, false, "", 0, "", 0);
 	subprogram = LLVMDIBuilderCreateFunction(
-		builder, file, name, strlen(name), "", 0, file, 0,
+		builder, file, name, strlen(name), "", 0, file, line,
 		LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero), true,
-		true, 0, LLVMDIFlagArtificial, true);
+		true, line, line ? LLVMDIFlagZero : LLVMDIFlagArtificial, true);
 	LLVMDIBuilderFinalize(builder);
 	LLVMDisposeDIBuilder(builder);
 	LLVMSetSubprogram(function, subprogram);
@@ -280,7 +282,10 @@ static void finish_function(LLVMValueRef function)
 
 	if (!first || LLVMGetSubprogram(function))
 		return;
-	subprogram = describe(function, first);
+	while (LLVMDILocationGetInlinedAt(first))
+		first = LLVMDILocationGetInlinedAt(first);
+	subprogram = debug_info_describe(function, ir_name(function),
+					 LLVMDIScopeGetFile(LLVMDILocationGetScope(first)), 0);
 	LLVMPositionBuilderAtEnd(b, LLVMGetEntryBasicBlock(function));
 	slot = ir_variable(b, ir_int(32));
 	blocks = cfg_blocks_in_order(function);

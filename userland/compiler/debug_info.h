@@ -14,6 +14,10 @@ void debug_info_keep_sources(LLVMModuleRef module, const struct clang_job *job, 
 			     GBytes *source);
 char *debug_info_find_source(LLVMModuleRef module, const char *name);
 
+/* Give @function a DISubprogram, and return that. Line 0 says that the compiler made it. */
+LLVMMetadataRef debug_info_describe(LLVMValueRef function, const char *name, LLVMMetadataRef file,
+				    unsigned int line);
+
 /* Note that -g was given. Linking and stored binaries pass that on. */
 void debug_info_request(LLVMModuleRef module);
 void debug_info_strip_unless_requested(LLVMModuleRef module);

@@ -90,7 +90,8 @@ static enum build_status read_module(const char *path, const struct clang_job *j
 	bytes = g_bytes_get_data(file, &size);
 	if (spirv_is_module(bytes, size)) {
 		*module = spirv_read(ir_context, bytes, size, (const char *const *)spec_constants,
-				     spec_constants ? g_strv_length(spec_constants) : 0);
+				     spec_constants ? g_strv_length(spec_constants) : 0,
+				     job->options->debug || job->options->probes);
 	} else if (looks_like_binary(bytes, size)) {
 		fault = mica_binary_open(&binary, bytes, size);
 		if (fault)

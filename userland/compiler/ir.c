@@ -302,6 +302,28 @@ LLVMValueRef ir_offset(LLVMBuilderRef b, LLVMValueRef pointer, LLVMValueRef byte
 	return LLVMBuildGEP2(b, ir_int(8), pointer, &bytes, 1, "");
 }
 
+LLVMValueRef ir_offset_from_base(LLVMBuilderRef b, LLVMValueRef pointer)
+{
+	LLVMValueRef offset;
+
+	if (ir_base_object(pointer) == pointer)
+		return ir_i64(0);
+	offset = ir_offset_from_base(b, LLVMGetOperand(pointer, 0));
+	for (int i = 1; i < LLVMGetNumOperands(pointer); i++) {
+		LLVMValueRef index =
+			LLVMBuildSExtOrBitCast(b, LLVMGetOperand(pointer, i), ir_int(64), "");
+		int64_t field_offset;
+		int64_t scale =
+			ir_index_scale(ir_layout(ir_function(b)), pointer, i, &field_offset);
+
+		offset = LLVMBuildAdd(b, offset,
+				      scale ? LLVMBuildMul(b, index, ir_i64(scale), "") :
+					      ir_i64(field_offset),
+				      "");
+	}
+	return offset;
+}
+
 LLVMValueRef ir_load(LLVMBuilderRef b, LLVMTypeRef type, LLVMValueRef pointer, unsigned int align)
 {
 	LLVMValueRef load = LLVMBuildLoad2(b, type, pointer, "");

@@ -108,6 +108,8 @@ void ir_position_after_phis(LLVMBuilderRef b, LLVMBasicBlockRef block);
 LLVMValueRef ir_variable(LLVMBuilderRef b, LLVMTypeRef type);
 LLVMValueRef ir_read(LLVMBuilderRef b, LLVMValueRef variable);
 LLVMValueRef ir_offset(LLVMBuilderRef b, LLVMValueRef pointer, LLVMValueRef bytes);
+/* The distance from ir_base_object(@pointer), by arithmetic alone. */
+LLVMValueRef ir_offset_from_base(LLVMBuilderRef b, LLVMValueRef pointer);
 LLVMValueRef ir_load(LLVMBuilderRef b, LLVMTypeRef type, LLVMValueRef pointer, unsigned int align);
 LLVMValueRef ir_store(LLVMBuilderRef b, LLVMValueRef value, LLVMValueRef pointer,
 		      unsigned int align);

@@ -142,28 +142,6 @@ static uint64_t cell_bytes(LLVMTargetDataRef layout, const GPtrArray *accesses)
 	return cell;
 }
 
-static LLVMValueRef offset_in_array(LLVMBuilderRef b, LLVMValueRef pointer)
-{
-	LLVMValueRef offset;
-
-	if (LLVMIsAAllocaInst(pointer))
-		return ir_i64(0);
-	offset = offset_in_array(b, LLVMGetOperand(pointer, 0));
-	for (int i = 1; i < LLVMGetNumOperands(pointer); i++) {
-		LLVMValueRef index =
-			LLVMBuildSExtOrBitCast(b, LLVMGetOperand(pointer, i), ir_int(64), "");
-		int64_t field_offset;
-		int64_t scale =
-			ir_index_scale(ir_layout(ir_function(b)), pointer, i, &field_offset);
-
-		offset = LLVMBuildAdd(b, offset,
-				      scale ? LLVMBuildMul(b, index, ir_i64(scale), "") :
-					      ir_i64(field_offset),
-				      "");
-	}
-	return offset;
-}
-
 struct interleaving {
 	/* This lane's cell of the first row. */
 	LLVMValueRef column;
@@ -191,7 +169,7 @@ static void interleave_access(LLVMBuilderRef b, const struct interleaving *array
 	int64_t bytes = (int64_t)LLVMABISizeOfType(ir_layout(ir_function(b)), element);
 	bool stores = ir_opcode(access) == LLVMStore;
 	LLVMValueRef value = stores ? LLVMGetOperand(access, 0) : LLVMGetPoison(type);
-	LLVMValueRef start = offset_in_array(b, ir_address(access));
+	LLVMValueRef start = ir_offset_from_base(b, ir_address(access));
 
 	for (unsigned int i = 0; i < ir_element_count(type); i++) {
 		LLVMValueRef address = cell_address(

@@ -111,7 +111,9 @@ static bool check_lane(struct worker *worker, const struct access *access, uint3
 	}
 	undefined = target->may_be_undefined && track_definedness(worker, access);
 	if (target->shadow)
-		races_check(worker, &(struct batch){ access->site, target, first_item, 1u << (access->item - first_item), access->size, 0 });
+		races_check(worker,
+			    &(struct batch){ access->site, target, first_item,
+					     1u << (access->item - first_item), access->size, 0 });
 	return undefined;
 }
 
@@ -141,8 +143,10 @@ static bool is_private(const struct mica_tool_group *group, const struct mica_to
 	       group->origins[lane] - group->private_address <= group->private_bytes;
 }
 
-static __attribute__((noinline)) uint32_t check_each_lane(struct worker *worker, const struct mica_tool_site *site,
-				const struct target *target, uint32_t first_item, uint32_t lanes)
+static __attribute__((noinline)) uint32_t check_each_lane(struct worker *worker,
+							  const struct mica_tool_site *site,
+							  const struct target *target,
+							  uint32_t first_item, uint32_t lanes)
 {
 	const struct mica_tool_group *group = worker->group;
 	const struct target private = { .start = group->private_address,
@@ -171,8 +175,8 @@ static __attribute__((noinline)) uint32_t check_each_lane(struct worker *worker,
 }
 
 /* The target of all lanes, if they have one origin and that settles it. */
-static __attribute__((noinline)) const struct target *common_target(struct worker *worker, const struct mica_tool_site *site,
-					  uint32_t lanes)
+static __attribute__((noinline)) const struct target *
+common_target(struct worker *worker, const struct mica_tool_site *site, uint32_t lanes)
 {
 	const struct mica_tool_group *group = worker->group;
 	uint32_t first = __builtin_ctz(lanes);
@@ -229,7 +233,8 @@ static inline bool survey(struct batch *batch, const uint64_t *addresses)
 	if (likely(count % 2 == 0 && !((uint64_t)batch->lanes >> first >> count))) {
 		spread = survey_run(batch, addresses + first, count);
 	} else {
-		for_each_lane(lane, batch->lanes) {
+		for_each_lane(lane, batch->lanes)
+		{
 			spread.apart |= addresses[lane] ^ addresses[first];
 			add_bounds(&spread, batch, addresses[lane]);
 		}
@@ -246,7 +251,8 @@ static inline bool track_together(const struct batch *batch, const uint64_t *add
 	bool only_writes = !(batch->site->flags & MICA_ACCESS_READS) && is_used_whole(batch->site);
 	uint64_t size = batch->span ? batch->span : batch->size;
 
-	for_each_lane(lane, batch->span ? batch->lanes & -batch->lanes : batch->lanes) {
+	for_each_lane(lane, batch->span ? batch->lanes & -batch->lanes : batch->lanes)
+	{
 		if (only_writes)
 			define(target, addresses[lane], size);
 		else if (!is_written(target, addresses[lane], size))

@@ -3,9 +3,12 @@
  * The first time that a launch makes a mistake at some place, that goes to the journal at once, in
  * case the kernel never ends. Repeats are counted, and follow when it does.
  */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "instrument/check.h"
 
 struct finding {
@@ -24,15 +27,34 @@ static uint32_t add_name(struct strings *strings, const char *name)
 	return strings_add(strings, name, strlen(name));
 }
 
+/* An included file, or the source of a SPIR-V module, may still be where it was. */
+static char *read_source(const char *name)
+{
+	int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char *text = NULL;
+	size_t size;
+
+	if (fd < 0)
+		return NULL;
+	if (mica_file_read(fd, &text, &size))
+		text = NULL;
+	close(fd);
+	return text;
+}
+
 static uint32_t add_line(struct strings *strings, const struct mica_tool_site *site)
 {
-	const char *text = site->file->text;
+	char *from_disk = site->file->text ? NULL : read_source(site->file->name);
+	const char *text = from_disk ? from_disk : site->file->text;
+	uint32_t offset;
 
 	for (uint32_t line = 1; text && line < site->line; line++) {
 		text = strchr(text, '\n');
 		text = text ? text + 1 : NULL;
 	}
-	return text ? strings_add(strings, text, strcspn(text, "\r\n")) : 0;
+	offset = text ? strings_add(strings, text, strcspn(text, "\r\n")) : 0;
+	free(from_disk);
+	return offset;
 }
 
 static struct finding_side describe_side(const struct check_launch *launch,

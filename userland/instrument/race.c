@@ -124,17 +124,22 @@ static const struct timeline *timeline_of(const struct worker *worker, const str
 }
 
 /* Report a race with @cell, unless there is an excuse. Return whether that is an equal value. */
-static __attribute__((noinline, cold)) bool judge(const struct worker *worker, const struct batch *batch,
-					    uint64_t granule, uint64_t cell, uint64_t me, const uint8_t *value)
+static __attribute__((noinline, cold)) bool judge(const struct worker *worker,
+						  const struct batch *batch, uint64_t granule,
+						  uint64_t cell, uint64_t me, const uint8_t *value)
 {
 	const struct check_launch *launch = worker->launch;
 	const struct cell_layout *layout = &launch->layout;
 	const struct target *target = batch->target;
 	const struct timeline *timeline = timeline_of(worker, target);
-	const struct mica_tool_site *site = &launch->sites[low_bits(cell, layout->item) >> CELL_SITE_SHIFT];
+	const struct mica_tool_site *site =
+		&launch->sites[low_bits(cell, layout->item) >> CELL_SITE_SHIFT];
 	uint64_t address = target->shadow_start + (granule << target->shadow->shift);
-	const struct access access = { batch->site, target, low_bits(me, layout->clock) >> layout->item, address, batch->size };
-	const struct access earlier = { site, target, low_bits(cell, layout->clock) >> layout->item, address, site->size };
+	const struct access access = { batch->site, target,
+				       low_bits(me, layout->clock) >> layout->item, address,
+				       batch->size };
+	const struct access earlier = { site, target, low_bits(cell, layout->clock) >> layout->item,
+					address, site->size };
 	uint32_t sub_group = earlier.item / launch->base->sub_group_size;
 	bool same_group = !((cell ^ me) >> timeline->group_shift);
 
@@ -143,12 +148,14 @@ static __attribute__((noinline, cold)) bool judge(const struct worker *worker, c
 			   (sub_group == access.item / launch->base->sub_group_size &&
 			    cell < timeline->sub_group_barriers[sub_group])))
 		return false;
-	if (site->flags & MICA_ACCESS_BEFORE_RELEASE && batch->site->flags & MICA_ACCESS_AFTER_ACQUIRE)
+	if (site->flags & MICA_ACCESS_BEFORE_RELEASE &&
+	    batch->site->flags & MICA_ACCESS_AFTER_ACQUIRE)
 		return false;
 	if (value && (cell & CELL_KIND) == CELL_WRITES &&
 	    !memcmp(value, (const void *)(uintptr_t)address, 1u << target->shadow->shift))
 		return true;
-	report_race(worker, &access, &earlier, same_group ? UINT64_MAX : cell >> timeline->group_shift);
+	report_race(worker, &access, &earlier,
+		    same_group ? UINT64_MAX : cell >> timeline->group_shift);
 	return false;
 }
 
@@ -165,7 +172,8 @@ INLINE void store(uint64_t *cell, uint64_t value)
 INLINE bool replace(const struct visit *visit, uint64_t *cell, uint64_t old, uint64_t new)
 {
 	if (visit->shared)
-		return __atomic_compare_exchange_n(cell, &old, new, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+		return __atomic_compare_exchange_n(cell, &old, new, false, __ATOMIC_ACQ_REL,
+						   __ATOMIC_ACQUIRE);
 	store(cell, new);
 	return true;
 }
@@ -196,8 +204,8 @@ INLINE bool is_own(const struct visit *visit, uint64_t cell, uint64_t me)
 
 INLINE bool may_race(const struct visit *visit, uint64_t cell, uint64_t me)
 {
-	return !is_past(visit, cell, me) && (cell | me) & CELL_WRITES && !(cell & me & CELL_ATOMIC) &&
-	       !is_own(visit, cell, me);
+	return !is_past(visit, cell, me) && (cell | me) & CELL_WRITES &&
+	       !(cell & me & CELL_ATOMIC) && !is_own(visit, cell, me);
 }
 
 INLINE void judge_later_cells(const struct visit *visit, uint64_t granule, uint64_t me)
@@ -240,7 +248,8 @@ INLINE bool is_spent(const struct visit *visit, uint64_t cell, uint64_t me)
 
 INLINE bool stands_for(const struct visit *visit, uint64_t cell, uint64_t me)
 {
-	return is_own(visit, cell, me) && (!((cell ^ me) & CELL_KIND) || (cell & CELL_KIND) == CELL_WRITES);
+	return is_own(visit, cell, me) &&
+	       (!((cell ^ me) & CELL_KIND) || (cell & CELL_KIND) == CELL_WRITES);
 }
 
 /* The last cell gives way to a new group, kind or clock, if the one before it has the old. */
@@ -289,7 +298,8 @@ INLINE void share_granule(const struct visit *visit, uint64_t granule, uint64_t 
  * Whether an access has nothing to add to @count granules of local memory: two other items have
  * done the same since the last barrier, and have found any race. Most reads end so.
  */
-INLINE bool is_repeat(const uint64_t *last_cells, uint64_t count, uint64_t stamp, uint64_t clock_unit)
+INLINE bool is_repeat(const uint64_t *last_cells, uint64_t count, uint64_t stamp,
+		      uint64_t clock_unit)
 {
 	uint64_t different = last_cells[0] ^ stamp;
 
@@ -306,7 +316,8 @@ INLINE void share_bytes(const struct visit *visit, uint64_t offset, uint64_t siz
 			share_granule(visit, i, me);
 }
 
-INLINE void visit_lanes(struct worker *worker, const struct batch *batch, uint64_t stamp, bool is_local)
+INLINE void visit_lanes(struct worker *worker, const struct batch *batch, uint64_t stamp,
+			bool is_local)
 {
 	const struct cell_layout *layout = &worker->launch->layout;
 	const struct mica_tool_group *group = worker->group;
@@ -320,7 +331,8 @@ INLINE void visit_lanes(struct worker *worker, const struct batch *batch, uint64
 		.item_unit = UINT64_C(1) << layout->item,
 		.clock_unit = UINT64_C(1) << layout->clock,
 		.group_unit = UINT64_C(1) << layout->group,
-		.barrier = shadow->tag + (is_local ? worker->local.barrier : worker->global.barrier),
+		.barrier =
+			shadow->tag + (is_local ? worker->local.barrier : worker->global.barrier),
 		.is_local = is_local,
 		.shared = !is_local && !worker->launch->has_one_group,
 	};
@@ -329,29 +341,32 @@ INLINE void visit_lanes(struct worker *worker, const struct batch *batch, uint64
 
 	stamp |= batch->first_item * visit.item_unit;
 	if ((stamp & CELL_KIND) == CELL_WRITES) {
-		for_each_lane(lane, batch->lanes)
-			for (uint64_t at = 0; at < size; at += 1u << visit.shift)
-				write_granule(&visit, (group->operands[lane] + at - start) >> visit.shift,
-					      stamp + lane * visit.item_unit,
-					      (void *)(uintptr_t)(group->operands[lane] + at),
-					      values ? values + lane * size + at : NULL);
+		for_each_lane(lane, batch->lanes) for (uint64_t at = 0; at < size;
+						       at += 1u << visit.shift)
+			write_granule(&visit, (group->operands[lane] + at - start) >> visit.shift,
+				      stamp + lane * visit.item_unit,
+				      (void *)(uintptr_t)(group->operands[lane] + at),
+				      values ? values + lane * size + at : NULL);
 	} else if (is_used_whole(site)) {
-		for_each_lane(lane, batch->lanes)
-			share_bytes(&visit, group->operands[lane] - start, size, stamp + lane * visit.item_unit);
+		for_each_lane(lane, batch->lanes) share_bytes(&visit, group->operands[lane] - start,
+							      size, stamp + lane * visit.item_unit);
 	} else {
-		for_each_lane(lane, batch->lanes)
-			for_each_lane(element, site->used_elements)
-				share_bytes(&visit, group->operands[lane] - start + (uint64_t)element * site->element_size,
-					    site->element_size, stamp + lane * visit.item_unit);
+		for_each_lane(lane, batch->lanes) for_each_lane(element, site->used_elements)
+			share_bytes(&visit,
+				    group->operands[lane] - start +
+					    (uint64_t)element * site->element_size,
+				    site->element_size, stamp + lane * visit.item_unit);
 	}
 }
 
-static __attribute__((noinline)) void visit_local(struct worker *worker, const struct batch *batch, uint64_t stamp)
+static __attribute__((noinline)) void visit_local(struct worker *worker, const struct batch *batch,
+						  uint64_t stamp)
 {
 	visit_lanes(worker, batch, stamp, true);
 }
 
-static __attribute__((noinline)) void visit_global(struct worker *worker, const struct batch *batch, uint64_t stamp)
+static __attribute__((noinline)) void visit_global(struct worker *worker, const struct batch *batch,
+						   uint64_t stamp)
 {
 	visit_lanes(worker, batch, stamp, false);
 }
@@ -370,12 +385,14 @@ void races_check(struct worker *worker, const struct batch *batch)
 	const struct shadow *shadow = target->shadow;
 	uint64_t stamp = shadow->tag | timeline_of(worker, target)->now | kind_of(batch->site) |
 			 (uint64_t)(batch->site - worker->launch->sites) << CELL_SITE_SHIFT;
-	uint64_t offset = worker->group->operands[__builtin_ctz(batch->lanes)] - target->shadow_start;
+	uint64_t offset =
+		worker->group->operands[__builtin_ctz(batch->lanes)] - target->shadow_start;
 
 	if (target->space != MICA_SPACE_LOCAL)
 		visit_global(worker, batch, stamp);
 	else if (!batch->span || !shadow->planes[2] ||
-		 !is_repeat(&shadow->planes[2][offset >> shadow->shift], batch->span >> shadow->shift, stamp,
+		 !is_repeat(&shadow->planes[2][offset >> shadow->shift],
+			    batch->span >> shadow->shift, stamp,
 			    UINT64_C(1) << worker->launch->layout.clock))
 		visit_local(worker, batch, stamp);
 }

@@ -116,9 +116,11 @@ static int launch(const struct row *row, int n)
 		cl_mem buffer;
 
 		if (strchr(letters, letter)) {
-			CHECK(clSetKernelArg(kernel, i, 4, values[strchr(letters, letter) - letters]));
+			CHECK(clSetKernelArg(kernel, i, 4,
+					     values[strchr(letters, letter) - letters]));
 		} else if (letter == 'l') {
-			CHECK(clSetKernelArg(kernel, i, (size_t)row->group * row->item_bytes, NULL));
+			CHECK(clSetKernelArg(kernel, i, (size_t)row->group * row->item_bytes,
+					     NULL));
 		} else {
 			buffer = make_buffer(context, queue, size, letter != 'o');
 			CHECK(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffer));
@@ -127,11 +129,13 @@ static int launch(const struct row *row, int n)
 	}
 	start = seconds_on(CLOCK_MONOTONIC);
 	cpu_start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
-	CHECK(clEnqueueNDRangeKernel(queue, kernel, row->dimensions, NULL, global, local, 0, NULL, NULL));
+	CHECK(clEnqueueNDRangeKernel(queue, kernel, row->dimensions, NULL, global, local, 0, NULL,
+				     NULL));
 	CHECK(clFinish(queue));
 	getrusage(RUSAGE_SELF, &usage);
 	printf("%g %g %g %zu\n", seconds_on(CLOCK_MONOTONIC) - start,
-	       seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_start, 1024.0 * (double)usage.ru_maxrss, total);
+	       seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_start, 1024.0 * (double)usage.ru_maxrss,
+	       total);
 	return 0;
 }
 
@@ -149,8 +153,10 @@ static struct sample measure(const char *program, const char *mode, const struct
 	for (int turn = 0; turn < turns; turn++) {
 		FILE *pipe = popen(command, "r");
 
-		if (!pipe || fscanf(pipe, "%lf %lf %lf %lf", &sample.seconds, &sample.cpu_seconds,
-				    &sample.peak_bytes, &sample.buffer_bytes) != 4 || pclose(pipe))
+		if (!pipe ||
+		    fscanf(pipe, "%lf %lf %lf %lf", &sample.seconds, &sample.cpu_seconds,
+			   &sample.peak_bytes, &sample.buffer_bytes) != 4 ||
+		    pclose(pipe))
 			errx(EXIT_FAILURE, "this failed: %s", command);
 		if (!turn || sample.seconds < best.seconds)
 			best = sample;
@@ -186,8 +192,8 @@ int main(int argc, char **argv)
 	mica = argv[1];
 	setlinebuf(stdout);
 	puts("One launch in ms; Oclgrind's time over mica check's; mica check's peak memory over the buffers'");
-	printf("%-14s %8s %8s %8s %9s %7s %7s %7s\n", "checking", "run", "profile", "check", "oclgrind",
-	       "ratio", "by CPU", "memory");
+	printf("%-14s %8s %8s %8s %9s %7s %7s %7s\n", "checking", "run", "profile", "check",
+	       "oclgrind", "ratio", "by CPU", "memory");
 	for (const struct row *row = rows; row < rows + sizeof(rows) / sizeof(*row); row++)
 		if (argc < 3 || strcmp(argv[2], row->name) == 0)
 			race(row);

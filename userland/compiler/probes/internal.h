@@ -63,8 +63,6 @@ LLVMValueRef table_finish(struct probes *probes);
 GPtrArray *origin_candidates(LLVMValueRef pointer);
 /* An i64 that is the one among them from which it was, at run time. @made is a cache. */
 LLVMValueRef origin_at_run_time(LLVMValueRef pointer, GHashTable *made);
-/* The distance from ir_base_object(@pointer), by arithmetic alone. */
-LLVMValueRef origin_offset(LLVMBuilderRef b, LLVMValueRef pointer);
 uint64_t origin_size(LLVMValueRef variable);
 /* Whether an access as @site describes surely lies in a private variable, and is aligned. */
 bool origin_is_safe(LLVMValueRef pointer, const struct mica_tool_site *site);

@@ -217,7 +217,7 @@ static uint32_t argument_object(const struct lowering *lowering, LLVMValueRef lo
 	if (!LLVMIsALoadInst(load) ||
 	    ir_base_object(ir_address(load)) != LLVMGetParam(kernel->item, ITEM_ARGUMENTS))
 		return MICA_TOOL_NO_OBJECT;
-	offset = origin_offset(lowering->b, ir_address(load));
+	offset = ir_offset_from_base(lowering->b, ir_address(load));
 	for (uint32_t i = 0; i < kernel->info.argument_count; i++)
 		if (offset == ir_i64(kernel->arguments[i].info.offset) &&
 		    kernel->arguments[i].info.kind != MICA_ARGUMENT_VALUE)
@@ -256,7 +256,7 @@ static LLVMValueRef offset_in(LLVMBuilderRef b, LLVMValueRef pointer, LLVMValueR
 {
 	/* An array whose address is never taken as a number can still be interleaved. */
 	if (ir_base_object(pointer) == array)
-		return origin_offset(b, pointer);
+		return ir_offset_from_base(b, pointer);
 	return LLVMBuildSub(b, LLVMBuildPtrToInt(b, pointer, ir_int(64), ""),
 			    LLVMBuildPtrToInt(b, array, ir_int(64), ""), "");
 }
@@ -419,6 +419,8 @@ static LLVMValueRef declare_call_tool(LLVMModuleRef module)
 
 	ir_add_attribute(function, LLVMAttributeFunctionIndex, "noinline", 0);
 	ir_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
+	/* Unrolling a loop with probes gains nothing, and can make a build take minutes. */
+	ir_add_attribute(function, LLVMAttributeFunctionIndex, "noduplicate", 0);
 	return function;
 }
 

@@ -73,26 +73,6 @@ LLVMValueRef origin_at_run_time(LLVMValueRef pointer, GHashTable *made)
 	return origin;
 }
 
-LLVMValueRef origin_offset(LLVMBuilderRef b, LLVMValueRef pointer)
-{
-	LLVMValueRef offset;
-
-	if (ir_base_object(pointer) == pointer)
-		return ir_i64(0);
-	offset = origin_offset(b, LLVMGetOperand(pointer, 0));
-	for (int i = 1; i < LLVMGetNumOperands(pointer); i++) {
-		LLVMValueRef index =
-			LLVMBuildSExtOrBitCast(b, LLVMGetOperand(pointer, i), ir_int(64), "");
-		int64_t field;
-		int64_t scale = ir_index_scale(ir_layout(ir_function(b)), pointer, i, &field);
-
-		offset = LLVMBuildAdd(
-			b, offset,
-			scale ? LLVMBuildMul(b, index, ir_i64(scale), "") : ir_i64(field), "");
-	}
-	return offset;
-}
-
 uint64_t origin_size(LLVMValueRef variable)
 {
 	if (LLVMIsAGlobalVariable(variable))
@@ -122,6 +102,6 @@ bool origin_is_safe(LLVMValueRef pointer, const struct mica_tool_site *site)
 	    !site->size || site->size > origin_size(base) || !has_constant_indices(pointer))
 		return false;
 	LLVMPositionBuilderBefore(b, base);
-	offset = LLVMConstIntGetZExtValue(origin_offset(b, pointer));
+	offset = LLVMConstIntGetZExtValue(ir_offset_from_base(b, pointer));
 	return offset <= origin_size(base) - site->size && offset % site->alignment == 0;
 }

@@ -79,7 +79,7 @@ static bool is_debug_set(const spirv_word *import)
 	       g_str_has_prefix(name, "OpenCL.DebugInfo") || !strcmp(name, "DebugInfo");
 }
 
-static bool is_hint(const struct rewriter *r, const spirv_word *instruction)
+bool spirv_is_hint(const struct rewriter *r, const spirv_word *instruction)
 {
 	uint32_t which = spirv_operand(instruction, 2);
 
@@ -134,7 +134,7 @@ static void keep(struct rewriter *r, const spirv_word *instruction)
 									      0;
 	uint32_t mask = at ? spirv_operand(instruction, at) : 0, operands[5];
 
-	if (is_hint(r, instruction))
+	if (spirv_is_hint(r, instruction))
 		return;
 	if (!(mask & scopes)) {
 		g_array_append_vals(section, instruction, spirv_length(instruction));

@@ -28,6 +28,10 @@ GBytes *spirv_rewrite(const void *bytes, size_t size, GHashTable *values);
  */
 GBytes *spirv_essentials(const void *bytes, size_t size);
 
+/* Before spirv_rewrite(), and after the translator: carry source lines through both. */
+GBytes *spirv_keep_lines(const void *bytes, size_t size);
+void spirv_restore_lines(LLVMModuleRef module);
+
 /* How many id operands @opcode passes to its function, or 0 if the translator knows it. */
 unsigned int spirv_deferred_operands(SpvOp opcode);
 void spirv_define_deferred(LLVMModuleRef module);

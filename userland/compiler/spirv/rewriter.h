@@ -34,6 +34,7 @@ struct rewriter {
 	uint32_t input_bound;
 	uint32_t next_id;
 	uint32_t void_type;
+	const spirv_word *line; /* for lines.c: an OpLine that has yet to be passed on */
 	GHashTable *values; /* SpecId to GBytes, or NULL */
 	GHashTable *specialised; /* result id to the same GBytes */
 	GHashTable *renamed; /* id of a variable to the OpDecorate that gives its linkage name */
@@ -48,6 +49,9 @@ void spirv_emit_linkage(struct rewriter *r, uint32_t id, const char *name, SpvLi
 /* Never NULL: an id without a definition gives an instruction without operands. */
 const spirv_word *spirv_definition(const struct rewriter *r, uint32_t id);
 uint32_t spirv_type_of(const struct rewriter *r, uint32_t id);
+
+/* Whether the module means the same without @instruction. */
+bool spirv_is_hint(const struct rewriter *r, const spirv_word *instruction);
 
 /* Make a module of what @visit emits for each instruction. NULL after printing the cause. */
 GBytes *spirv_transform(const void *bytes, size_t size, GHashTable *values, uint32_t max_version,

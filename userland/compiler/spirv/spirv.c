@@ -265,12 +265,13 @@ static bool parse_constant(GHashTable *values, const char *text)
 }
 
 LLVMModuleRef spirv_read(LLVMContextRef context, const void *bytes, size_t size,
-			 const char *const *spec_constants, size_t count)
+			 const char *const *spec_constants, size_t count, bool with_lines)
 {
 	g_autoptr(GHashTable) values =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
 	g_autofree char *validator = find_tool("spirv-val");
 	g_autofree char *translator = find_translator();
+	g_autoptr(GBytes) lined = NULL;
 	g_autoptr(GBytes) rewritten = NULL;
 	LLVMModuleRef module;
 
@@ -288,8 +289,13 @@ LLVMModuleRef spirv_read(LLVMContextRef context, const void *bytes, size_t size,
 	}
 	if (!validate(validator, bytes, size))
 		return NULL;
+	lined = with_lines ? spirv_keep_lines(bytes, size) : NULL;
+	if (lined)
+		bytes = g_bytes_get_data(lined, &size);
 	rewritten = spirv_rewrite(bytes, size, values);
 	module = rewritten ? translate(context, translator, rewritten) : NULL;
+	if (module && lined)
+		spirv_restore_lines(module);
 	if (module && !adapt(module)) {
 		LLVMDisposeModule(module);
 		return NULL;

@@ -14,6 +14,6 @@ bool spirv_is_module(const void *bytes, size_t size);
  * Each of @spec_constants is "ID=HEXBYTES", lowest byte first. One that the module lacks is ignored.
  */
 LLVMModuleRef spirv_read(LLVMContextRef context, const void *bytes, size_t size,
-			 const char *const *spec_constants, size_t count);
+			 const char *const *spec_constants, size_t count, bool with_lines);
 
 #endif

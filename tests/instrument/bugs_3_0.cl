@@ -106,3 +106,11 @@ KERNEL(lock_taken_too_late)
 	out[2]++;
 	atomic_xchg(out, 0);
 }
+
+KERNEL(work_queue_is_no_lock)
+{
+	int task;
+
+	while ((task = atomic_inc(out + GID)) < 2)
+		shared[LID / BUG(1, 2)] = LID + task; // race shared
+}

@@ -10,15 +10,28 @@
 /* How many instructions lie between an atomic operation and its test, at most. */
 #define TEST_DISTANCE 8
 
-static bool is_tested(LLVMValueRef value, unsigned int distance)
+/* A count that is only compared with a limit deals out work or room, not turns. */
+static bool takes_a_number(LLVMValueRef instruction)
+{
+	return LLVMIsAAtomicRMWInst(instruction) &&
+	       LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpAdd &&
+	       !LLVMIsNull(LLVMGetOperand(instruction, 1));
+}
+
+static bool is_tested(LLVMValueRef value, unsigned int distance, bool for_equality)
 {
 	for_each_use(use, value) {
 		LLVMValueRef user = LLVMGetUser(use);
 
+		if (for_equality && LLVMIsAICmpInst(user) &&
+		    LLVMGetICmpPredicate(user) != LLVMIntEQ &&
+		    LLVMGetICmpPredicate(user) != LLVMIntNE)
+			continue;
 		if (LLVMIsACmpInst(user) || LLVMIsATerminatorInst(user))
 			return true;
 		if (distance && !LLVMIsAGetElementPtrInst(user) &&
-		    (ir_is_pure(user) || LLVMIsAPHINode(user)) && is_tested(user, distance - 1))
+		    (ir_is_pure(user) || LLVMIsAPHINode(user)) &&
+		    is_tested(user, distance - 1, for_equality))
 			return true;
 	}
 	return false;
@@ -88,7 +101,8 @@ GHashTable *handover_analyse(LLVMValueRef item)
 			continue;
 		if (!LLVMIsALoadInst(instruction))
 			spread(flags, instruction, MICA_ACCESS_BEFORE_RELEASE);
-		if (is_tested(instruction, TEST_DISTANCE))
+		if (is_tested(instruction, TEST_DISTANCE,
+			      takes_a_number(instruction) && !has_fences))
 			spread(flags, instruction, MICA_ACCESS_AFTER_ACQUIRE);
 	}
 	return flags;

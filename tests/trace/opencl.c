@@ -82,11 +82,11 @@ static void enqueued(cl_int status)
 static cl_program program_of(bool prints)
 {
 	const char *source =
-		prints ? "kernel void step(global int *v, int n) { if (n < 0) printf(\"no\"); }" :
-			 "kernel void step(global int *v, int n)\n"
+		prints ? "kernel void step(global int *v, long n) { if (n < 0) printf(\"no\"); }" :
+			 "kernel void step(global int *v, long n)\n"
 			 "{\n"
 			 "	uint x = v[get_global_id(0)];\n"
-			 "	while (n--)\n"
+			 "	for (int i = n; i; i--)\n"
 			 "		x = x * x + 1;\n"
 			 "	if (x == 7)\n"
 			 "		v[0] = 0;\n"
@@ -167,7 +167,8 @@ static void launch(int steps)
 		CHECK(EXTENSION(clSetKernelArgMemPointerINTEL)(kernel, 0, memory));
 	else
 		CHECK(clSetKernelArgSVMPointer(kernel, 0, memory));
-	CHECK(clSetKernelArg(kernel, 1, sizeof(steps), &steps));
+	/* The kernel ignores the high half, which makes the number look like an address. */
+	CHECK(clSetKernelArg(kernel, 1, sizeof(cl_long), &(cl_long){ steps + (1L << 40) }));
 	enqueued(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ ITEMS }, &(size_t){ 64 },
 					EVENTS));
 }

@@ -204,13 +204,11 @@ static struct kernel_argument value_in_atp(struct model *model, const struct cal
 {
 	const struct argument *value = argument_of(call, 'V');
 	uint64_t word = item_of(call, 'V', 0);
-	size_t handle_bytes =
-		number_of(call, 'k') > UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t);
 	struct memory *memory = object_find(model, KIND_MEMORY, word);
 
 	/* The file gives only where the value was. */
 	if (value->number)
-		return (struct kernel_argument){ .is_wild = number_of(call, 'Z') >= handle_bytes };
+		return (struct kernel_argument){ .is_wild = number_of(call, 'Z') == sizeof(word) };
 	if (!memory && word <= UINT32_MAX)
 		memory = g_hash_table_lookup(model->short_handles, GUINT_TO_POINTER(word));
 	return (struct kernel_argument){ .memory = memory,
@@ -222,6 +220,8 @@ static struct kernel_argument value_in_words(struct model *model, const struct c
 	const struct argument *words = argument_of(call, 'V');
 	struct kernel_argument value = { .is_host = call->flags };
 	bool is_one_word = number_of(call, 'Z') == sizeof(uint64_t);
+	/* OpenCL has other calls for pointers, but an extension may make buffers that we do not see. */
+	bool may_be_address = is_level_zero(call) || (is_one_word && model->has_untraced_functions);
 
 	for (size_t i = 0; i < words->count && number_of(call, 'Z') >= sizeof(uint64_t); i++) {
 		uint64_t word = words->items[i];
@@ -232,8 +232,7 @@ static struct kernel_argument value_in_words(struct model *model, const struct c
 			value.is_wild = value.is_host = true;
 		if (memory)
 			value.memory = memory;
-		/* In OpenCL a pointer within a structure needs clSetKernelExecInfo(). */
-		else if (looks_like_address(word) && (is_one_word || is_level_zero(call)))
+		else if (may_be_address && looks_like_address(word))
 			value.is_host |= !object_find(model, KIND_OTHER, word);
 	}
 	if (is_one_word && value.memory)

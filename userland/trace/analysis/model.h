@@ -23,7 +23,7 @@ struct model {
 	size_t live_queues;
 	size_t queues_made;
 	size_t shared_objects; /* live memory that the host reaches */
-	bool all_kernels_are_indirect, has_wild_commands;
+	bool all_kernels_are_indirect, has_wild_commands, has_untraced_functions;
 	uint64_t strangers; /* objects that were used but not seen created */
 	GArray *accesses, *waits; /* scratch for the command at hand */
 };

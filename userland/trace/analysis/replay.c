@@ -265,7 +265,10 @@ static void follow_function_address(struct model *model, const struct call *call
 	/* Only our OpenCL layer can put itself between a program and such an address. */
 	bool is_traced = !is_level_zero(call) && trace_function_named(name);
 
-	if ((call->returned || number_of(call, 'O')) && !is_traced && could_affect_device(name))
+	if (is_traced || !(call->returned || number_of(call, 'O')))
+		return;
+	model->has_untraced_functions = true;
+	if (could_affect_device(name))
 		go_blind(model, "asks for", name);
 }
 

@@ -97,7 +97,7 @@ def is_caught_and_its_twin_is_not(kernel, name, lines, words):
 def oclgrind(faulty):
     """Each kernel's messages. With its own optimiser off, it sees what the source says."""
     options = "--data-races", "--uninitialized", "--build-options", "-cl-opt-disable"
-    command = "oclgrind", *options, "--max-errors", 10**6, *host_command("bugs.cl", faulty)
+    command = "oclgrind", *options, "--num-threads", 1, "--max-errors", 10**6, *host_command("bugs.cl", faulty)
     result = run(*command)
     same(result.returncode, 0)
     messages = {}

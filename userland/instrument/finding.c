@@ -97,7 +97,7 @@ static void send(const struct check_launch *launch, struct finding *finding)
 					 .arrived = finding->arrived,
 					 .expected = finding->expected };
 
-	for (int i = 0; i < 2 && finding->accesses[i].site; i++)
+	for (int i = 0; i < (finding->kind == FINDING_RACE ? 2 : 1); i++)
 		record.sides[i] =
 			describe_side(launch, &finding->accesses[i], finding->groups[i], &strings);
 	if (target->name) {

@@ -97,7 +97,7 @@ uint64_t journal_append(enum record_type type, const void *body, size_t size,
 	ssize_t written = fd < 0 ? -1 : writev(fd, parts, ARRAY_SIZE(parts));
 	uint64_t offset = 0;
 
-	if (written == total)
+	if (fd >= 0 && written == total)
 		offset = lseek(fd, 0, SEEK_CUR) - total + sizeof(header);
 	else
 		mica_log("a result is lost: %s: %s", journal_path,

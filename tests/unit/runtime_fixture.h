@@ -45,8 +45,11 @@ static inline struct c_kernel *c_kernel_create(mica_kernel_entry *entry, void *a
 	c->info = (struct mica_kernel_info){ .argument_bytes = sizeof(argument), .lanes = 8 };
 	c->argument = argument;
 	c->kernel = malloc(sizeof(*c->kernel));
-	*c->kernel =
-		(struct mica_kernel){ &c->program, &c->info, "c", entry, (void *)&c->argument };
+	*c->kernel = (struct mica_kernel){ .program = &c->program,
+					   .info = &c->info,
+					   .name = "c",
+					   .entry = entry,
+					   .arguments = (void *)&c->argument };
 	return c;
 }
 

@@ -40,17 +40,17 @@ def reasons(compiler: str, binary: bytes) -> list[str]:
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    kernels = scalar = 0
+    kernels = 0
     causes: Counter[str] = Counter()
     for path in Path(sys.argv[2]).glob("mica/?/*.so"):
         binary = binary_in(path.read_bytes())
         lanes = lanes_of_kernels(binary)
         kernels += len(lanes)
-        scalar += lanes.count(1)
         if 1 in lanes:
             causes.update(reasons(sys.argv[1], binary))
     if not kernels:
         sys.exit(f"no kernel is cached under {sys.argv[2]}")
+    scalar = causes.total()
     print(f"{kernels - scalar} of {kernels} kernels are vectorised: {1 - scalar / kernels:.1%}")
     for cause, count in causes.most_common():
         print(f"{count:6} {cause}")

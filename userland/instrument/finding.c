@@ -120,13 +120,14 @@ static uint64_t own_group(const struct worker *worker)
 	return (id[2] * count[1] + id[1]) * count[0] + id[0];
 }
 
-static void add(const struct worker *worker, struct finding *new)
+static void add(const struct worker *worker, struct finding *new, const struct access *access)
 {
 	struct check_launch *launch = worker->launch;
 	struct finding **place, *finding;
 
 	if (!looks_for(new->kind))
 		return;
+	new->accesses[0] = *access;
 	pthread_mutex_lock(&launch->lock);
 	for (place = &launch->findings; (finding = *place); place = &finding->next)
 		if (finding->kind == new->kind &&
@@ -150,25 +151,29 @@ static void add(const struct worker *worker, struct finding *new)
 
 void report(const struct worker *worker, enum finding_kind kind, const struct access *access)
 {
-	add(worker, &(struct finding){ .kind = kind, .accesses = { *access } });
+	struct finding finding = { .kind = kind };
+
+	add(worker, &finding, access);
 }
 
 void report_barrier(const struct worker *worker, const struct access *missing, uint32_t arrived,
 		    uint32_t expected)
 {
-	add(worker, &(struct finding){ .kind = FINDING_BARRIER,
-				       .accesses = { *missing },
-				       .arrived = arrived,
-				       .expected = expected });
+	struct finding finding = { .kind = FINDING_BARRIER,
+				   .arrived = arrived,
+				   .expected = expected };
+
+	add(worker, &finding, missing);
 }
 
 void report_race(const struct worker *worker, const struct access *access,
 		 const struct access *earlier, uint64_t group)
 {
-	add(worker,
-	    &(struct finding){ .kind = FINDING_RACE,
-			       .accesses = { *access, *earlier },
-			       .groups[1] = group == UINT64_MAX ? own_group(worker) : group });
+	struct finding finding = { .kind = FINDING_RACE };
+
+	finding.accesses[1] = *earlier;
+	finding.groups[1] = group == UINT64_MAX ? own_group(worker) : group;
+	add(worker, &finding, access);
 }
 
 static bool races_at(const struct check_launch *launch, const struct mica_tool_site *site)

@@ -295,14 +295,16 @@ MICA_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *targe
 		size_t offset;
 		enum trace_function_id id;
 	} entries[] = { OPENCL_FUNCTIONS(AS_ENTRY) };
-	/* A process may hold two loaders, and each keeps the table that it is given. */
-	cl_icd_dispatch *layer = calloc(1, sizeof(*layer));
-	size_t bytes = MIN(num_entries * sizeof(void *), sizeof(*layer));
+	/* A process may hold several loaders, such as one that a Python package brings. */
+	static cl_icd_dispatch layers[3];
+	static _Atomic unsigned int layers_used;
+	size_t bytes = MIN(num_entries * sizeof(void *), sizeof(*layers)), index = layers_used++;
+	cl_icd_dispatch *layer;
 
-	if (!layer || !target_dispatch || !num_entries_ret || !layer_dispatch_ret) {
-		free(layer);
+	if (index >= ARRAY_SIZE(layers) || !target_dispatch || !num_entries_ret ||
+	    !layer_dispatch_ret)
 		return CL_INVALID_VALUE;
-	}
+	layer = &layers[index];
 	memcpy(layer, target_dispatch, bytes);
 	pin_loader(layer);
 	if (!opencl_below.clGetPlatformIDs)

@@ -14,7 +14,7 @@ $(FAILURES): $(call objects,$(RELIABILITY)/failing_calls.c $(RELIABILITY)/failur
 		$(wildcard $(RELIABILITY)/*_scenarios.c)) $(LIBMICA_ARCHIVE) | $(BUILD)/tests/spirv/add.spv
 	$(call link_test,$(call WRAPPED_CALLS,$<) $(LIBMICA_LIBS))
 
-TESTS += $(LOADER_TESTS) $(FAILURES) $(RELIABILITY)/cache.sh
+TESTS += $(LOADER_TESTS) $(FAILURES)@600 $(RELIABILITY)/cache.sh
 
 # `make test-asan` and `make test-tsan` build the library, the tools and their tests again, in folders
 # of their own. mica-cc is another process, and stays as it is.

@@ -15,15 +15,13 @@
 #include "runtime/gpu.h"
 #include "scenarios.h"
 
-/* More than the blocks, pages or descriptors by which a pool can still grow after a first run. */
-#define REPEATS 48
 #define PATIENCE_SECONDS 120
 #define EXIT_NO_MORE_CALLS 3
 
 static const struct scenario {
 	const char *name;
 	bool (*run)(void);
-	bool is_slow; /* and uses no pool, so a first run says nothing more and two show a leak */
+	bool is_slow; /* and uses no pool, so a first run says nothing more */
 } scenarios[] = {
 	{ "opencl_commands", opencl_commands },
 	{ "opencl_objects", opencl_objects },
@@ -65,24 +63,26 @@ static bool grew(struct resources before, long margin)
 
 /*
  * Pools grow, and other threads let go late. A leak is what grows with every repeat, round after
- * round, and stays.
+ * round, and stays. The later rounds are longer than any pool can grow; a repeat may cost a build.
  */
 static bool leaks(const struct scenario *scenario, long ordinal)
 {
-	long repeats = scenario->is_slow ? 2 : REPEATS, errors = progress->errors;
+	static const long rounds[] = { 2, 4, 16, 128 };
+	long errors = progress->errors, repeats = 0;
+	struct resources before;
 
-	for (int round = 0; round < 3; round++) {
-		struct resources before = resources_held();
-
+	for (size_t round = 0; round < ARRAY_SIZE(rounds); round++) {
+		before = resources_held();
+		repeats = rounds[round];
 		for (long i = 0; i < repeats; i++)
 			run_with_failure(scenario, ordinal);
 		progress->errors = errors;
-		for (int naps = 0; naps < 500 * round && grew(before, repeats); naps++)
-			usleep(1000);
 		if (!grew(before, repeats))
 			return false;
 	}
-	return true;
+	for (int naps = 0; naps < PATIENCE_SECONDS / 2 && grew(before, repeats); naps++)
+		sleep(1);
+	return grew(before, repeats);
 }
 
 static int sweep_a_running_driver(const struct scenario *scenario, long unused)
@@ -141,6 +141,8 @@ int main(int argc, char **argv)
 
 	only_ioctls = argc > 1 && !strcmp(argv[1], "ioctl");
 	setenv("ZET_ENABLE_METRICS", "1", true);
+	/* Each thread adds calls, and memory that it keeps. */
+	setenv("MICA_THREADS", "2", true);
 	progress = mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 			-1, 0);
 	for (const struct scenario *scenario = scenarios;

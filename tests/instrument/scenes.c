@@ -30,6 +30,10 @@ static const char source[] =
 	"{ to[ID] = ((global int *)*from)[ID]; }\n"
 	"kernel void chained(global int *to, int turn) { to[ID ^ turn] += ID; }\n"
 	"kernel void painted(write_only image1d_buffer_t image) { write_imagei(image, ID, 1); }\n"
+	/* Never run: with so many reads, the compiler keeps the builtin out of line. */
+	"#define READ(n) read_imagef(image, sampler, (float2)(n, ID))\n"
+	"kernel void sampled(global float4 *to, read_only image2d_t image, sampler_t sampler)\n"
+	"{ to[ID] = READ(0) + READ(1) + READ(2) + READ(3) + READ(4); }\n"
 	"READS(image_over_buffer)\n";
 
 static cl_mem new_buffer(size_t size)

@@ -303,6 +303,42 @@ static void mark_barrier(const struct marking *marking, LLVMValueRef call)
 	     fences, NULL);
 }
 
+static bool is_image_builtin(const struct marking *marking, LLVMValueRef function)
+{
+	return !marking->function && strstr(ir_name(function), "image");
+}
+
+static bool takes_pointers(LLVMValueRef function)
+{
+	for (unsigned int i = 0; i < LLVMCountParams(function); i++)
+		if (ir_is(LLVMTypeOf(LLVMGetParam(function, i)), LLVMPointerTypeKind))
+			return true;
+	return false;
+}
+
+/* Image builtins use others, such as vload4(). They get copies of those, which have no markers. */
+static void set_images_apart(const struct marking *marking, LLVMValueRef function)
+{
+	g_autoptr(GPtrArray) calls = ir_instructions(function);
+
+	for (unsigned int i = 0; is_image_builtin(marking, function) && i < calls->len; i++) {
+		LLVMValueRef call = calls->pdata[i], callee, copy;
+		g_autofree char *name = g_strconcat("image.", ir_callee(call), NULL);
+
+		callee = *ir_callee(call) ? LLVMGetCalledValue(call) : NULL;
+		if (!callee || LLVMIsDeclaration(callee) || is_image_builtin(marking, callee) ||
+		    !takes_pointers(callee))
+			continue;
+		copy = LLVMGetNamedFunction(marking->probes->module, name);
+		if (!copy) {
+			copy = ir_clone_function(callee);
+			LLVMSetValueName2(copy, name, strlen(name));
+			set_images_apart(marking, copy);
+		}
+		LLVMSetOperand(call, LLVMGetNumOperands(call) - 1, copy);
+	}
+}
+
 /* Guards come last, because their phis would hide which elements of a vector are used. */
 static void mark_instructions(const struct marking *marking, LLVMValueRef function)
 {
@@ -310,7 +346,7 @@ static void mark_instructions(const struct marking *marking, LLVMValueRef functi
 	g_autofree LLVMValueRef *allowed = g_new0(LLVMValueRef, instructions->len + 1);
 	uint32_t kinds = marking->probes->kinds;
 
-	if (!marking->function && strstr(ir_name(function), "image"))
+	if (is_image_builtin(marking, function))
 		return;
 	for (unsigned int i = 0; i < instructions->len; i++) {
 		LLVMValueRef instruction = instructions->pdata[i];
@@ -388,6 +424,7 @@ void probes_mark(struct probes *probes)
 {
 	if (!probes)
 		return;
+	mark_functions(probes, set_images_apart);
 	mark_functions(probes, mark_blocks);
 	target_run_passes(probes->target, probes->module, "function(mem2reg)");
 	mark_functions(probes, mark_instructions);

@@ -42,6 +42,7 @@ static inline struct c_kernel *c_kernel_create(mica_kernel_entry *entry, void *a
 
 	mica_object_init(&c->program.object, NULL);
 	c->program.binary.program = &c->program_info;
+	c->program.gpu = mica_gpu_get();
 	c->info = (struct mica_kernel_info){ .argument_bytes = sizeof(argument), .lanes = 8 };
 	c->argument = argument;
 	c->kernel = malloc(sizeof(*c->kernel));

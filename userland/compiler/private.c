@@ -201,7 +201,7 @@ static uint64_t place_array(LLVMBuilderRef b, struct variant *variant, LLVMValue
 	g_autoptr(GPtrArray) accesses = g_ptr_array_new();
 	bool visible = variant->lanes > 1 && collect_accesses(array, accesses);
 	uint64_t cell = visible ? cell_bytes(layout, accesses) : 0;
-	uint64_t alignment = MAX(LLVMGetAlignment(array), cell);
+	uint64_t alignment = MAX(LLVMGetAlignment(array), cell ? cell : 1);
 	uint64_t bytes = ROUND_UP(LLVMABISizeOfType(layout, LLVMGetAllocatedType(array)) *
 					  LLVMConstIntGetZExtValue(LLVMGetOperand(array, 0)),
 				  alignment);

@@ -66,8 +66,9 @@ static void die_with(pid_t parent)
 /* posix_spawn() cannot ask for a parent-death signal, and fork() would copy LLVM's page tables. */
 static pid_t start(const char *const *argv, int input, volatile int *error)
 {
+	pid_t parent = getpid();
 	// NOLINTBEGIN(bugprone-unsafe-functions,clang-analyzer-unix.Vfork)
-	pid_t parent = getpid(), pid = vfork();
+	pid_t pid = vfork();
 
 	if (pid == 0) {
 		die_with(parent);

@@ -19,8 +19,8 @@ struct binding {
 	cl_refuse((kernel)->handle.context, code, "argument %u of %s: " format, index, \
 		  (kernel)->first->name, ##__VA_ARGS__)
 
-static cl_int bind(cl_kernel kernel, cl_uint index, enum mica_argument_kind kind,
-		   struct binding binding)
+static cl_int bind_argument(cl_kernel kernel, cl_uint index, enum mica_argument_kind kind,
+			    struct binding binding)
 {
 	for (cl_uint i = 0; i < kernel->program->device_count; i++) {
 		struct mica_kernel *instance = kernel->instances[i];
@@ -53,7 +53,7 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)
 				       "the value is not a buffer of the kernel's context");
 	if (buffer)
 		binding = (struct binding){ buffer->address, buffer->size, &buffer->handle.object };
-	bind(kernel, index, MICA_ARGUMENT_GLOBAL, binding);
+	bind_argument(kernel, index, MICA_ARGUMENT_GLOBAL, binding);
 	for (cl_uint i = 0; unlikely(attached_tool || card_memory_in_use) && buffer &&
 			    i < kernel->program->device_count;
 	     i++)
@@ -78,8 +78,8 @@ static cl_int set_image(cl_kernel kernel, cl_uint index, cl_mem image)
 	    (argument->flags & MICA_ARGUMENT_WRITES_IMAGE && image->flags & CL_MEM_READ_ONLY))
 		return refuse_argument(kernel, index, CL_INVALID_ARG_VALUE,
 				       "the image's flags forbid the argument's access");
-	return bind(kernel, index, MICA_ARGUMENT_IMAGE,
-		    (struct binding){ &image->image, image->size, &image->handle.object });
+	return bind_argument(kernel, index, MICA_ARGUMENT_IMAGE,
+			     (struct binding){ &image->image, image->size, &image->handle.object });
 }
 
 static cl_int set_sampler(cl_kernel kernel, cl_uint index, cl_sampler sampler)
@@ -87,8 +87,8 @@ static cl_int set_sampler(cl_kernel kernel, cl_uint index, cl_sampler sampler)
 	if (!is_own(kernel, sampler, CL_KIND_SAMPLER))
 		return refuse_argument(kernel, index, CL_INVALID_SAMPLER,
 				       "the value is not a sampler of the kernel's context");
-	return bind(kernel, index, MICA_ARGUMENT_VALUE,
-		    (struct binding){ .pointer = &sampler->bits });
+	return bind_argument(kernel, index, MICA_ARGUMENT_VALUE,
+			     (struct binding){ .pointer = &sampler->bits });
 }
 
 static cl_int set_local(cl_kernel kernel, cl_uint index, size_t size, const void *value)
@@ -100,8 +100,8 @@ static cl_int set_local(cl_kernel kernel, cl_uint index, size_t size, const void
 		return refuse_argument(kernel, index, CL_INVALID_ARG_SIZE,
 				       "arg_size is 0 for local memory");
 	/* Capped so that sums cannot wrap. The launch refuses it. */
-	return bind(kernel, index, MICA_ARGUMENT_LOCAL,
-		    (struct binding){ .bytes = MIN(size, UINT32_MAX) });
+	return bind_argument(kernel, index, MICA_ARGUMENT_LOCAL,
+			     (struct binding){ .bytes = MIN(size, UINT32_MAX) });
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)
@@ -123,8 +123,8 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, cons
 		return refuse_argument(kernel, arg_index, CL_INVALID_ARG_VALUE,
 				       "arg_value is NULL");
 	if (argument->kind == MICA_ARGUMENT_VALUE)
-		return bind(kernel, arg_index, MICA_ARGUMENT_VALUE,
-			    (struct binding){ .pointer = arg_value });
+		return bind_argument(kernel, arg_index, MICA_ARGUMENT_VALUE,
+				     (struct binding){ .pointer = arg_value });
 	if (arg_value)
 		memcpy(&object, arg_value, sizeof(object));
 	if (argument->kind == MICA_ARGUMENT_IMAGE)
@@ -152,7 +152,7 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void 
 
 		binding.bytes = memory ? memory->desc.size : mica_foreign_extent(arg_value);
 	}
-	return bind(kernel, arg_index, kind, binding);
+	return bind_argument(kernel, arg_index, kind, binding);
 }
 
 /* Kernels reach all of the process's memory, so these declarations only need checking. */

@@ -44,7 +44,8 @@ static cl_int allocate(cl_context context, struct mica_memory_desc *desc, void *
 		return cl_refuse(context, CL_INVALID_VALUE, "alignment %zu is not a power of two",
 				 desc->alignment);
 	desc->owner = context;
-	desc->card_may_use = context->card && (desc->kind != MICA_MEMORY_DEVICE || desc->gpu->card);
+	desc->card_may_use = context->card &&
+			     (desc->kind != MICA_MEMORY_DEVICE || (desc->gpu && desc->gpu->card));
 	if (desc->kind == MICA_MEMORY_SVM)
 		desc->gpu = context->card;
 	status = mica_memory_allocate(desc, &memory);

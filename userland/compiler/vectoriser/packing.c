@@ -182,7 +182,7 @@ static void add_leaf(struct packer *packer, const LLVMValueRef *members)
 
 static void explore(struct packer *packer, const LLVMValueRef *members)
 {
-	LLVMValueRef source = source_of(packer, members), operands[MAX_ELEMENTS];
+	LLVMValueRef source = source_of(packer, members), operands[MAX_ELEMENTS] = { 0 };
 	bool fits = packer->tuples->len < MAX_TUPLES && (source || are_alike(packer, members));
 	struct tuple *tuple;
 
@@ -402,7 +402,7 @@ static LLVMValueRef only_user(LLVMValueRef value)
 /* Follow the results of @call for as long as like instructions take them, as into a sum. */
 static void pack_forwards(struct packer *packer, LLVMValueRef call)
 {
-	LLVMValueRef members[MAX_ELEMENTS] = { 0 }, users[MAX_ELEMENTS];
+	LLVMValueRef members[MAX_ELEMENTS] = { 0 }, users[MAX_ELEMENTS] = { 0 };
 	unsigned int steps;
 
 	for_each_use(use, call)

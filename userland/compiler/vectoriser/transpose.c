@@ -118,10 +118,14 @@ LLVMValueRef common_scalar(LLVMValueRef value)
 void recut_pieces(LLVMBuilderRef b, LLVMValueRef *pieces, unsigned int count, LLVMTypeRef element,
 		  unsigned int new_count)
 {
-	unsigned int lanes = length_of(pieces[0]), joined = MAX(count / new_count, 1);
-	unsigned int cut = MAX(new_count / count, 1);
+	unsigned int lanes = length_of(pieces[0]), joined = 1, cut = 1;
 	LLVMValueRef before[MAX_ELEMENTS];
 
+	/* One count is the other times a power of two. */
+	while (joined * new_count < count)
+		joined *= 2;
+	while (cut * count < new_count)
+		cut *= 2;
 	memcpy(before, pieces, count * sizeof(LLVMValueRef));
 	for (unsigned int i = 0; i < count; i += joined) {
 		LLVMValueRef whole = LLVMBuildBitCast(b, concatenate(b, before + i, joined),

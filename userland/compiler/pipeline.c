@@ -39,7 +39,8 @@
 	"adce,loop-unroll<O1;no-partial;no-runtime;no-peeling>," COMBINE ",simplifycfg," \
 	"scalarizer,early-cse," CANONICAL_FORM_PASSES
 
-#define LONE_LOOP_PASSES "loop-simplify,lcssa,loop-vectorize," COMBINE ",simplifycfg"
+#define LONE_LOOP_PASSES \
+	"loop-simplify,lcssa,loop-vectorize,loop-unroll<O2;runtime>," COMBINE ",simplifycfg"
 
 #define CHUNK_PASSES SROA ",early-cse,adce,simplifycfg"
 

@@ -9,8 +9,7 @@
 #define MISPREDICTION_COST 4
 #define GATHER_COST 4
 #define PRIVATE_GATHER_COST 2
-/* The trips that a loop is taken to make, and the share of lanes that divergent code keeps busy. */
-#define TRIPS 8
+/* The share of lanes that divergent code keeps busy. */
 #define BUSY_LANES 0.5
 /* The most that a counter differs by between items that work side by side. */
 #define NEIGHBOURLY_STRIDE 8
@@ -41,7 +40,7 @@ static bool is_gather(const struct estimator *e, LLVMValueRef access)
 
 	if (shape.irregular || (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)))
 		return shape.irregular;
-	bytes = (int64_t)LLVMStoreSizeOfType(ir_layout(e->cfg->function), ir_access_type(access));
+	bytes = ir_access_bytes(access);
 	return shape.stride > SHAPE_SHORT_STRIDE * bytes || shape.stride < -bytes;
 }
 
@@ -58,7 +57,7 @@ static void add_costs(struct estimator *e, const struct node *node)
 	struct costs *costs = &e->costs;
 
 	for (const struct loop *loop = node->loop; loop->parent; loop = loop->parent) {
-		trips *= TRIPS;
+		trips *= ASSUMED_TRIPS;
 		busy *= loop->diverges ? BUSY_LANES : 1;
 		busy *= loop->node->conditional ? BUSY_LANES : 1;
 		costs->has_divergent_loops |= loop->diverges;

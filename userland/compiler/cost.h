@@ -5,6 +5,9 @@
 
 #include "compiler/ir.h"
 
+/* The trips that a loop is taken to make. */
+#define ASSUMED_TRIPS 8
+
 struct costs {
 	/* For one item, in simple scalar instructions. */
 	double scalar;

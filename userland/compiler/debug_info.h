@@ -3,16 +3,7 @@
 #ifndef MICA_COMPILER_DEBUG_INFO_H
 #define MICA_COMPILER_DEBUG_INFO_H
 
-#include "compiler/clang.h"
 #include "compiler/ir.h"
-
-/* What to compile in place of @source, read from @path. If its lines need a @name, that is set. */
-GBytes *debug_info_label_source(const struct clang_job *job, const char *path, GBytes *source,
-				char **name);
-/* Keep @source and the job's headers in @module. A text found again is for g_free(), or NULL. */
-void debug_info_keep_sources(LLVMModuleRef module, const struct clang_job *job, const char *name,
-			     GBytes *source);
-char *debug_info_find_source(LLVMModuleRef module, const char *name);
 
 /* Give @function a DISubprogram, and return that. Line 0 says that the compiler made it. */
 LLVMMetadataRef debug_info_describe(LLVMValueRef function, const char *name, LLVMMetadataRef file,

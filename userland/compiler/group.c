@@ -10,7 +10,6 @@
  */
 #include "compiler/group.h"
 
-#include <stddef.h>
 #include <string.h>
 
 #include "abi/dispatch.h"
@@ -19,8 +18,6 @@
 
 /* Stage 0 starts the kernel. Stage n resumes at point n - 1; as a state, negated for a yield. */
 #define FINISHED INT32_MAX
-/* Fewer items than this run faster one by one than under a mask. */
-#define FEWEST_IN_LANES 3
 
 struct group {
 	const struct kernel *kernel;
@@ -283,42 +280,39 @@ static void build_by_state(const struct group *group, uint64_t state_offset, LLV
 	LLVMBuildCondBr(b, ir_read(b, unfinished), round, done);
 }
 
-/* Items that cannot meet may run in different variants: each takes what is left of the rows. */
-static bool shares_rows(const struct kernel *kernel)
+bool group_shares_rows(const struct kernel *kernel)
 {
 	return kernel->variant_count > 1 && !kernel->has_barriers && !kernel->polls &&
 	       !kernel->uses_sub_groups;
 }
 
-/* The group's size along the id at ITEM_X + @place. */
-static LLVMValueRef extent(LLVMBuilderRef b, const struct kernel *kernel, unsigned int place)
+LLVMValueRef group_extent(LLVMBuilderRef b, const struct kernel *kernel, unsigned int place)
 {
 	return item_group_size(b, kernel, place == kernel->axis ? 0 : place ? place : kernel->axis);
 }
 
-/* How many items of a row fill chunks of @variant. */
-static LLVMValueRef whole_chunks(LLVMBuilderRef b, const struct kernel *kernel,
-				 const struct variant *variant)
+LLVMValueRef group_whole_chunks(LLVMBuilderRef b, const struct kernel *kernel,
+				const struct variant *variant)
 {
-	return LLVMBuildAnd(b, extent(b, kernel, 0), ir_i32(-(int)variant->lanes), "");
+	return LLVMBuildAnd(b, group_extent(b, kernel, 0), ir_i32(-(int)variant->lanes), "");
 }
 
 static void measure_group(struct group *group)
 {
 	LLVMBuilderRef b = group->b;
 
-	group->width = extent(b, group->kernel, 0);
-	group->height = extent(b, group->kernel, 1);
-	group->rows = LLVMBuildMul(b, group->height, extent(b, group->kernel, 2), "");
+	group->width = group_extent(b, group->kernel, 0);
+	group->height = group_extent(b, group->kernel, 1);
+	group->rows = LLVMBuildMul(b, group->height, group_extent(b, group->kernel, 2), "");
 	if (group->variant->flat) {
 		group->width = LLVMBuildMul(b, group->width, group->rows, "");
 		group->rows = ir_i32(1);
 	}
 	group->start = ir_i32(0);
-	if (shares_rows(group->kernel) && group->variant != group->kernel->variants)
+	if (group_shares_rows(group->kernel) && group->variant != group->kernel->variants)
 		group->start = LLVMGetParam(ir_function(b), ITEM_X);
-	if (shares_rows(group->kernel) && !group->variant->partial)
-		group->width = whole_chunks(b, group->kernel, group->variant);
+	if (group_shares_rows(group->kernel) && !group->variant->partial)
+		group->width = group_whole_chunks(b, group->kernel, group->variant);
 	group->step = group->variant->partial ? LLVMGetParam(ir_function(b), ITEM_ACTIVE) :
 						ir_i32(group->variant->lanes);
 }
@@ -357,101 +351,4 @@ void group_build(const struct kernel *kernel, struct variant *variant)
 	suspension_free(&group.suspension);
 	LLVMDeleteFunction(chunk);
 	variant->function = function;
-}
-
-static void call_variant(LLVMBuilderRef b, const struct variant *variant, LLVMValueRef start,
-			 LLVMValueRef step)
-{
-	LLVMTypeRef types[ITEM_PARAMETERS];
-	LLVMValueRef args[ITEM_PARAMETERS];
-
-	LLVMGetParamTypes(LLVMGlobalGetValueType(variant->function), types);
-	for (unsigned int i = 0; i < ITEM_PARAMETERS; i++)
-		args[i] = i <= ITEM_SCRATCH ? LLVMGetParam(ir_function(b), i) :
-					      LLVMGetPoison(types[i]);
-	args[ITEM_X] = start;
-	args[ITEM_ACTIVE] = step;
-	ir_call(b, variant->function, args, ITEM_PARAMETERS);
-}
-
-static LLVMValueRef objects_are_small(LLVMBuilderRef b, const struct variant *variant)
-{
-	LLVMValueRef largest = item_load_field(b, ITEM_DISPATCH,
-					       offsetof(struct mica_dispatch, largest_object), 64);
-
-	if (variant->object_limit >= 63)
-		return ir_constant(ir_int(1), true);
-	/* A wrap moves an address by the limit, less the span of one chunk. */
-	return LLVMBuildICmp(b, LLVMIntULT, largest,
-			     ir_i64((1LL << variant->object_limit) - (1LL << 16)), "");
-}
-
-static void state_scratch_needs(struct kernel *kernel, const struct variant *variant, bool last)
-{
-	struct mica_kernel_info *info = &kernel->info;
-	bool may_go_singly = last && variant->object_limit < 63;
-
-	info->lanes = MAX(info->lanes, variant->lanes);
-	info->scratch_bytes = MAX(info->scratch_bytes, variant->frame_bytes);
-	if (variant->suspends)
-		info->scratch_item_bytes =
-			MAX(info->scratch_item_bytes,
-			    variant->frame_bytes / (may_go_singly ? 1 : variant->lanes));
-}
-
-/* Run @variant if @condition holds. */
-static void call_variant_if(LLVMBuilderRef b, LLVMValueRef condition, const struct variant *variant,
-			    LLVMValueRef start, LLVMValueRef step)
-{
-	LLVMBasicBlockRef chosen = ir_new_block(b, ""), after = ir_new_block(b, "");
-
-	LLVMBuildCondBr(b, condition, chosen, after);
-	LLVMPositionBuilderAtEnd(b, chosen);
-	call_variant(b, variant, start, step);
-	LLVMBuildBr(b, after);
-	LLVMPositionBuilderAtEnd(b, after);
-}
-
-/* Run @variant on what it can take of each row beyond @done items. Return how many are done then. */
-static LLVMValueRef call_for_share(LLVMBuilderRef b, const struct kernel *kernel,
-				   const struct variant *variant, LLVMValueRef done)
-{
-	LLVMValueRef share = whole_chunks(b, kernel, variant), fits = objects_are_small(b, variant);
-
-	if (variant->partial)
-		share = extent(b, kernel, 0);
-	if (!shares_rows(kernel))
-		fits = LLVMBuildAnd(
-			b, fits, LLVMBuildICmp(b, LLVMIntEQ, share, extent(b, kernel, 0), ""), "");
-	fits = LLVMBuildAnd(b, fits,
-			    LLVMBuildICmp(b, LLVMIntSGE, LLVMBuildSub(b, share, done, ""),
-					  ir_i32(FEWEST_IN_LANES), ""),
-			    "");
-	call_variant_if(b, fits, variant, done, ir_i32(variant->lanes));
-	return LLVMBuildSelect(b, fits, share, done, "");
-}
-
-void group_build_entry(struct kernel *kernel)
-{
-	g_autofree char *name = g_strconcat(MICA_KERNEL_SYMBOL_PREFIX, kernel->name, NULL);
-	const struct variant *last = &kernel->variants[kernel->variant_count - 1];
-	LLVMValueRef entry, done = ir_i32(0), step;
-	LLVMTypeRef types[ITEM_PARAMETERS];
-	SCOPED_BUILDER(b);
-
-	for (const struct variant *variant = kernel->variants; variant <= last; variant++) {
-		LLVMSetLinkage(variant->function, LLVMInternalLinkage);
-		state_scratch_needs(kernel, variant, variant == last);
-	}
-	LLVMGetParamTypes(LLVMGlobalGetValueType(last->function), types);
-	entry = LLVMAddFunction(LLVMGetGlobalParent(last->function), name,
-				LLVMFunctionType(LLVMVoidTypeInContext(ir_context), types,
-						 ITEM_SCRATCH + 1, false));
-	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, entry, "entry"));
-	for (const struct variant *variant = kernel->variants; variant < last; variant++)
-		done = call_for_share(b, kernel, variant, done);
-	step = LLVMBuildSelect(b, objects_are_small(b, last), ir_i32(last->lanes), ir_i32(1), "");
-	call_variant_if(b, LLVMBuildICmp(b, LLVMIntULT, done, extent(b, kernel, 0), ""), last, done,
-			step);
-	LLVMBuildRetVoid(b);
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "abi/binary.h"
-#include "compiler/debug_info.h"
+#include "compiler/source_text.h"
 #include "compiler/ptx/ptx.h"
 #include "compiler/spirv/spirv.h"
 
@@ -98,14 +98,14 @@ static enum build_status read_module(const char *path, const struct clang_job *j
 			fprintf(stderr, "error: cannot use the program binary: %s\n", fault);
 		*module = fault ? NULL : read_bitcode(binary.ir, binary.ir_size);
 	} else {
-		g_autoptr(GBytes) source = debug_info_label_source(job, path, file, &name);
+		g_autoptr(GBytes) source = source_text_label(job, path, file, &name);
 
 		bitcode = clang_compile(job, path, source);
 		if (!bitcode)
 			return BUILD_FAILED;
 		*module = read_bitcode(g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode));
 		if (*module && job->options->probes)
-			debug_info_keep_sources(*module, job, name, file);
+			source_text_keep(*module, job, name, file);
 		if (*module && !job->options->rounds_correctly)
 			ptx_allow_inexact_roots(*module);
 	}

@@ -80,6 +80,11 @@ unsigned int ir_element_count(LLVMTypeRef type)
 	return ir_is(type, LLVMVectorTypeKind) ? LLVMGetVectorSize(type) : 1;
 }
 
+unsigned int ir_length(LLVMValueRef value)
+{
+	return ir_element_count(LLVMTypeOf(value));
+}
+
 LLVMTargetDataRef ir_layout(LLVMValueRef function)
 {
 	return LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
@@ -145,6 +150,13 @@ LLVMTypeRef ir_access_type(LLVMValueRef instruction)
 {
 	return LLVMTypeOf(ir_opcode(instruction) == LLVMStore ? LLVMGetOperand(instruction, 0) :
 								instruction);
+}
+
+int64_t ir_access_bytes(LLVMValueRef instruction)
+{
+	LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+
+	return (int64_t)LLVMStoreSizeOfType(ir_layout(function), ir_access_type(instruction));
 }
 
 bool ir_is_ordered(LLVMValueRef instruction)
@@ -263,6 +275,11 @@ void ir_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const cha
 	LLVMAddAttributeAtIndex(
 		function, index,
 		LLVMCreateEnumAttribute(ir_context, ir_attribute_kind(name), value));
+}
+
+void ir_remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
+{
+	LLVMRemoveEnumAttributeAtIndex(function, index, ir_attribute_kind(name));
 }
 
 LLVMValueRef ir_function(LLVMBuilderRef b)
@@ -386,6 +403,17 @@ void ir_mark(LLVMValueRef instruction, const char *kind)
 			LLVMMetadataAsValue(ir_context, LLVMMDNodeInContext2(ir_context, NULL, 0)));
 }
 
+void ir_add_named_pair(LLVMModuleRef module, const char *list, const char *first,
+		       const char *second)
+{
+	LLVMMetadataRef strings[] = { LLVMMDStringInContext2(ir_context, first, strlen(first)),
+				      LLVMMDStringInContext2(ir_context, second, strlen(second)) };
+
+	LLVMAddNamedMetadataOperand(
+		module, list,
+		LLVMMetadataAsValue(ir_context, LLVMMDNodeInContext2(ir_context, strings, 2)));
+}
+
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef from)
 {
 	LLVMAddIncoming(phi, &value, &from, 1);
@@ -485,7 +513,7 @@ LLVMValueRef ir_declare_like(LLVMValueRef model)
 		LLVMGetAttributesAtIndex(model, index, attributes);
 		for (unsigned int i = 0; i < count; i++)
 			LLVMAddAttributeAtIndex(function, index, attributes[i]);
-		LLVMRemoveEnumAttributeAtIndex(function, index, ir_attribute_kind("range"));
+		ir_remove_attribute(function, index, "range");
 	}
 	return function;
 }

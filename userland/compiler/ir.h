@@ -61,6 +61,8 @@ bool ir_is(LLVMTypeRef type, LLVMTypeKind kind);
 /* A vector's element type and length. Any other type is one element of itself. */
 LLVMTypeRef ir_element_type(LLVMTypeRef type);
 unsigned int ir_element_count(LLVMTypeRef type);
+/* The element count of the type of @value. */
+unsigned int ir_length(LLVMValueRef value);
 LLVMTargetDataRef ir_layout(LLVMValueRef function);
 
 enum address_space ir_space(LLVMValueRef pointer);
@@ -75,8 +77,9 @@ const char *ir_callee(LLVMValueRef value);
 bool ir_calls(LLVMValueRef value, const char *name);
 /* The address that a load, store or atomic instruction uses, or NULL. */
 LLVMValueRef ir_address(LLVMValueRef instruction);
-/* The type that a load or store moves. */
+/* The type that a load or store moves, and its size. */
 LLVMTypeRef ir_access_type(LLVMValueRef instruction);
+int64_t ir_access_bytes(LLVMValueRef instruction);
 /* Whether @instruction is a volatile or atomic memory access. */
 bool ir_is_ordered(LLVMValueRef instruction);
 /* Whether @instruction computes its result from its operands alone, and does nothing else. */
@@ -99,6 +102,7 @@ unsigned int ir_attribute_kind(const char *name);
 unsigned int ir_metadata_kind(const char *name);
 void ir_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name,
 		      uint64_t value);
+void ir_remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
 
 LLVMValueRef ir_function(LLVMBuilderRef b);
 LLVMBasicBlockRef ir_new_block(LLVMBuilderRef b, const char *name);
@@ -126,6 +130,9 @@ void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from);
 void ir_expect_true(LLVMValueRef branch);
 /* Attach empty metadata. */
 void ir_mark(LLVMValueRef instruction, const char *kind);
+/* Append a node of two strings to the named metadata @list. */
+void ir_add_named_pair(LLVMModuleRef module, const char *list, const char *first,
+		       const char *second);
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef from);
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 

@@ -72,7 +72,7 @@ static void append_type_hint(GString *text, LLVMValueRef source)
 											    "",
 			       integer ? integers[size] : reals[size]);
 	if (element != LLVMTypeOf(hint))
-		g_string_append_printf(text, "%u", ir_element_count(LLVMTypeOf(hint)));
+		g_string_append_printf(text, "%u", ir_length(hint));
 	g_string_append(text, ") ");
 }
 

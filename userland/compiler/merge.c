@@ -74,31 +74,25 @@ bool accesses_may_meet(LLVMValueRef one, LLVMValueRef other)
 	return !is_restricted_from(one, other) && !is_restricted_from(other, one);
 }
 
-static int64_t bytes_of(const struct merger *merger, LLVMValueRef access)
-{
-	return (int64_t)LLVMStoreSizeOfType(merger->layout, ir_access_type(access));
-}
-
 static struct member *member_at(const GArray *members, unsigned int index)
 {
 	return &g_array_index(members, struct member, index);
 }
 
-static bool overlaps(const struct merger *merger, const GArray *members, const struct member *new)
+static bool overlaps(const GArray *members, const struct member *new)
 {
 	for (unsigned int i = 0; i < members->len; i++) {
 		const struct member *old = member_at(members, i);
 
-		if (old->offset < new->offset + bytes_of(merger, new->access) &&
-		    new->offset < old->offset + bytes_of(merger, old->access))
+		if (old->offset < new->offset + ir_access_bytes(new->access) &&
+		    new->offset < old->offset + ir_access_bytes(old->access))
 			return true;
 	}
 	return false;
 }
 
 /* Whether the members of @run can still be moved across @new, which is at @address. */
-static bool survives(const struct merger *merger, struct run *run, const struct member *new,
-		     const struct address *address)
+static bool survives(struct run *run, const struct member *new, const struct address *address)
 {
 	bool stores = ir_opcode(new->access) == LLVMStore;
 
@@ -107,17 +101,17 @@ static bool survives(const struct merger *merger, struct run *run, const struct 
 		       !accesses_may_meet(new->access, member_at(run->members, 0)->access);
 	}
 	if (run->stores)
-		return !overlaps(merger, run->members, new);
+		return !overlaps(run->members, new);
 	if (stores)
 		g_array_append_val(run->passed, *new);
-	return stores || !overlaps(merger, run->passed, new);
+	return stores || !overlaps(run->passed, new);
 }
 
 /* Private arrays are left to be laid out by lane. */
 static bool is_candidate(const struct merger *merger, LLVMValueRef access)
 {
 	LLVMTypeRef type = ir_access_type(access);
-	int64_t bytes = bytes_of(merger, access);
+	int64_t bytes = ir_access_bytes(access);
 
 	return ir_element_type(type) == type && !ir_is(type, LLVMPointerTypeKind) &&
 	       !ir_is(type, LLVMStructTypeKind) && !ir_is(type, LLVMArrayTypeKind) && bytes <= 8 &&
@@ -145,7 +139,7 @@ static void join_a_run(struct merger *merger, const struct member *new,
 {
 	struct run wanted = { .address = *address,
 			      .stores = ir_opcode(new->access) == LLVMStore,
-			      .bytes = bytes_of(merger, new->access),
+			      .bytes = ir_access_bytes(new->access),
 			      .shape = shape_of(merger->shapes, ir_address(new->access)) };
 
 	for (unsigned int i = 0; i < merger->open->len; i++) {
@@ -206,7 +200,7 @@ static void find_runs(struct merger *merger, LLVMBasicBlockRef block)
 		address = parse(merger, ir_address(instruction));
 		new.offset = address.offset;
 		for (unsigned int i = merger->open->len; i--;)
-			if (!survives(merger, merger->open->pdata[i], &new, &address))
+			if (!survives(merger->open->pdata[i], &new, &address))
 				close_run(merger, i);
 		if (is_candidate(merger, instruction))
 			join_a_run(merger, &new, &address);

@@ -6,11 +6,13 @@
 #include "compiler/builtins/builtins.h"
 #include "compiler/cfg.h"
 #include "compiler/debug_info.h"
+#include "compiler/entry_point.h"
 #include "compiler/fission.h"
 #include "compiler/group.h"
 #include "compiler/half_lowering.h"
 #include "compiler/item.h"
 #include "compiler/local.h"
+#include "compiler/local_atomics.h"
 #include "compiler/merge.h"
 #include "compiler/plan.h"
 #include "compiler/polling.h"
@@ -75,8 +77,7 @@ static void set_skipped(LLVMValueRef function, bool skipped)
 		if (skipped)
 			ir_add_attribute(function, LLVMAttributeFunctionIndex, attributes[i], 0);
 		else
-			LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-						       ir_attribute_kind(attributes[i]));
+			ir_remove_attribute(function, LLVMAttributeFunctionIndex, attributes[i]);
 	}
 }
 
@@ -95,8 +96,10 @@ static void run_on(const struct pipeline *pipeline, bool (*wanted)(const struct 
 	bool any = false;
 
 	for_each_kernel(kernel, pipeline) {
-		any |= wanted(kernel);
-		skip_kernel(kernel, !wanted(kernel));
+		if (wanted(kernel))
+			any = true;
+		else
+			skip_kernel(kernel, true);
 	}
 	if (any)
 		run(pipeline, passes);
@@ -187,12 +190,23 @@ static void optimise_items(const struct pipeline *pipeline, bool scalar)
 		if (is_vectorised(kernel))
 			private_expand_copies(kernel->item);
 		local_place_variables(kernel);
-		local_expose_atomics(kernel->item);
+		local_atomics_expose(kernel->item);
 		if (loads_pointers(kernel->item))
 			kernel->info.flags |= MICA_KERNEL_LOADS_POINTERS;
 	}
 	run_on(pipeline, is_vectorised, "scalarizer,early-cse");
 	run(pipeline, CANONICAL_FORM_PASSES);
+}
+
+static void rule_out_lanes(const struct pipeline *pipeline)
+{
+	for_each_kernel(kernel, pipeline) {
+		polling_insert_yields(kernel);
+		probes_choose_lanes(pipeline->probes, kernel);
+		/* Lanes cannot wait for each other: the one with the lock would wait for those without. */
+		if (kernel->polls && !kernel->uses_sub_groups)
+			kernel->scalar_reason = "its items may wait for each other in a loop";
+	}
 }
 
 static bool is_reshaped(const struct kernel *kernel)
@@ -207,11 +221,6 @@ static void reshape_items(const struct pipeline *pipeline)
 
 	for_each_kernel(kernel, pipeline) {
 		kernel->object_limit = SHAPE_EXACT;
-		polling_insert_yields(kernel);
-		probes_choose_lanes(pipeline->probes, kernel);
-		/* Lanes cannot wait for each other: the one with the lock would wait for those without. */
-		if (kernel->polls && !kernel->uses_sub_groups)
-			kernel->scalar_reason = "its items may wait for each other in a loop";
 		if (!is_vectorised(kernel))
 			continue;
 		plan_axis(kernel, isa);
@@ -252,20 +261,17 @@ static void build_variants(const struct pipeline *pipeline, struct kernel *kerne
 	g_clear_pointer(&kernel->plain_item, LLVMDeleteFunction);
 }
 
+static bool has_lone_loops(const struct kernel *kernel)
+{
+	return kernel->variants[kernel->variant_count - 1].loops_alone;
+}
+
 static void vectorise_lone_loops(const struct pipeline *pipeline)
 {
-	bool any = false;
-
-	for_each_kernel(kernel, pipeline) {
-		for_each_variant(variant, kernel) {
-			set_skipped(variant->function, !variant->loops_alone);
-			any |= variant->loops_alone;
-		}
-	}
-	if (any)
-		run(pipeline, LONE_LOOP_PASSES);
 	for_each_kernel(kernel, pipeline)
-		skip_kernel(kernel, false);
+		for_each_variant(variant, kernel)
+			set_skipped(variant->function, !variant->loops_alone);
+	run_on(pipeline, has_lone_loops, LONE_LOOP_PASSES);
 }
 
 static void build_groups(const struct pipeline *pipeline)
@@ -278,9 +284,9 @@ static void build_groups(const struct pipeline *pipeline)
 	for_each_kernel(kernel, pipeline) {
 		for_each_variant(variant, kernel) {
 			group_build(kernel, variant);
-			local_unlock_atomics(variant->function);
+			local_atomics_unlock(variant->function);
 		}
-		group_build_entry(kernel);
+		entry_point_build(kernel);
 	}
 	target_describe_functions(pipeline->target, pipeline->module);
 	run(pipeline, "globaldce,function(" GROUP_PASSES ")");
@@ -300,6 +306,7 @@ GPtrArray *pipeline_run(const struct target *target, LLVMModuleRef module, bool 
 	if (!inline_kernels(&pipeline))
 		return NULL;
 	optimise_items(&pipeline, scalar);
+	rule_out_lanes(&pipeline);
 	reshape_items(&pipeline);
 	for_each_kernel(kernel, &pipeline)
 		build_variants(&pipeline, kernel);

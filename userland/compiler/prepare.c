@@ -72,11 +72,6 @@ static void prepare_body(LLVMValueRef function, bool has_barriers, enum mica_isa
 	}
 }
 
-static void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
-{
-	LLVMRemoveEnumAttributeAtIndex(function, index, ir_attribute_kind(name));
-}
-
 static void prepare_functions(LLVMModuleRef module, enum mica_isa isa)
 {
 	bool has_barriers = LLVMGetNamedFunction(module, ITEM_BARRIER) ||
@@ -98,14 +93,14 @@ static void prepare_functions(LLVMModuleRef module, enum mica_isa isa)
 			continue;
 		LLVMSetLinkage(function, LLVMInternalLinkage);
 		LLVMSetComdat(function, NULL);
-		remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
-		remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
+		ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
+		ir_remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
 		ir_add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
 		for (unsigned int i = 1; i <= LLVMCountParams(function); i++) {
 			if (!keeps_restrict)
-				remove_attribute(function, i, "noalias");
+				ir_remove_attribute(function, i, "noalias");
 			if (!kernel_copied_type(function, i - 1))
-				remove_attribute(function, i, "align");
+				ir_remove_attribute(function, i, "align");
 		}
 		prepare_body(function, has_barriers, isa);
 	}

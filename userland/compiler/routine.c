@@ -39,8 +39,7 @@ bool routines_hold(LLVMModuleRef module)
 		LLVMValueRef builtin = LLVMGetNamedFunction(module, candidates[i].name);
 
 		if (builtin)
-			LLVMRemoveEnumAttributeAtIndex(builtin, LLVMAttributeFunctionIndex,
-						       ir_attribute_kind("alwaysinline"));
+			ir_remove_attribute(builtin, LLVMAttributeFunctionIndex, "alwaysinline");
 		any |= builtin != NULL;
 	}
 	return any;
@@ -121,7 +120,7 @@ static void define_item(LLVMValueRef item, LLVMValueRef model)
 	LLVMPositionBuilderAtEnd(b, work);
 	result = call_specialised(b, model, arguments);
 	if (ir_is(LLVMTypeOf(result), LLVMVectorTypeKind))
-		for (unsigned int i = 0; i < ir_element_count(LLVMTypeOf(result)); i++)
+		for (unsigned int i = 0; i < ir_length(result); i++)
 			ir_store(b, LLVMBuildExtractElement(b, result, ir_i32(i), ""),
 				 lane_word(b, count, i), 4);
 	LLVMBuildBr(b, done);

@@ -124,7 +124,7 @@ static bool can_recompute(const struct keeper *keeper, LLVMValueRef value, int *
 	if (ir_may_trap(value) || ir_opcode(value) == LLVMFDiv || LLVMIsACallInst(value) ||
 	    (!ir_is_pure(value) && !reads_a_parameter_block(value)))
 		return false;
-	*budget -= ir_element_count(LLVMTypeOf(value)) > 1 ? 2 : 1;
+	*budget -= ir_length(value) > 1 ? 2 : 1;
 	for (int i = 0; *budget >= 0 && i < LLVMGetNumOperands(value); i++)
 		if (!can_recompute(keeper, LLVMGetOperand(value, i), budget))
 			return false;

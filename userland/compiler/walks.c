@@ -17,11 +17,6 @@ static bool is_plain_access(LLVMValueRef instruction)
 	       ir_space(ir_base_object(ir_address(instruction))) != SPACE_PRIVATE;
 }
 
-static int64_t access_bytes(const struct cfg *cfg, LLVMValueRef access)
-{
-	return (int64_t)LLVMStoreSizeOfType(ir_layout(cfg->function), ir_access_type(access));
-}
-
 /* What each trip adds to @value: 0 if that is not a constant. */
 static int64_t step_of(const struct loop *loop, LLVMValueRef value)
 {
@@ -63,7 +58,7 @@ bool is_walk(const struct cfg *cfg, const struct shapes *shapes, const struct lo
 	     LLVMValueRef access)
 {
 	return loop->parent && is_plain_access(access) &&
-	       shape_scatters(shape_of(shapes, ir_address(access)), access_bytes(cfg, access)) &&
+	       shape_scatters(shape_of(shapes, ir_address(access)), ir_access_bytes(access)) &&
 	       pace_of(cfg, loop, access);
 }
 
@@ -92,11 +87,11 @@ static unsigned int trips_to_merge(const struct cfg *cfg, const struct shapes *s
 		int64_t pace;
 
 		if (!LLVMIsALoadInst(load) || !is_walk(cfg, shapes, loop, load) ||
-		    ir_element_count(LLVMTypeOf(load)) > 1 || is_overwritten(loop, load))
+		    ir_length(load) > 1 || is_overwritten(loop, load))
 			continue;
 		pace = pace_of(cfg, loop, load);
-		if (pace == access_bytes(cfg, load) || pace == -access_bytes(cfg, load))
-			trips = MAX(trips, MERGED_BYTES / access_bytes(cfg, load));
+		if (pace == ir_access_bytes(load) || pace == -ir_access_bytes(load))
+			trips = MAX(trips, MERGED_BYTES / ir_access_bytes(load));
 	}
 	while (trips > MAX_UNROLLED_TRIPS || trips * size > MAX_UNROLLED_SIZE)
 		trips /= 2;

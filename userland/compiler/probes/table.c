@@ -3,7 +3,7 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-#include "compiler/debug_info.h"
+#include "compiler/source_text.h"
 #include "compiler/probes/internal.h"
 
 #define HEADER_PREFIX HEADER_DIRECTORY "/"
@@ -58,10 +58,10 @@ static LLVMValueRef file_named(struct probes *probes, const char *directory, con
 
 	if (file)
 		return file;
-	text = debug_info_find_source(probes->module, name);
+	text = source_text_find(probes->module, name);
 	if (!text) {
 		name = g_str_has_prefix(path, HEADER_PREFIX) ? path + strlen(HEADER_PREFIX) : path;
-		text = debug_info_find_source(probes->module, name);
+		text = source_text_find(probes->module, name);
 	}
 	file = add_constant(probes, RECORD(table_string(probes, name),
 					   text ? table_string(probes, text) : null_pointer()));

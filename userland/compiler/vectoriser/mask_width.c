@@ -27,14 +27,9 @@ static bool is_mask(LLVMValueRef value)
 	       LLVMGetElementType(LLVMTypeOf(value)) == ir_int(1);
 }
 
-static unsigned int lanes_of(LLVMValueRef vector)
-{
-	return LLVMGetVectorSize(LLVMTypeOf(vector));
-}
-
 static LLVMTypeRef carrier_type(const struct widener *w, LLVMValueRef mask)
 {
-	return LLVMVectorType(ir_int(w->bits), lanes_of(mask));
+	return LLVMVectorType(ir_int(w->bits), ir_length(mask));
 }
 
 /* The operation that @mask is of its operands @left and @right, or 0. A select is by a scalar. */
@@ -73,11 +68,11 @@ static LLVMValueRef extend(const struct widener *w, LLVMValueRef mask)
 	if (all) {
 		all = LLVMBuildSExt(w->b, all, LLVMGetElementType(type), "");
 		wide = LLVMBuildInsertElement(w->b, LLVMGetPoison(type), all, ir_i32(0), "");
-		wide = shuffle(w->b, wide, NULL, (int[MICA_MAX_LANES]){ 0 }, lanes_of(mask));
+		wide = shuffle(w->b, wide, NULL, (int[MICA_MAX_LANES]){ 0 }, ir_length(mask));
 	}
 	/* An inactive lane may be poison, which a select hides and bitwise logic would not. */
 	wide = LLVMBuildFreeze(w->b, wide, "");
-	wide = LLVMBuildBitCast(w->b, wide, LLVMVectorType(real, lanes_of(mask)), "");
+	wide = LLVMBuildBitCast(w->b, wide, LLVMVectorType(real, ir_length(mask)), "");
 	wide = ir_call_intrinsic(w->b, "llvm.arithmetic.fence", &wide, 1);
 	return LLVMBuildBitCast(w->b, wide, type, "");
 }
@@ -158,16 +153,16 @@ static void shorten_test(struct widener *w, LLVMValueRef test)
 	all = !LLVMIsNull(wanted);
 	mask = LLVMGetOperand(bits, 0);
 	if ((all && wanted != LLVMConstAllOnes(LLVMTypeOf(wanted))) ||
-	    lanes_of(mask) & (lanes_of(mask) - 1) ||
+	    ir_length(mask) & (ir_length(mask) - 1) ||
 	    (LLVMIsACmpInst(mask) &&
 	     LLVMGetInstructionParent(mask) == LLVMGetInstructionParent(test)))
 		return;
 	mask = carrier_of(w, mask, 0);
 	LLVMPositionBuilderBefore(w->b, test);
-	for (unsigned int half = lanes_of(mask) / 2; half * w->bits >= w->register_bits; half /= 2)
+	for (unsigned int half = ir_length(mask) / 2; half * w->bits >= w->register_bits; half /= 2)
 		mask = LLVMBuildBinOp(w->b, all ? LLVMAnd : LLVMOr, slice(w->b, mask, 0, half),
 				      slice(w->b, mask, half, half), "");
-	bits = LLVMBuildBitCast(w->b, signs_of(w, mask), ir_int(lanes_of(mask)), "");
+	bits = LLVMBuildBitCast(w->b, signs_of(w, mask), ir_int(ir_length(mask)), "");
 	ir_replace(test,
 		   LLVMBuildICmp(w->b, predicate, bits, ir_constant(LLVMTypeOf(bits), -all), ""));
 }

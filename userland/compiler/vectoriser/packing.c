@@ -9,13 +9,12 @@
 
 #include "abi/dispatch.h"
 #include "compiler/cfg.h"
+#include "compiler/cost.h"
 #include "compiler/vectoriser/internal.h"
 #include "compiler/vectoriser/vectorise.h"
 
 /* This bounds the depth of the search, and its time. */
 #define MAX_TUPLES 2000
-/* The trips that a loop is taken to make. */
-#define TRIPS 8
 
 /* The wide forms of an item's vector, one to an element. */
 struct tuple {
@@ -51,7 +50,7 @@ static double frequency(const struct packer *packer, LLVMValueRef value)
 		for (unsigned int depth = GPOINTER_TO_UINT(
 			     g_hash_table_lookup(packer->depths, LLVMGetInstructionParent(value)));
 		     depth; depth--)
-			runs *= TRIPS;
+			runs *= ASSUMED_TRIPS;
 	return runs;
 }
 
@@ -70,8 +69,7 @@ static bool works_by_lane(LLVMValueRef value)
 	if (!LLVMIsAInstruction(value) || !is_wide(value))
 		return false;
 	if (LLVMIsACastInst(value))
-		return ir_element_count(LLVMTypeOf(LLVMGetOperand(value, 0))) ==
-		       ir_element_count(LLVMTypeOf(value));
+		return ir_length(LLVMGetOperand(value, 0)) == ir_length(value);
 	if (LLVMIsACallInst(value))
 		return is_lane_wise(value);
 	return LLVMIsABinaryOperator(value) || LLVMIsACmpInst(value) || LLVMIsASelectInst(value) ||
@@ -249,7 +247,7 @@ static bool weigh(struct packer *packer, struct tuple *tuple, LLVMValueRef root)
 static void build_leaf(const struct packer *packer, const LLVMValueRef *members,
 		       LLVMValueRef *pieces)
 {
-	unsigned int count = packer->count, lanes = LLVMGetVectorSize(LLVMTypeOf(members[0]));
+	unsigned int count = packer->count, lanes = ir_length(members[0]);
 	LLVMValueRef vector = members[0];
 	bool repeats = are_one_value(packer, members);
 	int indices[MICA_MAX_LANES];

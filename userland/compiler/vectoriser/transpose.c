@@ -40,20 +40,15 @@ LLVMValueRef shuffle(LLVMBuilderRef builder, LLVMValueRef a, LLVMValueRef b, con
 				      LLVMConstVector(selector, count), "");
 }
 
-static unsigned int length_of(LLVMValueRef vector)
-{
-	return LLVMGetVectorSize(LLVMTypeOf(vector));
-}
-
 /* Whether the shuffle @vector takes @count elements from @start on in a row from one operand. */
 static bool copies_a_run(LLVMValueRef vector, unsigned int start, unsigned int count)
 {
 	int first, size;
 
-	if (!LLVMIsAShuffleVectorInst(vector) || start + count > length_of(vector))
+	if (!LLVMIsAShuffleVectorInst(vector) || start + count > ir_length(vector))
 		return false;
 	first = LLVMGetMaskValue(vector, start);
-	size = (int)length_of(LLVMGetOperand(vector, 0));
+	size = (int)ir_length(LLVMGetOperand(vector, 0));
 	for (unsigned int i = 1; i < count; i++)
 		if (LLVMGetMaskValue(vector, start + i) != first + (int)i)
 			return false;
@@ -64,18 +59,18 @@ LLVMValueRef slice(LLVMBuilderRef b, LLVMValueRef vector, unsigned int start, un
 {
 	int indices[MICA_MAX_LANES];
 
-	while (count < length_of(vector) && copies_a_run(vector, start, count)) {
-		unsigned int size = length_of(LLVMGetOperand(vector, 0));
+	while (count < ir_length(vector) && copies_a_run(vector, start, count)) {
+		unsigned int size = ir_length(LLVMGetOperand(vector, 0));
 
 		start = LLVMGetMaskValue(vector, start);
 		vector = LLVMGetOperand(vector, start / size);
 		start %= size;
 	}
-	if (!start && count == length_of(vector))
+	if (!start && count == ir_length(vector))
 		return vector;
 	/* Past the end it repeats, so that no element is undefined. */
 	for (unsigned int i = 0; i < count; i++)
-		indices[i] = (int)((start + i) % length_of(vector));
+		indices[i] = (int)((start + i) % ir_length(vector));
 	return shuffle(b, vector, NULL, indices, count);
 }
 
@@ -86,7 +81,7 @@ LLVMValueRef concatenate(LLVMBuilderRef b, LLVMValueRef *parts, unsigned int cou
 	for (int i = 0; i < LONGEST_SHUFFLE; i++)
 		indices[i] = i;
 	for (; count > 1; count /= 2) {
-		unsigned int size = 2 * length_of(parts[0]);
+		unsigned int size = 2 * ir_length(parts[0]);
 
 		for (size_t i = 0; i < count / 2; i++)
 			parts[i] = shuffle(b, parts[2 * i], parts[2 * i + 1], indices, size);
@@ -96,7 +91,7 @@ LLVMValueRef concatenate(LLVMBuilderRef b, LLVMValueRef *parts, unsigned int cou
 
 LLVMValueRef common_scalar(LLVMValueRef value)
 {
-	unsigned int lanes = length_of(value);
+	unsigned int lanes = ir_length(value);
 	LLVMValueRef first;
 
 	if (LLVMIsAConstant(value)) {
@@ -118,7 +113,7 @@ LLVMValueRef common_scalar(LLVMValueRef value)
 void recut_pieces(LLVMBuilderRef b, LLVMValueRef *pieces, unsigned int count, LLVMTypeRef element,
 		  unsigned int new_count)
 {
-	unsigned int lanes = length_of(pieces[0]), joined = 1, cut = 1;
+	unsigned int lanes = ir_length(pieces[0]), joined = 1, cut = 1;
 	LLVMValueRef before[MAX_ELEMENTS];
 
 	/* One count is the other times a power of two. */
@@ -327,7 +322,7 @@ void transposition_expand(LLVMValueRef call)
 	SCOPED_BUILDER(b);
 	struct matrix m = { .b = b,
 			    .count = LLVMGetNumArgOperands(call),
-			    .lanes = length_of(LLVMGetOperand(call, 0)) };
+			    .lanes = ir_length(LLVMGetOperand(call, 0)) };
 	uint64_t bits;
 
 	LLVMPositionBuilderBefore(b, call);

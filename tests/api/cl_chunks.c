@@ -60,6 +60,20 @@ static void ids_may_cross_the_limits_of_int_and_uint(void **state)
 	}
 }
 
+#define RING_BYTES (1UL << 32)
+
+static uint8_t *map_ring(void)
+{
+	uint8_t *ring;
+
+	need_cpu();
+	ring = mmap(NULL, RING_BYTES, PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (ring == MAP_FAILED)
+		skip();
+	return ring;
+}
+
 /* The ring is reached through an argument, and then through a pointer in a structure. */
 static void index_may_wrap_inside_system_memory_of_4_gib(void **state)
 {
@@ -71,13 +85,9 @@ static void index_may_wrap_inside_system_memory_of_4_gib(void **state)
 		"}"
 		"typedef struct { global uchar *ring; } holder;"
 		"kernel void indirect(holder h, uint start) { direct(h.ring, start); }";
-	uint8_t *ring = mmap(NULL, 1UL << 32, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	uint8_t *ring = map_ring();
 	cl_uint start = UINT_MAX - 20;
 
-	need_cpu();
-	if (ring == MAP_FAILED)
-		skip();
 	for (size_t k = 0; k < COUNT_OF(names); k++) {
 		cl_kernel kernel = build_kernel(source, "-cl-std=CL3.0", names[k]);
 
@@ -91,7 +101,7 @@ static void index_may_wrap_inside_system_memory_of_4_gib(void **state)
 			assert_int_equal(ring[start + i], (k + 1) * i);
 		clReleaseKernel(kernel);
 	}
-	munmap(ring, 1UL << 32);
+	munmap(ring, RING_BYTES);
 }
 
 static void neighbouring_fields_may_wrap_inside_system_memory_of_4_gib(void **state)
@@ -102,13 +112,9 @@ static void neighbouring_fields_may_wrap_inside_system_memory_of_4_gib(void **st
 			     "  ring[at] = 1; ring[at + 1] = 2; ring[at + 2] = 3; ring[at + 3] = 4;"
 			     "}",
 			     "-cl-std=CL3.0", "test");
-	uint8_t *ring = mmap(NULL, 1UL << 32, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	uint8_t *ring = map_ring();
 	cl_uint start = UINT_MAX - 21;
 
-	need_cpu();
-	if (ring == MAP_FAILED)
-		skip();
 	assert_cl(clSetKernelArgSVMPointer(kernel, 0, ring));
 	set_argument(kernel, 1, start);
 	run_kernel(kernel, ITEMS, 0);
@@ -116,7 +122,7 @@ static void neighbouring_fields_may_wrap_inside_system_memory_of_4_gib(void **st
 	for (cl_uint i = 0; i < 4 * ITEMS; i++)
 		assert_int_equal(ring[start + i], 1 + i % 4);
 	clReleaseKernel(kernel);
-	munmap(ring, 1UL << 32);
+	munmap(ring, RING_BYTES);
 }
 
 /* Its memory is consecutive along the second dimension, so that is where its lanes lie. */

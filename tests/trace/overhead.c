@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Print the nanoseconds for each call of a loop: overhead argument|launch|fill CALLS. */
-#include <time.h>
-
 #define CL_TARGET_OPENCL_VERSION 200
 #include <CL/cl.h>
 
@@ -18,17 +16,13 @@ static void *memory;
 static void open_opencl(void)
 {
 	const char *source = "kernel void count(global int *n) { ++*n; }";
-	cl_platform_id platform;
 	cl_device_id device;
 	cl_context context;
 	cl_program program;
 
-	CHECK(clGetPlatformIDs(1, &platform, NULL));
-	CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-	context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+	context = open_context(&device);
 	queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
-	program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-	CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+	program = build_source(context, source);
 	kernel = clCreateKernel(program, "count", NULL);
 	buffer = clCreateBuffer(context, 0, sizeof(int), NULL, NULL);
 	CHECK(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
@@ -80,14 +74,6 @@ static int fill_and_wait(void)
 	return 3;
 }
 
-static double now_ns(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1e9 + time.tv_nsec;
-}
-
 int main(int argc, char **argv)
 {
 	int (*step)(void);
@@ -100,9 +86,9 @@ int main(int argc, char **argv)
 					      fill_and_wait;
 	(step == fill_and_wait ? open_level_zero : open_opencl)();
 	step();
-	start = now_ns();
+	start = now();
 	for (long wanted = strtol(argv[2], NULL, 10); calls < wanted;)
 		calls += step();
-	printf("%.1f\n", (now_ns() - start) / calls);
+	printf("%.1f\n", 1e9 * (now() - start) / calls);
 	return 0;
 }

@@ -12,18 +12,11 @@
 #ifndef MICA_TESTS_TRACE_SCRIPT_H
 #define MICA_TESTS_TRACE_SCRIPT_H
 
-#include <err.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define CHECK(call)                                                       \
-	do {                                                              \
-		int status_ = (call);                                     \
-		if (status_)                                              \
-			errx(EXIT_FAILURE, "%s gave %d", #call, status_); \
-	} while (0)
+#include "tests/standalone.h"
 
 struct word {
 	const char *name;

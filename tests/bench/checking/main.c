@@ -3,25 +3,16 @@
  * `mica check` against `oclgrind --data-races`, on benchmark kernels at sizes that an interpreter
  * gets through. Run it from the top of the tree, with the path of `mica` and perhaps a row's name.
  */
-#include <err.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
+#include "tests/standalone.h"
 
 #define MICA_TURNS 5
-
-#define CHECK(call)                                             \
-	do {                                                    \
-		if (call)                                       \
-			errx(EXIT_FAILURE, "%s failed", #call); \
-	} while (0)
 
 /*
  * A row runs n items, or n by n. Its arguments are letters: a buffer to be written (o), read (i) or
@@ -51,14 +42,6 @@ struct sample {
 	double seconds, cpu_seconds, peak_bytes, buffer_bytes;
 };
 
-static double seconds_on(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static cl_kernel build(cl_context context, const struct row *row)
 {
 	static char path[PATH_MAX], source[1 << 16];
@@ -71,8 +54,7 @@ static cl_kernel build(cl_context context, const struct row *row)
 	if (!file || !fread(source, 1, sizeof(source) - 1, file))
 		err(EXIT_FAILURE, "%s", path);
 	fclose(file);
-	program = clCreateProgramWithSource(context, 1, (const char *[]){ source }, NULL, NULL);
-	CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+	program = build_source(context, source);
 	CHECK(clCreateKernelsInProgram(program, 1, &kernel, NULL));
 	return kernel;
 }
@@ -98,16 +80,13 @@ static int launch(const struct row *row, int n)
 	const size_t global[] = { n, n }, local[] = { row->group, row->group };
 	size_t size = row->item_bytes * (size_t)n * (row->dimensions == 2 ? n : 1), total = 0;
 	double start, cpu_start;
-	cl_platform_id platform;
 	cl_command_queue queue;
 	cl_device_id device;
 	struct rusage usage;
 	cl_context context;
 	cl_kernel kernel;
 
-	CHECK(clGetPlatformIDs(1, &platform, NULL));
-	CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-	context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+	context = open_context(&device);
 	queue = clCreateCommandQueue(context, device, 0, NULL);
 	kernel = build(context, row);
 	for (cl_uint i = 0; row->arguments[i]; i++) {
@@ -127,15 +106,14 @@ static int launch(const struct row *row, int n)
 			total += size;
 		}
 	}
-	start = seconds_on(CLOCK_MONOTONIC);
+	start = now();
 	cpu_start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
 	CHECK(clEnqueueNDRangeKernel(queue, kernel, row->dimensions, NULL, global, local, 0, NULL,
 				     NULL));
 	CHECK(clFinish(queue));
 	getrusage(RUSAGE_SELF, &usage);
-	printf("%g %g %g %zu\n", seconds_on(CLOCK_MONOTONIC) - start,
-	       seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_start, 1024.0 * (double)usage.ru_maxrss,
-	       total);
+	printf("%g %g %g %zu\n", now() - start, seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_start,
+	       1024.0 * (double)usage.ru_maxrss, total);
 	return 0;
 }
 

@@ -3,25 +3,17 @@
  * What profiling costs. The work goes through OpenCL and the sampling through Level Zero, which are
  * one driver. A cost is the median ratio of pairs of turns, one with profiling and one without.
  */
-#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
 #include <level_zero/zet_api.h>
+
+#include "tests/standalone.h"
 
 #define PAIRS 41
 #define LAUNCHES 2000
 #define BUSY_ITEMS (1 << 18)
 #define DEFAULT_SECONDS 60
-
-#define CHECK(call)                                             \
-	do {                                                    \
-		if (call)                                       \
-			errx(EXIT_FAILURE, "%s failed", #call); \
-	} while (0)
 
 static const char *source = "kernel void empty(void) {}\n"
 			    "kernel void busy(global float *out)\n"
@@ -38,29 +30,17 @@ static ze_context_handle_t context;
 static ze_device_handle_t device;
 static zet_metric_group_handle_t group;
 
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec + time.tv_nsec * 1e-9;
-}
-
 static void open_opencl(void)
 {
-	cl_platform_id platform;
 	cl_program program;
 	cl_context owner;
 	cl_device_id id;
 	cl_mem buffer;
 
-	CHECK(clGetPlatformIDs(1, &platform, NULL));
-	CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &id, NULL));
-	owner = clCreateContext(NULL, 1, &id, NULL, NULL, NULL);
+	owner = open_context(&id);
 	plain = clCreateCommandQueue(owner, id, 0, NULL);
 	profiled = clCreateCommandQueue(owner, id, CL_QUEUE_PROFILING_ENABLE, NULL);
-	program = clCreateProgramWithSource(owner, 1, &source, NULL, NULL);
-	CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+	program = build_source(owner, source);
 	empty = clCreateKernel(program, "empty", NULL);
 	busy = clCreateKernel(program, "busy", NULL);
 	buffer = clCreateBuffer(owner, 0, BUSY_ITEMS * sizeof(float), NULL, NULL);

@@ -1,20 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* How cost grows: each row does a usual amount of something, and ten times that. */
-#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
+#include "tests/standalone.h"
 
 #define TURNS 3
-
-#define CHECK(call)                                             \
-	do {                                                    \
-		if (call)                                       \
-			errx(EXIT_FAILURE, "%s failed", #call); \
-	} while (0)
 
 static cl_device_id device;
 static cl_context context;
@@ -35,8 +26,7 @@ static cl_program build(const char *head, const char *line, int count, const cha
 		fprintf(file, line, i, i + 1);
 	fputs(tail, file);
 	fclose(file);
-	program = clCreateProgramWithSource(context, 1, (const char **)&text, NULL, NULL);
-	CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+	program = build_source(context, text);
 	free(text);
 	return program;
 }
@@ -166,13 +156,10 @@ static double best_seconds(void (*run)(int count), int count)
 	double best = 1e9;
 
 	for (int turn = 0; turn < TURNS; turn++) {
-		struct timespec start, end;
-		double seconds;
+		double start = now(), seconds;
 
-		clock_gettime(CLOCK_MONOTONIC, &start);
 		run(count);
-		clock_gettime(CLOCK_MONOTONIC, &end);
-		seconds = end.tv_sec - start.tv_sec + (end.tv_nsec - start.tv_nsec) * 1e-9;
+		seconds = now() - start;
 		best = seconds < best ? seconds : best;
 	}
 	return best;
@@ -180,13 +167,10 @@ static double best_seconds(void (*run)(int count), int count)
 
 int main(void)
 {
-	cl_platform_id platform;
 	cl_program program;
 
 	setenv("MICA_CACHE_SIZE", "0", 1);
-	CHECK(clGetPlatformIDs(1, &platform, NULL));
-	CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-	context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+	context = open_context(&device);
 	queue = clCreateCommandQueue(context, device, 0, NULL);
 	buffer = clCreateBuffer(context, 0, 10 << 20, NULL, NULL);
 	program = build("kernel void touch(global uchar *p) { p[get_global_id(0)]++; }\n"

@@ -142,17 +142,6 @@ struct drm_mica_context_state context_state(struct client *client, const struct 
 	return state;
 }
 
-void await_activity(struct client *client, const struct context *context,
-		    enum drm_mica_activity activity)
-{
-	uint64_t deadline = now() + PATIENCE;
-
-	while (context_state(client, context).activity != activity) {
-		require(now() < deadline);
-		usleep(1000);
-	}
-}
-
 void emit_dwords(struct client *client, const uint32_t *dwords, size_t count)
 {
 	require(client->cursor + count < client->commands.dword + COMMAND_BYTES / sizeof(*dwords));

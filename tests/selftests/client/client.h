@@ -80,8 +80,6 @@ struct context context_create_from(struct client *client, struct drm_mica_contex
 #define context_create(client, ...) \
 	context_create_from(client, (struct drm_mica_context_create){ __VA_ARGS__ })
 struct drm_mica_context_state context_state(struct client *client, const struct context *context);
-void await_activity(struct client *client, const struct context *context,
-		    enum drm_mica_activity activity);
 
 /* Append a command of two or more dwords, and fill in its length. */
 void emit_dwords(struct client *client, const uint32_t *dwords, size_t count);

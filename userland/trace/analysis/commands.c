@@ -190,7 +190,6 @@ static void judge_barriers(struct queue *list, const struct call *call, struct c
 		return;
 
 	barrier.group = report_group(report, GROUP_REDUNDANT, call);
-	barrier.group->is_on_device = true;
 	barrier.group->needed++;
 	barrier.occurrence.before = list->last_name;
 	if (orders_nothing(list, command) && !list->model->process->blindness)

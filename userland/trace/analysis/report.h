@@ -84,7 +84,7 @@ struct group {
 	const char *call;
 	const struct site *site;
 	int32_t result;
-	bool is_level_zero, is_busy_loop, is_on_device;
+	bool is_level_zero, is_busy_loop;
 	struct tally tally;
 	uint64_t needed; /* other waits from the same place, which are not known to be redundant */
 };

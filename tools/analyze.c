@@ -11,6 +11,7 @@
 #include "tools/analyze_file.h"
 #include "tools/analyze_output.h"
 #include "tools/quote.h"
+#include "tools/request.h"
 #include "tools/subcommand.h"
 
 /* As for diff(1). */
@@ -197,6 +198,8 @@ static bool open_output(struct output_file *output, const struct output_file *ot
 {
 	if (!output->path)
 		return true;
+	if (!report_may_replace(output->path))
+		return false;
 	if (holds_trace(output->path))
 		mica_log("cannot write %s: it holds a trace", output->path);
 	else if (are_one_file(other->path, output->path))
@@ -208,11 +211,7 @@ static bool open_output(struct output_file *output, const struct output_file *ot
 
 static bool close_output(struct output_file *output)
 {
-	bool failed = output->file && (ferror(output->file) | fclose(output->file));
-
-	if (failed)
-		mica_log("cannot write %s: %s", output->path, strerror(errno));
-	return !failed;
+	return !output->file || report_close(output->file, output->path);
 }
 
 static struct observer *observe(struct report *report, struct observer *observer)

@@ -42,11 +42,6 @@ static struct duration duration(uint64_t ns)
 	return duration;
 }
 
-static const char *plural(uint64_t count, const char *ending)
-{
-	return count == 1 ? "" : ending;
-}
-
 static void print_origin(FILE *file, const struct report *report, const struct group *group)
 {
 	const struct occurrence *first = &group->tally.first;

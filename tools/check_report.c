@@ -41,11 +41,6 @@ static bool is_about_memory(const struct finding_record *record)
 	return record->kind <= FINDING_RACE;
 }
 
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static void append_place(GString *text, const struct finding *finding,
 			 const struct finding_side *side)
 {
@@ -100,7 +95,7 @@ static void print_side(FILE *file, const struct finding *finding, const struct f
 		g_string_append_printf(text, "%s ", access_name(side->flags));
 	if (is_about_memory(record) && side->size)
 		g_string_append_printf(text, "of %" PRIu64 " byte%s ", side->size,
-				       plural(side->size));
+				       plural(side->size, "s"));
 	if (record->kind == FINDING_BARRIER)
 		g_string_append_printf(text, "reached by %u of %u items, but not ", record->arrived,
 				       record->expected);
@@ -136,7 +131,7 @@ static void print_memory(FILE *file, const struct finding *finding)
 		g_string_append_printf(text, "'%s'", name);
 	if (record->object_size)
 		g_string_append_printf(text, ", which is %" PRIu64 " byte%s of %s memory",
-				       record->object_size, plural(record->object_size),
+				       record->object_size, plural(record->object_size, "s"),
 				       space_name(record->space));
 	if (record->kind == FINDING_MISALIGNED)
 		g_string_append_printf(text, "; the access needs an alignment of %u",
@@ -159,10 +154,11 @@ void print_finding(FILE *file, const struct finding *finding)
 void print_check_summary(FILE *file, const GPtrArray *findings, uint64_t launches)
 {
 	if (findings->len)
-		fprintf(file, "mica check: %u finding%s", findings->len, plural(findings->len));
+		fprintf(file, "mica check: %u finding%s", findings->len,
+			plural(findings->len, "s"));
 	else
 		fputs("mica check: no findings", file);
-	fprintf(file, " in %" PRIu64 " launch%s\n", launches, launches == 1 ? "" : "es");
+	fprintf(file, " in %" PRIu64 " launch%s\n", launches, plural(launches, "es"));
 	for (unsigned int i = 0; i < findings->len; i++) {
 		const struct finding *finding = findings->pdata[i];
 		g_autofree char *text = headline(finding);

@@ -36,7 +36,8 @@ bool child_start(struct child *child)
 		mica_log("cannot start %s: %s", *child->command, strerror(errno));
 	sigprocmask(SIG_SETMASK, &child->mask_before, NULL);
 	if (!child->pid)
-		_exit(child->prepare() ? EXIT_OURS : become_program(child->command));
+		_exit(child->prepare && child->prepare() ? EXIT_OURS :
+							   become_program(child->command));
 	return false;
 }
 

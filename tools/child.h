@@ -18,7 +18,7 @@ enum {
 
 struct child {
 	char **command;
-	/* Called in the new process. On failure it says why and returns nonzero. */
+	/* If set, called in the new process. On failure it says why and returns nonzero. */
 	int (*prepare)(void);
 	/* If set, called about every @tick_ns (under a second) while we wait, and at the end. */
 	void (*tick)(void *argument);

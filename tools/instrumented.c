@@ -82,11 +82,6 @@ static int select_tool(void)
 	return error;
 }
 
-static int nothing_more(void)
-{
-	return 0;
-}
-
 bool run_instrumented(struct instrumented_run *run)
 {
 	struct tool_request request = { .magic = TOOL_REQUEST_MAGIC,
@@ -96,7 +91,6 @@ bool run_instrumented(struct instrumented_run *run)
 	struct reader reader = { run, request_create("MICA_TOOL", &request, sizeof(request)),
 				 sizeof(request) };
 	struct child child = { .command = run->command,
-			       .prepare = nothing_more,
 			       .tick = run->tool == TOOL_CHECK ? read_records : NULL,
 			       .tick_argument = &reader,
 			       .tick_ns = POLL_NS };

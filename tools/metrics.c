@@ -189,5 +189,5 @@ int metrics_main(int argc, char **argv)
 		list_metrics(&output);
 	else
 		status = profile(argv + optind, &options, output);
-	return report_close(output.file, NULL) ? status : EXIT_OURS;
+	return report_close(output.file, options.output_path) ? status : EXIT_OURS;
 }

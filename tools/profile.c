@@ -5,6 +5,7 @@
 
 #include "tools/child.h"
 #include "tools/profile_sources.h"
+#include "tools/quote.h"
 #include "tools/request.h"
 #include "tools/subcommand.h"
 
@@ -20,7 +21,7 @@ static int profile_program(char **command, FILE *listing, FILE *lcov, const char
 		return EXIT_OURS;
 	sources_find_files(sources);
 	fprintf(listing, "mica profile: %" PRIu64 " launch%s\n", run.launches,
-		run.launches == 1 ? "" : "es");
+		plural(run.launches, "es"));
 	for (unsigned int i = 0; i < sources->len; i++) {
 		print_listing(listing, sources->pdata[i]);
 		if (lcov && !print_lcov(lcov, lcov_path, sources->pdata[i]))

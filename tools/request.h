@@ -12,6 +12,8 @@
  */
 int request_create(const char *variable, const void *request, size_t size);
 
+/* `-o ./program argument` lacks a word, and must not cost the program. If false, it has said so. */
+bool report_may_replace(const char *path);
 /* @path may be "-" for standard output, or NULL for standard error. On failure say why: NULL. */
 FILE *report_open(const char *path);
 /* Return false after saying that something could not be written. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* `mica trace`: run a program, and record its OpenCL and Level Zero calls. */
-#include <elf.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <glib.h>
@@ -10,10 +9,10 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "tools/child.h"
 #include "tools/driver.h"
+#include "tools/request.h"
 #include "tools/subcommand.h"
 #include "tools/trace_collector.h"
 #include "trace/record/attach.h"
@@ -84,16 +83,6 @@ static char *expand_name(const char *pattern)
 			g_string_append(name, *pattern == 'r' ? trace_mpi_rank() ?: "0" : "%");
 	}
 	return g_string_free(name, false);
-}
-
-/* `mica trace -o ./program argument` lacks a word, and must not cost the program. */
-static bool is_program(const char *path)
-{
-	char start[sizeof(ELFMAG)];
-
-	return g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-	       !mica_file_read_text(start, sizeof(start), "%s", path) &&
-	       (!strcmp(start, ELFMAG) || g_str_has_prefix(start, "#!"));
 }
 
 /* The file is emptied only once it is known to be ours alone. */
@@ -227,10 +216,6 @@ int trace_main(int argc, char **argv)
 	layer_path = find_library("lib/mica/" TRACE_LIBRARY, ":");
 	preload_path = layer_path ? find_library("lib/mica/" TRACE_PRELOAD_LIBRARY, ": ") : NULL;
 	path = expand_name(pattern);
-	if (is_program(path)) {
-		mica_log("cannot write %s: it is a program, and -o takes the name of the trace",
-			 path);
-		return EXIT_OURS;
-	}
-	return preload_path ? trace(argv + optind, path, call_sites) : EXIT_OURS;
+	return preload_path && report_may_replace(path) ? trace(argv + optind, path, call_sites) :
+							  EXIT_OURS;
 }

@@ -48,6 +48,17 @@ bad_usage_is_explained() {
 		gives 0 '^usage: mica run' "$mica" run --help
 }
 
+program_is_never_taken_for_an_output() {
+	program=$(mktemp)
+	cp /bin/true "$program"
+	for words in 'check --json' 'profile -o' 'profile --lcov' 'metrics -o' 'trace -o'; do
+		# shellcheck disable=SC2086 # two words
+		gives 125 'it is a program' "$mica" $words "$program" true || return
+	done
+	gives 2 'it is a program' "$mica" analyze --html "$program" tests/data/trace-v1.bin &&
+		cmp /bin/true "$program"
+}
+
 info_shows_the_settings_in_force() {
 	gives 0 'threads +3$' env MICA_THREADS=3 "$mica" info &&
 		gives 0 '128 bits \(sse2\)' env MICA_ISA=SSE2 "$mica" info &&
@@ -69,6 +80,7 @@ tap_case run_says_gpu_unless_told_otherwise
 tap_case run_lets_sycl_list_mica_unless_told_otherwise
 tap_case moved_copy_uses_its_own_parts
 tap_case bad_usage_is_explained
+tap_case program_is_never_taken_for_an_output
 tap_case info_shows_the_settings_in_force
 tap_case info_names_a_wrong_setting
 tap_case library_exports_only_entry_points

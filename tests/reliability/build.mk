@@ -2,7 +2,7 @@
 # What docs/reliability.md describes.
 
 RELIABILITY := tests/reliability
-LOADER_TESTS := $(addprefix $(BUILD)/tests/,host limits source_forms stress)
+LOADER_TESTS := $(addprefix $(BUILD)/tests/,host limits released_arguments source_forms stress)
 FAILURES := $(BUILD)/tests/failures
 
 $(LOADER_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/$(RELIABILITY)/%.o $(API_HARNESS)

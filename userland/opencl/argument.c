@@ -59,7 +59,8 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)
 	     i++)
 		if (kernel->instances[i])
 			mica_kernel_mark_buffer(kernel->instances[i], index,
-						buffer->flags & CL_MEM_READ_ONLY);
+						buffer->flags & CL_MEM_READ_ONLY,
+						&buffer->handle.retained);
 	return CL_SUCCESS;
 }
 

@@ -32,6 +32,11 @@ static const struct {
 	[KIND(CL_KIND_SEMAPHORE)] = { "semaphore", CL_INVALID_SEMAPHORE_KHR },
 };
 
+static void free_handle(struct mica_object *object)
+{
+	free(container_of(object, struct cl_handle, object));
+}
+
 static void destroy_handle(struct mica_object *object)
 {
 	struct cl_handle *handle = container_of(object, struct cl_handle, object);
@@ -46,7 +51,7 @@ static void destroy_handle(struct mica_object *object)
 		handle->destroy(handle);
 	/* Volatile, because a plain store before free() would be optimised away. */
 	*(volatile enum cl_kind *)&handle->kind = 0;
-	free(handle);
+	mica_object_bury(object, free_handle);
 	cl_drop(context);
 }
 

@@ -3,6 +3,7 @@
 #include "opencl/command_buffer.h"
 #include "opencl/error.h"
 #include "opencl/kernel.h"
+#include "opencl/released_arguments.h"
 
 /* The instance of @kernel for @queue's device, if it is ready to run. */
 static cl_int find_runnable(cl_command_queue queue, cl_kernel kernel,
@@ -106,7 +107,7 @@ static cl_int launch(const struct cl_request *request, cl_kernel kernel, cl_uint
 	if (!range->global[0] || !range->global[1] || !range->global[2])
 		return cl_request_submit(request, NULL);
 	return first_error(set_local_size(request->context, range, command.launch.kernel, local),
-			   cl_request_submit(request, &command));
+			   cl_submit_launch(request, &command));
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,

@@ -6,7 +6,6 @@
 
 #include "opencl/error.h"
 #include "opencl/query.h"
-#include "runtime/tool.h"
 
 /* From this size on, memory that the application releases is worth getting back promptly. */
 #define LARGE_OBJECT_BYTES (1u << 20)
@@ -32,8 +31,6 @@ static void destroy_memory(void *object)
 {
 	cl_mem memory = object;
 
-	if (unlikely(attached_tool))
-		tool_buffer_released(&memory->handle.object);
 	if (memory->memory)
 		mica_memory_free(memory->memory);
 	free(memory->mappings);
@@ -223,9 +220,6 @@ cl_int clReleaseMemObject(cl_mem memobj)
 		      memobj->handle.retained == 1 && memobj->handle.object.references > 1;
 	cl_int status;
 
-	if (unlikely(attached_tool) && cl_is(memobj, CL_KIND_MEMORY) &&
-	    memobj->handle.retained == 1)
-		tool_buffer_released(&memobj->handle.object);
 	status = cl_release(memobj, CL_KIND_MEMORY);
 	if (retire)
 		mica_queues_retire_soon();

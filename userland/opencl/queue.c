@@ -72,16 +72,6 @@ static void destroy_queue(void *object)
 	cl_drop(queue->device);
 }
 
-/* With the context's lock: take a reference, unless the link is on its way out of the list. */
-static bool try_hold(struct cl_queue_link *link)
-{
-	unsigned int count = atomic_load(&link->object.references);
-
-	while (count && !atomic_compare_exchange_weak(&link->object.references, &count, count + 1))
-		;
-	return count;
-}
-
 cl_int cl_finish_context(cl_context context)
 {
 	struct cl_queue_link *link, *previous = NULL;
@@ -89,7 +79,7 @@ cl_int cl_finish_context(cl_context context)
 
 	pthread_mutex_lock(&context->lock);
 	list_for_each_entry(link, &context->queues, node) {
-		if (!try_hold(link))
+		if (!mica_object_try_get(&link->object))
 			continue;
 		pthread_mutex_unlock(&context->lock);
 		if (previous)

@@ -8,7 +8,6 @@
 
 #include "base/macros.h"
 #include "engine/cuda/memory.h"
-#include "runtime/tool.h"
 
 /* Large enough to hide the cost of starting a group, small enough that its data stays in cache. */
 #define SUGGESTED_GROUP_ITEMS 256
@@ -55,12 +54,28 @@ enum mica_status mica_kernel_clone(const struct mica_kernel *source, struct mica
 	memcpy(clone, source, offset + source->info->argument_bytes);
 	clone->arguments = (unsigned char *)clone + offset;
 	mica_object_get(&clone->program->object);
+	for (uint32_t i = 0; i < clone->info->argument_count; i++)
+		if (clone->bindings[i].holder)
+			mica_object_watch(clone->bindings[i].holder);
 	*kernel = clone;
 	return MICA_OK;
 }
 
+static void rebind(struct mica_kernel *kernel, uint32_t index, struct mica_binding binding)
+{
+	struct mica_object *old = kernel->bindings[index].holder;
+
+	if (binding.holder && binding.holder != old)
+		mica_object_watch(binding.holder);
+	if (old && binding.holder != old)
+		mica_object_unwatch(old);
+	kernel->bindings[index] = binding;
+}
+
 void mica_kernel_destroy(struct mica_kernel *kernel)
 {
+	for (uint32_t i = 0; i < kernel->info->argument_count; i++)
+		rebind(kernel, i, (struct mica_binding){});
 	mica_object_put(&kernel->program->object);
 	free(kernel);
 }
@@ -101,9 +116,9 @@ static bool resolve(struct mica_kernel *kernel, uint32_t index, const void **add
 void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const void *address,
 			     uint64_t extent, struct mica_object *holder)
 {
-	kernel->bindings[index] = (struct mica_binding){ .is_set = true,
-							 .bytes = address ? extent : 0,
-							 .holder = holder };
+	rebind(kernel, index,
+	       (struct mica_binding){
+		       .is_set = true, .bytes = address ? extent : 0, .holder = holder });
 	if (unlikely(card_memory_in_use || kernel->on_card) && address &&
 	    !resolve(kernel, index, &address))
 		kernel->bindings[index].is_set = false;
@@ -111,13 +126,14 @@ void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const v
 	       sizeof(address));
 }
 
-void mica_kernel_mark_buffer(struct mica_kernel *kernel, uint32_t index, bool read_only)
+void mica_kernel_mark_buffer(struct mica_kernel *kernel, uint32_t index, bool read_only,
+			     const atomic_uint *owners)
 {
 	struct mica_binding *binding = &kernel->bindings[index];
 
 	binding->is_buffer = true;
 	binding->read_only = read_only;
-	binding->ticket = attached_tool ? tool_buffer_ticket(binding->holder) : 0;
+	binding->owners = owners;
 }
 
 int mica_kernel_missing_argument(const struct mica_kernel *kernel)

@@ -13,12 +13,12 @@ uint64_t mica_foreign_extent(const void *address);
 struct mica_binding {
 	bool is_set;
 	bool is_local;
-	/* For a tool: whether it is an OpenCL buffer, and if so its flag and tool_buffer_ticket(). */
+	/* For a tool: whether it is an OpenCL buffer, its flag, and the application's references. */
 	bool is_buffer;
 	bool read_only;
-	uint32_t ticket;
+	const atomic_uint *owners;
 	uint64_t bytes; /* of a local argument, or of the allocation that a pointer is into */
-	struct mica_object *holder;
+	struct mica_object *holder; /* watched */
 	const void *card_buffer; /* the address given, if that is in a buffer that a card may use */
 };
 
@@ -59,13 +59,14 @@ void mica_kernel_set_value(struct mica_kernel *kernel, uint32_t index, const voi
 void mica_kernel_set_local(struct mica_kernel *kernel, uint32_t index, uint64_t bytes);
 /*
  * Set a pointer, or the address of an image's descriptor. @extent is the size of the allocation.
- * Each launch takes a reference to @holder, which may be NULL; the kernel itself takes none.
+ * Each launch takes a reference to @holder, which may be NULL; the kernel only watches it.
  */
 void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const void *address,
 			     uint64_t extent, struct mica_object *holder);
 
-/* For a tool, after that: @holder is a buffer, whose bytes are exactly those given. */
-void mica_kernel_mark_buffer(struct mica_kernel *kernel, uint32_t index, bool read_only);
+/* For a tool, after that: @holder is a buffer, with exactly those bytes. @owners lies in it. */
+void mica_kernel_mark_buffer(struct mica_kernel *kernel, uint32_t index, bool read_only,
+			     const atomic_uint *owners);
 
 /* The index of the first argument that has not been set, or -1. */
 int mica_kernel_missing_argument(const struct mica_kernel *kernel);

@@ -3,7 +3,6 @@
 #include "runtime/tool.h"
 
 #include <pthread.h>
-#include <search.h>
 #include <stdlib.h>
 
 #include "base/fork.h"
@@ -22,18 +21,11 @@ struct held_back {
 	size_t cost;
 };
 
-struct ticket {
-	const struct mica_object *buffer;
-	uint32_t number;
-};
-
 const struct mica_tool *attached_tool;
 
 DEFINE_FORK_SAFE_MUTEX(lock, FORK_INNER_LOCK);
 static struct list_head quarantine = LIST_INITIALIZER(quarantine);
 static size_t quarantine_cost;
-static void *tickets;
-static uint32_t last_ticket;
 
 bool tool_program_built(struct mica_program *program)
 {
@@ -101,64 +93,4 @@ void tool_memory_freed(struct mica_memory *memory, size_t resident_bytes,
 		let_go(entry->memory, entry->destroy);
 		free(entry);
 	}
-}
-
-static int compare_tickets(const void *left, const void *right)
-{
-	uintptr_t a = (uintptr_t)((const struct ticket *)left)->buffer;
-	uintptr_t b = (uintptr_t)((const struct ticket *)right)->buffer;
-
-	return (a > b) - (a < b);
-}
-
-static struct ticket *find_ticket(const struct mica_object *buffer)
-{
-	struct ticket **node =
-		tfind(&(struct ticket){ .buffer = buffer }, &tickets, compare_tickets);
-
-	return node ? *node : NULL;
-}
-
-/* Without memory the ticket is 0, which always counts as live. */
-uint32_t tool_buffer_ticket(const struct mica_object *buffer)
-{
-	struct ticket *ticket;
-	uint32_t number;
-
-	pthread_mutex_lock(&lock);
-	ticket = find_ticket(buffer);
-	if (!ticket && (ticket = malloc(sizeof(*ticket)))) {
-		*ticket = (struct ticket){ buffer, ++last_ticket };
-		if (!tsearch(ticket, &tickets, compare_tickets)) {
-			free(ticket);
-			ticket = NULL;
-		}
-	}
-	number = ticket ? ticket->number : 0;
-	pthread_mutex_unlock(&lock);
-	return number;
-}
-
-void tool_buffer_released(const struct mica_object *buffer)
-{
-	struct ticket *ticket;
-
-	pthread_mutex_lock(&lock);
-	ticket = find_ticket(buffer);
-	if (ticket)
-		tdelete(ticket, &tickets, compare_tickets);
-	pthread_mutex_unlock(&lock);
-	free(ticket);
-}
-
-bool tool_buffer_is_live(const struct mica_object *buffer, uint32_t number)
-{
-	const struct ticket *ticket;
-	bool live;
-
-	pthread_mutex_lock(&lock);
-	ticket = find_ticket(buffer);
-	live = !number || (ticket && ticket->number == number);
-	pthread_mutex_unlock(&lock);
-	return live;
 }

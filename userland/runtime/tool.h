@@ -36,14 +36,6 @@ void tool_memory_allocated(const struct mica_memory *memory);
 void tool_memory_freed(struct mica_memory *memory, size_t resident_bytes,
 		       void (*destroy)(struct mica_memory *memory));
 
-/*
- * A kernel holds no reference to the buffers that it is given, and another may come to have the
- * address of one that is gone. A ticket tells them apart.
- */
-uint32_t tool_buffer_ticket(const struct mica_object *buffer);
-void tool_buffer_released(const struct mica_object *buffer);
-bool tool_buffer_is_live(const struct mica_object *buffer, uint32_t ticket);
-
 /* tool_commands.c: for encode.c, in place of a launch, and after a copy or a fill. */
 void room_for_tool(struct encoder_room *room, const struct mica_command *command);
 void encode_tool_launch(struct encoder *encoder, const struct mica_command *command);

@@ -194,7 +194,7 @@ static struct mica_tool_binding describe_binding(struct mica_binding *binding)
 		return seen;
 	seen.size = binding->bytes;
 	seen.flags = MICA_BINDING_BUFFER | (binding->read_only ? MICA_BINDING_READ_ONLY : 0);
-	if (!tool_buffer_is_live(binding->holder, binding->ticket)) {
+	if (!*binding->owners) {
 		seen.flags |= MICA_BINDING_RELEASED;
 		binding->holder = NULL;
 	}

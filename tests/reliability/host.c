@@ -161,15 +161,15 @@ static void exit_handlers_can_still_use_the_driver(void **state)
 	assert_exits(finish_in_an_exit_handler);
 }
 
-/* Each macro doubles the last, so the preprocessor would take days. */
+/* It includes a pipe whose other end this process keeps, and never writes to. */
 static void *build_for_ever(void *unused)
 {
-	char text[2048] = "#define M0\n", *end = strchr(text, 0);
 	cl_program program;
+	char text[64];
+	int ends[2];
 
-	for (int i = 1; i <= 50; i++)
-		end += sprintf(end, "#define M%d M%d M%d\n", i, i - 1, i - 1);
-	strcpy(end, "M50");
+	assert_int_equal(pipe(ends), 0);
+	sprintf(text, "#include \"/proc/%d/fd/%d\"\n", getpid(), ends[0]);
 	try_build(text, NULL, &program);
 	return NULL;
 }

@@ -75,6 +75,23 @@ static void kernel_that_doubles_with_each_call_is_refused(void **state)
 		       "more instructions than the limit");
 }
 
+static void loops_nest_128_deep_through_calls(void **state)
+{
+	static const char line[] = "int f%d(int x) { while (x & 7) x = f%d(x); return x; }\n";
+
+	assert_builds(repeat("kernel void k(global int *x) {", "while (x[%d])\n", 128, "--*x; }"));
+	assert_refused(repeat("kernel void k(global int *x) {", "while (x[%d])\n", 129, "--*x; }"),
+		       "loops of kernel 'k' nest deeper than the limit, 128");
+	assert_refused(repeat(FIRST_FUNCTION, line, 129, CALL_THE_LAST), "than the limit, 128");
+}
+
+static void macros_that_double_each_other_are_refused(void **state)
+{
+	assert_refused(
+		repeat("#define M0(x) x x\n", "#define M%1$d(x) M%2$d(M%2$d(x))\n", 6, "M%d(;)"),
+		"more memory than the limit, 1024 MiB");
+}
+
 static void brackets_and_includes_have_a_depth_limit(void **state)
 {
 	assert_refused(repeat("int x = ", "(", 300, "1;"), "exceeded maximum of 256");
@@ -169,6 +186,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(source_and_options_have_a_size_limit),
 		cmocka_unit_test(calls_nest_256_deep),
 		cmocka_unit_test(kernel_that_doubles_with_each_call_is_refused),
+		cmocka_unit_test(loops_nest_128_deep_through_calls),
+		cmocka_unit_test(macros_that_double_each_other_are_refused),
 		cmocka_unit_test(brackets_and_includes_have_a_depth_limit),
 		cmocka_unit_test(expression_may_have_tens_of_thousands_of_terms),
 		cmocka_unit_test(constants_have_a_size_limit),

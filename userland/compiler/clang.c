@@ -127,7 +127,8 @@ GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *sou
 	add_all(argv, (const char *const *)job->options->clang->pdata, job->options->clang->len);
 	ADD(argv, "-I.", "-fno-temp-file", "-o", output.path,
 	    clang_is_named_file(path) && !job->options->source_name ? path : "-", NULL);
-	status = process_run((const char *const *)argv->pdata, input.fd);
+	status = process_run_within((const char *const *)argv->pdata, input.fd,
+				    front_end_memory_limit(g_bytes_get_size(source)));
 
 	memory_file_close(&input);
 	memory_file_close(&prelude);

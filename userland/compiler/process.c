@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,7 +65,8 @@ static void die_with(pid_t parent)
 }
 
 /* posix_spawn() cannot ask for a parent-death signal, and fork() would copy LLVM's page tables. */
-static pid_t start(const char *const *argv, int input, volatile int *error)
+static pid_t start(const char *const *argv, int input, const struct rlimit *memory,
+		   volatile int *error)
 {
 	pid_t parent = getpid();
 	// NOLINTBEGIN(bugprone-unsafe-functions,clang-analyzer-unix.Vfork)
@@ -72,6 +74,9 @@ static pid_t start(const char *const *argv, int input, volatile int *error)
 
 	if (pid == 0) {
 		die_with(parent);
+		/* Running into the limit is the input's fault, and no reason for a core dump. */
+		if (memory && !setrlimit(RLIMIT_DATA, memory))
+			setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
 		if (input < 0 || dup2(input, STDIN_FILENO) >= 0)
 			execvp(argv[0], (char *const *)argv);
 		*error = errno;
@@ -113,32 +118,56 @@ pid_t process_fork(void)
 	return pid;
 }
 
-int process_wait(pid_t pid, const char *name)
+/* LLVM aborts when it gets no memory. An array that cannot double has a third of the limit. */
+static bool ran_out_of_memory(int status, const struct rusage *usage, size_t most_bytes)
 {
+	return WTERMSIG(status) == SIGABRT && (size_t)usage->ru_maxrss << 10 > most_bytes / 4;
+}
+
+static int wait_within(pid_t pid, const char *name, size_t most_bytes)
+{
+	struct rusage usage;
 	int status;
 
-	while (waitpid(pid, &status, 0) < 0)
+	while (wait4(pid, &status, 0, &usage) < 0)
 		if (errno != EINTR)
 			fail("wait for a tool");
 	if (!WIFSIGNALED(status))
 		return WEXITSTATUS(status);
-	fprintf(stderr, "error: %s died: %s%s\n", name, strsignal(WTERMSIG(status)),
-		WTERMSIG(status) == SIGSEGV ? "; the program may be nested too deeply" : "");
+	if (ran_out_of_memory(status, &usage, most_bytes))
+		fprintf(stderr,
+			"error: %s needs more memory than the limit, %zu MiB; macros may expand without end\n",
+			name, most_bytes >> 20);
+	else
+		fprintf(stderr, "error: %s died: %s%s\n", name, strsignal(WTERMSIG(status)),
+			WTERMSIG(status) == SIGSEGV ? "; the program may be nested too deeply" :
+						      "");
 	return -1;
 }
 
-int process_run(const char *const *argv, int input)
+int process_wait(pid_t pid, const char *name)
 {
+	return wait_within(pid, name, SIZE_MAX);
+}
+
+int process_run_within(const char *const *argv, int input, size_t most_bytes)
+{
+	const struct rlimit memory = { most_bytes, most_bytes };
 	volatile int error = 0;
 	int status = -1;
 	pid_t pid;
 
 	keep_child_statuses();
-	pid = start(argv, input, &error);
+	pid = start(argv, input, most_bytes == SIZE_MAX ? NULL : &memory, &error);
 	if (pid > 0)
-		status = process_wait(pid, argv[0]);
+		status = wait_within(pid, argv[0], most_bytes);
 	if (!error)
 		return status;
 	fprintf(stderr, "error: cannot run %s: %s\n", argv[0], strerror(error));
 	return -1;
+}
+
+int process_run(const char *const *argv, int input)
+{
+	return process_run_within(argv, input, SIZE_MAX);
 }

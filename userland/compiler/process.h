@@ -26,6 +26,8 @@ void memory_file_close(struct memory_file *file);
  * start or what killed it. It dies when we do.
  */
 int process_run(const char *const *argv, int input);
+/* The same, for a program that may allocate @most_bytes. */
+int process_run_within(const char *const *argv, int input, size_t most_bytes);
 
 /* fork(), for a child that dies when we do. */
 pid_t process_fork(void);

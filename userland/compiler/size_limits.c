@@ -3,16 +3,24 @@
 
 #include <stdio.h>
 
+#include "compiler/cfg.h"
+
 #define MOST_SOURCE_MIB 64
+/* A table of one-digit numbers, the densest source, needs about half of the second. */
+#define FRONT_END_MIB 1024
+#define FRONT_END_BYTES_PER_SOURCE_BYTE 128
 #define MOST_CALL_DEPTH 256
+/* LLVM's loop passes take time with the cube of the depth: about a second at this one. */
+#define MOST_LOOP_DEPTH 128
 /* Before any optimisation, which leaves about a quarter. */
 #define MOST_INLINED_INSTRUCTIONS (1u << 25)
 /* Code reaches them by 32-bit offsets. */
 #define MOST_VARIABLE_MIB 1024
 
-/* Of a function with every call inlined. Both stop growing just past their limits. */
+/* Of a function with every call inlined. The count stops growing just past its limit. */
 struct extent {
 	unsigned int depth;
+	unsigned int loop_depth;
 	unsigned int instructions;
 };
 
@@ -25,10 +33,16 @@ bool source_is_within_limits(size_t bytes)
 	return false;
 }
 
+size_t front_end_memory_limit(size_t source_bytes)
+{
+	return ((size_t)FRONT_END_MIB << 20) + FRONT_END_BYTES_PER_SOURCE_BYTE * source_bytes;
+}
+
 /* A recursive call adds only what has been counted so far, and is refused later. */
 static struct extent measure(LLVMValueRef function, unsigned int callers, GHashTable *extents)
 {
 	struct extent *extent = g_hash_table_lookup(extents, function);
+	g_autoptr(GHashTable) loop_depths = NULL;
 
 	if (extent)
 		return *extent;
@@ -36,7 +50,10 @@ static struct extent measure(LLVMValueRef function, unsigned int callers, GHashT
 		return (struct extent){ .depth = !LLVMIsDeclaration(function) };
 	extent = g_new0(struct extent, 1);
 	g_hash_table_insert(extents, function, extent);
+	loop_depths = cfg_loop_depths(function);
 	for_each_block(block, function) {
+		unsigned int loops = GPOINTER_TO_UINT(g_hash_table_lookup(loop_depths, block));
+
 		for_each_instruction(instruction, block) {
 			struct extent callee = { 0 };
 
@@ -45,6 +62,7 @@ static struct extent measure(LLVMValueRef function, unsigned int callers, GHashT
 				callee = measure(LLVMGetCalledValue(instruction), callers + 1,
 						 extents);
 			extent->depth = MAX(extent->depth, callee.depth);
+			extent->loop_depth = MAX(extent->loop_depth, loops + callee.loop_depth);
 			extent->instructions = MIN(extent->instructions + callee.instructions + 1,
 						   MOST_INLINED_INSTRUCTIONS + 1);
 		}
@@ -60,6 +78,9 @@ static bool kernel_is_within_limits(LLVMValueRef kernel, GHashTable *extents)
 	if (extent.depth > 1 + MOST_CALL_DEPTH)
 		fprintf(stderr, "error: the calls of kernel '%s' nest deeper than the limit, %d\n",
 			ir_name(kernel), MOST_CALL_DEPTH);
+	else if (extent.loop_depth > MOST_LOOP_DEPTH)
+		fprintf(stderr, "error: the loops of kernel '%s' nest deeper than the limit, %d\n",
+			ir_name(kernel), MOST_LOOP_DEPTH);
 	else if (extent.instructions > MOST_INLINED_INSTRUCTIONS)
 		fprintf(stderr,
 			"error: with its calls inlined, kernel '%s' has more instructions than the limit, %u\n",

@@ -9,4 +9,7 @@
 bool source_is_within_limits(size_t bytes);
 bool module_is_within_limits(LLVMModuleRef module);
 
+/* In bytes. It is what stops macros and includes that double each other. */
+size_t front_end_memory_limit(size_t source_bytes);
+
 #endif

@@ -93,8 +93,8 @@ static void set_age(const char *path, time_t seconds)
 
 static void full_cache_drops_what_was_used_longest_ago(void **state)
 {
-	/* These keys share one of 16 folders, with room for three entries. */
-	open_cache(".", 16 * 3500);
+	/* These keys share one of 17 folders, with room for three entries. */
+	open_cache(".", 17 * 3500);
 	for (int i = 1; i <= 3; i++)
 		set_age(store(i), 100000 - i);
 	assert_true(holds(1));
@@ -102,8 +102,24 @@ static void full_cache_drops_what_was_used_longest_ago(void **state)
 	assert_false(holds(2));
 	assert_true(holds(1) && holds(3) && holds(4));
 
-	open_cache(".", 16 * 500);
+	open_cache(".", 17 * 500);
 	assert_null(store(5));
+}
+
+static void oldest_copies_of_sources_go_with_their_folders(void **state)
+{
+	static char text[100000 + 1];
+
+	memset(text, 'x', sizeof(text) - 1);
+	open_cache(".", 17 * 250000);
+	write_file("mica/sources/a/k.cl", text);
+	write_file("mica/sources/b/k.cl", text);
+	write_file("mica/sources/c/k.cl", text);
+	assert_int_equal(utimensat(AT_FDCWD, "mica/sources/b", (struct timespec[2]){}, 0), 0);
+	cache_trim_sources(&cache);
+	assert_int_equal(access("mica/sources/a/k.cl", F_OK), 0);
+	assert_int_equal(access("mica/sources/b", F_OK), -1);
+	assert_int_equal(access("mica/sources/c/k.cl", F_OK), 0);
 }
 
 static void folder_that_others_can_write_is_not_used(void **state)
@@ -126,7 +142,7 @@ static void unusable_folder_is_only_a_miss(void **state)
 
 static void racing_processes_see_whole_entries_or_none(void **state)
 {
-	open_cache(".", 16 * 5000);
+	open_cache(".", 17 * 5000);
 	for (unsigned int seed = 0; seed < 4; seed++) {
 		if (fork())
 			continue;
@@ -180,6 +196,7 @@ int main(void)
 		scratch_test(entry_comes_back_with_its_log),
 		scratch_test(any_damage_is_a_miss),
 		scratch_test(full_cache_drops_what_was_used_longest_ago),
+		scratch_test(oldest_copies_of_sources_go_with_their_folders),
 		scratch_test(folder_that_others_can_write_is_not_used),
 		scratch_test(unusable_folder_is_only_a_miss),
 		scratch_test(racing_processes_see_whole_entries_or_none),

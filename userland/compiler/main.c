@@ -21,6 +21,7 @@ static struct {
 	char *output;
 	char *options;
 	char *isa;
+	char *source_folder;
 	char **headers;
 	char **spec_constants;
 	char **inputs;
@@ -58,6 +59,8 @@ static const GOptionEntry entries[] = {
 	  NULL },
 	{ "probes", 0, 0, G_OPTION_ARG_INT, &command.probes, "Put in these probes of <mica/tool.h>",
 	  "BITS" },
+	{ "source-folder", 0, 0, G_OPTION_ARG_FILENAME, &command.source_folder,
+	  "With -g, copy a source that has no file to here", "FOLDER" },
 	{ "status-fd", 0, 0, G_OPTION_ARG_INT, &command.status_fd,
 	  "Also write the exit status here, as one byte", "FD" },
 	{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &command.inputs, NULL,
@@ -215,6 +218,7 @@ static enum build_status run(void)
 	if (!build_options_parse(&options, command.options ? command.options : ""))
 		return BUILD_BAD_OPTIONS;
 	options.probes = command.probes;
+	options.source_folder = command.source_folder;
 	command.scalar |= options.debug && options.unoptimised;
 	status = command.preprocess ? preprocess(&job, &result) : build(&job, &result);
 	if (status == BUILD_OK && command.output && !write_file(command.output, result))

@@ -20,6 +20,8 @@ struct build_options {
 	char *source_name;
 	/* No option sets this: the program is to get probes. */
 	bool probes;
+	/* Nor this: where -g may copy a source that has no file. Or NULL. */
+	const char *source_folder;
 };
 
 /* Return false after naming the option that is wrong. */

@@ -28,11 +28,10 @@ static char *name_after_first_kernel(const char *text)
 }
 
 /* A debugger shows only what is on the disk. Without a cache it still has the name and the lines. */
-static char *store_for_debugger(const char *name, const char *text)
+static char *store_for_debugger(const char *base, const char *name, const char *text)
 {
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-	g_autofree char *folder =
-		g_strdup_printf("%s/mica/sources/%.16s", g_get_user_cache_dir(), hash);
+	g_autofree char *folder = g_strdup_printf("%s/%.16s", base, hash);
 	g_autofree char *path = g_build_filename(folder, name, NULL);
 
 	if (g_mkdir_with_parents(folder, 0700) != 0 ||
@@ -52,7 +51,9 @@ static char *name_source(const struct build_options *options, const char *path, 
 		return g_strdup(path);
 	text = text_of(source);
 	name = name_after_first_kernel(text);
-	return options->probes ? g_steal_pointer(&name) : store_for_debugger(name, text);
+	if (options->probes || !options->source_folder)
+		return g_steal_pointer(&name);
+	return store_for_debugger(options->source_folder, name, text);
 }
 
 static GBytes *label(const char *name, GBytes *source)

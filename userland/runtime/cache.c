@@ -2,13 +2,15 @@
 /*
  * An entry is "binary | log | struct entry_footer", so the dynamic loader can open it where it
  * lies. It appears by rename() and never changes, so no process needs a lock. The first digit of
- * the key picks one of 16 folders, each with a 16th of the capacity, which keeps trimming cheap.
+ * the key picks one of 16 folders, which keeps trimming cheap. They and the sources' folder
+ * have equal shares of the capacity.
  */
 #include "runtime/cache.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +26,7 @@
 #include "base/settings.h"
 
 #define ENTRY_VERSION 1
-#define FOLDERS 16
+#define SHARES (16 + 1)
 /* A hit renews an entry's time only when it is older than this. */
 #define RENEW_SECONDS 600
 
@@ -179,7 +181,34 @@ static int older_first(const void *left, const void *right)
 	return (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
 }
 
-/* Remove the oldest files until at most @limit bytes remain. */
+/* Return the size of the files in @parent's folder @name, and with @remove delete it all. */
+static uint64_t sweep_folder(DIR *parent, const char *name, bool remove)
+{
+	int fd = openat(dirfd(parent), name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	struct stat status;
+	uint64_t size = 0;
+
+	if (!folder) {
+		if (fd >= 0)
+			close(fd);
+		return 0;
+	}
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		if (fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
+		    !S_ISREG(status.st_mode))
+			continue;
+		size += status.st_size;
+		if (remove)
+			unlinkat(fd, entry->d_name, 0);
+	}
+	closedir(folder);
+	if (remove)
+		unlinkat(dirfd(parent), name, AT_REMOVEDIR);
+	return size;
+}
+
+/* Remove the oldest files, and folders of files, until at most @limit bytes remain. */
 static void trim(const char *folder, uint64_t limit)
 {
 	DIR *directory = opendir(folder);
@@ -193,10 +222,11 @@ static void trim(const char *folder, uint64_t limit)
 		size_t length = strlen(entry->d_name);
 		struct stat status;
 
-		if (length >= sizeof(files->name) ||
-		    fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
-		    !S_ISREG(status.st_mode))
+		if (length >= sizeof(files->name) || entry->d_name[0] == '.' ||
+		    fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
 			continue;
+		if (S_ISDIR(status.st_mode))
+			status.st_size += (off_t)sweep_folder(directory, entry->d_name, false);
 		if (count == capacity) {
 			struct aged_file *more;
 
@@ -213,11 +243,21 @@ static void trim(const char *folder, uint64_t limit)
 	if (count && total > limit)
 		qsort(files, count, sizeof(*files), older_first);
 	for (size_t i = 0; i < count && total > limit; i++) {
-		unlinkat(dirfd(directory), files[i].name, 0);
+		if (unlinkat(dirfd(directory), files[i].name, 0))
+			sweep_folder(directory, files[i].name, true);
 		total -= files[i].size;
 	}
 	free(files);
 	closedir(directory);
+}
+
+void cache_trim_sources(const struct cache *cache)
+{
+	char path[PATH_MAX];
+
+	if (cache->directory &&
+	    snprintf(path, sizeof(path), "%s/" CACHE_SOURCES, cache->directory) < PATH_MAX)
+		trim(path, cache->capacity / SHARES);
 }
 
 static bool write_entry(char *temporary, const char *path, const struct entry_footer *footer,
@@ -242,7 +282,7 @@ void cache_store(const struct cache *cache, struct cache_key key, struct build_o
 	const char *log = output->log ? output->log : "";
 	struct entry_footer footer = footer_of(key, output->binary, output->size, log, strlen(log));
 	uint64_t size = footer.binary_size + footer.log_size + sizeof(footer);
-	uint64_t limit = cache->capacity / FOLDERS;
+	uint64_t limit = cache->capacity / SHARES;
 	char *path = entry_path(cache, key);
 	char *temporary, *slash;
 

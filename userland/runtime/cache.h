@@ -10,6 +10,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The folder in the cache where mica-cc copies sources for debuggers, each into a folder. */
+#define CACHE_SOURCES "sources"
+
 /* A hash of everything that decides the binary. */
 struct cache_key {
 	uint64_t low, high;
@@ -37,6 +40,8 @@ const struct cache *cache_of_user(void);
 bool cache_find(const struct cache *cache, struct cache_key key, struct build_output *output);
 /* Set output->path if it was stored. The entries that were used least recently make room. */
 void cache_store(const struct cache *cache, struct cache_key key, struct build_output *output);
+/* Remove the oldest copies of sources until the rest fit their share of the capacity. */
+void cache_trim_sources(const struct cache *cache);
 
 void build_output_free(struct build_output *output);
 

@@ -201,7 +201,7 @@ static void prepare(struct invocation *call, const struct mica_build *build, boo
 	};
 
 	call->argv =
-		calloc(16 + build->input_count + 2 * (build->header_count + build->constant_count),
+		calloc(20 + build->input_count + 2 * (build->header_count + build->constant_count),
 		       sizeof(char *));
 	if (!call->argv) {
 		note_error(call, -ENOMEM);
@@ -225,6 +225,8 @@ static void prepare(struct invocation *call, const struct mica_build *build, boo
 		add_argument(call, "--scalar");
 	if (tool_probes())
 		add_argument(call, "--probes=%u", tool_probes());
+	if (cache_of_user()->directory)
+		add_argument(call, "--source-folder=%s/" CACHE_SOURCES, cache_of_user()->directory);
 	if (build->options) {
 		add_argument(call, "--options");
 		add_argument(call, "%s", build->options);
@@ -395,5 +397,6 @@ enum mica_status compiler_run(const struct mica_build *build, bool preprocess,
 		status = collect(&call, child, output);
 	}
 	clean_up(&call);
+	cache_trim_sources(cache_of_user());
 	return status;
 }

@@ -192,6 +192,11 @@ KERNEL(sum_without_atomics)
 	BUG(atomic_add(out, in[GID]), *out += in[GID]); // race out 0
 }
 
+KERNEL(two_items_write_one_component)
+{
+	((global int4 *)out)[GID / 4][GID % 4 / BUG(1, 2)] = GID; // race out
+}
+
 KERNEL(plain_write_beside_atomics)
 {
 	atomic_inc(out); // race out 0

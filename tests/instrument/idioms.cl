@@ -60,6 +60,18 @@ KERNEL(vectors_set_piece_by_piece)
 	out[GID] = vectors[LID].x + vectors[LID].zw.y;
 }
 
+KERNEL(neighbours_write_their_own_components)
+{
+	local int4 vectors[GROUP / 4];
+	global int4 *mine = (global int4 *)out + GID / 4;
+
+	vectors[LID / 4][LID % 4] = GID;
+	if (GID % 4 == 0)
+		mine->x = vectors[LID / 4][LID % 4];
+	if (GID % 4 == 1)
+		mine->wy += (int2)(2, 3);
+}
+
 KERNEL(loads_need_only_element_alignment)
 {
 	out[GID] = vload2(0, in + GID % 100).y + (int)vload_half(GID, (global half *)in);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "abi/probes.h"
+#include "compiler/components.h"
 #include "compiler/debug_info.h"
 #include "compiler/indirect.h"
 #include "compiler/input.h"
@@ -133,6 +134,7 @@ static GBytes *build_executable(struct program *program, LLVMModuleRef module)
 	if (!module_is_within_limits(module))
 		return NULL;
 	indirect_lower_calls(module);
+	components_narrow_accesses(module);
 	output_export_globals(program, module);
 	if (program->isa == MICA_ISA_PTX) {
 		module = ptx_build(program, module);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Clang loads a whole vector to get one element, loads and stores a whole one to set one element,
- * and moves three elements as four. Only what the source names counts as read or as initialised.
+ * Clang loads a whole vector to get one element, and moves three elements as four. Only what the
+ * source names counts as read, and what it only copies back does not count as initialised.
  */
 #include "compiler/probes/internal.h"
 

@@ -80,9 +80,12 @@ struct mica_fill {
 	__u8 pattern[MICA_MAX_PATTERN_BYTES];
 };
 
+/* The work names a tag. Without one, nobody reads the times of its completion. */
+#define MICA_WORK_TAGGED (1u << 0)
+
 struct mica_work {
 	__u32 command; /* MICA_WALKER, MICA_COPY or MICA_FILL */
-	__u32 flags; /* MICA_WORK_AFTER_PREVIOUS */
+	__u32 flags; /* MICA_WORK_AFTER_PREVIOUS and MICA_WORK_TAGGED */
 	union {
 		struct mica_walker walker;
 		struct mica_copy copy;

@@ -142,7 +142,8 @@ static void publish(struct streamer_context *context, const struct command *comm
 	struct mica_work *slot = &context->ring->work[++context->published % MICA_RING_SLOTS];
 
 	slot->command = command->dword[0] & COMMAND_OPCODE_MASK;
-	slot->flags = command->dword[0] & MICA_WORK_AFTER_PREVIOUS;
+	slot->flags = (command->dword[0] & MICA_WORK_AFTER_PREVIOUS) |
+		      (command_qword(&command->dword[1]) ? MICA_WORK_TAGGED : 0);
 	memcpy(slot->payload, &command->dword[MICA_WORK_HEADER_DWORDS],
 	       (command->length - MICA_WORK_HEADER_DWORDS) * sizeof(__u32));
 	if ((command->dword[0] & COMMAND_OPCODE_MASK) == MICA_WALKER)

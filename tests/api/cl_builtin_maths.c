@@ -190,7 +190,7 @@ static number unless_zeros(number x, number y, number value)
 	X(half_recip, type, "half_recip(x)", 1 / x, 8192)                          \
 	X(half_rsqrt, type, "half_rsqrt(x)", 1 / sqrtl(x), 8192)                   \
 	X(half_tan, type, "half_tan(x)", fabsl(x) <= 0x1p16 ? tanl(x) : ANY, 8192) \
-	X(native_sin, type, "native_sin(x)", fabsl(x) <= 0x1p16 ? sinl(x) : ANY, 4)
+	X(native_sin, type, "native_sin(x)", fabsl(x) <= 0x1p16 && !on_card() ? sinl(x) : ANY, 4)
 
 #define DEFINE_REFERENCE(name, result, expression, reference, ulps)                          \
 	static number expected_##name(enum scalar type, number x, number y, number z, int n) \

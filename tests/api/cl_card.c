@@ -263,6 +263,11 @@ static void copy_overlaps_a_kernel(void **state)
 	check_and_release(other, buffer, NULL);
 }
 
+static cl_ulong time_of(cl_event event, cl_profiling_info which)
+{
+	return query(cl_ulong, clGetEventProfilingInfo, event, which);
+}
+
 static void pipelined_launches_have_times_in_order(void **state)
 {
 	cl_ulong earliest, latest;
@@ -277,15 +282,36 @@ static void pipelined_launches_have_times_in_order(void **state)
 	check_and_release(cl.queue, buffer, NULL);
 	assert_cl(clGetHostTimer(cl.device, &latest));
 	for (size_t i = 0; i < COUNT_OF(events); i++) {
-		cl_ulong start = query(cl_ulong, clGetEventProfilingInfo, events[i],
-				       CL_PROFILING_COMMAND_START);
-		cl_ulong end = query(cl_ulong, clGetEventProfilingInfo, events[i],
-				     CL_PROFILING_COMMAND_END);
+		cl_ulong start = time_of(events[i], CL_PROFILING_COMMAND_START);
+		cl_ulong end = time_of(events[i], CL_PROFILING_COMMAND_END);
 
 		assert_in_range(start, earliest, latest);
 		assert_in_range(end, start, latest);
 		earliest = end;
 	}
+}
+
+/* No card moves 100 TB in a second, whereas the host needs no time to pass the commands on. */
+static void copies_and_fills_have_the_times_of_the_card(void **state)
+{
+	const size_t bytes = 1 << 30;
+	cl_mem from, to;
+	cl_event events[2];
+
+	need_card();
+	from = create_checked(clCreateBuffer, cl.context, 0, bytes, NULL);
+	to = create_checked(clCreateBuffer, cl.context, 0, bytes, NULL);
+	assert_cl(clEnqueueFillBuffer(cl.queue, from, &(cl_uint){ 77 }, 4, 0, bytes, 0, NULL,
+				      &events[0]));
+	assert_cl(clEnqueueCopyBuffer(cl.queue, from, to, 0, 0, bytes, 0, NULL, &events[1]));
+	assert_int_equal(first_word(to), 77);
+	for (int i = 0; i < 2; i++)
+		assert_true(time_of(events[i], CL_PROFILING_COMMAND_END) >=
+			    time_of(events[i], CL_PROFILING_COMMAND_START) + bytes / 100000);
+	assert_true(time_of(events[0], CL_PROFILING_COMMAND_END) <=
+		    time_of(events[1], CL_PROFILING_COMMAND_START));
+	assert_cl(clReleaseMemObject(from));
+	assert_cl(clReleaseMemObject(to));
 }
 
 static void binary_of_one_device_runs_on_the_other(void **state)
@@ -394,6 +420,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(group_has_all_the_local_memory_reported),
 		cmocka_unit_test(copy_overlaps_a_kernel),
 		cmocka_unit_test(pipelined_launches_have_times_in_order),
+		cmocka_unit_test(copies_and_fills_have_the_times_of_the_card),
 		cmocka_unit_test(binary_of_one_device_runs_on_the_other),
 		cmocka_unit_test(exhausted_memory_is_an_error_and_the_card_goes_on),
 		cmocka_unit_test(child_of_a_fork_finds_the_card_lost),

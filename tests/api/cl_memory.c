@@ -197,11 +197,15 @@ static void kernel_follows_pointers_between_svm_usm_and_the_stack(void **state)
 		NULL, "k");
 	void **pointers = clSVMAlloc(cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 16, 0);
 	cl_int *usm = create_checked(allocate, cl.context, cl.device, NULL, 64, 0);
-	cl_int on_stack = 40, two = 2;
+	cl_int on_stack, two = 2;
+	/* A card does not reach the stack. */
+	cl_int *sum =
+		on_card() ? clSVMAlloc(cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0) : &on_stack;
 
 	(void)state;
 	assert_non_null(pointers);
-	pointers[0] = &on_stack;
+	*sum = 40;
+	pointers[0] = sum;
 	pointers[1] = usm + 15;
 	assert_cl(clEnqueueSVMMemFill(cl.queue, usm, &two, sizeof(two), 64, NO_EVENTS));
 	assert_cl_error(clEnqueueSVMMemFill(cl.queue, usm + 1, &two, sizeof(two), 64, NO_EVENTS),
@@ -218,7 +222,9 @@ static void kernel_follows_pointers_between_svm_usm_and_the_stack(void **state)
 			 cl.device);
 	assert_cl_error(release(cl.context, usm + 1), CL_INVALID_VALUE);
 	assert_cl(release(cl.context, usm));
-	assert_int_equal(on_stack, 42);
+	assert_int_equal(*sum, 42);
+	if (sum != &on_stack)
+		clSVMFree(cl.context, sum);
 	assert_int_equal(query(cl_uint, info, cl.context, usm, CL_MEM_ALLOC_TYPE_INTEL),
 			 CL_MEM_TYPE_UNKNOWN_INTEL);
 	clReleaseKernel(kernel);

@@ -286,7 +286,8 @@ static void host_reads_and_writes_a_variable_of_the_program(void **state)
 	assert_cl(get(cl.queue, program, "pair", CL_TRUE, 4, 0, &value, NO_EVENTS));
 	assert_int_equal(value, 41);
 	assert_cl(locate(cl.device, program, "pair", &size, (void **)&pair));
-	assert_true(size == 8 && pair[1] == 40);
+	assert_cl(clEnqueueSVMMemcpy(cl.queue, CL_TRUE, &value, &pair[1], 4, NO_EVENTS));
+	assert_true(size == 8 && value == 40);
 	assert_cl_error(get(cl.queue, program, "pair", CL_TRUE, 4, 5, &value, NO_EVENTS),
 			CL_INVALID_VALUE);
 	assert_cl_error(locate(cl.device, program, "other", NULL, NULL), CL_INVALID_ARG_VALUE);

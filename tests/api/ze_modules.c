@@ -12,6 +12,21 @@ static int *variable_of(ze_module_handle_t module, const char *name)
 	return address;
 }
 
+/* A variable is device memory, which the host cannot touch on a card. */
+static void copy_int(int *to, const int *from)
+{
+	assert_ze(zeCommandListAppendMemoryCopy(synchronous_list(), to, from, sizeof(int),
+						ZE_NO_EVENTS));
+}
+
+static int value_of(ze_module_handle_t module, const char *name)
+{
+	int value;
+
+	copy_int(&value, variable_of(module, name));
+	return value;
+}
+
 static void native_binary_is_a_module_with_variables_of_its_own(void **state)
 {
 	ze_module_desc_t native = { ZE_STRUCTURE_TYPE_MODULE_DESC, NULL, ZE_MODULE_FORMAT_NATIVE };
@@ -27,8 +42,8 @@ static void native_binary_is_a_module_with_variables_of_its_own(void **state)
 	kernel = kernel_in(second, "add_to_total");
 	set_ze_argument(kernel, 0, 2);
 	launch_and_wait(kernel, 1, 1);
-	assert_int_equal(*variable_of(second, "total"), 42);
-	assert_int_equal(*variable_of(first, "total"), 40);
+	assert_int_equal(value_of(second, "total"), 42);
+	assert_int_equal(value_of(first, "total"), 40);
 
 	bytes[native.inputSize / 2] ^= 1;
 	assert_ze_error(try_module(&native, &second, &log), INVALID_NATIVE_BINARY);
@@ -101,7 +116,7 @@ static void dynamic_link_resolves_functions_and_shares_variables(void **state)
 	assert_ze(zeModuleGetKernelNames(modules[0], &(uint32_t){ 1 }, &name));
 	assert_string_equal(name, desc.pKernelName);
 	assert_int_equal(run_importer(modules[0]), 35);
-	*variable_of(modules[1], "bias") = 7;
+	copy_int(variable_of(modules[1], "bias"), &(int){ 7 });
 	assert_int_equal(run_importer(modules[0]), 37);
 }
 

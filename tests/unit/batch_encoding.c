@@ -124,9 +124,10 @@ static void work_commands_keep_their_layout(void **state)
 	emit_walker(batch, &(struct mica_walker){ 1, 2, 3, 4, 5, 6, 7 }, MICA_WORK_AFTER_PREVIOUS,
 		    tag);
 	assert_emitted(0xe000210d, ADDRESS(tag), 1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 7);
-	emit_copy(batch, &(struct mica_copy){ { 1, 2, 3 }, { 4, 5, 6 }, { 7, 8, 9 } }, 0);
+	emit_copy(batch, &(struct mica_copy){ { 1, 2, 3 }, { 4, 5, 6 }, { 7, 8, 9 } }, 0, NULL);
 	assert_emitted(0xe0800013, 0, 0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0, 7, 0, 8, 0, 9, 0);
-	emit_fill(batch, &(struct mica_fill){ { 1, 2, 3 }, { 4, 5, 6 }, 2, 0, { 0xab, 0xcd } }, 0);
+	emit_fill(batch, &(struct mica_fill){ { 1, 2, 3 }, { 4, 5, 6 }, 2, 0, { 0xab, 0xcd } }, 0,
+		  NULL);
 	assert_emitted(0xe100002f, 0, 0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0, 2, 0,
 		       0xcdab, [48] = 0);
 }
@@ -191,9 +192,9 @@ static void size_estimates_equal_what_is_emitted(void **state)
 	assert_int_equal(take_dwords(), CLEAR_STATUS_DWORDS);
 	emit_any_walker(0, NULL);
 	assert_int_equal(take_dwords(), MICA_WALKER_MAX_DWORDS);
-	emit_copy(batch, &(struct mica_copy){}, 0);
+	emit_copy(batch, &(struct mica_copy){}, 0, NULL);
 	assert_int_equal(take_dwords(), MICA_COPY_MAX_DWORDS);
-	emit_fill(batch, &(struct mica_fill){}, 0);
+	emit_fill(batch, &(struct mica_fill){}, 0, NULL);
 	assert_int_equal(take_dwords(), MICA_FILL_MAX_DWORDS);
 }
 

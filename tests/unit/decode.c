@@ -85,8 +85,10 @@ static void record_one_of_each(void)
 	pipe_control(batch, PIPE_CONTROL_CS_STALL, MI_POST_SYNC_TIMESTAMP, AT(0x128), 0);
 	emit_walker(batch, &(struct mica_walker){ 1, 2, 3, 0, 64, 3, MICA_WALKER_NATIVE },
 		    MICA_WORK_AFTER_PREVIOUS, NULL);
-	emit_copy(batch, &(struct mica_copy){ { 8, 2, 1 }, { 0xa0, 16, 32 }, { 0xb0, 8, 16 } }, 0);
-	emit_fill(batch, &(struct mica_fill){ { 6, 1, 1 }, { 0xc0 }, 2, 0, { 0xab, 0x01 } }, 0);
+	emit_copy(batch, &(struct mica_copy){ { 8, 2, 1 }, { 0xa0, 16, 32 }, { 0xb0, 8, 16 } }, 0,
+		  NULL);
+	emit_fill(batch, &(struct mica_fill){ { 6, 1, 1 }, { 0xc0 }, 2, 0, { 0xab, 0x01 } }, 0,
+		  NULL);
 	mi_user_interrupt(batch);
 	submit_and_stop(&recorder);
 }

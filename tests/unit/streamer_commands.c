@@ -360,13 +360,13 @@ static void only_long_running_contexts_run_work_and_only_compute_runs_walkers(vo
 	struct streamer_context *copy = add_context(0, .engine = MICA_ENGINE_COPY);
 	struct streamer_context *fenced = add_context(0, .watchdog = 1000);
 
-	emit_copy(batch, &(struct mica_copy){}, 0);
+	emit_copy(batch, &(struct mica_copy){}, 0, NULL);
 	emit_any_walker(0, NULL);
 	submit(copy);
 	assert_int_equal(copy->ring->published, 1);
 	assert_int_equal(copy->fault.cause, MICA_FAULT_ENGINE);
 
-	emit_fill(batch, &(struct mica_fill){}, 0);
+	emit_fill(batch, &(struct mica_fill){}, 0, NULL);
 	submit(fenced);
 	assert_int_equal(fenced->fault.cause, MICA_FAULT_ENGINE);
 }

@@ -84,7 +84,7 @@ static void emit_node(struct node *nodes, unsigned int index)
 	} else {
 		emit_tag_start(batch, tag);
 		emit_copy(batch, &(struct mica_copy){ .extent.width = index },
-			  MICA_WORK_AFTER_PREVIOUS);
+			  MICA_WORK_AFTER_PREVIOUS, NULL);
 		emit_tag_end(batch, tag);
 	}
 	emit_clear_status(batch);

@@ -24,7 +24,7 @@ static void streamer_runs_ahead_and_the_job_ends_with_its_work(void **state)
 	struct rig_job *first, *second;
 
 	emit_any_walker(0, NULL);
-	emit_copy(batch, &copy, AFTER);
+	emit_copy(batch, &copy, AFTER, &tags[0]);
 	first = submit(rig.context);
 	assert_int_equal(rig.ring_changes, 1);
 	mi_store_dword(batch, &memory.dwords[0], 1);
@@ -35,7 +35,7 @@ static void streamer_runs_ahead_and_the_job_ends_with_its_work(void **state)
 	assert_int_equal(ring->work[1].flags, 0);
 	assert_int_equal(ring->work[1].walker.kernel, 7);
 	assert_int_equal(ring->work[2].command, MICA_COPY);
-	assert_int_equal(ring->work[2].flags, AFTER);
+	assert_int_equal(ring->work[2].flags, AFTER | MICA_WORK_TAGGED);
 	assert_memory_equal(&ring->work[2].copy, &copy, sizeof(copy));
 	assert_int_equal(memory.dwords[0], 1);
 
@@ -175,7 +175,7 @@ static void a_copy_is_stamped_around_its_work_and_reset_for_reuse(void **state)
 	tags[0].packets_used = 2;
 	emit_any_walker(0, NULL);
 	emit_tag_start(batch, &tags[0]);
-	emit_copy(batch, &(struct mica_copy){}, AFTER);
+	emit_copy(batch, &(struct mica_copy){}, AFTER, NULL);
 	emit_tag_end(batch, &tags[0]);
 	submit(rig.context);
 	rig.now += 100;
@@ -232,7 +232,7 @@ static void a_failure_crosses_semaphores_and_stops_at_a_clear(void **state)
 
 	emit_wait_for_tag(batch, &tags[2]);
 	emit_tag_start(batch, &tags[4]);
-	emit_copy(batch, &(struct mica_copy){}, AFTER);
+	emit_copy(batch, &(struct mica_copy){}, AFTER, NULL);
 	emit_tag_end(batch, &tags[4]);
 	submit(third);
 

@@ -102,7 +102,7 @@ TEST_F(transport, ring_changed_by_another_file_reaches_its_context)
 	ASSERT_EQ(0, bo_import(self->other, bo_export(self->data), 0, &shared));
 	for (uint32_t round = 1; round <= 20; round++) {
 		mi_semaphore_wait(&self->batch, self->data->map, MI_EQUAL, round);
-		emit_copy(&self->batch, &(struct mica_copy){}, 0);
+		emit_copy(&self->batch, &(struct mica_copy){}, 0, NULL);
 		ASSERT_EQ(0, batch_submit(&self->batch, self->context, &(struct submission){}));
 		while (!sem_trywait(&self->ring_changes))
 			continue;

@@ -169,11 +169,12 @@ void pipe_control(struct batch *batch, uint32_t flags, enum mi_post_sync write, 
 	put_qword(&command[4], value);
 }
 
-static void emit_work(struct batch *batch, uint32_t header, const struct mica_timestamp_tag *tag,
+static void emit_work(struct batch *batch, uint32_t header, struct mica_timestamp_tag *tag,
 		      const void *payload, size_t bytes)
 {
+	uint32_t packets = tag ? (tag_packet_count(tag) - 1) << MICA_WORK_PACKETS_SHIFT : 0;
 	uint32_t *command =
-		begin(batch, header, MICA_WORK_HEADER_DWORDS + bytes / sizeof(*command));
+		begin(batch, header | packets, MICA_WORK_HEADER_DWORDS + bytes / sizeof(*command));
 
 	put_address(&command[1], tag);
 	memcpy(&command[MICA_WORK_HEADER_DWORDS], payload, bytes);
@@ -182,17 +183,17 @@ static void emit_work(struct batch *batch, uint32_t header, const struct mica_ti
 void emit_walker(struct batch *batch, const struct mica_walker *walker, uint32_t flags,
 		 struct mica_timestamp_tag *tag)
 {
-	if (tag)
-		flags |= (tag_packet_count(tag) - 1) << MICA_WORK_PACKETS_SHIFT;
 	emit_work(batch, MICA_WALKER | flags, tag, walker, sizeof(*walker));
 }
 
-void emit_copy(struct batch *batch, const struct mica_copy *copy, uint32_t flags)
+void emit_copy(struct batch *batch, const struct mica_copy *copy, uint32_t flags,
+	       struct mica_timestamp_tag *tag)
 {
-	emit_work(batch, MICA_COPY | flags, NULL, copy, sizeof(*copy));
+	emit_work(batch, MICA_COPY | flags, tag, copy, sizeof(*copy));
 }
 
-void emit_fill(struct batch *batch, const struct mica_fill *fill, uint32_t flags)
+void emit_fill(struct batch *batch, const struct mica_fill *fill, uint32_t flags,
+	       struct mica_timestamp_tag *tag)
 {
-	emit_work(batch, MICA_FILL | flags, NULL, fill, sizeof(*fill));
+	emit_work(batch, MICA_FILL | flags, tag, fill, sizeof(*fill));
 }

@@ -48,8 +48,9 @@ void pipe_control(struct batch *batch, uint32_t flags, enum mi_post_sync write, 
  */
 void emit_walker(struct batch *batch, const struct mica_walker *walker, uint32_t flags,
 		 struct mica_timestamp_tag *tag);
-/* To give these a tag, put them between emit_tag_start() and emit_tag_end(). */
-void emit_copy(struct batch *batch, const struct mica_copy *copy, uint32_t flags);
-void emit_fill(struct batch *batch, const struct mica_fill *fill, uint32_t flags);
+void emit_copy(struct batch *batch, const struct mica_copy *copy, uint32_t flags,
+	       struct mica_timestamp_tag *tag);
+void emit_fill(struct batch *batch, const struct mica_fill *fill, uint32_t flags,
+	       struct mica_timestamp_tag *tag);
 
 #endif

@@ -27,9 +27,8 @@ struct engine_kernel {
 	/* What its arguments name of buffers that a card may use. */
 	uint32_t range_count;
 	const struct card_range *ranges;
-	/* For the CUDA engine: the code, and whether anybody will read the launch's times. */
+	/* The code, for the CUDA engine. */
 	struct card_kernel *card;
-	bool timed;
 };
 
 /* Calls for one channel never overlap, and come with no lock of the engine held. */

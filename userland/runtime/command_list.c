@@ -176,7 +176,7 @@ static void record(struct list_body *body, struct encoder *encoder,
 		open_segment(body);
 		tag = encode_signal_tag(encoder, signal, 0);
 		body->pool_signals++;
-		if (is_one_walker(submission)) {
+		if (carries_its_tag(encoder, submission)) {
 			encode_command(encoder, submission->commands, tag->memory);
 			return;
 		}
@@ -212,8 +212,8 @@ enum mica_status mica_list_append(struct mica_list *list, const struct mica_subm
 	room_for_commands(&room, submission);
 	if (submission->signal)
 		room_for_stamps(&room);
-	status = encoder_begin_list(&encoder, &body->recording, list->gpu->tile_mask,
-				    &body->instance->tags, &room);
+	status = encoder_begin_list(&encoder, &body->recording, list->gpu, &body->instance->tags,
+				    &room);
 	if (status)
 		return status;
 	record(body, &encoder, submission);

@@ -172,12 +172,13 @@ static enum mica_status reserve(struct encoder *encoder, struct tag_pool *tags,
 }
 
 enum mica_status encoder_begin_list(struct encoder *encoder, struct recording *recording,
-				    uint32_t tile_mask, struct tag_pool *tags,
+				    const struct mica_gpu *gpu, struct tag_pool *tags,
 				    const struct encoder_room *room)
 {
 	*encoder = (struct encoder){ .recording = recording,
-				     .tile_mask = tile_mask,
-				     .launch_tiles = tile_mask };
+				     .tile_mask = gpu->tile_mask,
+				     .launch_tiles = gpu->tile_mask,
+				     .for_card = gpu->card };
 	return reserve(encoder, tags, room);
 }
 
@@ -190,6 +191,7 @@ enum mica_status encoder_begin(struct encoder *encoder, struct stream *stream,
 				     .stream = stream,
 				     .tile_mask = stream->kind.tile_mask,
 				     .launch_tiles = stream->kind.tile_mask,
+				     .for_card = stream->kind.on_card,
 				     .earlier_gate = stream_gate(stream) };
 	pthread_mutex_lock(&stream->lock);
 	if (!hw_context_banned(stream->context))
@@ -301,11 +303,15 @@ struct timestamp_tag *encode_stamps(struct encoder *encoder)
 	return tag_get(tag);
 }
 
-bool is_one_walker(const struct mica_submission *submission)
+bool carries_its_tag(const struct encoder *encoder, const struct mica_submission *submission)
 {
-	return submission->command_count == 1 && !profile_measures_launches && !attached_tool &&
-	       (submission->commands->kind == MICA_COMMAND_LAUNCH ||
-		submission->commands->kind == MICA_COMMAND_CALL);
+	enum mica_command_kind kind;
+
+	if (submission->command_count != 1 || profile_measures_launches || attached_tool)
+		return false;
+	kind = submission->commands->kind;
+	return kind == MICA_COMMAND_LAUNCH || kind == MICA_COMMAND_CALL ||
+	       (encoder->for_card && (kind == MICA_COMMAND_COPY || kind == MICA_COMMAND_FILL));
 }
 
 static void describe_range(struct mica_dispatch *dispatch, const struct mica_command *command,
@@ -398,8 +404,7 @@ struct mica_walker encode_walker(struct encoder *encoder, const struct mica_comm
 						 .info = kernel->info,
 						 .launch_count = command->launch.launch_count,
 						 .launch_index = command->launch.launch_index,
-						 .card = kernel->on_card,
-						 .timed = tag };
+						 .card = kernel->on_card };
 	if (unlikely(kernel->has_card_buffers))
 		list_card_buffers(launch, kernel);
 	describe_range(&launch->dispatch, command, encoder->tile_mask);
@@ -448,19 +453,21 @@ static struct mica_work_surface surface_of(const struct mica_surface *surface)
 					   surface->slice_pitch };
 }
 
-static void encode_copy(struct encoder *encoder, const struct mica_command *command)
+static void encode_copy(struct encoder *encoder, const struct mica_command *command,
+			struct mica_timestamp_tag *tag)
 {
 	const size_t *size = command->copy.size;
 	const struct mica_copy copy = { { size[0], size[1], size[2] },
 					surface_of(&command->copy.to),
 					surface_of(&command->copy.from) };
 
-	emit_copy(&encoder->recording->batch, &copy, MICA_WORK_AFTER_PREVIOUS);
+	emit_copy(&encoder->recording->batch, &copy, MICA_WORK_AFTER_PREVIOUS, tag);
 	if (unlikely(attached_tool))
 		encode_tool_write(encoder, command);
 }
 
-static void encode_fill(struct encoder *encoder, const struct mica_command *command)
+static void encode_fill(struct encoder *encoder, const struct mica_command *command,
+			struct mica_timestamp_tag *tag)
 {
 	const size_t *size = command->fill.size;
 	struct mica_fill fill = {
@@ -470,7 +477,7 @@ static void encode_fill(struct encoder *encoder, const struct mica_command *comm
 	};
 
 	memcpy(fill.pattern, command->fill.pattern, command->fill.pattern_size);
-	emit_fill(&encoder->recording->batch, &fill, MICA_WORK_AFTER_PREVIOUS);
+	emit_fill(&encoder->recording->batch, &fill, MICA_WORK_AFTER_PREVIOUS, tag);
 	if (unlikely(attached_tool))
 		encode_tool_write(encoder, command);
 }
@@ -527,10 +534,10 @@ void encode_command(struct encoder *encoder, const struct mica_command *command,
 			encode_launch(encoder, command, tag);
 		break;
 	case MICA_COMMAND_COPY:
-		encode_copy(encoder, command);
+		encode_copy(encoder, command, tag);
 		break;
 	case MICA_COMMAND_FILL:
-		encode_fill(encoder, command);
+		encode_fill(encoder, command, tag);
 		break;
 	case MICA_COMMAND_CALL:
 		encode_call(encoder, command->call.function, command->call.data, command->call.size,
@@ -566,10 +573,10 @@ void encode_submission(struct encoder *encoder, const struct mica_submission *su
 		       struct timestamp_tag *tag)
 {
 	struct batch *batch = &encoder->recording->batch;
-	bool one_walker = is_one_walker(submission);
+	bool carried = carries_its_tag(encoder, submission);
 
 	encode_holds(encoder, submission);
-	if (one_walker) {
+	if (carried) {
 		encode_command(encoder, submission->commands, tag ? tag->memory : NULL);
 	} else {
 		if (tag)
@@ -579,7 +586,7 @@ void encode_submission(struct encoder *encoder, const struct mica_submission *su
 		if (tag)
 			emit_tag_end(batch, tag->memory);
 	}
-	/* A walker's own status goes straight to its tag. */
-	if (encoder->waited || (tag && !one_walker))
+	/* The status of work that carries a tag goes straight to that. */
+	if (encoder->waited || (tag && !carried))
 		emit_clear_status(batch);
 }

@@ -18,6 +18,7 @@ struct encoder {
 	struct list_head spare_tags; /* reserved */
 	uint64_t gate; /* of this submission's waits so far */
 	uint64_t earlier_gate; /* of what is ahead of it in the stream */
+	bool for_card;
 	bool waited; /* a wait has been emitted, which may set the status register */
 };
 
@@ -40,7 +41,7 @@ void room_for_signal(struct encoder_room *room);
 
 /* Reserve @room in a list's recording. */
 enum mica_status encoder_begin_list(struct encoder *encoder, struct recording *recording,
-				    uint32_t tile_mask, struct tag_pool *tags,
+				    const struct mica_gpu *gpu, struct tag_pool *tags,
 				    const struct encoder_room *room);
 /* Reserve @room in @stream. On success it is locked until encoder_submit(). */
 enum mica_status encoder_begin(struct encoder *encoder, struct stream *stream,
@@ -65,9 +66,12 @@ struct timestamp_tag *encode_signal_tag(struct encoder *encoder, struct mica_eve
 /* Stamp a reserved tag after all earlier work, and return a reference to it. */
 struct timestamp_tag *encode_stamps(struct encoder *encoder);
 
-/* A lone walker carries its tag itself. Anything else lies between two stamps. */
-bool is_one_walker(const struct mica_submission *submission);
-/* Only a walker takes a @tag. */
+/*
+ * A lone walker carries its tag itself, and so does a lone copy or fill for a card, whose own clock
+ * times it. Anything else lies between two stamps.
+ */
+bool carries_its_tag(const struct encoder *encoder, const struct mica_submission *submission);
+/* Only such a command takes a @tag. */
 void encode_command(struct encoder *encoder, const struct mica_command *command,
 		    struct mica_timestamp_tag *tag);
 /* A launch with nothing around it. Its arguments take the next bytes of the recording. */

@@ -47,9 +47,14 @@ void check_status(cl_int status, cl_int expected, const char *call, const char *
 	_fail(file, line);
 }
 
+bool on_card(void)
+{
+	return !query(cl_bool, clGetDeviceInfo, cl.device, CL_DEVICE_HOST_UNIFIED_MEMORY);
+}
+
 void need_cpu(void)
 {
-	if (!query(cl_bool, clGetDeviceInfo, cl.device, CL_DEVICE_HOST_UNIFIED_MEMORY))
+	if (on_card())
 		skip();
 }
 

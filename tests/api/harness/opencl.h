@@ -71,7 +71,8 @@ void check_status(cl_int status, cl_int expected, const char *call, const char *
 		value_;                                                          \
 	})
 
-/* Skip the case if the device is a card, as under `make test-card`. */
+/* Whether the device is a card, as under `make test-card`. The second then skips the case. */
+bool on_card(void);
 void need_cpu(void);
 bool has_extension(const char *name);
 void *extension_function(const char *name);

@@ -129,6 +129,11 @@ static int mark(struct card_channel *channel, struct pending *pending, enum mark
 			  "recording an event");
 }
 
+static int stamp(struct card_channel *channel, struct pending *pending, enum mark which)
+{
+	return pending->timed ? mark(channel, pending, which) : 0;
+}
+
 /* All work up to number @last has ended. */
 static int complete(struct card_channel *channel, uint64_t last)
 {
@@ -236,8 +241,7 @@ static int launch_and_print(struct card_channel *channel, struct card_launch *la
 	launch->grid.dispatch.printf_buffer = (uintptr_t)on_card;
 	error = error ?: cuda_copy_now(on_card, buffer, sizeof(*buffer));
 	error = error ?: card_launch_issue(launch, channel->stream);
-	if (!error && pending->timed)
-		error = mark(channel, pending, MARK_END);
+	error = error ?: stamp(channel, pending, MARK_END);
 	error = error ?: cuda_check(cuda.stream_wait(channel->stream), channel->kernel_name);
 	error = error ?: cuda_copy_now(&buffer->used, &on_card->used, sizeof(buffer->used));
 	if (error || !buffer->used)
@@ -266,12 +270,10 @@ static int issue_launch(struct card_channel *channel, const struct mica_walker *
 		 sizeof(channel->kernel_name) - 1) = '\0';
 	pending->groups = launch.groups;
 	pending->items = launch.items;
-	pending->timed = kernel->timed;
-	error = pending->timed ? mark(channel, pending, MARK_START) : 0;
+	error = stamp(channel, pending, MARK_START);
 	if (error || prints)
 		return error ?: launch_and_print(channel, &launch, kernel, pending);
-	error = card_launch_issue(&launch, channel->stream);
-	return error || !pending->timed ? error : mark(channel, pending, MARK_END);
+	return card_launch_issue(&launch, channel->stream) ?: stamp(channel, pending, MARK_END);
 }
 
 static bool has_marks(struct card_channel *channel)
@@ -285,21 +287,25 @@ static bool has_marks(struct card_channel *channel)
 static int issue_other(struct card_channel *channel, const struct mica_work *work,
 		       struct pending *pending)
 {
-	bool on_host = work->command == MICA_WALKER;
 	struct job job;
+	bool on_host;
 	int error = 0;
 
 	job_from_work(&job, work, 1);
 	job.cancel = &channel->config.ring->cancel;
 	pending->bytes = job.bytes;
+	on_host = !job.units || work->command == MICA_WALKER || card_blit_suits_host(&job);
+	pending->timed &= !on_host;
 	if (!job.units)
 		return 0;
-	on_host = on_host || card_blit_suits_host(&job);
 	/* Somebody may be waiting for a mark, which nobody would look at during the copy. */
 	if (on_host || (card_blit_may_block(&job) && has_marks(channel)))
 		error = drain(channel);
 	if (error || !on_host)
-		return error ?: card_blit_issue(&job, channel->stream);
+		return error					      ?:
+			       stamp(channel, pending, MARK_START)    ?:
+			       card_blit_issue(&job, channel->stream) ?:
+			       stamp(channel, pending, MARK_END);
 	job.run(&job, NULL, 0, job.units);
 	return card_is_lost() ? -EIO : 0;
 }
@@ -317,7 +323,7 @@ static int issue_next(struct card_channel *channel)
 		error = mark(channel, previous, MARK_PASSED);
 	begin_busy_time(channel);
 	pending->last = NULL;
-	pending->timed = false;
+	pending->timed = work->flags & MICA_WORK_TAGGED;
 	pending->groups = pending->items = pending->bytes = 0;
 	if (!error && work->command == MICA_WALKER && !(work->walker.flags & MICA_WALKER_NATIVE))
 		error = issue_launch(channel, &work->walker, pending);

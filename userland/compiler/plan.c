@@ -151,6 +151,16 @@ static void plan_fixed(struct kernel *kernel, unsigned int lanes, unsigned int n
 	}
 }
 
+/* A chunk is a sub-group. Where all rows are known to end within one, only the flat variant runs. */
+static void plan_sub_groups(struct kernel *kernel)
+{
+	unsigned int lanes = kernel->info.sub_group_size;
+
+	if (!kernel_has_fixed_groups(kernel) || kernel->info.required_size[0] % lanes == 0)
+		add_variant(kernel, lanes, false, false);
+	add_variant(kernel, lanes, true, true);
+}
+
 static void plan_free(struct kernel *kernel, const struct costs *costs, unsigned int lanes,
 		      unsigned int native)
 {
@@ -185,8 +195,7 @@ void plan_variants(struct kernel *kernel, enum mica_isa isa)
 	    !kernel->uses_sub_groups && !kernel->has_barriers && !kernel->scalar_reason)
 		kernel->scalar_reason = "its divergent loops do little but scattered accesses";
 	if (kernel->uses_sub_groups) {
-		add_variant(kernel, kernel->info.sub_group_size, false, false);
-		add_variant(kernel, kernel->info.sub_group_size, true, true);
+		plan_sub_groups(kernel);
 	} else if (kernel->scalar_reason) {
 		add_variant(kernel, 1, false, false);
 	} else if (kernel_has_fixed_groups(kernel)) {

@@ -131,6 +131,33 @@ static void own_overload_of_a_builtin_hides_no_other(void **state)
 	assert_cl(clReleaseKernel(kernel));
 }
 
+static void overload_in_a_header_hides_no_builtin(void **state)
+{
+	const char *text = "#define OWN __attribute__((overloadable))\n"
+			   "OWN int mix(int a, int b, int c) { return a + b + c; }";
+	const char *source = "#include \"own.h\"\n"
+			     "kernel void k(global int *p) { *p = mix(0.0f, 8.0f, 0.25f); }";
+	cl_program header = create_checked(clCreateProgramWithSource, cl.context, 1, &text, NULL);
+	cl_program object = create_checked(clCreateProgramWithSource, cl.context, 1, &source, NULL);
+	cl_mem result = make_buffer(sizeof(cl_int), NULL);
+	cl_program linked;
+	cl_kernel kernel;
+
+	(void)state;
+	assert_cl(clCompileProgram(object, 0, NULL, NULL, 1, &header, (const char *[]){ "own.h" },
+				   NULL, NULL));
+	linked = create_checked(clLinkProgram, cl.context, 0, NULL, NULL, 1, &object, NULL, NULL);
+	kernel = create_checked(clCreateKernel, linked, "k");
+	set_argument(kernel, 0, result);
+	run_kernel(kernel, 1, 0);
+	assert_int_equal(first_word(result), 2);
+	assert_cl(clReleaseMemObject(result));
+	assert_cl(clReleaseKernel(kernel));
+	assert_cl(clReleaseProgram(linked));
+	assert_cl(clReleaseProgram(object));
+	assert_cl(clReleaseProgram(header));
+}
+
 static void reported_extensions_need_no_language_option(void **state)
 {
 	(void)state;
@@ -301,6 +328,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(binary_round_trips_and_a_damaged_one_is_refused),
 		cmocka_unit_test(objects_and_libraries_link_and_a_failed_link_keeps_its_log),
 		cmocka_unit_test(own_overload_of_a_builtin_hides_no_other),
+		cmocka_unit_test(overload_in_a_header_hides_no_builtin),
 		cmocka_unit_test(reported_extensions_need_no_language_option),
 		cmocka_unit_test(bad_arguments_and_ranges_get_their_errors),
 		cmocka_unit_test(tile_runs_its_own_build_or_else_its_parents),

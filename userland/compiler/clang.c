@@ -12,6 +12,13 @@
 #define ENABLE(name, major, minor) ",+" #name
 #define DEFINE(name, major, minor) "-D" #name "=1",
 
+/*
+ * This declares a builtin only when a name is not found, which is ten times as fast as the full
+ * header. But a program's own overload of a builtin would then hide all the others.
+ */
+#define LAZY_BUILTINS "-fdeclare-opencl-builtins"
+#define NO_INTEL_SUB_GROUPS "-D__MICA_NO_INTEL_SUB_GROUPS"
+
 static const char *const fixed_arguments[] = {
 	MICA_CLANG, "-cc1", "-triple=spir64-unknown-unknown", "-xcl", "-finclude-default-header",
 	"-internal-isystem", MICA_CLANG_INCLUDE,
@@ -72,19 +79,25 @@ bool clang_is_named_file(const char *path)
 	return !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/dev/");
 }
 
-/* Whether the source or the options have @word. What the source includes is not known yet. */
-static bool mentions(const struct clang_job *job, GBytes *source, const char *word)
+static bool contains(GBytes *source, const char *word)
 {
 	size_t size;
 	const char *text = g_bytes_get_data(source, &size);
 
+	return size && memmem(text, size, word, strlen(word));
+}
+
+static bool mentions(const struct clang_job *job, GBytes *source, const char *word)
+{
 	for (unsigned int i = 0; i < job->options->clang->len; i++)
 		if (strstr(job->options->clang->pdata[i], word))
 			return true;
-	return memmem(text, size, word, strlen(word));
+	return contains(source, word);
 }
 
-GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *source)
+/* @mode ends with NULL. */
+static GBytes *run_clang(const struct clang_job *job, const char *path, GBytes *source,
+			 const char *const *mode)
 {
 	unsigned int version = job->options->version;
 	g_autofree char *standard =
@@ -94,8 +107,6 @@ GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *sou
 	struct memory_file input, prelude, overlay, output;
 	int status;
 
-	if (!source_is_within_limits(g_bytes_get_size(source)))
-		return NULL;
 	memory_file_create(&input, g_bytes_get_data(source, NULL), g_bytes_get_size(source));
 	memory_file_create(&prelude, builtins_prelude, strlen(builtins_prelude));
 	memory_file_create(&overlay, headers->str, headers->len);
@@ -106,14 +117,8 @@ GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *sou
 		add_all(argv, feature_arguments, G_N_ELEMENTS(feature_arguments));
 	else
 		ADD(argv, "-cl-uniform-work-group-size");
-	/*
-	 * This declares a builtin only when a name is not found, which is ten times as fast as the
-	 * full header. But a program's own overload of a builtin would then hide all the others.
-	 */
-	if (!mentions(job, source, "overloadable"))
-		ADD(argv, "-fdeclare-opencl-builtins");
 	if (!mentions(job, source, "intel") && !mentions(job, source, "include"))
-		ADD(argv, "-D__MICA_NO_INTEL_SUB_GROUPS");
+		ADD(argv, NO_INTEL_SUB_GROUPS);
 	/* Reports name variables, and the ends of lifetimes would add branches to the source's. */
 	if (job->options->probes)
 		ADD(argv, "-disable-lifetime-markers", "-cl-kernel-arg-info");
@@ -123,7 +128,8 @@ GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *sou
 		ADD(argv, "-debug-info-kind=line-tables-only", "-dwarf-version=4");
 	if (job->headers)
 		ADD(argv, "-ivfsoverlay", overlay.path, "-I", HEADER_DIRECTORY);
-	ADD(argv, standard, "-include", prelude.path, job->preprocess ? "-E" : "-emit-llvm-bc");
+	ADD(argv, standard, "-include", prelude.path);
+	add_all(argv, mode, g_strv_length((char **)mode));
 	add_all(argv, (const char *const *)job->options->clang->pdata, job->options->clang->len);
 	ADD(argv, "-I.", "-fno-temp-file", "-o", output.path,
 	    clang_is_named_file(path) && !job->options->source_name ? path : "-", NULL);
@@ -137,4 +143,26 @@ GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *sou
 		return memory_file_finish(&output);
 	memory_file_close(&output);
 	return NULL;
+}
+
+GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *source)
+{
+	/* With these, none of mica's or clang's own overloads is in the text. */
+	static const char *const expand[] = { "-E", "-w", LAZY_BUILTINS, NO_INTEL_SUB_GROUPS,
+					      NULL };
+	const char *mode[] = { job->preprocess ? "-E" : "-emit-llvm-bc", LAZY_BUILTINS, NULL };
+	bool overloads = mentions(job, source, "overloadable");
+
+	if (!source_is_within_limits(g_bytes_get_size(source)))
+		return NULL;
+	if (!overloads && !job->preprocess && contains(source, "include")) {
+		g_autoptr(GBytes) expanded = run_clang(job, path, source, expand);
+
+		if (!expanded)
+			return NULL;
+		overloads = contains(expanded, "overloadable");
+	}
+	if (overloads)
+		mode[1] = NULL;
+	return run_clang(job, path, source, mode);
 }

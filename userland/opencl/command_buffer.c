@@ -36,7 +36,8 @@ cl_command_buffer_khr clCreateCommandBufferKHR(cl_uint num_queues, const cl_comm
 	cl_int status;
 
 	if (num_queues != 1 || !queues)
-		return cl_fail(CL_INVALID_VALUE, errcode_ret);
+		return cl_fail(cl_refuse(NULL, CL_INVALID_VALUE, "queues must have one entry"),
+			       errcode_ret);
 	if (!cl_is(queues[0], CL_KIND_QUEUE))
 		return cl_fail(CL_INVALID_COMMAND_QUEUE, errcode_ret);
 	context = queues[0]->handle.context;

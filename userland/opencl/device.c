@@ -47,7 +47,8 @@ cl_int cl_devices_of_type(cl_device_type type, cl_device_id devices[CL_MICA_ROOT
 	*count = 0;
 	/* Some bindings widen CL_DEVICE_TYPE_ALL to 64 bits. */
 	if ((cl_uint)type != CL_DEVICE_TYPE_ALL && (!type || type & ~KNOWN_TYPES))
-		return CL_INVALID_DEVICE_TYPE;
+		return cl_refuse(NULL, CL_INVALID_DEVICE_TYPE, "device_type %#llx is not valid",
+				 (unsigned long long)type);
 	pthread_once(&cpu_once, open_cpu);
 	if (cpu.gpu && type & (CL_DEVICE_TYPE_DEFAULT | cl_type_of_device(&cpu)))
 		devices[(*count)++] = &cpu;
@@ -70,7 +71,8 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_ui
 	if (platform && platform != &cl_platform)
 		return CL_INVALID_PLATFORM;
 	if (devices ? !num_entries : !num_devices)
-		return CL_INVALID_VALUE;
+		return cl_refuse(NULL, CL_INVALID_VALUE,
+				 devices ? "num_entries is 0" : "devices and num_devices are NULL");
 	status = cl_devices_of_type(device_type, found, &count);
 	if (num_devices)
 		*num_devices = count;
@@ -98,7 +100,8 @@ cl_int clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_timestamp,
 	if (!cl_is(device, CL_KIND_DEVICE))
 		return CL_INVALID_DEVICE;
 	if (!device_timestamp || !host_timestamp)
-		return CL_INVALID_VALUE;
+		return cl_refuse(NULL, CL_INVALID_VALUE,
+				 "device_timestamp or host_timestamp is NULL");
 	status = mica_gpu_timestamp(device->gpu, CLOCK_MONOTONIC, &ticks, host_timestamp);
 	if (status == MICA_OK)
 		*device_timestamp = mica_gpu_ticks_to_ns(device->gpu, ticks);
@@ -110,7 +113,7 @@ cl_int clGetHostTimer(cl_device_id device, cl_ulong *host_timestamp)
 	if (!cl_is(device, CL_KIND_DEVICE))
 		return CL_INVALID_DEVICE;
 	if (!host_timestamp)
-		return CL_INVALID_VALUE;
+		return cl_refuse(NULL, CL_INVALID_VALUE, "host_timestamp is NULL");
 	*host_timestamp = mica_clock_ns();
 	return CL_SUCCESS;
 }

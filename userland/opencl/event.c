@@ -127,7 +127,7 @@ cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
 	cl_int status;
 
 	if (!num_events || !event_list)
-		return CL_INVALID_VALUE;
+		return cl_refuse(NULL, CL_INVALID_VALUE, "event_list is NULL or num_events is 0");
 	if (!cl_is(event_list[0], CL_KIND_EVENT))
 		return CL_INVALID_EVENT;
 	context = event_list[0]->handle.context;

@@ -23,10 +23,10 @@ static cl_int plan_equally(const struct mica_gpu *gpu, intptr_t units, struct pa
 {
 	cl_int status = CL_SUCCESS;
 
-	if (units <= 0)
-		return CL_INVALID_VALUE;
-	if (units > gpu->threads)
-		return CL_INVALID_DEVICE_PARTITION_COUNT;
+	if (units <= 0 || units > gpu->threads)
+		return cl_refuse(
+			NULL, units <= 0 ? CL_INVALID_VALUE : CL_INVALID_DEVICE_PARTITION_COUNT,
+			"a sub-device cannot have %td of %u compute units", units, gpu->threads);
 	plan->tiles = MIN(gpu->threads / units, gpu->tile_count);
 	for (cl_uint i = 0; i < plan->tiles && !status; i++)
 		status = check_tile_size(gpu, i, units);
@@ -42,9 +42,12 @@ static cl_int plan_by_counts(const struct mica_gpu *gpu, const cl_device_partiti
 	for (plan->tiles = 0; counts[plan->tiles]; left -= counts[plan->tiles++])
 		if (plan->tiles == gpu->tile_count || counts[plan->tiles] < 0 ||
 		    counts[plan->tiles] > left)
-			return CL_INVALID_DEVICE_PARTITION_COUNT;
+			return cl_refuse(NULL, CL_INVALID_DEVICE_PARTITION_COUNT,
+					 "count %u does not fit in %u tiles and %u compute units",
+					 plan->tiles, gpu->tile_count, gpu->threads);
 	if (!plan->tiles)
-		return CL_INVALID_DEVICE_PARTITION_COUNT;
+		return cl_refuse(NULL, CL_INVALID_DEVICE_PARTITION_COUNT,
+				 "the list of counts is empty");
 	plan->words += plan->tiles;
 	for (cl_uint i = 0; i < plan->tiles && !status; i++)
 		status = check_tile_size(gpu, i, counts[i]);
@@ -65,7 +68,8 @@ static cl_int plan_partition(const struct mica_gpu *gpu,
 		    properties[1] == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE)
 			return CL_SUCCESS;
 	}
-	return CL_INVALID_VALUE;
+	return cl_refuse(NULL, CL_INVALID_VALUE,
+			 "properties names a scheme or an affinity domain that the device lacks");
 }
 
 static cl_device_id create_sub_device(cl_device_id parent, cl_uint tile,
@@ -93,13 +97,19 @@ cl_int clCreateSubDevices(cl_device_id in_device, const cl_device_partition_prop
 
 	if (!cl_is(in_device, CL_KIND_DEVICE))
 		return CL_INVALID_DEVICE;
-	if (!properties || !cl_device_can_partition(in_device))
-		return CL_INVALID_VALUE;
+	if (!properties)
+		return cl_refuse(NULL, CL_INVALID_VALUE, "properties is NULL");
+	if (!cl_device_can_partition(in_device))
+		return cl_refuse(
+			NULL, CL_INVALID_VALUE,
+			"in_device has one tile, and cannot be partitioned; see MICA_TILES");
 	status = plan_partition(in_device->gpu, properties, &plan);
 	if (status)
 		return status;
 	if (out_devices && num_devices < plan.tiles)
-		return CL_INVALID_VALUE;
+		return cl_refuse(NULL, CL_INVALID_VALUE,
+				 "num_devices is %u, but there would be %u sub-devices",
+				 num_devices, plan.tiles);
 	for (cl_uint i = 0; out_devices && i < plan.tiles; i++) {
 		out_devices[i] = create_sub_device(in_device, i, properties, plan.words);
 		if (out_devices[i])

@@ -31,11 +31,14 @@
 	"function(" SROA ",early-cse),always-inline,globaldce," \
 	"function(" SROA ",early-cse,simplifycfg,adce)"
 
-/* Nothing here may widen induction variables: 32-bit indices fill a vector with twice as many. */
-#define ITEM_PASSES                                                                       \
-	COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg," COMBINE           \
-		",loop-unroll<O3;no-partial;no-runtime;no-peeling>," SROA ",gvn," COMBINE \
-		",loop-mssa(licm),dse,adce,simplifycfg"
+/*
+ * Nothing here may widen induction variables: 32-bit indices fill a vector with twice as many. A
+ * loop that is unrolled to a mere upper bound becomes a ladder of branches, each with its mask.
+ */
+#define ITEM_PASSES                                                                     \
+	COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg," COMBINE         \
+		",loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>," SROA \
+		",gvn," COMBINE ",loop-mssa(licm),dse,adce,simplifycfg"
 
 #define RESHAPED_PASSES                                                                  \
 	"adce,loop-unroll<O1;no-partial;no-runtime;no-peeling>," COMBINE ",simplifycfg," \

@@ -171,13 +171,47 @@ static LLVMValueRef condition_of(const struct node *node)
 	return LLVMGetCondition(LLVMGetBasicBlockTerminator(node->block));
 }
 
-/* Hand the active lanes to the successors of @node, within @region. */
-static void emit_masked_edges(struct vectoriser *v, const struct region *region,
-			      const struct node *node)
+/*
+ * The edge of @node by which all lanes that are still in its loop leave at once, or -1. Such is the
+ * test of a counter, in a loop that items also break out of.
+ */
+static int common_exit(const struct vectoriser *v, const struct node *node)
 {
-	LLVMValueRef masks[2] = { mask_or_all(v, v->mask) };
+	const struct loop *loop = node->loop;
 
-	if (node->successor_count == 2) {
+	if (node->successor_count < 2 || !loop->exit || !is_uniform(v, condition_of(node)) ||
+	    !cfg_dominates(node, cfg_node(v->cfg, loop->latch)))
+		return -1;
+	for (int edge = 0; edge < 2; edge++)
+		if (target_block(node, edge) == loop->exit)
+			return edge;
+	return -1;
+}
+
+static void emit_common_exit(struct vectoriser *v, const struct level *level,
+			     const struct node *node, int edge)
+{
+	LLVMBasicBlockRef leave = ir_new_block(v->b, "all.leave"), stay = ir_new_block(v->b, "");
+	/* The block may run with no lanes, and then on any values. */
+	LLVMValueRef condition = LLVMBuildFreeze(v->b, scalar_form(v, condition_of(node)), "");
+
+	LLVMBuildCondBr(v->b, condition, edge ? stay : leave, edge ? leave : stay);
+	LLVMPositionBuilderAtEnd(v->b, leave);
+	pass_to_phis(v, node->block, level->loop->exit, v->mask);
+	LLVMBuildBr(v->b, level->done);
+	LLVMPositionBuilderAtEnd(v->b, stay);
+}
+
+/* Hand the active lanes to the successors of @node, within @region. */
+static void emit_masked_edges(struct vectoriser *v, const struct level *level,
+			      const struct region *region, const struct node *node)
+{
+	LLVMValueRef masks[2] = { mask_or_all(v, v->mask), mask_or_all(v, v->mask) };
+	int exit = common_exit(v, node);
+
+	if (exit >= 0) {
+		emit_common_exit(v, level, node, exit);
+	} else if (node->successor_count == 2) {
 		masks[0] = mask_where(v, wide_form(v, condition_of(node)));
 		masks[1] = LLVMBuildXor(v->b, mask_or_all(v, v->mask), masks[0], "");
 	}
@@ -187,6 +221,8 @@ static void emit_masked_edges(struct vectoriser *v, const struct region *region,
 		bool again = target == node->loop->header;
 		bool alone = again || (next && next->predecessor_count == 1);
 
+		if ((int)edge == exit)
+			continue;
 		if (!node->inner)
 			pass_to_phis(v, node->block, target, alone ? NULL : masks[edge]);
 		if (again)
@@ -262,7 +298,7 @@ static void emit_region(struct vectoriser *v, struct scope *scope, const struct 
 	else if (loop->exit && !scope->level->partly_left)
 		forget_phis(v, loop->exit);
 
-	emit_masked_edges(v, &region, branch);
+	emit_masked_edges(v, scope->level, &region, branch);
 	for (unsigned int i = 0; i < nodes->len; i++) {
 		const struct node *node = nodes->pdata[i];
 
@@ -362,7 +398,7 @@ static void emit_scope(struct vectoriser *v, struct scope *scope, const struct n
 		v->mask = scope->mask;
 
 		if (node == scope->last) {
-			emit_masked_edges(v, scope->region, node);
+			emit_masked_edges(v, scope->level, scope->region, node);
 			break;
 		}
 		if (node->diverges) {

@@ -237,6 +237,72 @@ static void exported_descriptor_imports_as_the_same_memory(void **state)
 	assert_ze(zeMemFree(ze.context, second));
 }
 
+/* Allocations in a row start at different places in a page, except on the module. */
+static void large_allocation_is_shared_from_its_first_byte_to_its_last(void **state)
+{
+	const size_t size = 64 * PAGE;
+
+	ze_need_cpu();
+	for (int i = 0; i < 8; i++) {
+		ze_external_memory_export_fd_t export = {
+			ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD,
+			.flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD
+		};
+		ze_external_memory_import_fd_t import = {
+			ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD, .flags = export.flags
+		};
+		ze_memory_allocation_properties_t properties = {
+			ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, &export
+		};
+		char *own = device_memory(size), *opened, *imported;
+		ze_ipc_mem_handle_t handle;
+
+		own[0] = 'a';
+		own[size - 1] = 'z';
+		assert_ze(zeMemGetIpcHandle(ze.context, own, &handle));
+		assert_ze(zeMemOpenIpcHandle(ze.context, ze.device, handle, 0, (void **)&opened));
+		assert_ze(zeMemGetAllocProperties(ze.context, own, &properties, NULL));
+		import.fd = export.fd;
+		assert_ze(allocate(&import, size, 0, (void **)&imported));
+		assert_int_equal(close(export.fd), 0);
+		opened[0]++;
+		imported[size - 1]--;
+		assert_int_equal(own[0], 'b');
+		assert_int_equal(own[size - 1], 'y');
+		assert_int_equal(imported[0], 'b');
+		assert_int_equal(opened[size - 1], 'y');
+		assert_ze(zeMemFree(ze.context, imported));
+		assert_ze(zeMemCloseIpcHandle(ze.context, opened));
+	}
+}
+
+static void large_allocation_has_the_alignment_that_it_asks_for(void **state)
+{
+	ze_need_cpu();
+	for (size_t alignment = 1; alignment <= 4 * PAGE; alignment *= 2) {
+		void *address;
+
+		assert_ze(allocate(NULL, 64 * PAGE, alignment, &address));
+		assert_int_equal((uintptr_t)address % alignment, 0);
+		assert_int_equal((uintptr_t)address % 128, 0);
+		assert_ze(zeMemFree(ze.context, address));
+	}
+}
+
+static void overrun_within_64_kib_harms_no_other_allocation(void **state)
+{
+	char *blocks[3];
+
+	ze_need_cpu();
+	for (size_t i = 0; i < COUNT_OF(blocks); i++)
+		blocks[i] = shared_memory(PAGE);
+	for (size_t i = 0; i < COUNT_OF(blocks); i++)
+		memset(blocks[i], 'a' + i, 16 * PAGE);
+	for (size_t i = 0; i < COUNT_OF(blocks); i++)
+		assert_true(blocks[i][0] == (char)('a' + i) &&
+			    blocks[i][16 * PAGE - 1] == blocks[i][0]);
+}
+
 /* The child gets the bytes of the handles on its standard input, and no descriptor. */
 struct handles {
 	ze_ipc_mem_handle_t memory;
@@ -330,6 +396,9 @@ int main(int argc, char **argv)
 		ze_test(deferred_free_keeps_memory_for_work_in_flight),
 		ze_test(physical_memory_keeps_its_contents_wherever_it_is_mapped),
 		ze_test(exported_descriptor_imports_as_the_same_memory),
+		ze_test(large_allocation_is_shared_from_its_first_byte_to_its_last),
+		ze_test(large_allocation_has_the_alignment_that_it_asks_for),
+		ze_test(overrun_within_64_kib_harms_no_other_allocation),
 		ze_test(processes_share_memory_and_wait_for_each_others_events),
 		ze_test(stale_or_foreign_ipc_handle_is_refused),
 	};

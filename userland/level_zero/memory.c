@@ -86,9 +86,13 @@ static ze_result_t allocate(struct mica_memory_desc desc, const void *const chai
 	REQUIRE_POINTER(address);
 	REQUIRE((desc.size || import) && desc.size <= limit, UNSUPPORTED_SIZE,
 		"an allocation has 1 to %llu bytes, not %zu", (unsigned long long)limit, desc.size);
-	/* Pages meet any smaller alignment. level-zero-tests passes sizes for it, such as 12. */
-	desc.alignment = MAX(desc.alignment, PAGE_BYTES);
-	REQUIRE(IS_POWER_OF_2(desc.alignment), UNSUPPORTED_ALIGNMENT,
+	/*
+	 * Applications hand host memory to the system, as for direct I/O. And a page meets any smaller
+	 * alignment: level-zero-tests passes sizes for it, such as 12.
+	 */
+	if (desc.kind == MICA_MEMORY_HOST || (desc.alignment && !IS_POWER_OF_2(desc.alignment)))
+		desc.alignment = MAX(desc.alignment, PAGE_BYTES);
+	REQUIRE(!desc.alignment || IS_POWER_OF_2(desc.alignment), UNSUPPORTED_ALIGNMENT,
 		"the alignment %zu is not a power of two", desc.alignment);
 	REQUIRE(!gpu->card || (!export && !import), UNSUPPORTED_FEATURE,
 		"the memory of an NVIDIA device cannot be exported or imported");

@@ -26,6 +26,18 @@
  */
 #define COLOUR_STEP (PAGE_BYTES + 3 * MICA_KERNEL_ALIGNMENT)
 #define COLOURS 8
+/* GPUs map memory in pages this large, so programs that were written for them overrun unnoticed. */
+#define GPU_PAGE_BYTES ((size_t)64 << 10)
+
+/* A file starts with this if its memory starts further on in the first page. */
+struct lead_in {
+	char magic[16];
+	uint64_t bytes;
+};
+
+_Static_assert(sizeof(struct lead_in) <= MICA_KERNEL_ALIGNMENT, "it fits before any such start");
+
+static const struct lead_in no_lead_in = { .magic = "mica memory at" };
 
 enum backing {
 	BACKING_NONE,
@@ -192,6 +204,13 @@ static enum mica_status publish(struct memory *memory, struct mica_memory **resu
 	return status;
 }
 
+/* Other drivers, which know of no lead-in, import what is made for export and any dma-buf. */
+static bool starts_at_a_page(const struct mica_memory_desc *desc)
+{
+	return is_pinned(desc) ||
+	       (desc->exportable && (desc->will_be_exported || mica_gpu_get()->has_module));
+}
+
 static void back(struct memory *memory)
 {
 	const struct mica_memory_desc *desc = &memory->base.desc;
@@ -207,10 +226,10 @@ static void back(struct memory *memory)
 			offset = ROUND_UP(memory->base.id % COLOURS * COLOUR_STEP, alignment);
 			size += COLOURS * COLOUR_STEP;
 		}
-		if (whole_pages)
+		if (starts_at_a_page(desc))
 			offset = offset / PAGE_BYTES * PAGE_BYTES;
 		memory->backing = BACKING_PAGES;
-		memory->map_size = ROUND_UP(size, PAGE_BYTES);
+		memory->map_size = ROUND_UP(size, desc->exportable ? GPU_PAGE_BYTES : PAGE_BYTES);
 		memory->map = pages_map(memory->map_size, alignment);
 	}
 	memory->base.address = memory->map ? (char *)memory->map + offset : NULL;
@@ -226,6 +245,16 @@ static void copy_used_pages(char *to, const char *from, size_t size)
 			memcpy(to + at, from + at, PAGE_BYTES);
 }
 
+static size_t lead_in_bytes(const struct memory *memory)
+{
+	return (uintptr_t)memory->base.address % PAGE_BYTES;
+}
+
+static char *first_page(const struct memory *memory)
+{
+	return (char *)memory->base.address - lead_in_bytes(memory);
+}
+
 /* Copy the contents to @view of the file @fd, and map that in their place. @fd stays the caller's. */
 static enum mica_status replace_pages(struct memory *memory, char *view, size_t size, int fd)
 {
@@ -233,9 +262,14 @@ static enum mica_status replace_pages(struct memory *memory, char *view, size_t 
 
 	if (own < 0)
 		return MICA_ERROR_RESOURCES;
-	copy_used_pages(view, memory->base.address, size);
-	if (mmap(memory->base.address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
-		 0) == MAP_FAILED) {
+	copy_used_pages(view, first_page(memory), size);
+	if (lead_in_bytes(memory)) {
+		struct lead_in *lead_in = memcpy(view, &no_lead_in, sizeof(no_lead_in));
+
+		lead_in->bytes = lead_in_bytes(memory);
+	}
+	if (mmap(first_page(memory), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) ==
+	    MAP_FAILED) {
 		close(own);
 		return MICA_ERROR_RESOURCES;
 	}
@@ -251,7 +285,7 @@ static enum mica_status replace_pages(struct memory *memory, char *view, size_t 
  */
 static enum mica_status move_into_file(struct memory *memory, bool in_use, uint64_t deadline)
 {
-	size_t size = ROUND_UP(MAX(memory->base.desc.size, 1), PAGE_BYTES);
+	size_t size = ROUND_UP(lead_in_bytes(memory) + MAX(memory->base.desc.size, 1), PAGE_BYTES);
 	const struct instance *instance = instance_get();
 	enum mica_status status;
 	struct bo *bo;
@@ -271,7 +305,7 @@ static enum mica_status move_into_file(struct memory *memory, bool in_use, uint6
 	} else {
 		lock_for_writing();
 		if (memory->backing == BACKING_PAGES) {
-			int hold = in_use ? write_hold_begin(memory->base.address, size) : -1;
+			int hold = in_use ? write_hold_begin(first_page(memory), size) : -1;
 
 			status = replace_pages(memory, bo->map, size, fd);
 			write_hold_end(hold);
@@ -388,25 +422,37 @@ enum mica_status mica_memory_export(struct mica_memory *exported, uint64_t timeo
 	return status;
 }
 
+static size_t read_lead_in(int fd)
+{
+	struct lead_in found;
+
+	if (pread(fd, &found, sizeof(found), 0) != sizeof(found) ||
+	    memcmp(found.magic, no_lead_in.magic, sizeof(found.magic)))
+		return 0;
+	return found.bytes < PAGE_BYTES ? found.bytes : 0;
+}
+
 enum mica_status mica_memory_import(const struct mica_memory_desc *desc, int fd,
 				    struct mica_memory **result)
 {
-	off_t file_size = lseek(fd, 0, SEEK_END);
+	size_t start = read_lead_in(fd);
+	off_t room = lseek(fd, 0, SEEK_END) - (off_t)start;
 	struct memory *memory;
 
-	if (file_size <= 0 || desc->size > (size_t)file_size)
+	if (room <= 0 || desc->size > (size_t)room)
 		return MICA_ERROR_INVALID;
 	memory = create_memory(desc);
 	if (!memory)
 		return MICA_ERROR_HOST_MEMORY;
-	memory->map_size = memory->base.desc.size = desc->size ? desc->size : (size_t)file_size;
+	memory->base.desc.size = desc->size ? desc->size : (size_t)room;
+	memory->map_size = start + memory->base.desc.size;
 	memory->map = mmap(NULL, memory->map_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (memory->map == MAP_FAILED) {
 		free(memory);
 		return errno == ENOMEM ? MICA_ERROR_DEVICE_MEMORY : MICA_ERROR_INVALID;
 	}
 	memory->backing = BACKING_FILE;
-	memory->base.address = memory->map;
+	memory->base.address = (char *)memory->map + start;
 	memory->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (memory->fd >= 0)
 		return publish(memory, result);

@@ -61,7 +61,8 @@ uint64_t mica_memory_used(void);
  * A descriptor through which another process can map @exported: a dma-buf on the module, else a
  * memfd. It belongs to the memory. Unless the memory is in a file already, its contents move there
  * at a moment when no command runs: MICA_ERROR_BUSY if none comes within @timeout_ns. A host thread
- * that stores to it meanwhile waits, where write_hold_begin() works.
+ * that stores to it meanwhile waits, where write_hold_begin() works. Large memory that was not made
+ * for export may start within a memfd's first page, which then tells mica_memory_import() where.
  */
 enum mica_status mica_memory_export(struct mica_memory *exported, uint64_t timeout_ns, int *fd);
 /* Map a memfd or dma-buf, which stays the caller's. A size of 0 means all of it. */

@@ -149,14 +149,11 @@ static uint64_t ticks_now(void)
 	return ticks;
 }
 
-/* Kernel timestamps have 32 bits, so they are compared as distances from @before. */
 static void assert_ran_between(const ze_kernel_timestamp_data_t *stamps, uint64_t before,
 			       uint64_t after)
 {
-	uint32_t start = stamps->kernelStart - before, end = stamps->kernelEnd - before;
-
-	assert_true(stamps->kernelStart <= UINT32_MAX && stamps->kernelEnd <= UINT32_MAX);
-	assert_in_range(end, start, after - before + 1);
+	assert_in_range(stamps->kernelStart, before, stamps->kernelEnd);
+	assert_in_range(stamps->kernelEnd, before, after + 1);
 }
 
 static void reused_event_is_not_ready_and_then_has_only_the_new_times(void **state)
@@ -221,6 +218,25 @@ static void misused_lists_are_refused(void **state)
 	assert_ze_error(zeEventCreate(make_pool(0, 2), &outside, &event), INVALID_ARGUMENT);
 }
 
+/* The loader has read its setting by now, so only the driver sees the change. */
+static void closed_list_drops_a_command_unless_validation_is_on(void **state)
+{
+	ze_command_list_handle_t list = make_list(COMPUTE_GROUP);
+	char *byte = shared_memory(1);
+	ze_result_t plain, signalling;
+
+	assert_ze(zeCommandListAppendMemoryFill(list, byte, "a", 1, 1, ZE_NO_EVENTS));
+	assert_ze(zeCommandListClose(list));
+	setenv("ZE_ENABLE_VALIDATION_LAYER", "0", true);
+	plain = zeCommandListAppendMemoryFill(list, byte, "b", 1, 1, ZE_NO_EVENTS);
+	signalling = zeCommandListAppendSignalEvent(list, make_event());
+	setenv("ZE_ENABLE_VALIDATION_LAYER", "1", true);
+	assert_ze(plain);
+	assert_ze_error(signalling, INVALID_ARGUMENT);
+	run_list(list, COMPUTE_GROUP);
+	assert_int_equal(*byte, 'a');
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -233,6 +249,7 @@ int main(int argc, char **argv)
 		ze_test(reused_event_is_not_ready_and_then_has_only_the_new_times),
 		ze_test(device_writes_the_timestamps_that_the_host_reads),
 		ze_test(misused_lists_are_refused),
+		ze_test(closed_list_drops_a_command_unless_validation_is_on),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

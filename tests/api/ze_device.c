@@ -30,7 +30,7 @@ static void device_is_a_gpu_with_micas_own_name(void **state)
 	assert_int_equal(properties.type, ZE_DEVICE_TYPE_GPU);
 	assert_memory_equal(properties.name, "mica", 4);
 	assert_int_not_equal(properties.vendorId, 0x8086);
-	assert_int_equal(properties.kernelTimestampValidBits, 32);
+	assert_int_equal(properties.kernelTimestampValidBits, 63);
 	assert_ze(zeDeviceGetStatus(ze.device));
 	assert_ze(zeContextGetStatus(ze.context));
 }

@@ -249,7 +249,8 @@ static void times_span_all_tiles_across_the_wrap(void **state)
 	assert_int_equal(times.start, wrap - 20);
 	assert_int_equal(times.end, wrap + 100);
 	assert_ok(mica_event_stamps(event, &stamps));
-	assert_int_equal((uint32_t)(stamps.global_end - stamps.global_start), 120);
+	assert_int_equal(stamps.global_start, wrap - 20);
+	assert_int_equal(stamps.global_end, wrap + 100);
 	assert_int_equal(stamps.context_end - stamps.context_start, 120);
 	mica_event_put(event);
 }

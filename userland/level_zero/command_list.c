@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Regular and immediate command lists, and the commands that only order others. */
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/log.h"
 #include "level_zero/handles.h"
 
 /* Wait lists up to this length need no allocation. */
@@ -155,6 +157,20 @@ ze_result_t mica_zeCommandListImmediateGetPriority(ze_command_list_handle_t list
 	return mica_zeCommandQueueGetPriority(list->queue, priority);
 }
 
+/*
+ * The conformance tests want such a command dropped without an error. That would hang whoever waits
+ * for its event. And with validation on it is an error, though older layers do not look for it.
+ */
+static ze_result_t append_to_closed_list(bool signals)
+{
+	const char *validation = getenv("ZE_ENABLE_VALIDATION_LAYER");
+
+	REQUIRE(!signals && !(validation && !strcmp(validation, "1")), INVALID_ARGUMENT,
+		"the list is closed");
+	mica_log("a command was appended to a closed list, and is dropped");
+	return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *commands,
 		      size_t count, SIGNAL_AND_WAITS)
 {
@@ -166,7 +182,8 @@ ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *
 	enum mica_status status;
 
 	REQUIRE_HANDLE(list);
-	REQUIRE(!list->closed, INVALID_ARGUMENT, "the list is closed");
+	if (list->closed)
+		return append_to_closed_list(signal);
 	REQUIRE(waits || !wait_count, INVALID_SIZE, "waits is null, but its count is not 0");
 	REQUIRE(!signal || !signal->counter_flags || list->in_order, INVALID_ARGUMENT,
 		"only an in-order list can signal a counter-based event");

@@ -218,8 +218,8 @@ ze_result_t mica_zeEventQueryKernelTimestampsExt(ze_event_handle_t event, ze_dev
 	if (result)
 		return result;
 	start = times.start + host_ns - mica_gpu_ticks_to_ns(device->gpu, ticks);
-	active = mica_gpu_ticks_to_ns(
-		device->gpu, (uint32_t)(stamps.context.kernelEnd - stamps.context.kernelStart));
+	active = mica_gpu_ticks_to_ns(device->gpu,
+				      stamps.context.kernelEnd - stamps.context.kernelStart);
 	if (results->pKernelTimestampsBuffer)
 		*results->pKernelTimestampsBuffer = stamps;
 	if (results->pSynchronizedTimestampsBuffer)

@@ -41,7 +41,7 @@ static ze_result_t make_launch(ze_command_list_handle_t list, ze_kernel_handle_t
 		if (i == 0 || indirect || range->global[i] != 1 || range->offset[i])
 			range->dimensions = i + 1;
 	}
-	list->launches = true;
+	list->launches |= !list->closed;
 	return ZE_RESULT_SUCCESS;
 }
 

@@ -264,9 +264,9 @@ struct mica_event_stamps event_stamps_of(const struct mica_timestamp_tag *tag)
 {
 	struct tag_times times = tag_times(tag);
 
-	return (struct mica_event_stamps){ (uint32_t)times.global_start, (uint32_t)times.global_end,
-					   (uint32_t)times.context_start,
-					   (uint32_t)times.context_end };
+	return (struct mica_event_stamps){ times.global_start, times.global_end, times.global_start,
+					   times.global_start + times.context_end -
+						   times.context_start };
 }
 
 enum mica_status mica_event_stamps(struct mica_event *event, struct mica_event_stamps *stamps)

@@ -27,8 +27,13 @@ struct mica_event_times {
 	uint64_t queued, submitted, start, end;
 };
 
-/* Ticks, of which MICA_STAMP_BITS are valid. It has the layout of ze_kernel_timestamp_result_t. */
-#define MICA_STAMP_BITS 32
+/* They never wrap. It is not 64 because clients make their mask as (1 << bits) - 1. */
+#define MICA_STAMP_BITS 63
+
+/*
+ * Ticks, in the layout of ze_kernel_timestamp_result_t. A packet has only the low dword of context
+ * time, so that is counted from the global start.
+ */
 struct mica_event_stamps {
 	uint64_t global_start, global_end, context_start, context_end;
 };

@@ -81,15 +81,19 @@ static void intels_tuning_flags_are_ignored_and_unknown_flags_named(void **state
 	assert_non_null(strstr(log, "-no-such-flag"));
 }
 
-static int run_importer(ze_module_handle_t module)
+static int run_on_ten(ze_kernel_handle_t kernel)
 {
-	ze_kernel_handle_t kernel = kernel_in(module, "use_imports");
 	int *value = shared_memory(sizeof(*value));
 
 	*value = 10;
 	set_ze_argument(kernel, 0, value);
 	launch_and_wait(kernel, 1, 1);
 	return *value;
+}
+
+static int run_importer(ze_module_handle_t module)
+{
+	return run_on_ten(kernel_in(module, "use_imports"));
 }
 
 static void dynamic_link_resolves_functions_and_shares_variables(void **state)
@@ -120,6 +124,32 @@ static void dynamic_link_resolves_functions_and_shares_variables(void **state)
 	assert_int_equal(run_importer(modules[0]), 37);
 }
 
+static void variables_keep_their_places_and_values_through_links(void **state)
+{
+	ze_module_handle_t library = make_module(spirv_module("exporter"));
+	ze_module_handle_t first = make_module(spirv_module("importer"));
+	ze_module_handle_t second = make_module(spirv_module("importer"));
+	ze_kernel_handle_t count_calls = kernel_in(library, "count_calls");
+	int *bias;
+
+	ze_need_cpu();
+	bias = variable_of(library, "bias");
+	*bias = 100;
+	assert_int_equal(run_on_ten(count_calls), 1);
+	assert_ze(zeModuleDynamicLink(2, (ze_module_handle_t[]){ first, library }, NULL));
+	assert_ptr_equal(variable_of(library, "bias"), bias);
+	assert_int_equal(run_importer(first), 130);
+
+	assert_ze(zeModuleDynamicLink(2, (ze_module_handle_t[]){ library, second }, NULL));
+	*bias = 200;
+	assert_int_equal(run_importer(first), 230);
+	assert_int_equal(run_importer(second), 230);
+	assert_int_equal(*variable_of(first, "runs"), 2);
+	assert_int_equal(*variable_of(second, "runs"), 1);
+	assert_int_equal(run_on_ten(count_calls), 5);
+	assert_int_equal(run_on_ten(kernel_in(library, "count_calls")), 6);
+}
+
 static void module_program_links_its_inputs(void **state)
 {
 	ze_module_desc_t a = spirv_module("importer"), b = spirv_module("exporter");
@@ -132,6 +162,24 @@ static void module_program_links_its_inputs(void **state)
 	assert_int_equal(run_importer(make_module(a)), 35);
 }
 
+static uint32_t spill_bytes_of(ze_module_handle_t module, const char *name)
+{
+	ze_kernel_properties_t properties = { ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES };
+
+	assert_ze(zeKernelGetProperties(kernel_in(module, name), &properties));
+	return properties.spillMemSize;
+}
+
+static void kernel_with_more_values_than_registers_reports_spills(void **state)
+{
+	ze_module_handle_t module;
+
+	ze_need_cpu();
+	module = make_module(spirv_module("spills"));
+	assert_true(spill_bytes_of(module, "crowded") > 0);
+	assert_true(spill_bytes_of(module, "crowded") > spill_bytes_of(module, "roomy"));
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -139,7 +187,9 @@ int main(int argc, char **argv)
 		ze_test(names_are_listed_and_wrong_ones_refused),
 		ze_test(intels_tuning_flags_are_ignored_and_unknown_flags_named),
 		ze_test(dynamic_link_resolves_functions_and_shares_variables),
+		ze_test(variables_keep_their_places_and_values_through_links),
 		ze_test(module_program_links_its_inputs),
+		ze_test(kernel_with_more_values_than_registers_reports_spills),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

@@ -48,7 +48,7 @@ static bool metadata_is_whole(const struct mica_binary *binary, uint64_t limit)
 	if (limit < sizeof(*program) || ((const char *)program)[limit - 1] ||
 	    program->kind > MICA_BINARY_LIBRARY ||
 	    !table_fits(program->kernels_offset, program->kernel_count, program->kernel_stride,
-			sizeof(struct mica_kernel_info), limit) ||
+			offsetof(struct mica_kernel_info, spill_bytes), limit) ||
 	    !table_fits(program->globals_offset, program->global_count, program->global_stride,
 			sizeof(struct mica_global_info), limit))
 		return false;
@@ -125,6 +125,12 @@ const struct mica_global_info *mica_binary_global(const struct mica_binary *bina
 {
 	return record(binary, binary->program->globals_offset, binary->program->global_stride,
 		      index);
+}
+
+uint64_t mica_binary_spill_bytes(const struct mica_binary *binary,
+				 const struct mica_kernel_info *kernel)
+{
+	return binary->program->kernel_stride < sizeof(*kernel) ? 0 : kernel->spill_bytes;
 }
 
 uint64_t mica_kernel_scratch_bytes(const struct mica_kernel_info *kernel, const uint32_t size[3])

@@ -116,6 +116,8 @@ struct mica_kernel_info {
 	uint64_t private_bytes; /* per item */
 	uint64_t scratch_bytes; /* per group */
 	uint64_t scratch_item_bytes; /* per item of a padded row */
+	/* Not in older binaries: read it with mica_binary_spill_bytes(). */
+	uint64_t spill_bytes;
 };
 
 /* What the argument block holds for each kind. All but values take 8 bytes. */
@@ -163,6 +165,9 @@ const struct mica_argument_info *mica_binary_argument(const struct mica_binary *
 						      const struct mica_kernel_info *kernel,
 						      uint32_t index);
 const struct mica_global_info *mica_binary_global(const struct mica_binary *binary, uint32_t index);
+/* The stack that a thread needs for values that registers cannot hold, or 0 if not known. */
+uint64_t mica_binary_spill_bytes(const struct mica_binary *binary,
+				 const struct mica_kernel_info *kernel);
 
 /* The dimension that the kernel's lanes lie along. */
 static inline unsigned int mica_kernel_axis(const struct mica_kernel_info *kernel)

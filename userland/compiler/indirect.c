@@ -27,8 +27,11 @@ static bool is_callee(LLVMUseRef use)
 	       use == LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1);
 }
 
-/* The host can ask for a pointer to any function that is exported. */
-static bool needs_marker(LLVMValueRef function)
+/*
+ * The host can ask for a pointer to any function that is exported. A pointer that the program takes
+ * itself may be called by another, after a link.
+ */
+static bool needs_marker(LLVMValueRef function, bool calls_through_pointers)
 {
 	if (LLVMIsDeclaration(function) ||
 	    LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv)
@@ -36,7 +39,7 @@ static bool needs_marker(LLVMValueRef function)
 	for_each_use(use, function)
 		if (!is_callee(use))
 			return true;
-	return LLVMGetLinkage(function) == LLVMExternalLinkage;
+	return calls_through_pointers && LLVMGetLinkage(function) == LLVMExternalLinkage;
 }
 
 /* Put a new marker in every place of @function but the calls of it. */
@@ -136,10 +139,8 @@ void indirect_lower_calls(LLVMModuleRef module)
 			for_each_instruction(instruction, block)
 				if (is_indirect_call(instruction))
 					g_ptr_array_add(calls, instruction);
-	if (!calls->len)
-		return;
 	for_each_function(function, module)
-		if (needs_marker(function))
+		if (needs_marker(function, calls->len))
 			g_array_append_vals(
 				callees, &(struct callee){ function, add_marker(module, function) },
 				1);

@@ -277,6 +277,13 @@ void ir_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const cha
 		LLVMCreateEnumAttribute(ir_context, ir_attribute_kind(name), value));
 }
 
+void ir_add_string_attribute(LLVMValueRef function, const char *name, const char *value)
+{
+	LLVMAddAttributeAtIndex(
+		function, LLVMAttributeFunctionIndex,
+		LLVMCreateStringAttribute(ir_context, name, strlen(name), value, strlen(value)));
+}
+
 void ir_remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
 {
 	LLVMRemoveEnumAttributeAtIndex(function, index, ir_attribute_kind(name));

@@ -102,6 +102,7 @@ unsigned int ir_attribute_kind(const char *name);
 unsigned int ir_metadata_kind(const char *name);
 void ir_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name,
 		      uint64_t value);
+void ir_add_string_attribute(LLVMValueRef function, const char *name, const char *value);
 void ir_remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
 
 LLVMValueRef ir_function(LLVMBuilderRef b);

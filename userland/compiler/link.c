@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "compiler/process.h"
+#include "compiler/spills.h"
 
 #define MAX_PARTS 8
 /* Instructions: fewer are done before a process has started. */
@@ -170,8 +171,10 @@ static bool run_linker(const struct part *parts, unsigned int count, const char 
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_auto(GStrv) argv = NULL;
 
-	g_strv_builder_add_many(words, "ld", "-shared", "-Bsymbolic", "--eh-frame-hdr",
-				"--no-undefined", "-znoseparate-code", "-o", output, NULL);
+	/* The runtime may bind a variable anew, so its relocations stay, and stay writable. */
+	g_strv_builder_add_many(words, "ld", "-shared", "-Bsymbolic-functions", "-znorelro",
+				"--eh-frame-hdr", "--no-undefined", "-znoseparate-code", "-o",
+				output, NULL);
 	for (unsigned int i = 0; i < count; i++)
 		if (parts[i].pid >= 0)
 			g_strv_builder_add(words, parts[i].object.path);
@@ -183,8 +186,9 @@ static bool run_linker(const struct part *parts, unsigned int count, const char 
 	return process_run((const char *const *)argv, -1) == 0;
 }
 
-GBytes *link_shared_object(const struct target *target, LLVMModuleRef module)
+GBytes *link_shared_object(const struct target *target, LLVMModuleRef module, GPtrArray *kernels)
 {
+	struct spills *spills = spills_watch(module, kernels);
 	unsigned int count = count_parts(module);
 	struct part parts[MAX_PARTS] = { 0 };
 	struct memory_file shared;
@@ -196,6 +200,7 @@ GBytes *link_shared_object(const struct target *target, LLVMModuleRef module)
 	}
 	memory_file_create(&shared, NULL, 0);
 	linked = emit_parts(target, module, parts, count) && run_linker(parts, count, shared.path);
+	spills_finish(spills);
 	for (unsigned int i = 0; i < count; i++) {
 		g_ptr_array_unref(parts[i].functions);
 		memory_file_close(&parts[i].object);

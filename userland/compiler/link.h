@@ -5,7 +5,7 @@
 
 #include "compiler/target.h"
 
-/* NULL after printing why not. */
-GBytes *link_shared_object(const struct target *target, LLVMModuleRef module);
+/* NULL after printing why not. Each of @kernels learns how much it spills. */
+GBytes *link_shared_object(const struct target *target, LLVMModuleRef module, GPtrArray *kernels);
 
 #endif

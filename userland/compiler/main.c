@@ -155,8 +155,14 @@ static GBytes *build_executable(struct program *program, LLVMModuleRef module)
 		return g_bytes_new_static(text, strlen(text));
 	}
 	if (!program->code)
-		program->code = link_shared_object(&target, module);
+		program->code = link_shared_object(&target, module, program->kernels);
 	return program->code ? output_pack(program) : NULL;
+}
+
+static GBytes *build_object(struct program *program, LLVMModuleRef module)
+{
+	output_export_globals(program, module);
+	return output_pack(program);
 }
 
 static enum build_status build(const struct clang_job *job, GBytes **result)
@@ -181,7 +187,7 @@ static enum build_status build(const struct clang_job *job, GBytes **result)
 	bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
 	program.ir = g_bytes_new_static(LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
 	*result = program.kind == MICA_BINARY_EXECUTABLE ? build_executable(&program, module) :
-							   output_pack(&program);
+							   build_object(&program, module);
 	return *result ? BUILD_OK : BUILD_FAILED;
 }
 

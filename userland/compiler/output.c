@@ -12,10 +12,42 @@ static uint64_t size_of_variable(LLVMValueRef variable)
 	return LLVMABISizeOfType(ir_layout(variable), LLVMGlobalGetValueType(variable));
 }
 
+/* A later link can bind these to the storage that another program has for them. */
+static bool has_identity(LLVMValueRef variable)
+{
+	return !LLVMIsGlobalConstant(variable) ||
+	       g_str_has_prefix(ir_name(variable), MICA_FUNCTION_MARKER_PREFIX);
+}
+
+/* Code reaches a dso_local variable without a relocation, and the C interface cannot clear that. */
+static LLVMValueRef replace_by_preemptible(LLVMModuleRef module, LLVMValueRef old)
+{
+	LLVMValueRef variable =
+		LLVMAddGlobalInAddressSpace(module, LLVMGlobalGetValueType(old), "", ir_space(old));
+	size_t count;
+	LLVMValueMetadataEntry *metadata = LLVMGlobalCopyAllMetadata(old, &count);
+
+	for (size_t i = 0; i < count; i++)
+		LLVMGlobalSetMetadata(variable, LLVMValueMetadataEntriesGetKind(metadata, i),
+				      LLVMValueMetadataEntriesGetMetadata(metadata, i));
+	LLVMDisposeValueMetadataEntries(metadata);
+	LLVMSetInitializer(variable, LLVMGetInitializer(old));
+	LLVMSetGlobalConstant(variable, LLVMIsGlobalConstant(old));
+	LLVMSetAlignment(variable, LLVMGetAlignment(old));
+	LLVMReplaceAllUsesWith(old, variable);
+	LLVMDeleteGlobal(old);
+	return variable;
+}
+
 void output_export_globals(struct program *program, LLVMModuleRef module)
 {
+	g_autoptr(GPtrArray) variables = g_ptr_array_new();
+
 	program->globals = g_ptr_array_new();
-	for_each_global(variable, module) {
+	for_each_global(variable, module)
+		g_ptr_array_add(variables, variable);
+	for (unsigned int i = 0; i < variables->len; i++) {
+		LLVMValueRef variable = variables->pdata[i];
 		g_autofree char *name =
 			g_strconcat(MICA_GLOBAL_SYMBOL_PREFIX, ir_name(variable), NULL);
 		unsigned int space = ir_space(variable);
@@ -31,8 +63,12 @@ void output_export_globals(struct program *program, LLVMModuleRef module)
 			program->variable_bytes += size_of_variable(variable);
 		if (linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage)
 			continue;
-		LLVMSetLinkage(variable, LLVMExternalLinkage);
-		LLVMSetVisibility(variable, LLVMProtectedVisibility);
+		if (has_identity(variable)) {
+			variable = replace_by_preemptible(module, variable);
+		} else {
+			LLVMSetLinkage(variable, LLVMExternalLinkage);
+			LLVMSetVisibility(variable, LLVMProtectedVisibility);
+		}
 		LLVMSetValueName2(variable, name, strlen(name));
 		g_ptr_array_add(program->globals, variable);
 	}

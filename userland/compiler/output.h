@@ -9,12 +9,12 @@ struct program {
 	enum mica_binary_kind kind;
 	enum mica_isa isa;
 	GBytes *ir;
-	/* The rest is for executables only. */
-	GBytes *code;
-	GPtrArray *kernels;
 	/* The program-scope variables that have symbols. */
 	GPtrArray *globals;
 	uint64_t variable_bytes;
+	/* The rest is for executables only. */
+	GBytes *code;
+	GPtrArray *kernels;
 	bool has_probes;
 };
 

@@ -85,13 +85,6 @@ void target_run_passes(const struct target *target, LLVMModuleRef module, const 
 	LLVMDisposePassBuilderOptions(options);
 }
 
-static void add_string_attribute(LLVMValueRef function, const char *name, const char *value)
-{
-	LLVMAddAttributeAtIndex(
-		function, LLVMAttributeFunctionIndex,
-		LLVMCreateStringAttribute(ir_context, name, strlen(name), value, strlen(value)));
-}
-
 /* Two library functions of ours may be one symbol, and a program may have a name of the library's. */
 static void bind_to_symbol(LLVMValueRef function, const char *symbol)
 {
@@ -118,8 +111,8 @@ void target_describe_functions(const struct target *target, LLVMModuleRef module
 		ir_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
 		/* Asynchronous unwind tables, for debuggers and profilers. */
 		ir_add_attribute(function, LLVMAttributeFunctionIndex, "uwtable", 2);
-		add_string_attribute(function, "no-trapping-math", "true");
+		ir_add_string_attribute(function, "no-trapping-math", "true");
 		if (LLVMGetLinkage(function) != LLVMInternalLinkage)
-			add_string_attribute(function, "stackrealign", "");
+			ir_add_string_attribute(function, "stackrealign", "");
 	}
 }

@@ -258,7 +258,8 @@ ze_result_t zeKernelGetProperties(ze_kernel_handle_t kernel, ze_kernel_propertie
 	     .maxSubgroupSize = info->sub_group_size,
 	     .maxNumSubgroups = kernel->device->gpu->max_group_items / info->sub_group_size,
 	     .localMemSize = mica_kernel_local_bytes(kernel->kernel),
-	     .privateMemSize = info->private_bytes);
+	     .privateMemSize = info->private_bytes,
+	     .spillMemSize = mica_binary_spill_bytes(&kernel->kernel->program->binary, info));
 	preferred = ze_find_in_chain(properties->pNext,
 				     ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES);
 	if (preferred)

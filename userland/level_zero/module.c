@@ -272,7 +272,23 @@ ze_result_t zeModuleDestroy(ze_module_handle_t module)
 	return ZE_RESULT_SUCCESS;
 }
 
-/* Calls are inlined across modules, so all become one program, whose variables start afresh. */
+/* A failure leaves every module as it was. It drops the caller's reference to @program. */
+static enum mica_status move_into(struct mica_program *program, const ze_module_handle_t *modules,
+				  uint32_t count)
+{
+	enum mica_status status = MICA_OK;
+
+	for (uint32_t i = 0; i < count && !status; i++)
+		if (modules[i]->linked)
+			status = mica_program_adopt_variables(program, modules[i]->own,
+							      modules[i]->linked);
+	for (uint32_t i = 0; i < count && !status; i++)
+		set_linked(modules[i], program);
+	mica_object_put(&program->object);
+	return status;
+}
+
+/* Calls are inlined across modules, so all become one program. */
 ze_result_t zeModuleDynamicLink(uint32_t count, ze_module_handle_t *modules,
 				ze_module_build_log_handle_t *log)
 {
@@ -297,11 +313,8 @@ ze_result_t zeModuleDynamicLink(uint32_t count, ze_module_handle_t *modules,
 		status = link_programs(modules[0]->device->gpu, parts, count,
 				       MICA_BINARY_EXECUTABLE, &program, &text);
 	free(parts);
-	if (has_imports && !status) {
-		for (uint32_t i = 0; i < count; i++)
-			set_linked(modules[i], program);
-		mica_object_put(&program->object);
-	}
+	if (has_imports && !status)
+		status = move_into(program, modules, count);
 	hand_over_log(text, log);
 	REQUIRE(status != MICA_ERROR_BUILD, MODULE_LINK_FAILURE, "the link failed");
 	return ze_result(status);

@@ -18,16 +18,24 @@
 #include "runtime/compiler.h"
 #include "runtime/inject.h"
 #include "runtime/instance.h"
+#include "runtime/rebind.h"
 #include "runtime/tool.h"
 
 /* A debugger reads a private copy through its descriptor, but only so many are worth holding. */
 #define MAX_OPEN_COPIES 64
+
+/* Where a variable lives that another program had first. */
+struct home {
+	struct mica_program *program; /* held, or NULL */
+	void *address;
+};
 
 struct program {
 	struct mica_program base;
 	void *library;
 	int copy_fd;
 	bool seen_by_tool;
+	struct home *homes; /* by the index of the global, or NULL */
 };
 
 static atomic_int open_copies;
@@ -46,6 +54,10 @@ static void release_program(struct mica_object *object)
 		close(program->copy_fd);
 		open_copies--;
 	}
+	for (uint32_t i = 0; program->homes && i < program->base.binary.program->global_count; i++)
+		if (program->homes[i].program)
+			mica_object_put(&program->homes[i].program->object);
+	free(program->homes);
 	free(program->base.bytes);
 	free(program);
 }
@@ -308,20 +320,68 @@ int mica_program_find_kernel(const struct mica_program *program, const char *nam
 	return -1;
 }
 
+static int global_index(const struct mica_binary *binary, const char *name)
+{
+	for (uint32_t i = 0; i < binary->program->global_count; i++)
+		if (!strcmp(mica_binary_string(binary, mica_binary_global(binary, i)->name), name))
+			return (int)i;
+	return -1;
+}
+
 void *mica_program_find_global(const struct mica_program *program, const char *name, size_t *size)
 {
-	const struct mica_binary *binary = &program->binary;
+	const struct home *homes = container_of(program, struct program, base)->homes;
+	int index = global_index(&program->binary, name);
 
-	for (uint32_t i = 0; i < binary->program->global_count; i++) {
-		const struct mica_global_info *global = mica_binary_global(binary, i);
+	if (index < 0)
+		return NULL;
+	if (size)
+		*size = mica_binary_global(&program->binary, index)->size;
+	if (program->on_card)
+		return card_module_global(program->on_card, index);
+	if (homes && homes[index].program)
+		return homes[index].address;
+	return mica_program_symbol(program, MICA_GLOBAL_SYMBOL_PREFIX, name);
+}
 
-		if (strcmp(mica_binary_string(binary, global->name), name))
-			continue;
-		if (size)
-			*size = global->size;
-		if (program->on_card)
-			return card_module_global(program->on_card, i);
-		return mica_program_symbol(program, MICA_GLOBAL_SYMBOL_PREFIX, name);
-	}
-	return NULL;
+static enum mica_status adopt_variable(struct program *program, struct mica_program *from,
+				       const char *name)
+{
+	int index = global_index(&program->base.binary, name);
+	size_t size;
+	void *address = mica_program_find_global(from, name, &size);
+	char *symbol;
+
+	if (index < 0 || !address || program->homes[index].program ||
+	    size != mica_binary_global(&program->base.binary, index)->size)
+		return MICA_OK;
+	if (asprintf(&symbol, MICA_GLOBAL_SYMBOL_PREFIX "%s", name) < 0)
+		return MICA_ERROR_HOST_MEMORY;
+	rebind_symbol(program->library, symbol, address);
+	free(symbol);
+	mica_object_get(&from->object);
+	program->homes[index] = (struct home){ from, address };
+	return MICA_OK;
+}
+
+enum mica_status mica_program_adopt_variables(struct mica_program *linked,
+					      const struct mica_program *part,
+					      struct mica_program *from)
+{
+	struct program *program = container_of(linked, struct program, base);
+	const struct mica_program_info *info = linked->binary.program;
+	const struct mica_binary *names = &part->binary;
+	enum mica_status status = MICA_OK;
+
+	/* Without variables, its library may be another program's too. */
+	if (!program->library || !info->variable_bytes || !info->global_count)
+		return MICA_OK;
+	program->homes = program->homes ?: calloc(info->global_count, sizeof(*program->homes));
+	if (!program->homes)
+		return MICA_ERROR_HOST_MEMORY;
+	for (uint32_t i = 0; i < names->program->global_count && !status; i++)
+		status = adopt_variable(
+			program, from,
+			mica_binary_string(names, mica_binary_global(names, i)->name));
+	return status;
 }

@@ -65,5 +65,12 @@ int mica_program_find_kernel(const struct mica_program *program, const char *nam
 void *mica_program_symbol(const struct mica_program *program, const char *prefix, const char *name);
 /* The address of a program-scope variable of an executable, or NULL. */
 void *mica_program_find_global(const struct mica_program *program, const char *name, size_t *size);
+/*
+ * @linked was just built from @part and others. Let it use the variables of @part where they are in
+ * @from, an executable that is @part or was built from it too. On a card, they start afresh.
+ */
+enum mica_status mica_program_adopt_variables(struct mica_program *linked,
+					      const struct mica_program *part,
+					      struct mica_program *from);
 
 #endif

@@ -224,8 +224,21 @@ static void give_name(LLVMValueRef value)
 		LLVMSetValueName2(value, name, strlen(name));
 }
 
-static bool adapt(LLVMModuleRef module)
+/* A module keeps its variables when it is linked, so each needs a name that no other module has. */
+static void export_static(LLVMValueRef variable, const char *digest)
 {
+	g_autofree char *name = g_strdup_printf("%s.%.16s", ir_name(variable), digest);
+
+	if (LLVMGetLinkage(variable) != LLVMInternalLinkage || ir_space(variable) != SPACE_GLOBAL ||
+	    LLVMIsGlobalConstant(variable) || !LLVMGetFirstUse(variable))
+		return;
+	LLVMSetValueName2(variable, name, strlen(name));
+	LLVMSetLinkage(variable, LLVMWeakODRLinkage);
+}
+
+static bool adapt(LLVMModuleRef module, GBytes *spirv)
+{
+	g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, spirv);
 	/* The translator leaves this behind unless an entry point has ContractionOff. */
 	static const char contraction[] = "opencl.enable.FP_CONTRACT";
 	bool contracts = LLVMGetNamedMetadata(module, contraction, strlen(contraction));
@@ -234,8 +247,10 @@ static bool adapt(LLVMModuleRef module)
 		fprintf(stderr, "error: the SPIR-V module's addressing model is not Physical64\n");
 		return false;
 	}
-	for_each_global(variable, module)
+	for_each_global(variable, module) {
 		give_name(variable);
+		export_static(variable, digest);
+	}
 	for_each_function(function, module)
 		give_name(function);
 	spirv_define_deferred(module);
@@ -296,7 +311,7 @@ LLVMModuleRef spirv_read(LLVMContextRef context, const void *bytes, size_t size,
 	module = rewritten ? translate(context, translator, rewritten) : NULL;
 	if (module && lined)
 		spirv_restore_lines(module);
-	if (module && !adapt(module)) {
+	if (module && !adapt(module, rewritten)) {
 		LLVMDisposeModule(module);
 		return NULL;
 	}

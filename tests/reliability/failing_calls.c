@@ -14,8 +14,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "runtime/stream.h"
+
+#define DRM_MAJOR 226
 
 static atomic_long countdown, mapped_pages;
 static atomic_bool ioctls_only;
@@ -43,7 +47,8 @@ const char *stop_failing(void)
 
 static bool fails(const char *name, int error)
 {
-	bool is_ioctl = !strncmp(name, "drm", strlen("drm"));
+	bool is_ioctl = !strncmp(name, "drm", strlen("drm")) || !strcmp(name, "ioctl") ||
+			!strncmp(name, "io_uring", strlen("io_uring"));
 
 	if ((ioctls_only && !is_ioctl) || atomic_fetch_sub(&countdown, 1) != 1)
 		return false;
@@ -83,13 +88,37 @@ static void forget(void *block)
 
 DIR *__real_opendir(const char *path);
 
+/* The module's contexts and pages for the file that is open as @name, if that is its node. */
+static long held_in_module(DIR *descriptors, const char *name)
+{
+	char path[PATH_MAX], line[128];
+	struct stat status;
+	long total = 0;
+	FILE *file;
+
+	if (fstatat(dirfd(descriptors), name, &status, 0) || major(status.st_rdev) != DRM_MAJOR)
+		return 0;
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%s", name);
+	file = fopen(path, "r");
+	while (fgets(line, sizeof(line), file)) {
+		long number;
+
+		if (sscanf(line, "mica-contexts: %ld", &number) == 1)
+			total += number;
+		else if (sscanf(line, "drm-total-memory: %ld KiB", &number) == 1)
+			total += (number << 10) / PAGE_BYTES;
+	}
+	fclose(file);
+	return total;
+}
+
 struct resources resources_held(void)
 {
 	struct resources held = { .mappings = mapped_pages };
 	DIR *descriptors = __real_opendir("/proc/self/fd");
 
-	while (readdir(descriptors))
-		held.descriptors++;
+	for (const struct dirent *entry; (entry = readdir(descriptors)); held.descriptors++)
+		held.in_module += held_in_module(descriptors, entry->d_name);
 	closedir(descriptors);
 	pthread_mutex_lock(&lock);
 	held.blocks = block_count;
@@ -122,6 +151,8 @@ FAILING(memfd_create, int, -1, EMFILE, (const char *name, unsigned int flags), n
 FAILING(eventfd, int, -1, EMFILE, (unsigned int value, int flags), value, flags)
 FAILING(open, int, -1, EMFILE, (const char *path, int flags, int mode), path, flags, mode)
 FAILING(opendir, DIR *, NULL, EMFILE, (const char *path), path)
+FAILING(openat, int, -1, EMFILE, (int folder, const char *path, int flags, int mode), folder, path, flags, mode)
+FAILING(mprotect, int, -1, ENOMEM, (void *address, size_t size, int protection), address, size, protection)
 FAILING(fcntl, int, -1, EMFILE, (int fd, int command, long argument), fd, command, argument)
 FAILING(mkostemp, int, -1, ENOSPC, (char *pattern, int flags), pattern, flags)
 FAILING(write, ssize_t, -1, ENOSPC, (int fd, const void *bytes, size_t size), fd, bytes, size)
@@ -136,6 +167,13 @@ FAILING(posix_spawn, int, EAGAIN, EAGAIN,
 	 const posix_spawnattr_t *attributes, char *const *argv, char *const *environment),
 	child, path, actions, attributes, argv, environment)
 FAILING(io_uring_queue_init, int, -ENOMEM, ENOMEM, (unsigned int size, struct io_uring *ring, unsigned int flags), size, ring, flags)
+FAILING(io_uring_submit, int, -EAGAIN, EAGAIN, (struct io_uring *ring), ring)
+FAILING(io_uring_submit_and_wait, int, -EAGAIN, EAGAIN, (struct io_uring *ring, unsigned int count), ring, count)
+FAILING(ioctl, int, -1, ENOMEM, (int fd, unsigned long request, void *argument), fd, request, argument)
+FAILING(drmGetVersion, void *, NULL, ENOMEM, (int fd), fd)
+FAILING(drmSyncobjCreate, int, -1, ENOMEM, (int fd, uint32_t flags, uint32_t *handle), fd, flags, handle)
+FAILING(drmSyncobjImportSyncFile, int, -1, ENOMEM, (int fd, uint32_t handle, int file), fd, handle, file)
+FAILING(drmSyncobjExportSyncFile, int, -1, EMFILE, (int fd, uint32_t handle, int *file), fd, handle, file)
 FAILING(drmIoctl, int, -1, ENOMEM, (int fd, unsigned long request, void *argument), fd, request, argument)
 FAILING(drmPrimeHandleToFD, int, -1, ENOMEM, (int fd, uint32_t handle, uint32_t flags, int *result), fd, handle, flags, result)
 FAILING(drmPrimeFDToHandle, int, -1, ENOMEM, (int fd, int buffer, uint32_t *handle), fd, buffer, handle)

@@ -12,6 +12,7 @@ const char *stop_failing(void);
 
 struct resources {
 	long blocks, mappings, descriptors;
+	long in_module; /* contexts, and pages of objects */
 };
 
 /* What the process holds now. Mappings are in pages. */

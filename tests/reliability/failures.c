@@ -25,6 +25,7 @@ static const struct scenario {
 } scenarios[] = {
 	{ "opencl_commands", opencl_commands },
 	{ "opencl_objects", opencl_objects },
+	{ "opencl_sync_files", opencl_sync_files },
 	{ "opencl_uncached_build", opencl_uncached_build, true },
 	{ "level_zero_commands", level_zero_commands },
 	{ "level_zero_sharing", level_zero_sharing },
@@ -58,7 +59,8 @@ static bool grew(struct resources before, long margin)
 
 	return now.blocks >= before.blocks + margin ||
 	       now.descriptors >= before.descriptors + margin ||
-	       now.mappings >= before.mappings + margin;
+	       now.mappings >= before.mappings + margin ||
+	       now.in_module >= before.in_module + margin;
 }
 
 /*

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#include <CL/cl.h>
+#define CL_ENABLE_BETA_EXTENSIONS
+#include <CL/cl_ext.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "opencl/cl_perf_counters_mica.h"
@@ -14,6 +16,7 @@
 #define LONG_WAIT_LIST 20
 
 #define OWN(kind, object, call) keep(&all, (object) = (call), clRelease##kind)
+#define EXTENSION(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(platform, #name))
 
 static const char *source =
 	"kernel void add(global int *to, int amount) { to[get_global_id(0)] += amount; }";
@@ -143,11 +146,9 @@ static bool reload(cl_program program, cl_program *copy)
 
 static bool make_counting_queue(cl_command_queue *queue)
 {
-	clCreatePerfCountersCommandQueueINTEL_fn create = clGetExtensionFunctionAddressForPlatform(
-		platform, "clCreatePerfCountersCommandQueueINTEL");
-
-	*queue = create(context, device, CL_QUEUE_PROFILING_ENABLE,
-			CL_PERF_CONFIGURATION_COMPUTE_BASIC_MICA, NULL);
+	*queue = EXTENSION(clCreatePerfCountersCommandQueueINTEL)(
+		context, device, CL_QUEUE_PROFILING_ENABLE,
+		CL_PERF_CONFIGURATION_COMPUTE_BASIC_MICA, NULL);
 	return keep(&all, *queue, finish_and_release);
 }
 
@@ -188,6 +189,50 @@ bool opencl_objects(void)
 		!clEnqueueNDRangeKernel(queue, clone, 1, NULL, &(size_t){ 4 }, NULL, 0, NULL,
 					NULL) &&
 		!clFinish(queue) && expect(shared[3] == 7);
+
+	return release_all(&all, done);
+}
+
+static bool make_semaphore(cl_semaphore_khr *semaphore, cl_semaphore_properties_khr name,
+			   cl_semaphore_properties_khr value)
+{
+	const cl_semaphore_properties_khr properties[] = {
+		CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR, name, value, 0, 0
+	};
+
+	*semaphore = EXTENSION(clCreateSemaphoreWithPropertiesKHR)(context, properties, NULL);
+	return keep(&all, *semaphore, EXTENSION(clReleaseSemaphoreKHR));
+}
+
+static bool signal_through_a_file(cl_command_queue queue)
+{
+	cl_semaphore_khr source, copy;
+	int fd;
+
+	if (!make_semaphore(&source, CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR,
+			    CL_SEMAPHORE_HANDLE_SYNC_FD_KHR) ||
+	    EXTENSION(clEnqueueSignalSemaphoresKHR)(queue, 1, &source, NULL, 0, NULL, NULL) ||
+	    EXTENSION(clGetSemaphoreHandleForTypeKHR)(
+		    source, device, CL_SEMAPHORE_HANDLE_SYNC_FD_KHR, sizeof(fd), &fd, NULL))
+		return false;
+	if (!make_semaphore(&copy, CL_SEMAPHORE_HANDLE_SYNC_FD_KHR, fd)) {
+		expect(!close(fd));
+		return false;
+	}
+	return !EXTENSION(clEnqueueWaitSemaphoresKHR)(queue, 1, &copy, NULL, 0, NULL, NULL) &&
+	       !clFinish(queue);
+}
+
+/* Only the module has them. */
+bool opencl_sync_files(void)
+{
+	cl_command_queue queue;
+	char extensions[8192];
+	bool done = begin() &&
+		    !clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof(extensions), extensions,
+				     NULL) &&
+		    (!strstr(extensions, "cl_khr_external_semaphore_sync_fd") ||
+		     (make_queue(&queue, 0) && signal_through_a_file(queue)));
 
 	return release_all(&all, done);
 }

@@ -12,6 +12,7 @@
 
 bool opencl_commands(void);
 bool opencl_objects(void);
+bool opencl_sync_files(void);
 bool opencl_uncached_build(void);
 bool level_zero_commands(void);
 bool level_zero_sharing(void);

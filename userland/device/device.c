@@ -89,6 +89,17 @@ static int look_at_fences(const struct memory_fence *fences, unsigned int count)
 	return banned ? -EIO : -ETIME;
 }
 
+void device_pause(uint64_t most_ns)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = MIN(most_ns, FENCE_POLL_NS) }, NULL);
+}
+
+/* A caller that stopped waiting for one of these might free memory that is still in use. */
+static bool cannot_wait_now(int error)
+{
+	return error == -EOPNOTSUPP || error == -ENOMEM || error == -ENOSPC;
+}
+
 /* Sleep on as many fences as one call takes, and look at the rest from time to time. */
 static int poll_fences(struct device *device, const struct memory_fence *fences, unsigned int count,
 		       uint64_t deadline)
@@ -96,9 +107,11 @@ static int poll_fences(struct device *device, const struct memory_fence *fences,
 	int result = -ETIME;
 
 	for (uint64_t now; result == -ETIME && (now = mica_clock_ns()) < deadline;) {
-		result = device->ops->wait(device, fences, DEVICE_FENCES_PER_CALL,
+		result = device->ops->wait(device, fences, MIN(count, DEVICE_FENCES_PER_CALL),
 					   MIN(deadline - now, FENCE_POLL_NS));
-		if (result == -ETIME)
+		if (cannot_wait_now(result))
+			device_pause(deadline - now);
+		if (result == -ETIME || cannot_wait_now(result))
 			result = look_at_fences(fences, count);
 	}
 	return result;
@@ -111,7 +124,7 @@ int device_wait(struct device *device, const struct memory_fence *fences, unsign
 
 	if (result == -ETIME && timeout_ns)
 		result = device->ops->wait(device, fences, count, timeout_ns);
-	if (result == -EOPNOTSUPP)
+	if (cannot_wait_now(result))
 		result = poll_fences(device, fences, count, mica_deadline(timeout_ns));
 	return result;
 }

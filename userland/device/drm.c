@@ -67,6 +67,19 @@ static int node_run(struct node *node, unsigned long request, void *argument, co
 	return error;
 }
 
+/*
+ * The same, for a call that others depend on: if it were given up, a waiter would never wake or a
+ * binding would stay. So it waits out a lack of memory.
+ */
+static int node_insist(struct node *node, unsigned long request, void *argument, const __u64 *rings)
+{
+	int error;
+
+	while ((error = node_run(node, request, argument, rings)) == -ENOMEM)
+		device_pause(DEVICE_FOREVER);
+	return error;
+}
+
 static int node_correlate(struct device *device, clockid_t clock, uint64_t *ticks,
 			  uint64_t *host_ns)
 {
@@ -88,7 +101,7 @@ static int node_doorbell(struct device *device, const void *address, size_t size
 {
 	struct drm_mica_doorbell doorbell = { .address = (uintptr_t)address, .size = size };
 
-	return node_run(node_of(device), DRM_IOCTL_MICA_DOORBELL, &doorbell, &doorbell.rings);
+	return node_insist(node_of(device), DRM_IOCTL_MICA_DOORBELL, &doorbell, &doorbell.rings);
 }
 
 static void close_shared_handle(struct node *node, struct gem_bo *gem)
@@ -113,7 +126,7 @@ static void gem_destroy(struct bo *bo)
 
 	/* Unbind first: once the range is unmapped, another thread may map and bind there. */
 	if (gem->bound)
-		node_ioctl(node, DRM_IOCTL_MICA_UNBIND, &unbind);
+		node_insist(node, DRM_IOCTL_MICA_UNBIND, &unbind, &(__u64){ 0 });
 	if (bo->map)
 		munmap(bo->map, bo->size);
 	if (bo->flags & BO_SHAREABLE)
@@ -248,7 +261,7 @@ static int context_call(struct hw_context *context, unsigned long request)
 {
 	struct drm_mica_context_call call = { .context = context->id };
 
-	return node_run(node_of(context->device), request, &call, &call.rings);
+	return node_insist(node_of(context->device), request, &call, &call.rings);
 }
 
 static void context_destroy(struct hw_context *base)
@@ -386,9 +399,11 @@ static int open_render_node(void)
 static int check_version(int fd)
 {
 	drmVersionPtr version = drmGetVersion(fd);
-	bool known = version && !strcmp(version->name, DRM_MICA_NAME) &&
-		     version->version_major == DRM_MICA_MAJOR;
+	bool known;
 
+	if (!version)
+		return errno == ENOMEM ? -ENOMEM : -EPROTONOSUPPORT;
+	known = !strcmp(version->name, DRM_MICA_NAME) && version->version_major == DRM_MICA_MAJOR;
 	drmFreeVersion(version);
 	return known ? 0 : -EPROTONOSUPPORT;
 }

@@ -41,4 +41,7 @@ int embedded_device_open(struct device **result);
 /* -ENODEV: there is no mica render node. */
 int drm_device_open(struct device **device);
 
+/* Sleep for a moment, but no more than @most_ns, before a call that was refused is repeated. */
+void device_pause(uint64_t most_ns);
+
 #endif

@@ -82,34 +82,38 @@ static const struct drm_ioctl_desc mica_ioctls[] = {
 	MICA_IOCTL(OA_OPEN, mica_oa_open_ioctl),
 };
 
+/* clang-format off */
 /* DRM_GEM_FOPS would tie poll to DRM's events, of which mica sends none. */
-static const struct file_operations mica_fops = { .owner = THIS_MODULE,
-						  .open = drm_open,
-						  .release = drm_release,
-						  .unlocked_ioctl = drm_ioctl,
-						  .compat_ioctl = drm_compat_ioctl,
-						  .mmap = drm_gem_mmap,
-						  .llseek = noop_llseek,
-						  .poll = mica_poll,
-						  .uring_cmd = mica_uring_cmd,
-						  .show_fdinfo = mica_show_fdinfo,
-						  MICA_COMPAT_FOPS };
+static const struct file_operations mica_fops = {
+	.owner = THIS_MODULE,
+	.open = drm_open,
+	.release = drm_release,
+	.unlocked_ioctl = drm_ioctl,
+	.compat_ioctl = drm_compat_ioctl,
+	.mmap = drm_gem_mmap,
+	.llseek = noop_llseek,
+	.poll = mica_poll,
+	.uring_cmd = mica_uring_cmd,
+	.show_fdinfo = mica_show_fdinfo,
+	MICA_COMPAT_FOPS
+};
 
-static const struct drm_driver mica_driver = { .driver_features = DRIVER_GEM | DRIVER_RENDER |
-								  DRIVER_SYNCOBJ |
-								  DRIVER_SYNCOBJ_TIMELINE,
-					       .open = mica_open,
-					       .postclose = mica_postclose,
-					       .ioctls = mica_ioctls,
-					       .num_ioctls = ARRAY_SIZE(mica_ioctls),
-					       .fops = &mica_fops,
-					       .gem_create_object = mica_gem_create_object,
-					       DRM_GEM_SHMEM_DRIVER_OPS,
-					       .name = DRM_MICA_NAME,
-					       .desc = DESCRIPTION,
-					       .major = DRM_MICA_MAJOR,
-					       .minor = 0,
-					       MICA_COMPAT_DRIVER };
+static const struct drm_driver mica_driver = {
+	.driver_features = DRIVER_GEM | DRIVER_RENDER | DRIVER_SYNCOBJ | DRIVER_SYNCOBJ_TIMELINE,
+	.open = mica_open,
+	.postclose = mica_postclose,
+	.ioctls = mica_ioctls,
+	.num_ioctls = ARRAY_SIZE(mica_ioctls),
+	.fops = &mica_fops,
+	.gem_create_object = mica_gem_create_object,
+	DRM_GEM_SHMEM_DRIVER_OPS,
+	.name = DRM_MICA_NAME,
+	.desc = DESCRIPTION,
+	.major = DRM_MICA_MAJOR,
+	.minor = 0,
+	MICA_COMPAT_DRIVER
+};
+/* clang-format on */
 
 static int mica_probe(struct platform_device *parent)
 {

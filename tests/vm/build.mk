@@ -27,7 +27,8 @@ $(VM)/%/.:
 $(VM)/%/initramfs/init: tests/vm/initramfs.sh tests/vm/init.sh | $(VM)/%/kernel
 	tests/vm/initramfs.sh $(VM)/$*/kernel $(@D)
 
-$(VM)/%/dkms.log: $(MODULE_SOURCES) kmod/60-mica.rules tests/vm/dkms.sh | $(VM)/%/initramfs/init
+$(VM)/%/dkms.log: $(MODULE_SOURCES) kmod/60-mica.rules $(wildcard packaging/*cdi*) tests/vm/dkms.sh \
+		| $(VM)/%/initramfs/init
 	@$(MAKE) -s install-module-source DESTDIR=$(@D)/source
 	tests/vm/dkms.sh $(@D) $(VERSION)
 

@@ -77,7 +77,13 @@ prints() {
 
 # Install what DKMS has built on the host.
 install_prebuilt() {
-	cp "$directory"/source/etc/udev/rules.d/* /etc/udev/rules.d && "${dkms[@]}" install "$module"
+	cp "$directory"/source/etc/udev/rules.d/* /etc/udev/rules.d &&
+		cp -r "$directory/source/usr/share/mica" /usr/share && "${dkms[@]}" install "$module"
+}
+
+stop_udev() {
+	udevadm settle --timeout="$program_timeout_s" &&
+		udevadm control --exit --timeout="$program_timeout_s"
 }
 
 # Tests hold fenced jobs back as gates, for as long as a busy host makes them.
@@ -85,7 +91,7 @@ load() {
 	/lib/systemd/systemd-udevd --daemon &&
 		modprobe mica watchdog_ms=60000 &&
 		udevadm wait --timeout="$program_timeout_s" /dev/dri/mica &&
-		udevadm control --exit &&
+		stop_udev &&
 		[ "$(stat -L -c %G:%a /dev/dri/mica)" = render:660 ] &&
 		modprobe vgem
 }
@@ -97,6 +103,19 @@ unload() {
 		sleep 0.1
 	done
 	modprobe -r mica && [ ! -e /sys/module/mica ]
+}
+
+cdi_file_names_the_node() {
+	grep -F "\"$(readlink -f /dev/dri/mica)\"" /run/cdi/mica.json
+}
+
+unload_takes_the_cdi_file() {
+	/lib/systemd/systemd-udevd --daemon && unload || return
+	local deadline=$((SECONDS + 300))
+	while [ -e /run/cdi/mica.json ] && ((SECONDS < deadline)); do
+		sleep 0.1
+	done
+	stop_udev && [ ! -e /run/cdi/mica.json ]
 }
 
 # An object counts as leaked once two scans have missed it and it is 5 seconds old.

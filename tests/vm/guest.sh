@@ -32,6 +32,7 @@ tar -xf "$build/vm/cache.tar" --no-same-owner -C "$HOME"
 check "the drm device says that it needs the module" prints "module.*not loaded" run clinfo
 check "dkms install" install_prebuilt
 check "modprobe, and udev gives the render group the node" load
+check "the CDI file names the node" cdi_file_names_the_node
 for program in "$@"; do
 	check "${program##*/}" run "$program"
 done
@@ -39,7 +40,7 @@ check "clinfo" clinfo_is_clean
 check "clblast_test_xaxpy" clblast_passes
 check "as a user in the render group" run_as_nobody --groups=render /run/build/vm/launch '*result'
 check "another user is told why not" prints "Permission denied" run_as_nobody --clear-groups clinfo
-check "the module unloads" unload
+check "the module unloads, and the CDI file goes" unload_takes_the_cdi_file
 check "it loads again, but not with a wrong watchdog_ms" watchdog_has_a_default_and_bounds
 check "dkms remove" uninstall
 finish

@@ -18,15 +18,6 @@ link_headers() {
 		ln -sf "$directory"/kernel/usr/lib/linux-kbuild-* /usr/lib
 }
 
-cdi_file_names_the_node() {
-	grep -F "\"$(readlink -f /dev/dri/mica)\"" /run/cdi/mica.json
-}
-
-unload_takes_the_cdi_file() {
-	/lib/systemd/systemd-udevd --daemon && unload && udevadm settle --timeout="$program_timeout_s" &&
-		[ ! -e /run/cdi/mica.json ]
-}
-
 nothing_is_left() {
 	! modprobe mica && [ -z "$(dkms status mica)" ] &&
 		! compgen -G '/usr/src/mica-*' && ! grep -rl mica /etc/udev/rules.d /etc/modules-load.d

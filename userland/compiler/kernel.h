@@ -50,6 +50,7 @@ struct kernel {
 	/* Whether items exchange values within sub-groups, which then must be the chunks. */
 	bool uses_sub_groups;
 	bool polls;
+	bool has_probes;
 	/* Whether its loops have changed since it was optimised. */
 	bool reshaped;
 	/* Why it has one lane, or NULL. */

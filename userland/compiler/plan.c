@@ -151,12 +151,15 @@ static void plan_fixed(struct kernel *kernel, unsigned int lanes, unsigned int n
 	}
 }
 
-/* A chunk is a sub-group. Where all rows are known to end within one, only the flat variant runs. */
-static void plan_sub_groups(struct kernel *kernel)
+/* A chunk is a sub-group, and the flat variant takes any launch. */
+static void plan_sub_groups(struct kernel *kernel, const struct costs *costs)
 {
 	unsigned int lanes = kernel->info.sub_group_size;
+	bool may_fill_rows =
+		!kernel_has_fixed_groups(kernel) || kernel->info.required_size[0] % lanes == 0;
 
-	if (!kernel_has_fixed_groups(kernel) || kernel->info.required_size[0] % lanes == 0)
+	/* Beside the calls of probes it gains little, for two thirds of the build's time. */
+	if (may_fill_rows && !(kernel->has_probes && costs->size > LARGE_KERNEL))
 		add_variant(kernel, lanes, false, false);
 	add_variant(kernel, lanes, true, true);
 }
@@ -195,7 +198,7 @@ void plan_variants(struct kernel *kernel, enum mica_isa isa)
 	    !kernel->uses_sub_groups && !kernel->has_barriers && !kernel->scalar_reason)
 		kernel->scalar_reason = "its divergent loops do little but scattered accesses";
 	if (kernel->uses_sub_groups) {
-		plan_sub_groups(kernel);
+		plan_sub_groups(kernel, &costs);
 	} else if (kernel->scalar_reason) {
 		add_variant(kernel, 1, false, false);
 	} else if (kernel_has_fixed_groups(kernel)) {

@@ -462,6 +462,7 @@ void probes_choose_lanes(struct probes *probes, struct kernel *kernel)
 {
 	if (!probes)
 		return;
+	kernel->has_probes = probes->kinds & MICA_PROBE_ALL;
 	kernel->info.flags &= ~MICA_KERNEL_IGNORES_GROUPS;
 	if (!kernel->polls || !g_hash_table_contains(probes->gained_sub_groups, kernel))
 		return;

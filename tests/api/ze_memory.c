@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Allocations, copies, fills, virtual memory, and sharing with other processes. */
+#include <linux/dma-buf.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "harness/level_zero.h"
@@ -237,6 +240,45 @@ static void exported_descriptor_imports_as_the_same_memory(void **state)
 	assert_ze(zeMemFree(ze.context, second));
 }
 
+static void physical_memory_is_a_dma_buf_where_linux_can_make_one(void **state)
+{
+	ze_device_external_memory_properties_t external = {
+		ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES
+	};
+	ze_external_memory_export_fd_t export = { ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD,
+						  .flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF };
+	ze_memory_allocation_properties_t properties = {
+		ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, &export
+	};
+	ze_physical_mem_desc_t desc = { ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = PAGE };
+	ze_physical_mem_handle_t physical;
+	char *range, *view;
+	ze_result_t result;
+
+	ze_need_cpu();
+	assert_ze(zeDeviceGetExternalMemoryProperties(ze.device, &external));
+	assert_ze(zeVirtualMemReserve(ze.context, device_memory(PAGE), PAGE, (void **)&range));
+	assert_ze(zePhysicalMemCreate(ze.context, ze.device, &desc, &physical));
+	assert_ze(zeVirtualMemMap(ze.context, range, PAGE, physical, 0,
+				  ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+	result = zeMemGetAllocProperties(ze.context, range, &properties, NULL);
+	if (external.memoryAllocationExportTypes & export.flags &&
+	    !access("/dev/udmabuf", R_OK | W_OK)) {
+		assert_ze(result);
+		assert_int_equal(ioctl(export.fd, DMA_BUF_SET_NAME, "physical"), 0);
+		view = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, export.fd, 0);
+		assert_ptr_not_equal(view, MAP_FAILED);
+		strcpy(range, "later");
+		assert_string_equal(view, "later");
+		munmap(view, PAGE);
+		close(export.fd);
+	} else {
+		assert_ze_error(result, UNSUPPORTED_ENUMERATION);
+	}
+	assert_ze(zeVirtualMemFree(ze.context, range, PAGE));
+	assert_ze(zePhysicalMemDestroy(ze.context, physical));
+}
+
 /* Allocations in a row start at different places in a page, except on the module. */
 static void large_allocation_is_shared_from_its_first_byte_to_its_last(void **state)
 {
@@ -396,6 +438,7 @@ int main(int argc, char **argv)
 		ze_test(deferred_free_keeps_memory_for_work_in_flight),
 		ze_test(physical_memory_keeps_its_contents_wherever_it_is_mapped),
 		ze_test(exported_descriptor_imports_as_the_same_memory),
+		ze_test(physical_memory_is_a_dma_buf_where_linux_can_make_one),
 		ze_test(large_allocation_is_shared_from_its_first_byte_to_its_last),
 		ze_test(large_allocation_has_the_alignment_that_it_asks_for),
 		ze_test(overrun_within_64_kib_harms_no_other_allocation),

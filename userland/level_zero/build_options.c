@@ -14,6 +14,7 @@ static const struct {
 	{ "-igc_opts", true },
 	{ "-ze-", false },
 	{ "-cl-intel-", false },
+	{ "-cl-match-sincospi", false },
 	{ "-cl-take-global-address", false },
 	{ "-cl-poison-unsupported-fp64-kernels", false },
 	{ "-library-compilation", false },

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Host, device and shared allocations. All three are the same memory, and differ only in name. */
 #include <fcntl.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "level_zero/handles.h"
@@ -180,24 +181,52 @@ static ze_device_handle_t device_of(const struct mica_gpu *gpu)
 	return gpu->parent ? &ze_driver.tiles[gpu->tile_index] : &ze_driver.whole;
 }
 
+/* @address is its handle, or is in a mapping of it. */
+static ze_result_t find_physical(const void *address, struct mica_physical_memory **physical)
+{
+	struct mica_mapping mapping = { .physical = ze_find_physical_memory(address) };
+
+	REQUIRE(mapping.physical || mica_virtual_find(address, &mapping), INVALID_ARGUMENT,
+		"%p is in no allocation", address);
+	REQUIRE(!mapping.offset, INVALID_ARGUMENT,
+		"%p is not mapped from the start of its physical memory", address);
+	*physical = mapping.physical;
+	return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t ze_export_memory(const void *address, int *fd, size_t *size, bool *on_host)
 {
 	struct mica_memory *memory = ze_find_allocation(address);
-	struct mica_mapping mapping = { 0 };
+	struct mica_physical_memory *physical = NULL;
+	ze_result_t result;
 
 	if (memory) {
 		*size = memory->desc.size;
 		*on_host = memory->desc.kind == MICA_MEMORY_HOST;
 		return ze_result(mica_memory_export(memory, EXPORT_PATIENCE_NS, fd));
 	}
-	mapping.physical = ze_find_physical_memory(address);
-	REQUIRE(mapping.physical || mica_virtual_find(address, &mapping), INVALID_ARGUMENT,
-		"%p is in no allocation", address);
-	REQUIRE(!mapping.offset, INVALID_ARGUMENT,
-		"%p is not mapped from the start of its physical memory", address);
-	*fd = mapping.physical->fd;
-	*size = mapping.physical->size;
-	*on_host = !mapping.physical->gpu;
+	result = find_physical(address, &physical);
+	if (!physical)
+		return result;
+	*fd = physical->fd;
+	*size = physical->size;
+	*on_host = !physical->gpu;
+	return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t export_physical_dma_buf(const void *address, int *exported)
+{
+	struct mica_physical_memory *physical = NULL;
+	ze_result_t result = find_physical(address, &physical);
+	int fd;
+
+	if (!physical)
+		return result;
+	fd = mica_physical_dma_buf(physical);
+	REQUIRE(fd >= 0, UNSUPPORTED_ENUMERATION,
+		"/dev/udmabuf cannot make a dma-buf of %zu bytes of physical memory: %s",
+		physical->size, strerrordesc_np(-fd));
+	*exported = fd;
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -206,9 +235,8 @@ ze_result_t ze_export_descriptor(const void *address, ze_external_memory_export_
 	ze_result_t result = check_external_types(export->flags);
 	int fd = -1;
 
-	REQUIRE(export->flags != ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF ||
-			ze_find_allocation(address),
-		UNSUPPORTED_ENUMERATION, "only an allocation can be a dma-buf");
+	if (export->flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF && !ze_find_allocation(address))
+		return result ?: export_physical_dma_buf(address, &export->fd);
 	result = result ?: ze_export_memory(address, &fd, &(size_t){ 0 }, &(bool){ false });
 	if (result)
 		return result;

@@ -24,13 +24,6 @@ struct mica_physical_memory *ze_find_physical_memory(const void *pointer)
 	return found;
 }
 
-static ze_result_t check_sharing(ze_external_memory_type_flags_t types)
-{
-	REQUIRE(types == ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD, UNSUPPORTED_ENUMERATION,
-		"physical memory is shared only as an opaque descriptor");
-	return ZE_RESULT_SUCCESS;
-}
-
 ze_result_t zePhysicalMemCreate(ze_context_handle_t context, ze_device_handle_t device,
 				ze_physical_mem_desc_t *desc, ze_physical_mem_handle_t *handle)
 {
@@ -51,8 +44,11 @@ ze_result_t zePhysicalMemCreate(ze_context_handle_t context, ze_device_handle_t 
 	import = ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
 	REQUIRE(!import || import->fd >= 0, INVALID_ARGUMENT, "%d is not an open file", import->fd);
 	result = ze_check_pages(context, desc->size);
-	if (!result && (export || import))
-		result = check_sharing((export ? export->flags : 0) | (import ? import->flags : 0));
+	REQUIRE(!import || import->flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD,
+		UNSUPPORTED_ENUMERATION,
+		"physical memory is imported only from an opaque descriptor");
+	REQUIRE(!export || !(export->flags & ~ze_external_memory_types()), UNSUPPORTED_ENUMERATION,
+		"external memory of type %#x is not supported", export->flags);
 	if (result)
 		return result;
 	physical = malloc(sizeof(*physical));

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/virtual_memory.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/udmabuf.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -43,7 +46,7 @@ static void release_physical(struct mica_object *object)
 
 static int new_file(size_t size)
 {
-	int fd = memfd_create("mica-physical", MFD_CLOEXEC);
+	int fd = memfd_create("mica-physical", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
 	if (fd < 0 || !ftruncate(fd, (off_t)size))
 		return fd;
@@ -74,6 +77,25 @@ enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size, int fd,
 	}
 	*result = memory;
 	return MICA_OK;
+}
+
+/* The module's own buffers will not do: their pages cannot be mapped or protected in part. */
+int mica_physical_dma_buf(const struct mica_physical_memory *memory)
+{
+	struct udmabuf_create request = { .memfd = memory->fd,
+					  .flags = UDMABUF_FLAGS_CLOEXEC,
+					  .size = memory->size };
+	int maker = open("/dev/udmabuf", O_RDWR | O_CLOEXEC), fd;
+
+	if (maker < 0)
+		return -errno;
+	/* Linux insists on the seal. If it cannot be set, the ioctl says so. */
+	fcntl(memory->fd, F_ADD_SEALS, F_SEAL_SHRINK);
+	fd = ioctl(maker, UDMABUF_CREATE, &request);
+	if (fd < 0)
+		fd = -errno;
+	close(maker);
+	return fd;
 }
 
 static char *end_of(const struct mica_mapping *run)

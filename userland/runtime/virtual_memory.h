@@ -38,6 +38,8 @@ struct mica_mapping {
 /* New memory if @fd is -1, or else the start of that file. @fd stays the caller's. */
 enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size, int fd,
 				      struct mica_physical_memory **result);
+/* A new dma-buf of its pages, for the caller to close, or a negative errno. It needs udmabuf. */
+int mica_physical_dma_buf(const struct mica_physical_memory *memory);
 
 /* The range starts at @hint if that is free. mica_memory_find() sees it. */
 enum mica_status mica_virtual_reserve(void *owner, const void *hint, size_t size, void **address);

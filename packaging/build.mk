@@ -45,6 +45,7 @@ install-cdi:
 uninstall-module: uninstall-cdi
 uninstall-cdi:
 	rm -f "$(DESTDIR)$(CDI_RULE)" "$(DESTDIR)$(CDI_TEMPLATE)"
+	@rmdir "$(DESTDIR)$(dir $(CDI_TEMPLATE))" 2>/dev/null || :
 
 DEB_FOLDER ?= $(BUILD)/deb
 

@@ -180,6 +180,7 @@ static void every_spelling_of_an_include_is_noticed(void **state)
 		"?\?=include \"a.h\"",
 		"#if __has_include(\"a.h\")\n#endif",
 		"constant char d[] = __DATE__;",
+		"#include \"a.h\"\n// This source ends as a program binary does: " MICA_BINARY_MAGIC,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)

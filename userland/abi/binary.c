@@ -61,6 +61,18 @@ static bool metadata_is_whole(const struct mica_binary *binary, uint64_t limit)
 	return true;
 }
 
+/* The reserved bytes are zeros, so no source passes for a binary by its last word. */
+bool mica_binary_has_trailer(const void *bytes, size_t size)
+{
+	struct mica_binary_trailer trailer;
+
+	if (size < sizeof(trailer))
+		return false;
+	memcpy(&trailer, (const char *)bytes + size - sizeof(trailer), sizeof(trailer));
+	return !trailer.reserved &&
+	       memcmp(trailer.magic, MICA_BINARY_MAGIC, sizeof(trailer.magic)) == 0;
+}
+
 const char *mica_binary_open(struct mica_binary *binary, const void *bytes, size_t size)
 {
 	struct mica_binary_trailer trailer;

@@ -154,6 +154,8 @@ struct mica_binary {
 	size_t ir_size;
 };
 
+/* Whether @bytes end as a binary does, whole or not. */
+bool mica_binary_has_trailer(const void *bytes, size_t size);
 /* Return NULL, or why @bytes are not a whole binary. After success no accessor can go astray. */
 const char *mica_binary_open(struct mica_binary *binary, const void *bytes, size_t size);
 /* Whether this release can load @binary on this CPU. If not, mica-cc can rebuild it. */

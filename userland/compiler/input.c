@@ -66,10 +66,7 @@ static LLVMModuleRef replace_target_types(LLVMModuleRef module)
 /* An object or a library starts with its bitcode, and an executable with its ELF header or PTX. */
 static bool looks_like_binary(const char *bytes, size_t size)
 {
-	size_t magic = strlen(MICA_BINARY_MAGIC);
-
-	if (size >= sizeof(struct mica_binary_trailer) && !bytes[size - magic - 1] &&
-	    memcmp(bytes + size - magic, MICA_BINARY_MAGIC, magic) == 0)
+	if (mica_binary_has_trailer(bytes, size))
 		return true;
 	return size >= SELFMAG &&
 	       (memcmp(bytes, ELFMAG, SELFMAG) == 0 || memcmp(bytes, "BC\xc0\xde", 4) == 0);

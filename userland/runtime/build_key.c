@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "abi/dispatch.h"
+#include "abi/spirv.h"
 #include "base/macros.h"
 #include "base/settings.h"
 #include "runtime/compiler.h"
@@ -15,13 +16,8 @@
 
 static bool is_source(const struct mica_build_input *input)
 {
-	static const uint32_t spirv_magic = 0x07230203;
-	const size_t magic_size = sizeof(MICA_BINARY_MAGIC) - 1;
-
-	return input->size < magic_size ||
-	       (memcmp(input->bytes, &spirv_magic, sizeof(spirv_magic)) &&
-		memcmp((const char *)input->bytes + input->size - magic_size, MICA_BINARY_MAGIC,
-		       magic_size));
+	return !spirv_has_magic(input->bytes, input->size) &&
+	       !mica_binary_has_trailer(input->bytes, input->size);
 }
 
 /* A copy without white space, backslashes and NULs, in which no line splice can hide a word. */

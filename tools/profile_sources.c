@@ -4,11 +4,10 @@
 #include <glib/gstdio.h>
 
 #include "abi/tool.h"
+#include "base/macros.h"
 
 /* How many files and folders below the current one are looked at, to find a program's source. */
 #define MOST_VISITED 20000
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* On each line the function comes first, then the line itself. */
 static int rank(const struct entry *entry)

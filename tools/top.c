@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/macros.h"
 #include "device/drm_clients.h"
 #include "tools/subcommand.h"
 #include "uapi/mica_drm.h"
@@ -23,7 +24,7 @@ static int busiest_first(const void *left, const void *right)
 
 	if (busy_a != busy_b)
 		return busy_a < busy_b ? 1 : -1;
-	return (a->pid > b->pid) - (a->pid < b->pid);
+	return COMPARE(a->pid, b->pid);
 }
 
 /* A process chooses its own name, so keep its control characters from the terminal. */

@@ -24,7 +24,7 @@ static int failing_builds(const char *setting)
 		if (!mica_inject_init())
 			_exit(REFUSED);
 		for (int i = 0; i < 6; i++)
-			status |= mica_inject(MICA_FAULT_BUILD) << i;
+			status |= mica_inject(MICA_INJECT_BUILD) << i;
 		_exit(status);
 	}
 	assert_int_equal(waitpid(pid, &status, 0), pid);

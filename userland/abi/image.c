@@ -8,7 +8,8 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 
-#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#include "base/macros.h"
+
 #define ABSENT (-1)
 
 /* Sets of channel types. */
@@ -72,8 +73,8 @@ static const struct type {
 
 bool mica_image_format_list(struct mica_image_format *format, unsigned int index)
 {
-	for (const struct order *order = orders; order < orders + COUNT(orders); order++)
-		for (const struct type *type = types; type < types + COUNT(types); type++)
+	for (const struct order *order = orders; order < orders + ARRAY_SIZE(orders); order++)
+		for (const struct type *type = types; type < types + ARRAY_SIZE(types); type++)
 			if (order->types & type->sets && index-- == 0)
 				return mica_image_format_init(format, order->name, type->name);
 	return false;
@@ -85,11 +86,11 @@ bool mica_image_format_init(struct mica_image_format *format, uint32_t channel_o
 	const struct order *order = orders;
 	const struct type *type = types;
 
-	while (order < orders + COUNT(orders) && order->name != channel_order)
+	while (order < orders + ARRAY_SIZE(orders) && order->name != channel_order)
 		order++;
-	while (type < types + COUNT(types) && type->name != channel_type)
+	while (type < types + ARRAY_SIZE(types) && type->name != channel_type)
 		type++;
-	if (order == orders + COUNT(orders) || type == types + COUNT(types) ||
+	if (order == orders + ARRAY_SIZE(orders) || type == types + ARRAY_SIZE(types) ||
 	    !(order->types & type->sets))
 		return false;
 

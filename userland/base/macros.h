@@ -31,6 +31,8 @@ static inline void prefetch_for_writing(const void *address)
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #endif
+/* -1, 0 or 1, for sorting. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define DIV_ROUND_UP(value, divisor) (((value) + (divisor) - 1) / (divisor))
 #define ROUND_UP(value, multiple) (DIV_ROUND_UP(value, multiple) * (multiple))
 #define IS_POWER_OF_2(value) ((value) && !((value) & ((value) - 1)))

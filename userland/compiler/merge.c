@@ -6,6 +6,7 @@
  */
 #include "compiler/merge.h"
 
+#include "base/macros.h"
 #include "compiler/address.h"
 #include "compiler/item.h"
 
@@ -304,7 +305,7 @@ static int by_offset(const void *a, const void *b)
 {
 	const struct member *left = a, *right = b;
 
-	return (left->offset > right->offset) - (left->offset < right->offset);
+	return COMPARE(left->offset, right->offset);
 }
 
 static void merge_run(struct merger *merger, struct run *run)

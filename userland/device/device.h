@@ -28,8 +28,7 @@ enum device_transport {
 struct device {
 	const struct device_ops *ops;
 	const char *name; /* "drm" or "embedded" */
-	/* Exported buffers are dma-bufs rather than memfds, and submissions take sync files. */
-	bool has_dma_buf;
+	/* Submissions take sync files, and exported buffers are dma-bufs rather than memfds. */
 	bool has_sync_files;
 	bool in_kernel; /* each submission, completion and wait is a system call */
 	/* Global time less this process's CLOCK_MONOTONIC: not 0 in a time namespace. */

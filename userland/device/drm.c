@@ -421,7 +421,6 @@ static int node_start(struct node *node)
 	node->base = (struct device){
 		.ops = &node_ops,
 		.name = "drm",
-		.has_dma_buf = true,
 		.has_sync_files = true,
 		.in_kernel = true,
 		.clock_offset = (int64_t)(ticks - host_ns),

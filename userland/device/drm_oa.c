@@ -42,16 +42,6 @@ static int enable_stream(struct oa_stream *stream, bool enabled)
 	return drmIoctl(stream_of(stream)->fd, request, NULL) ? -errno : 0;
 }
 
-static int configure_stream(struct oa_stream *stream, uint32_t metric_set, uint64_t *period)
-{
-	struct drm_mica_oa_configure configure = { .metric_set = metric_set, .period = *period };
-
-	if (drmIoctl(stream_of(stream)->fd, MICA_OA_IOCTL_CONFIGURE, &configure))
-		return -errno;
-	*period = configure.period;
-	return 0;
-}
-
 static int wait_for_reports(struct oa_stream *stream, uint64_t timeout_ns)
 {
 	const struct timespec timeout = { timeout_ns / NS_PER_SECOND, timeout_ns % NS_PER_SECOND };
@@ -108,7 +98,6 @@ static int read_reports(struct oa_stream *base, void *reports, uint32_t most)
 static const struct oa_stream_ops drm_oa_ops = {
 	.close = close_stream,
 	.enable = enable_stream,
-	.configure = configure_stream,
 	.wait = wait_for_reports,
 	.read = read_reports,
 };

@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/macros.h"
 #include "device/dump.h"
 #include "kmod/streamer/command_table.h"
 
@@ -119,7 +120,7 @@ static size_t dwords_at(struct dump *dump, uint64_t address)
 
 static int compare_addresses(const void *left, const void *right)
 {
-	return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+	return COMPARE((uintptr_t)left, (uintptr_t)right);
 }
 
 static void add_target(struct walk *walk, uint64_t address)

@@ -53,17 +53,6 @@ static void close_stream(struct oa_stream *base)
 	free(container_of(base, struct embedded_oa_stream, base));
 }
 
-static int configure_stream(struct oa_stream *base, uint32_t metric_set, uint64_t *period)
-{
-	struct embedded_oa_stream *stream = lock_stream(base);
-	__u64 granted = *period;
-	int error = streamer_oa_configure(&stream->streamer, metric_set, &granted);
-
-	embedded_unlock(stream->device);
-	*period = granted;
-	return error;
-}
-
 static int wait_for_reports(struct oa_stream *base, uint64_t timeout_ns)
 {
 	uint64_t deadline = mica_deadline(timeout_ns);
@@ -103,7 +92,6 @@ static int read_reports(struct oa_stream *base, void *reports, uint32_t most)
 static const struct oa_stream_ops embedded_oa_ops = {
 	.close = close_stream,
 	.enable = enable_stream,
-	.configure = configure_stream,
 	.wait = wait_for_reports,
 	.read = read_reports,
 };

@@ -27,7 +27,6 @@ struct oa_stream_ops {
 	void (*close)(struct oa_stream *stream);
 	/* Each change takes a sample, so that no part of the time between goes uncounted. */
 	int (*enable)(struct oa_stream *stream, bool enabled);
-	int (*configure)(struct oa_stream *stream, uint32_t metric_set, uint64_t *period);
 	/* Sleep until notify_count reports are unread. Return 0 or -ETIME. */
 	int (*wait)(struct oa_stream *stream, uint64_t timeout_ns);
 	/* Take the oldest reports without waiting, and return their number. Any alignment will do. */

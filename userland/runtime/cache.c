@@ -178,7 +178,7 @@ static int older_first(const void *left, const void *right)
 
 	if (a->tv_sec != b->tv_sec)
 		return a->tv_sec < b->tv_sec ? -1 : 1;
-	return (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
+	return COMPARE(a->tv_nsec, b->tv_nsec);
 }
 
 /* Return the size of the files in @parent's folder @name, and with @remove delete it all. */

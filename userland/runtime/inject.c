@@ -13,10 +13,13 @@
 
 #define MAX_RULES 32
 
-static const char *const fault_names[MICA_FAULT_COUNT] = {
-	[MICA_FAULT_ALLOCATION] = "allocation",		  [MICA_FAULT_BUILD] = "build",
-	[MICA_FAULT_SUBMISSION] = "submission",		  [MICA_FAULT_LOST] = "lost",
-	[MICA_FAULT_METRIC_OVERFLOW] = "metric-overflow", [MICA_FAULT_METRIC_READ] = "metric-read",
+static const char *const fault_names[MICA_INJECTIONS] = {
+	[MICA_INJECT_ALLOCATION] = "allocation",
+	[MICA_INJECT_BUILD] = "build",
+	[MICA_INJECT_SUBMISSION] = "submission",
+	[MICA_INJECT_LOST] = "lost",
+	[MICA_INJECT_METRIC_OVERFLOW] = "metric-overflow",
+	[MICA_INJECT_METRIC_READ] = "metric-read",
 };
 
 static struct rule {
@@ -24,14 +27,14 @@ static struct rule {
 	uint64_t ordinal;
 } rules[MAX_RULES];
 static unsigned int rule_count;
-static _Atomic uint64_t operations[MICA_FAULT_COUNT];
+static _Atomic uint64_t operations[MICA_INJECTIONS];
 
 bool mica_inject_armed;
 
 /* Return the end of the rule at @text, or NULL if there is none. */
 static const char *parse_rule(const char *text, struct rule *rule)
 {
-	for (int fault = 0; fault < MICA_FAULT_COUNT; fault++) {
+	for (int fault = 0; fault < MICA_INJECTIONS; fault++) {
 		size_t length = strlen(fault_names[fault]);
 		char *end;
 

@@ -8,13 +8,13 @@
 #include "base/macros.h"
 
 enum mica_injection {
-	MICA_FAULT_ALLOCATION, /* of application memory: MICA_ERROR_DEVICE_MEMORY */
-	MICA_FAULT_BUILD, /* cached or not: MICA_ERROR_BUILD, with a log */
-	MICA_FAULT_SUBMISSION, /* to a queue: MICA_ERROR_RESOURCES, and nothing is submitted */
-	MICA_FAULT_LOST, /* counts submissions too: the device is lost */
-	MICA_FAULT_METRIC_OVERFLOW, /* counts reads of a metric stream: a sample is dropped */
-	MICA_FAULT_METRIC_READ, /* such a read fails */
-	MICA_FAULT_COUNT,
+	MICA_INJECT_ALLOCATION, /* of application memory: MICA_ERROR_DEVICE_MEMORY */
+	MICA_INJECT_BUILD, /* cached or not: MICA_ERROR_BUILD, with a log */
+	MICA_INJECT_SUBMISSION, /* to a queue: MICA_ERROR_RESOURCES, and nothing is submitted */
+	MICA_INJECT_LOST, /* counts submissions too: the device is lost */
+	MICA_INJECT_METRIC_OVERFLOW, /* counts reads of a metric stream: a sample is dropped */
+	MICA_INJECT_METRIC_READ, /* such a read fails */
+	MICA_INJECTIONS,
 };
 
 /* Read the setting, before the first operation. Return false after naming a wrong value. */

@@ -328,7 +328,7 @@ enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
 	struct memory *memory;
 	enum mica_status status;
 
-	if (mica_inject(MICA_FAULT_ALLOCATION) || desc->size > SIZE_MAX / 4 ||
+	if (mica_inject(MICA_INJECT_ALLOCATION) || desc->size > SIZE_MAX / 4 ||
 	    desc->alignment > SIZE_MAX / 4)
 		return MICA_ERROR_DEVICE_MEMORY;
 	memory = create_memory(desc);

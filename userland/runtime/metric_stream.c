@@ -197,9 +197,9 @@ enum mica_status mica_metric_stream_read(struct mica_metric_stream *stream, void
 
 	*samples = 0;
 	*dropped = false;
-	if (stream->instance->inherited || mica_inject(MICA_FAULT_METRIC_READ))
+	if (stream->instance->inherited || mica_inject(MICA_INJECT_METRIC_READ))
 		return MICA_ERROR_DEVICE_LOST;
-	*dropped = mica_inject(MICA_FAULT_METRIC_OVERFLOW);
+	*dropped = mica_inject(MICA_INJECT_METRIC_OVERFLOW);
 	if (*dropped)
 		drop_oldest_sample(stream);
 

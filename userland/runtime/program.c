@@ -216,7 +216,7 @@ enum mica_status mica_program_build(const struct mica_build *build, struct mica_
 	struct cache_key key;
 	bool has_key, cached;
 
-	if (mica_inject(MICA_FAULT_BUILD)) {
+	if (mica_inject(MICA_INJECT_BUILD)) {
 		*log = strdup("error: MICA_INJECT made this build fail\n");
 		return MICA_ERROR_BUILD;
 	}

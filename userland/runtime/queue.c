@@ -321,13 +321,13 @@ static enum mica_status check(const struct mica_queue *queue, const struct place
 
 	for (size_t i = 0; i < submission->wait_count; i++)
 		inherited |= submission->waits[i]->instance->inherited;
-	if (mica_inject(MICA_FAULT_LOST))
+	if (mica_inject(MICA_INJECT_LOST))
 		queue->instance->lost = true;
 	if (inherited || queue->instance->lost || (queue->kind.on_card && card_is_lost()))
 		return MICA_ERROR_DEVICE_LOST;
 	if (submission->wait_count > MOST_WAITS)
 		return MICA_ERROR_RESOURCES;
-	return mica_inject(MICA_FAULT_SUBMISSION) ? MICA_ERROR_RESOURCES : MICA_OK;
+	return mica_inject(MICA_INJECT_SUBMISSION) ? MICA_ERROR_RESOURCES : MICA_OK;
 }
 
 static enum mica_status submit(struct mica_queue *queue, const struct mica_submission *submission)

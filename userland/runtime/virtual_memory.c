@@ -59,7 +59,7 @@ enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size, int fd,
 {
 	struct mica_physical_memory *memory;
 
-	if (mica_inject(MICA_FAULT_ALLOCATION) || size > mica_gpu_get()->memory_bytes)
+	if (mica_inject(MICA_INJECT_ALLOCATION) || size > mica_gpu_get()->memory_bytes)
 		return MICA_ERROR_DEVICE_MEMORY;
 	if (fd >= 0 && lseek(fd, 0, SEEK_END) < (off_t)size)
 		return MICA_ERROR_INVALID;

@@ -8,8 +8,6 @@
 #include "compiler/vectoriser/internal.h"
 #include "compiler/vectoriser/vectorise.h"
 
-#define CACHE_LINE 64
-
 static void store_slot(LLVMBuilderRef b, LLVMValueRef slots, unsigned int slot, LLVMValueRef value)
 {
 	if (!ir_is(LLVMTypeOf(value), LLVMArrayTypeKind)) {
@@ -48,7 +46,7 @@ static void define_wide_routine(const struct vectoriser *v, LLVMValueRef routine
 
 	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, routine, "entry"));
 	slots = LLVMBuildAlloca(b, LLVMArrayType2(ir_int(8), (count + 3) * ROUTINE_SLOT_BYTES), "");
-	LLVMSetAlignment(slots, CACHE_LINE);
+	LLVMSetAlignment(slots, CACHE_LINE_BYTES);
 	for (unsigned int i = 0; i < count; i++)
 		store_slot(b, slots, i, LLVMGetParam(routine, i));
 	store_slot(b, slots, count + 1, LLVMGetParam(routine, count));

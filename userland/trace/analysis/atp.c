@@ -10,6 +10,7 @@
 #include "trace/analysis/atp_line.h"
 #include "trace/analysis/input.h"
 #include "trace/analysis/replay.h"
+#include "trace/analysis/streams.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define END_OF_FILE_MARK '\x1a'

@@ -39,15 +39,4 @@ bool read_native(struct input *input, struct report *report);
 bool read_atp(struct input *input, struct report *report);
 bool looks_like_atp(const struct input *input);
 
-/* Merges streams of calls by time. A reader's own structure for a stream starts with this. */
-struct stream {
-	uint64_t time; /* of the next call */
-	unsigned int order; /* among equal times */
-};
-
-/* @heap holds the streams that have a call ready. */
-void streams_push(GPtrArray *heap, struct stream *stream);
-/* The stream with the earliest call, or NULL. */
-void *streams_pop(GPtrArray *heap);
-
 #endif

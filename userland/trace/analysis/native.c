@@ -7,6 +7,7 @@
 
 #include "trace/analysis/input.h"
 #include "trace/analysis/replay.h"
+#include "trace/analysis/streams.h"
 
 #define TIMES_PER_PAGE 64
 

@@ -2,6 +2,8 @@
 /* The lives of objects, whose handles a driver may use again. */
 #include "trace/analysis/model.h"
 
+#include "base/macros.h"
+
 static const size_t sizes[] = {
 	[KIND_NONE] = sizeof(struct object),	 [KIND_QUEUE] = sizeof(struct queue),
 	[KIND_MEMORY] = sizeof(struct memory),	 [KIND_ALLOCATION] = sizeof(struct memory),
@@ -26,7 +28,7 @@ static gboolean objects_equal(gconstpointer left, gconstpointer right)
 
 static int compare_addresses(gconstpointer a, gconstpointer b)
 {
-	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+	return COMPARE((uintptr_t)a, (uintptr_t)b);
 }
 
 struct model *model_new(struct report *report, struct process *process)

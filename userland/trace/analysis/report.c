@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#define MOST_SAMPLES 20000
+#include "base/macros.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define MOST_SAMPLES 20000
 
 static guint hash_site(gconstpointer key)
 {

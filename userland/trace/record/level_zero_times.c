@@ -9,6 +9,7 @@
 #include <search.h>
 
 #include "base/list.h"
+#include "base/macros.h"
 #include "trace/record/level_zero.h"
 
 #define POOL_EVENTS 64
@@ -77,7 +78,7 @@ static int compare_handles(const void *a, const void *b)
 {
 	uintptr_t left = *(const uintptr_t *)a, right = *(const uintptr_t *)b;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 static void *find(void *const *tree, uintptr_t handle)

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "trace/record/site.h"
 
 cl_icd_dispatch opencl_below;
@@ -26,7 +27,7 @@ static struct slot {
 	void (*forward)(void *target, struct traced_call *call);
 } slots[SLOTS];
 static unsigned int slots_used;
-static pthread_mutex_t slots_lock = PTHREAD_MUTEX_INITIALIZER;
+DEFINE_FORK_SAFE_MUTEX(slots_lock, FORK_INNER_LOCK);
 
 static void *wrap(void *target, enum trace_function_id id);
 
@@ -234,32 +235,17 @@ static struct slot make_slot(void *target, enum trace_function_id id)
 	return slot;
 }
 
-static void lock_slots(void)
-{
-	pthread_mutex_lock(&slots_lock);
-}
-
-static void unlock_slots(void)
-{
-	pthread_mutex_unlock(&slots_lock);
-}
-
-__attribute__((constructor)) static void prepare_for_fork(void)
-{
-	pthread_atfork(lock_slots, unlock_slots, unlock_slots);
-}
-
 /* A function that traces @target. */
 static void *wrap(void *target, enum trace_function_id id)
 {
 	unsigned int index = 0;
 
-	lock_slots();
+	pthread_mutex_lock(&slots_lock);
 	while (index < slots_used && (slots[index].target != target || slots[index].id != id))
 		index++;
 	if (index == slots_used && index < SLOTS)
 		slots[slots_used++] = make_slot(target, id);
-	unlock_slots();
+	pthread_mutex_unlock(&slots_lock);
 	return index < SLOTS ? (void *)thunks[index] : target;
 }
 

@@ -3,6 +3,7 @@
 #include <search.h>
 #include <string.h>
 
+#include "base/macros.h"
 #include "trace/record/opencl.h"
 
 #define MOST_PROPERTIES 32
@@ -35,7 +36,7 @@ static int compare_queues(const void *a, const void *b)
 	uintptr_t left = (uintptr_t)*(const cl_command_queue *)a;
 	uintptr_t right = (uintptr_t)*(const cl_command_queue *)b;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 /* Copy what is known of @handle to @found, if that is given. */

@@ -35,7 +35,9 @@ struct mica_timestamp_tag {
 	__u32 packets_used;
 	/* 0, or why the command failed. The streamer passes the value on and gives it no meaning. */
 	__s32 status;
-	__u32 reserved[13];
+	__u32 reserved[11];
+	/* For the processes that share the tag to agree on its times. The streamer ignores it. */
+	__u64 clock_note;
 	struct mica_timestamp_high high[MICA_MAX_TILES];
 };
 

@@ -221,7 +221,7 @@ static uint64_t raw_clock(void)
 /* Unified Runtime subtracts the driver's host times from its own readings of this clock. */
 static void host_times_are_on_the_raw_clock(void **state)
 {
-	ze_kernel_timestamp_result_t ticks, synchronized;
+	ze_kernel_timestamp_result_t ticks, synchronized, first;
 	struct current_timestamp_results results = { CURRENT_STYPE_TIMESTAMP_RESULTS, NULL, &ticks,
 						     &synchronized };
 	ze_event_handle_t event = make_event();
@@ -239,6 +239,13 @@ static void host_times_are_on_the_raw_clock(void **state)
 	assert_in_range(synchronized.global.kernelStart, before - error,
 			synchronized.global.kernelEnd - 1);
 	assert_true(synchronized.global.kernelEnd <= after + error);
+
+	first = synchronized;
+	for (int i = 0; i < 20; i++) {
+		assert_ze(
+			CALL(zeEventQueryKernelTimestampsExt, event, ze.device, &count, &results));
+		assert_memory_equal(&synchronized, &first, sizeof(first));
+	}
 }
 
 static void atomic_access_attribute_reads_back(void **state)

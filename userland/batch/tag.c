@@ -101,6 +101,7 @@ void tag_init(struct mica_timestamp_tag *tag)
 	tag->packets_used = 1;
 	tag->status = 0;
 	memset(tag->reserved, 0, sizeof(tag->reserved));
+	tag->clock_note = 0;
 }
 
 /* The streamer may be polling context_end. */

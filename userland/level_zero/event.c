@@ -217,7 +217,10 @@ ze_result_t mica_zeEventQueryKernelTimestampsExt(ze_event_handle_t event, ze_dev
 	result = result ?: zeDeviceGetGlobalTimestamps(device, &host_ns, &ticks);
 	if (result)
 		return result;
-	start = times.start + host_ns - mica_gpu_ticks_to_ns(device->gpu, ticks);
+	start = times.start +
+		mica_event_settle_offset(
+			event->event,
+			(int64_t)(host_ns - mica_gpu_ticks_to_ns(device->gpu, ticks)));
 	active = mica_gpu_ticks_to_ns(device->gpu,
 				      stamps.context.kernelEnd - stamps.context.kernelStart);
 	if (results->pKernelTimestampsBuffer)

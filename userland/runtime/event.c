@@ -280,6 +280,24 @@ enum mica_status mica_event_stamps(struct mica_event *event, struct mica_event_s
 	return MICA_OK;
 }
 
+/* The note is the low dword of the start that it is for, and then that of the offset. */
+int64_t mica_event_settle_offset(struct mica_event *event, int64_t offset_ns)
+{
+	struct timestamp_tag *tag = get_stamped_tag(event);
+	__u64 note, own;
+
+	if (!tag)
+		return offset_ns;
+	own = tag_times(tag->memory).global_start << 32 | (uint32_t)offset_ns;
+	note = __atomic_load_n(&tag->memory->clock_note, __ATOMIC_RELAXED);
+	if (note >> 32 != own >> 32 &&
+	    __atomic_compare_exchange_n(&tag->memory->clock_note, &note, own, false,
+					__ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		note = own;
+	tag_put(tag);
+	return offset_ns + (int32_t)((uint32_t)note - (uint32_t)own);
+}
+
 static void fire_callback(struct watch *watch)
 {
 	struct callback *callback = container_of(watch, struct callback, watch);

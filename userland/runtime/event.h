@@ -60,6 +60,11 @@ enum mica_status mica_event_wait(struct mica_event *event, uint64_t timeout_ns);
 /* Over all tiles, from the earliest start to the latest end. MICA_NOT_READY until it is complete. */
 enum mica_status mica_event_times(struct mica_event *event, struct mica_event_times *times);
 enum mica_status mica_event_stamps(struct mica_event *event, struct mica_event_stamps *stamps);
+/*
+ * Two readings of the distance between clocks never quite agree. Return the @offset_ns that was
+ * first given, by any process, for the times that the complete @event now has.
+ */
+int64_t mica_event_settle_offset(struct mica_event *event, int64_t offset_ns);
 
 /*
  * Call @function once, when @event has reached @state or failed, with MICA_OK or the failure. It

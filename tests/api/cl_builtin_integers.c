@@ -74,7 +74,7 @@ static wide rotated(enum scalar type, wide x, wide y)
 	X(bitselect, false, "bitselect(x, y, z)", (x & ~z) | (y & z))                              \
 	X(select, false, "select(x, y, z)", (width > 1 ? z >> (types[type].bits - 1) : z) ? y : x) \
 	X(bit_reverse, false, "bit_reverse(x)", reversed(type, x))                                 \
-	X(insert, false, "bitfield_insert(x, y, 2, 5)", (x & ~0x7c) | (y << 2 & 0x7c))             \
+	X(insert, false, "bitfield_insert(x, y, 2, 5)", (x & ~0x7c) | (y & 0x1f) << 2)             \
 	X(insert_none, false, "bitfield_insert(x, y, 3, 0)", x)                                    \
 	X(extract, true, "bitfield_extract_unsigned(x, 3, 4)", x >> 3 & 15)                        \
 	X(extract_all, true, "bitfield_extract_unsigned(x, 0, 8 * sizeof(*xs))", x)

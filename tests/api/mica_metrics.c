@@ -20,6 +20,7 @@ static void work_in_opencl(void **state)
 	for (int i = 0; i < 3; i++)
 		run_kernel(small, 10, 5);
 	run_kernel(large, 1 << 14, 256);
+	assert_cl(clReleaseMemObject(buffer) || clReleaseKernel(small) || clReleaseKernel(large));
 }
 
 static void work_in_level_zero(void **state)

@@ -54,7 +54,7 @@ static cl_int fill_and_finish(cl_command_queue queue, cl_mem buffer, cl_int valu
 static void opencl_loses_only_the_queue_and_what_waited_for_it(void **state)
 {
 	cl_event gate, launch, behind;
-	cl_command_queue victim;
+	cl_command_queue victim, successor;
 	cl_kernel kernel;
 	cl_mem buffer;
 
@@ -84,18 +84,24 @@ static void opencl_loses_only_the_queue_and_what_waited_for_it(void **state)
 
 	assert_cl(fill_and_finish(cl.queue, buffer, 3));
 	assert_int_equal(first_word(buffer), 3);
-	assert_cl(fill_and_finish(open_queue(0), buffer, 4));
+	successor = open_queue(0);
+	assert_cl(fill_and_finish(successor, buffer, 4));
 	assert_int_equal(first_word(buffer), 4);
+
+	assert_cl(clReleaseEvent(gate) || clReleaseEvent(launch) || clReleaseEvent(behind));
+	assert_cl(clReleaseCommandQueue(successor) || clReleaseKernel(kernel));
+	assert_cl(clReleaseMemObject(buffer));
 }
 
 static ze_kernel_handle_t load_greedy_kernel(void)
 {
-	cl_program program =
-		query(cl_program, clGetKernelInfo, build_greedy_kernel(), CL_KERNEL_PROGRAM);
+	cl_kernel built = build_greedy_kernel();
+	cl_program program = query(cl_program, clGetKernelInfo, built, CL_KERNEL_PROGRAM);
 	size_t size = query(size_t, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
 	uint8_t *binary = shared_memory(size);
 
 	assert_cl(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(binary), &binary, NULL));
+	assert_cl(clReleaseKernel(built));
 	return kernel_in(make_module((ze_module_desc_t){ ZE_STRUCTURE_TYPE_MODULE_DESC, NULL,
 							 ZE_MODULE_FORMAT_NATIVE, size, binary }),
 			 "greedy");

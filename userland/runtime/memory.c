@@ -68,19 +68,26 @@ static void lock_for_writing(void)
 	pthread_rwlock_wrlock(&lock);
 }
 
+static void lock_for_reading(void)
+{
+	pthread_rwlock_rdlock(&lock);
+}
+
 static void unlock(void)
 {
 	pthread_rwlock_unlock(&lock);
 }
 
+/* Other threads may have been reading or waiting, and the child does not have them. */
 static void unlock_in_child(void)
 {
+	unlock();
 	lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
 }
 
 __attribute__((constructor(FORK_INNER_LOCK))) static void watch_forks(void)
 {
-	pthread_atfork(lock_for_writing, unlock, unlock_in_child);
+	pthread_atfork(lock_for_reading, unlock, unlock_in_child);
 }
 
 /* Ranges that overlap are equal. */
@@ -397,7 +404,7 @@ struct mica_memory *mica_memory_find(const void *address)
 	const struct mica_memory key = { .address = (void *)address };
 	struct mica_memory **node, *memory;
 
-	pthread_rwlock_rdlock(&lock);
+	lock_for_reading();
 	node = tfind(&key, &tree, compare_ranges);
 	memory = node ? *node : NULL;
 	unlock();

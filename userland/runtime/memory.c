@@ -229,14 +229,14 @@ static void back(struct memory *memory)
 		memory->backing = BACKING_HEAP;
 		memory->map = aligned_alloc(alignment, ROUND_UP(size, alignment));
 	} else {
+		memory->map_size = ROUND_UP(size, desc->exportable ? GPU_PAGE_BYTES : PAGE_BYTES);
 		if (size >= FEWEST_MAPPED_BYTES && alignment <= PAGE_BYTES) {
 			offset = ROUND_UP(memory->base.id % COLOURS * COLOUR_STEP, alignment);
-			size += COLOURS * COLOUR_STEP;
+			memory->map_size += ROUND_UP(COLOURS * COLOUR_STEP, PAGE_BYTES);
 		}
 		if (starts_at_a_page(desc))
 			offset = offset / PAGE_BYTES * PAGE_BYTES;
 		memory->backing = BACKING_PAGES;
-		memory->map_size = ROUND_UP(size, desc->exportable ? GPU_PAGE_BYTES : PAGE_BYTES);
 		memory->map = pages_map(memory->map_size, alignment);
 	}
 	memory->base.address = memory->map ? (char *)memory->map + offset : NULL;

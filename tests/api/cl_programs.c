@@ -322,6 +322,37 @@ static void host_reads_and_writes_a_variable_of_the_program(void **state)
 	clReleaseProgram(program);
 }
 
+struct inquiry {
+	cl_program program;
+	int reports;
+};
+
+static void CL_CALLBACK inquire(const char *message, const void *detail, size_t size, void *data)
+{
+	struct inquiry *inquiry = data;
+
+	inquiry->reports +=
+		query(cl_uint, clGetProgramInfo, inquiry->program, CL_PROGRAM_NUM_DEVICES);
+}
+
+static void error_callback_runs_once_and_may_query_the_program(void **state)
+{
+	const char *source = "kernel void nothing(void) {}";
+	struct inquiry inquiry = { 0 };
+	cl_context context =
+		create_checked(clCreateContext, NULL, 1, &cl.device, inquire, &inquiry);
+	size_t count;
+
+	(void)state;
+	inquiry.program = create_checked(clCreateProgramWithSource, context, 1, &source, NULL);
+	assert_cl_error(clGetProgramInfo(inquiry.program, CL_PROGRAM_NUM_KERNELS, sizeof(count),
+					 &count, NULL),
+			CL_INVALID_PROGRAM_EXECUTABLE);
+	assert_int_equal(inquiry.reports, 1);
+	clReleaseProgram(inquiry.program);
+	clReleaseContext(context);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -331,6 +362,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(overload_in_a_header_hides_no_builtin),
 		cmocka_unit_test(reported_extensions_need_no_language_option),
 		cmocka_unit_test(bad_arguments_and_ranges_get_their_errors),
+		cmocka_unit_test(error_callback_runs_once_and_may_query_the_program),
 		cmocka_unit_test(tile_runs_its_own_build_or_else_its_parents),
 		cmocka_unit_test(host_reads_and_writes_a_variable_of_the_program),
 		cmocka_unit_test(command_buffer_replays_the_arguments_that_were_recorded),

@@ -69,8 +69,7 @@ static cl_int reply_about_kernels(cl_program program, const struct cl_query *que
 	const struct mica_program *executable = cl_program_any_executable(program);
 
 	if (!executable)
-		return cl_refuse(program->handle.context, CL_INVALID_PROGRAM_EXECUTABLE,
-				 "program has not been built");
+		return CL_INVALID_PROGRAM_EXECUTABLE;
 
 	char *names = kernel_names(&executable->binary);
 	const struct cl_answer answers[] = {

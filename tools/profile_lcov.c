@@ -35,8 +35,7 @@ static void print_functions(FILE *file, const struct source *source)
 	unsigned int found = 0, hit = 0;
 	const struct entry *entry;
 
-	for_each_entry(entry, source)
-	{
+	for_each_entry(entry, source) {
 		g_autofree char *name = NULL;
 
 		if (entry->kind != ENTRY_FUNCTION)
@@ -58,8 +57,7 @@ static void print_branches(FILE *file, const struct source *source)
 	unsigned int found = 0, hit = 0, block = 0, line = 0;
 	const struct entry *entry;
 
-	for_each_entry(entry, source)
-	{
+	for_each_entry(entry, source) {
 		const uint64_t ways[] = { entry->counts.taken,
 					  entry->counts.items - entry->counts.taken };
 
@@ -84,8 +82,7 @@ static void print_lines(FILE *file, const struct source *source)
 	unsigned int found = 0, hit = 0;
 	const struct entry *entry;
 
-	for_each_entry(entry, source)
-	{
+	for_each_entry(entry, source) {
 		if (entry->kind != MICA_SITE_LINE)
 			continue;
 		fprintf(file, "DA:%u,%" PRIu64 "\n", entry->line, entry->counts.items);

@@ -89,7 +89,9 @@ static bool has_run(const struct source *source)
 {
 	const struct entry *entry;
 
-	for_each_entry(entry, source) if (entry->counts.items) return true;
+	for_each_entry(entry, source)
+		if (entry->counts.items)
+			return true;
 	return false;
 }
 
@@ -110,8 +112,7 @@ void print_listing(FILE *file, const struct source *source)
 	      file);
 	if (!has_run(source))
 		return;
-	for_each_entry(entry, source)
-	{
+	for_each_entry(entry, source) {
 		if (entry->kind == ENTRY_FUNCTION)
 			continue;
 		for (; printed < count && printed + (entry->kind == MICA_SITE_LINE) < entry->line;

@@ -39,7 +39,8 @@
 	X(cl_intel_required_subgroup_size, 1, 0)
 
 /* What intel_reqd_sub_group_size may ask for. */
-#define MICA_SUB_GROUP_SIZES 8, 16, 32
+#define MICA_SMALLEST_SUB_GROUP 8
+#define MICA_SUB_GROUP_SIZES MICA_SMALLEST_SUB_GROUP, 16, 32
 
 /* Macros of OpenCL C 3.0. */
 #define MICA_LANGUAGE_FEATURES(X)                             \

@@ -67,8 +67,7 @@ static bool check_defined(const struct worker *worker, const struct access *acce
 	const struct mica_tool_site *site = access->site;
 	uint64_t size = site->size ? site->element_size : access->size, wanted = 0, missing = 0;
 
-	for_each_lane(element, site->used_elements)
-	{
+	for_each_lane(element, site->used_elements) {
 		wanted += size;
 		missing += undefined_bytes(access->target, access->address + element * size, size);
 	}
@@ -155,8 +154,7 @@ static __attribute__((noinline)) uint32_t check_each_lane(struct worker *worker,
 					.argument = NO_ARGUMENT };
 	uint32_t suppressed = 0;
 
-	for_each_lane(lane, lanes)
-	{
+	for_each_lane(lane, lanes) {
 		struct access access = { site, target, first_item + lane, group->operands[lane],
 					 site->size };
 
@@ -182,8 +180,9 @@ common_target(struct worker *worker, const struct mica_tool_site *site, uint32_t
 	uint32_t first = __builtin_ctz(lanes);
 
 	if (site->object == MICA_TOOL_NO_OBJECT)
-		for_each_lane(lane,
-			      lanes) if (group->origins[lane] != group->origins[first]) return NULL;
+		for_each_lane(lane, lanes)
+			if (group->origins[lane] != group->origins[first])
+				return NULL;
 	return is_private(group, site, first) ? NULL : target_of_lane(worker, site, first);
 }
 
@@ -233,8 +232,7 @@ static inline bool survey(struct batch *batch, const uint64_t *addresses)
 	if (likely(count % 2 == 0 && !((uint64_t)batch->lanes >> first >> count))) {
 		spread = survey_run(batch, addresses + first, count);
 	} else {
-		for_each_lane(lane, batch->lanes)
-		{
+		for_each_lane(lane, batch->lanes) {
 			spread.apart |= addresses[lane] ^ addresses[first];
 			add_bounds(&spread, batch, addresses[lane]);
 		}
@@ -251,8 +249,7 @@ static inline bool track_together(const struct batch *batch, const uint64_t *add
 	bool only_writes = !(batch->site->flags & MICA_ACCESS_READS) && is_used_whole(batch->site);
 	uint64_t size = batch->span ? batch->span : batch->size;
 
-	for_each_lane(lane, batch->span ? batch->lanes & -batch->lanes : batch->lanes)
-	{
+	for_each_lane(lane, batch->span ? batch->lanes & -batch->lanes : batch->lanes) {
 		if (only_writes)
 			define(target, addresses[lane], size);
 		else if (!is_written(target, addresses[lane], size))

@@ -4,13 +4,12 @@
 #define MICA_INSTRUMENT_CHECK_H
 
 #include "abi/dispatch.h"
+#include "abi/features.h"
 #include "base/macros.h"
 #include "instrument/journal.h"
 #include "instrument/region.h"
 #include "instrument/shadow.h"
 #include "instrument/shift.h"
-
-#define SMALLEST_SUB_GROUP 8
 
 /* Global memory that a launch can reach. Targets that overlap have the same area. */
 struct area {
@@ -80,7 +79,7 @@ struct timeline {
 	uint64_t now;
 	/* What is less than this came before the last barrier. */
 	uint64_t barrier;
-	uint64_t sub_group_barriers[MICA_MAX_GROUP_ITEMS / SMALLEST_SUB_GROUP];
+	uint64_t sub_group_barriers[MICA_MAX_GROUP_ITEMS / MICA_SMALLEST_SUB_GROUP];
 	bool has_sub_group_barriers;
 	unsigned int group_shift;
 };

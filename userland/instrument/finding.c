@@ -22,11 +22,6 @@ struct finding {
 	uint64_t unsent;
 };
 
-static uint32_t add_name(struct strings *strings, const char *name)
-{
-	return strings_add(strings, name, strlen(name));
-}
-
 /* An included file, or the source of a SPIR-V module, may still be where it was. */
 static char *read_source(const char *name)
 {
@@ -63,7 +58,7 @@ static struct finding_side describe_side(const struct check_launch *launch,
 {
 	const struct mica_tool_launch *base = launch->base;
 	const struct mica_tool_site *site = access->site;
-	struct finding_side side = { .file = add_name(strings, site->file->name),
+	struct finding_side side = { .file = strings_add_text(strings, site->file->name),
 				     .line = site->line,
 				     .column = site->column,
 				     .site = site - launch->sites,
@@ -71,7 +66,7 @@ static struct finding_side describe_side(const struct check_launch *launch,
 				     .size = access->size };
 	uint64_t item = access->item;
 
-	side.function = add_name(strings, site->function);
+	side.function = strings_add_text(strings, site->function);
 	side.line_text = add_line(strings, site);
 	for (int i = 0; i < 3; i++) {
 		uint64_t id = group % base->group_count[i], first = id * base->local_size[i];
@@ -91,7 +86,8 @@ static void send(const struct check_launch *launch, struct finding *finding)
 	const struct target *target = &finding->target;
 	struct strings strings = { 0 };
 	struct finding_record record = { .kind = finding->kind,
-					 .kernel = add_name(&strings, launch->base->kernel->name),
+					 .kernel = strings_add_text(&strings,
+								    launch->base->kernel->name),
 					 .count = finding->unsent,
 					 .argument = NO_ARGUMENT,
 					 .arrived = finding->arrived,
@@ -101,7 +97,7 @@ static void send(const struct check_launch *launch, struct finding *finding)
 		record.sides[i] =
 			describe_side(launch, &finding->accesses[i], finding->groups[i], &strings);
 	if (target->name) {
-		record.object = add_name(&strings, target->name);
+		record.object = strings_add_text(&strings, target->name);
 		record.argument = target->argument;
 		record.space = target->space;
 		record.alignment = finding->accesses[0].site->alignment;
@@ -111,13 +107,6 @@ static void send(const struct check_launch *launch, struct finding *finding)
 	}
 	journal_append(RECORD_FINDING, &record, sizeof(record), &strings);
 	finding->unsent = 0;
-}
-
-static uint64_t own_group(const struct worker *worker)
-{
-	const uint64_t *id = worker->group->id, *count = worker->launch->base->group_count;
-
-	return (id[2] * count[1] + id[1]) * count[0] + id[0];
 }
 
 static void add(const struct worker *worker, struct finding *new, const struct access *access)
@@ -140,7 +129,7 @@ static void add(const struct worker *worker, struct finding *new, const struct a
 		*place = finding = must_allocate(1, sizeof(*finding));
 		*finding = *new;
 		finding->unsent = 1;
-		finding->groups[0] = own_group(worker);
+		finding->groups[0] = group_index(worker->group);
 		if (new->accesses[0].target)
 			finding->target = *new->accesses[0].target;
 		if (new->kind != FINDING_UNINITIALISED)
@@ -172,7 +161,7 @@ void report_race(const struct worker *worker, const struct access *access,
 	struct finding finding = { .kind = FINDING_RACE };
 
 	finding.accesses[1] = *earlier;
-	finding.groups[1] = group == UINT64_MAX ? own_group(worker) : group;
+	finding.groups[1] = group == UINT64_MAX ? group_index(worker->group) : group;
 	add(worker, &finding, access);
 }
 

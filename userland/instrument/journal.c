@@ -84,6 +84,11 @@ uint32_t strings_add(struct strings *strings, const char *text, size_t length)
 	return offset;
 }
 
+uint32_t strings_add_text(struct strings *strings, const char *text)
+{
+	return text ? strings_add(strings, text, strlen(text)) : 0;
+}
+
 /* In one write, so that the records of several threads and processes do not mix. */
 uint64_t journal_append(enum record_type type, const void *body, size_t size,
 			struct strings *strings)

@@ -19,6 +19,8 @@ struct strings {
 /* Return NULL, or why @path cannot be used. */
 const char *journal_open(const char *path);
 uint32_t strings_add(struct strings *strings, const char *text, size_t length);
+/* All of @text, which may be NULL. */
+uint32_t strings_add_text(struct strings *strings, const char *text);
 /* This frees @strings. Return the body's offset in the file, or 0 after saying what failed. */
 uint64_t journal_append(enum record_type type, const void *body, size_t size,
 			struct strings *strings);

@@ -5,7 +5,6 @@
  */
 #include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/log.h"
 #include "base/macros.h"
@@ -17,11 +16,6 @@ struct counter {
 	struct shift_member member;
 	struct site_counts sites[];
 };
-
-static uint32_t add_text(struct strings *strings, const char *text)
-{
-	return text ? strings_add(strings, text, strlen(text)) : 0;
-}
 
 static void describe_site(struct site_record *records, const struct mica_tool_site *sites,
 			  uint32_t index, struct strings *strings)
@@ -38,11 +32,13 @@ static void describe_site(struct site_record *records, const struct mica_tool_si
 					.size = site->size };
 	while (alike && sites[alike - 1].file != site->file)
 		alike--;
-	record->file = alike ? records[alike - 1].file : add_text(strings, site->file->name);
-	record->text = alike ? records[alike - 1].text : add_text(strings, site->file->text);
+	record->file =
+		alike ? records[alike - 1].file : strings_add_text(strings, site->file->name);
+	record->text =
+		alike ? records[alike - 1].text : strings_add_text(strings, site->file->text);
 	record->function = index && site[-1].function == site->function ?
 				   record[-1].function :
-				   add_text(strings, site->function);
+				   strings_add_text(strings, site->function);
 }
 
 static void name_objects(struct site_record *records, const struct mica_tool_site *sites,
@@ -51,7 +47,7 @@ static void name_objects(struct site_record *records, const struct mica_tool_sit
 	for (uint32_t i = kernel->first_site; i < kernel->first_site + kernel->site_count; i++)
 		if (sites[i].object != MICA_TOOL_NO_OBJECT)
 			records[i].object =
-				add_text(strings, kernel->objects[sites[i].object].name);
+				strings_add_text(strings, kernel->objects[sites[i].object].name);
 }
 
 static void program_built(struct mica_tool_program *program)
@@ -125,8 +121,7 @@ static enum access_pattern classify(const struct mica_tool_group *group, uint32_
 	uint32_t last = __builtin_ctz(lanes), x = (first_item + last) % width;
 	bool compared = false;
 
-	for_each_lane(lane, lanes & (lanes - 1))
-	{
+	for_each_lane(lane, lanes & (lanes - 1)) {
 		int64_t distance = (int64_t)(group->operands[lane] - group->operands[last]);
 		uint32_t apart = lane - last;
 
@@ -162,7 +157,8 @@ static uint32_t probe(struct mica_tool_group *group, const struct mica_tool_site
 	counts->sub_groups++;
 	counts->lanes += lanes_present(group, first_item);
 	if (site->kind == MICA_SITE_BRANCH) {
-		for_each_lane(lane, lanes) taken += group->operands[lane];
+		for_each_lane(lane, lanes)
+			taken += group->operands[lane];
 		counts->taken += taken;
 		counts->split += taken && taken < active;
 	} else if (site->kind == MICA_SITE_ACCESS) {

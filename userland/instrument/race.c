@@ -103,7 +103,6 @@ void races_pass_barrier(struct worker *worker, uint32_t fences, uint32_t first_i
 /* A thread's groups take turns with its local memory, as if with a barrier between them. */
 void races_begin_group(struct worker *worker)
 {
-	const uint64_t *id = worker->group->id, *count = worker->launch->base->group_count;
 	struct timeline *global = &worker->global;
 
 	worker->local.group_shift = SHADOW_TAG_SHIFT;
@@ -111,8 +110,7 @@ void races_begin_group(struct worker *worker)
 
 	global->group_shift = worker->launch->layout.group;
 	global->now = global->barrier =
-		low_bits(((id[2] * count[1] + id[1]) * count[0] + id[0]) << global->group_shift,
-			 SHADOW_TAG_SHIFT);
+		low_bits(group_index(worker->group) << global->group_shift, SHADOW_TAG_SHIFT);
 	if (global->has_sub_group_barriers)
 		memset(global->sub_group_barriers, 0, sizeof(global->sub_group_barriers));
 	global->has_sub_group_barriers = false;
@@ -341,21 +339,24 @@ INLINE void visit_lanes(struct worker *worker, const struct batch *batch, uint64
 
 	stamp |= batch->first_item * visit.item_unit;
 	if ((stamp & CELL_KIND) == CELL_WRITES) {
-		for_each_lane(lane, batch->lanes) for (uint64_t at = 0; at < size;
-						       at += 1u << visit.shift)
-			write_granule(&visit, (group->operands[lane] + at - start) >> visit.shift,
-				      stamp + lane * visit.item_unit,
-				      (void *)(uintptr_t)(group->operands[lane] + at),
-				      values ? values + lane * size + at : NULL);
+		for_each_lane(lane, batch->lanes)
+			for (uint64_t at = 0; at < size; at += 1u << visit.shift)
+				write_granule(&visit,
+					      (group->operands[lane] + at - start) >> visit.shift,
+					      stamp + lane * visit.item_unit,
+					      (void *)(uintptr_t)(group->operands[lane] + at),
+					      values ? values + lane * size + at : NULL);
 	} else if (is_used_whole(site)) {
-		for_each_lane(lane, batch->lanes) share_bytes(&visit, group->operands[lane] - start,
-							      size, stamp + lane * visit.item_unit);
+		for_each_lane(lane, batch->lanes)
+			share_bytes(&visit, group->operands[lane] - start, size,
+				    stamp + lane * visit.item_unit);
 	} else {
-		for_each_lane(lane, batch->lanes) for_each_lane(element, site->used_elements)
-			share_bytes(&visit,
-				    group->operands[lane] - start +
-					    (uint64_t)element * site->element_size,
-				    site->element_size, stamp + lane * visit.item_unit);
+		for_each_lane(lane, batch->lanes)
+			for_each_lane(element, site->used_elements)
+				share_bytes(&visit,
+					    group->operands[lane] - start +
+						    (uint64_t)element * site->element_size,
+					    site->element_size, stamp + lane * visit.item_unit);
 	}
 }
 

@@ -31,12 +31,4 @@ struct region *region_find(uint64_t address);
 /* This accepts NULL. */
 void region_put(struct region *region);
 
-/* Memory of the application's own: the mappings next to each other around @address. */
-struct mapping {
-	uint64_t start, end;
-	bool writable;
-};
-
-bool mapping_find(uint64_t address, struct mapping *mapping);
-
 #endif

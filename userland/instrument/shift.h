@@ -34,6 +34,13 @@ static inline uint32_t group_items(const struct mica_tool_group *group)
 	return group->size[0] * group->size[1] * group->size[2];
 }
 
+static inline uint64_t group_index(const struct mica_tool_group *group)
+{
+	const uint64_t *id = group->id, *count = group->launch->group_count;
+
+	return (id[2] * count[1] + id[1]) * count[0] + id[0];
+}
+
 /* How many lanes of a probe have an item: the last sub-group may be short. */
 static inline uint32_t lanes_present(const struct mica_tool_group *group, uint32_t first_item)
 {

@@ -11,6 +11,7 @@
 #include "instrument/bitmap.h"
 #include "instrument/check.h"
 #include "instrument/definedness.h"
+#include "instrument/mapping.h"
 
 #define LARGEST_SHIFT 4
 
@@ -243,8 +244,7 @@ void targets_prepare_worker(struct worker *worker)
 
 	worker->recent = must_allocate(kernel->site_count, sizeof(const struct target *));
 	memcpy(worker->targets, launch->targets, kernel->object_count * sizeof(struct target));
-	for_each_target(target, worker)
-	{
+	for_each_target(target, worker) {
 		struct usage usage = launch->usages[target - worker->targets];
 
 		add_usage(&usage, launch->indirect_local);
@@ -260,22 +260,23 @@ void targets_prepare_worker(struct worker *worker)
 void targets_begin_group(struct worker *worker)
 {
 	worker->has_local_addresses = false;
-	for_each_target(target, worker) if (target->written)
-		memset(target->written, 0, bitmap_words(target->size) * sizeof(uint64_t));
+	for_each_target(target, worker)
+		if (target->written)
+			memset(target->written, 0, bitmap_words(target->size) * sizeof(uint64_t));
 }
 
 void targets_place_locals(struct worker *worker)
 {
-	for_each_target(target, worker) if (target->space == MICA_SPACE_LOCAL) target->start =
-		target->aligned_at = target->shadow_start =
-			worker->group->addresses[target - worker->targets];
+	for_each_target(target, worker)
+		if (target->space == MICA_SPACE_LOCAL)
+			target->start = target->aligned_at = target->shadow_start =
+				worker->group->addresses[target - worker->targets];
 	worker->has_local_addresses = true;
 }
 
 void targets_finish_worker(struct worker *worker)
 {
-	for_each_target(target, worker)
-	{
+	for_each_target(target, worker) {
 		if (target->space == MICA_SPACE_LOCAL)
 			shadow_destroy(target->shadow);
 		free(target->written);
@@ -360,11 +361,11 @@ static const struct target *target_around(struct worker *worker, uint64_t addres
 {
 	const struct target *best = NULL;
 
-	for_each_target(target, worker) if (target->space != MICA_SPACE_PRIVATE &&
-					    address - target->start < target->size &&
-					    (!best || (target->read_only == best->read_only ?
-							       target->size > best->size :
-							       best->read_only))) best = target;
+	for_each_target(target, worker)
+		if (target->space != MICA_SPACE_PRIVATE && address - target->start < target->size &&
+		    (!best || (target->read_only == best->read_only ? target->size > best->size :
+								      best->read_only)))
+			best = target;
 	return best ? best : found_target(worker->launch, address, false);
 }
 

@@ -28,7 +28,6 @@
 	 CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL)
 #define OWN_USM \
 	(CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL)
-#define SMALLEST_SUB_GROUP 8
 
 #define NAME_VERSION(name, major, minor) { CL_MAKE_VERSION(major, minor, 0), name }
 #define FEATURE(name, major, minor) NAME_VERSION(#name, major, minor),
@@ -228,7 +227,7 @@ static cl_int reply_for_device(cl_device_id device, const struct cl_query *query
 		ANSWER(CL_DEVICE_MAX_WORK_ITEM_SIZES, size_t, gpu->max_group_items,
 		       gpu->max_group_items, gpu->max_group_depth),
 		ANSWER(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint,
-		       gpu->max_group_items / SMALLEST_SUB_GROUP),
+		       gpu->max_group_items / MICA_SMALLEST_SUB_GROUP),
 		ANSWER(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong, gpu->local_bytes),
 		ANSWER(CL_DEVICE_ERROR_CORRECTION_SUPPORT, cl_bool,
 		       gpu->card && gpu->card->corrects_errors),

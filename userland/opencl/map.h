@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Mapping, migrating and acquiring memory. Every byte is shared already, so each is a marker. */
+/* Mapping, migrating and acquiring memory. Without a card, each is only a marker. */
 #ifndef MICA_OPENCL_MAP_H
 #define MICA_OPENCL_MAP_H
 

@@ -359,8 +359,10 @@ static void rewrite(struct packer *packer, const LLVMValueRef *members, LLVMValu
 {
 	LLVMValueRef pieces[MAX_ELEMENTS];
 
-	for_each_computed(tuple, packer) create_pieces(packer, tuple);
-	for_each_computed(tuple, packer) connect_pieces(packer, tuple);
+	for_each_computed(tuple, packer)
+		create_pieces(packer, tuple);
+	for_each_computed(tuple, packer)
+		connect_pieces(packer, tuple);
 	if (root) {
 		pieces_of(packer, members, pieces);
 		g_hash_table_remove(packer->positions, root);
@@ -368,7 +370,8 @@ static void rewrite(struct packer *packer, const LLVMValueRef *members, LLVMValu
 			g_hash_table_remove(packer->positions, LLVMGetUser(use));
 		transposition_replace(root, pieces);
 	}
-	for_each_computed(tuple, packer) retire_members(packer, tuple);
+	for_each_computed(tuple, packer)
+		retire_members(packer, tuple);
 }
 
 /* @root is the transposition that takes @members, if any. */

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "abi/binary.h"
+#include "abi/spirv.h"
 #include "compiler/source_text.h"
 #include "compiler/ptx/ptx.h"
 #include "compiler/spirv/spirv.h"
@@ -85,7 +86,7 @@ static enum build_status read_module(const char *path, const struct clang_job *j
 	if (!file)
 		return BUILD_BAD_INPUT;
 	bytes = g_bytes_get_data(file, &size);
-	if (spirv_is_module(bytes, size)) {
+	if (spirv_has_magic(bytes, size)) {
 		*module = spirv_read(ir_context, bytes, size, (const char *const *)spec_constants,
 				     spec_constants ? g_strv_length(spec_constants) : 0,
 				     job->options->debug || job->options->probes);

@@ -37,11 +37,6 @@ static const char *const tolerated_complaints[] = {
 	NULL,
 };
 
-bool spirv_is_module(const void *bytes, size_t size)
-{
-	return spirv_has_magic(bytes, size);
-}
-
 /* Applications may run with any PATH, or none. */
 static char *find_tool(const char *name)
 {

@@ -7,8 +7,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-bool spirv_is_module(const void *bytes, size_t size);
-
 /*
  * Return spir64 IR as clang would have made it from OpenCL C, or NULL after printing the cause.
  * Each of @spec_constants is "ID=HEXBYTES", lowest byte first. One that the module lacks is ignored.

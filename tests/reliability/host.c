@@ -317,6 +317,10 @@ static void fork_while_threads_work(void)
 
 static void child_of_a_busy_process_gets_errors_from_old_queues_and_can_make_new_ones(void **state)
 {
+#ifdef __SANITIZE_THREAD__
+	/* It stops when a thread of the child gets the stack of one that the fork left behind. */
+	skip();
+#endif
 	assert_exits(fork_while_threads_work);
 }
 

@@ -60,8 +60,14 @@ static void unlock_tree(void)
 	pthread_rwlock_unlock(&tree_lock);
 }
 
+static void lock_for_fork(void)
+{
+	pthread_rwlock_rdlock(&tree_lock);
+}
+
 static void unlock_in_child(void)
 {
+	unlock_tree();
 	tree_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
 	pinning_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	budget_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -69,7 +75,7 @@ static void unlock_in_child(void)
 
 __attribute__((constructor)) static void watch_forks(void)
 {
-	pthread_atfork(lock_tree, unlock_tree, unlock_in_child);
+	pthread_atfork(lock_for_fork, unlock_tree, unlock_in_child);
 }
 
 /* Ranges that overlap are equal. */

@@ -17,22 +17,24 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "runtime/program.h"
 #include "runtime/stream.h"
 
 #define DRM_MAJOR 226
 
 static atomic_long countdown, mapped_pages;
-static atomic_bool ioctls_only;
+static _Atomic enum failing_calls chosen;
+static _Thread_local bool building;
 static const char *_Atomic failed;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *blocks;
 static long block_count;
 
-void fail_call(long ordinal, bool only_ioctls)
+void fail_call(long ordinal, enum failing_calls which)
 {
 	failed = NULL;
-	ioctls_only = only_ioctls;
+	chosen = which;
 	countdown = ordinal;
 }
 
@@ -50,7 +52,8 @@ static bool fails(const char *name, int error)
 	bool is_ioctl = !strncmp(name, "drm", strlen("drm")) || !strcmp(name, "ioctl") ||
 			!strncmp(name, "io_uring", strlen("io_uring"));
 
-	if ((ioctls_only && !is_ioctl) || atomic_fetch_sub(&countdown, 1) != 1)
+	if ((chosen == IOCTL_CALLS && !is_ioctl) || (chosen == DEVICE_CALLS && building) ||
+	    atomic_fetch_sub(&countdown, 1) != 1)
 		return false;
 	failed = name;
 	errno = error;
@@ -178,6 +181,18 @@ FAILING(drmIoctl, int, -1, ENOMEM, (int fd, unsigned long request, void *argumen
 FAILING(drmPrimeHandleToFD, int, -1, ENOMEM, (int fd, uint32_t handle, uint32_t flags, int *result), fd, handle, flags, result)
 FAILING(drmPrimeFDToHandle, int, -1, ENOMEM, (int fd, int buffer, uint32_t *handle), fd, buffer, handle)
 /* clang-format on */
+
+__typeof__(mica_program_build) __real_mica_program_build;
+enum mica_status __wrap_mica_program_build(const struct mica_build *build,
+					   struct mica_program **program, char **log)
+{
+	enum mica_status status;
+
+	building = true;
+	status = __real_mica_program_build(build, program, log);
+	building = false;
+	return status;
+}
 
 void __real_free(void *block);
 void __wrap_free(void *block)

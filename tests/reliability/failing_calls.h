@@ -5,8 +5,15 @@
 
 #include <stdbool.h>
 
+enum failing_calls {
+	ALL_CALLS,
+	/* Not those of a build, which are the same on any device and slow to repeat in a guest. */
+	DEVICE_CALLS,
+	IOCTL_CALLS,
+};
+
 /* Make the @ordinal'th call from now on fail, counting from 1, on whichever thread makes it. */
-void fail_call(long ordinal, bool only_ioctls);
+void fail_call(long ordinal, enum failing_calls which);
 /* Return the name of the function that failed, or NULL if there were not so many calls. */
 const char *stop_failing(void);
 

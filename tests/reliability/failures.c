@@ -3,7 +3,7 @@
  * Each allocation, descriptor, thread, spawn and ioctl of a scenario fails in turn. The scenario must
  * end with an error or the right result, must work the next time, and must leak nothing.
  *
- *	failures [ioctl]	with the argument, only ioctls fail
+ *	failures [device|ioctl]	builds are spared; or all but ioctls
  */
 #include <string.h>
 #include <sys/mman.h>
@@ -32,7 +32,7 @@ static const struct scenario {
 	{ "level_zero_metrics", level_zero_metrics },
 };
 
-static bool only_ioctls;
+static enum failing_calls which;
 /* Shared with the children. */
 static struct {
 	long ordinal, errors;
@@ -46,7 +46,7 @@ static bool run_with_failure(const struct scenario *scenario, long ordinal)
 
 	alarm(PATIENCE_SECONDS);
 	progress->ordinal = ordinal;
-	fail_call(ordinal, only_ioctls);
+	fail_call(ordinal, which);
 	succeeded = scenario->run();
 	progress->function = stop_failing();
 	progress->errors += !succeeded;
@@ -141,7 +141,8 @@ int main(int argc, char **argv)
 {
 	bool passed = true;
 
-	only_ioctls = argc > 1 && !strcmp(argv[1], "ioctl");
+	if (argc > 1)
+		which = strcmp(argv[1], "ioctl") ? DEVICE_CALLS : IOCTL_CALLS;
 	setenv("ZET_ENABLE_METRICS", "1", true);
 	/* Each thread adds calls, and memory that it keeps. */
 	setenv("MICA_THREADS", "2", true);
@@ -149,8 +150,11 @@ int main(int argc, char **argv)
 			-1, 0);
 	for (const struct scenario *scenario = scenarios;
 	     scenario < scenarios + ARRAY_SIZE(scenarios); scenario++) {
-		int status = in_child(sweep_a_running_driver, scenario, 0);
+		int status;
 
+		if (scenario->is_slow && which != ALL_CALLS)
+			continue;
+		status = in_child(sweep_a_running_driver, scenario, 0);
 		passed &= report(scenario, "later runs", !status);
 		if (scenario->is_slow)
 			continue;

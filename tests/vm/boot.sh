@@ -15,7 +15,8 @@ success="mica-vm: the command succeeded"
 trouble='WARNING:|BUG[: ]|Oops|Call Trace|Kernel panic|UBSAN|kmemleak: .* suspected|\*ERROR\*'
 checks="preempt=full panic_on_warn=1 oops=panic"
 # KASAN finds all that these do, and with both the guest crawls.
-[ "${directory##*/}" = debug ] || checks+=" slub_debug=FZPU page_poison=1 kfence.sample_interval=10"
+[ "${directory##*/}" = debug ] || [ "${VM_SLAB_DEBUG:-yes}" = no ] ||
+	checks+=" slub_debug=FZPU page_poison=1 kfence.sample_interval=10"
 # The guest reads the host's TSC, and on a busy host it would get the rate wrong and hang.
 tsc_khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
 # A busy host stops a virtual CPU for longer than the kernel's usual patience.

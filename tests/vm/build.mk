@@ -6,13 +6,15 @@ VM := $(BUILD)/vm
 VM_TIMEOUT_S := 1500
 VM_DEBUG_TIMEOUT_S := 14400
 VM_INSTALL_KERNEL ?= 6.1
+VM_STRESS_KERNEL ?= 6.12
 VM_FUZZ_KERNEL ?= debug
 VM_STOCK_TESTS := $(VM)/vm-6.1@$(VM_TIMEOUT_S) $(VM)/vm-6.12@$(VM_TIMEOUT_S)
 
 TESTS += $(VM_STOCK_TESTS)
 LINTERS += lint-kernel
 
-.PHONY: run-test-vm run-test-vm-debug run-test-vm-install run-fuzz-vm lint-kernel vm-programs
+.PHONY: run-test-vm run-test-vm-debug run-test-vm-install run-test-vm-stress
+.PHONY: run-fuzz-vm lint-kernel vm-programs
 .SECONDARY:
 
 # Links into the cache of kernels.sh, which the test runner's environment hides.
@@ -86,15 +88,23 @@ $(VM)/programs: vm-programs
 # Under emulation the compiler takes seconds for each program. So everything that compiles runs on
 # the host first, for the guest's instruction set, and the guests start with that cache. Whether it
 # passes here is for the other tests to say. It travels as one file, since 9p is slow to open many.
-$(VM)/cache.tar: $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc $(VM_API_TESTS) \
-		$(VM)/launch $(VM)/programs
-	@echo "Warming the guests' program cache"
-	@rm -rf $(VM)/cache && mkdir -p $(VM)/cache
-	@printf '%s\n' $(VM_API_TESTS) $(VM)/launch clinfo clblast_test_xaxpy | \
-		XDG_CACHE_HOME=$(abspath $(VM)/cache) MICA_BUILD=$(abspath $(BUILD)) \
-		MICA_DEVICE=embedded MICA_ISA=sse4 \
-		xargs -n 1 -P $$(nproc) timeout 300 $(BUILD)/bin/mica run >$(VM)/cache.log 2>&1 || :
-	@tar -cf $@ -C $(VM) cache
+define warm_cache
+@echo "Warming the guests' program cache"
+@rm -rf $(basename $@) && mkdir -p $(basename $@)/cache
+@printf '%s\n' $(1) | \
+	XDG_CACHE_HOME=$(abspath $(basename $@)/cache) MICA_BUILD=$(abspath $(BUILD)) \
+	MICA_DEVICE=embedded MICA_ISA=sse4 MICA_TEST_SCALE=0 \
+	xargs -L 1 -P $$(nproc) timeout 300 $(BUILD)/bin/mica run >$(basename $@).log 2>&1 || :
+@tar -cf $@ -C $(basename $@) cache
+endef
+
+VM_DRIVER := $(BUILD)/lib/libmica.so $(BUILD)/bin/mica $(BUILD)/bin/mica-cc
+
+$(VM)/cache.tar: $(VM_DRIVER) $(VM_API_TESTS) $(VM)/launch $(VM)/programs
+	$(call warm_cache,$(VM_API_TESTS) $(VM)/launch clinfo clblast_test_xaxpy)
+
+$(VM)/stress-cache.tar: $(VM_DRIVER) $(addprefix $(BUILD)/tests/,host failures stress)
+	$(call warm_cache,$(BUILD)/tests/host '$(BUILD)/tests/failures ioctl' $(BUILD)/tests/stress)
 
 # The command that boots kernel $(1) and runs the script $(2) there.
 in_guest = tests/vm/boot.sh $(VM)/$(1) tests/vm/$(2).sh $(abspath $(BUILD) $(VM)/$(1)) $(VERSION)
@@ -111,6 +121,9 @@ run-test-vm-debug: $(VM)/vm-debug
 
 run-test-vm-install: all $(VM)/launch $(VM)/$(VM_INSTALL_KERNEL)/initramfs/init
 	@$(call in_guest,$(VM_INSTALL_KERNEL),install)
+
+run-test-vm-stress: $(VM)/stress-cache.tar $(VM)/$(VM_STRESS_KERNEL)/dkms.log
+	@$(call in_guest,$(VM_STRESS_KERNEL),stress) $(or $(MICA_TEST_SCALE),1)
 
 run-fuzz-vm: $(VM)/fuzzer_ioctls $(VM)/$(VM_FUZZ_KERNEL)/dkms.log
 	@$(call in_guest,$(VM_FUZZ_KERNEL),fuzz) $(FUZZ_SECONDS)

@@ -410,6 +410,27 @@ static void ipc_handle_converts_to_a_descriptor_and_back(void **state)
 	assert_ze(CALL(zeMemPutIpcHandle, ze.context, handle));
 }
 
+static void ipc_handle_gives_the_exported_descriptor_while_that_is_open(void **state)
+{
+	ze_external_memory_export_fd_t export = { ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD,
+						  .flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD };
+	ze_memory_allocation_properties_t properties = {
+		ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, &export
+	};
+	void *memory = device_memory(8);
+	ze_ipc_mem_handle_t handle;
+	uint64_t fd;
+
+	assert_ze(zeMemGetAllocProperties(ze.context, memory, &properties, NULL));
+	assert_ze(zeMemGetIpcHandle(ze.context, memory, &handle));
+	assert_ze(CALL(zeMemGetFileDescriptorFromIpcHandleExp, ze.context, handle, &fd));
+	assert_int_equal(fd, export.fd);
+	assert_int_equal(close(export.fd), 0);
+	assert_ze(CALL(zeMemGetFileDescriptorFromIpcHandleExp, ze.context, handle, &fd));
+	assert_int_not_equal(fd, export.fd);
+	assert_true(lseek(fd, 0, SEEK_END) >= 8);
+}
+
 static void sysman_finds_the_device_by_its_uuid(void **state)
 {
 	__typeof__(zeDriverGet) *get_drivers = loader_function("zesDriverGet");
@@ -452,6 +473,7 @@ int main(int argc, char **argv)
 		ze_test(host_function_runs_between_its_neighbours),
 		ze_test(physical_memory_is_shared_before_it_is_mapped),
 		ze_test(ipc_handle_converts_to_a_descriptor_and_back),
+		ze_test(ipc_handle_gives_the_exported_descriptor_while_that_is_open),
 		ze_test(sysman_finds_the_device_by_its_uuid),
 	};
 

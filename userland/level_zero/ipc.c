@@ -31,7 +31,8 @@ struct ipc_handle {
 	uint64_t file_device, file_inode; /* a descriptor's number may have been reused */
 	uint64_t size; /* in bytes or events; 0 for the whole file */
 	uint32_t pool_flags;
-	uint32_t reserved[3];
+	int32_t given_fd; /* what the owner last exported the memory as, or 0 */
+	uint32_t reserved[2];
 };
 
 _Static_assert(sizeof(struct ipc_handle) == ZE_MAX_IPC_HANDLE_SIZE, "handles are copied whole");
@@ -110,7 +111,8 @@ static ze_result_t open_handle(const char *bytes, bool is_pool, struct ipc_handl
 ze_result_t zeMemGetIpcHandle(ze_context_handle_t context, const void *address,
 			      ze_ipc_mem_handle_t *bytes)
 {
-	struct ipc_handle handle = { 0 };
+	const struct mica_memory *memory = ze_find_allocation(address);
+	struct ipc_handle handle = { .given_fd = memory ? memory->given_fd : 0 };
 	ze_result_t result;
 	bool on_host;
 	size_t size;
@@ -146,6 +148,17 @@ ze_result_t mica_zeMemGetIpcHandleFromFileDescriptorExp(ze_context_handle_t cont
 		    bytes->data);
 }
 
+/* Applications expect the very descriptor that they have exported, unless they have closed it. */
+static int descriptor_of(const struct ipc_handle *handle)
+{
+	struct stat file;
+
+	return handle->given_fd && handle->owner_pid == getpid() &&
+			       !fstat(handle->given_fd, &file) && is_file_of(handle, &file) ?
+		       handle->given_fd :
+		       handle->fd;
+}
+
 ze_result_t mica_zeMemGetFileDescriptorFromIpcHandleExp(ze_context_handle_t context,
 							ze_ipc_mem_handle_t bytes, uint64_t *fd)
 {
@@ -154,7 +167,7 @@ ze_result_t mica_zeMemGetFileDescriptorFromIpcHandleExp(ze_context_handle_t cont
 
 	if (result)
 		return result;
-	ANSWER(context, fd, handle.fd);
+	ANSWER(context, fd, descriptor_of(&handle));
 }
 
 /* The descriptor lives as long as the memory or the pool does, so a handle holds nothing. */

@@ -232,15 +232,18 @@ static ze_result_t export_physical_dma_buf(const void *address, int *exported)
 
 ze_result_t ze_export_descriptor(const void *address, ze_external_memory_export_fd_t *export)
 {
+	struct mica_memory *memory = ze_find_allocation(address);
 	ze_result_t result = check_external_types(export->flags);
 	int fd = -1;
 
-	if (export->flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF && !ze_find_allocation(address))
+	if (export->flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF && !memory)
 		return result ?: export_physical_dma_buf(address, &export->fd);
 	result = result ?: ze_export_memory(address, &fd, &(size_t){ 0 }, &(bool){ false });
 	if (result)
 		return result;
 	export->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (memory && export->fd > 0)
+		memory->given_fd = export->fd;
 	return ze_result(export->fd < 0 ? MICA_ERROR_RESOURCES : MICA_OK);
 }
 

@@ -41,6 +41,7 @@ struct mica_memory {
 	struct mica_memory_desc desc;
 	void *address;
 	uint64_t id; /* unique in the process */
+	_Atomic int given_fd; /* for the API layers: the last that the application got, or 0 */
 };
 
 /* The contents start undefined. */

@@ -75,6 +75,27 @@ vector_is_one_access_and_constants_are_cached() {
 		has 'ld\.global\.v4\.f32' && has 'st\.global\.v4\.f32' && has 'ld\.global\.nc'
 }
 
+vector_is_no_wider_than_its_alignment() {
+	kernel_of '*(global char16 *)f = vload16(1, (global char *)a);' &&
+		has 'ld\.global\.u8' && lacks 'ld\.global\.(v|u32)' &&
+		kernel_of '*(global long16 *)f = *(global long16 *)a;' &&
+		has 'ld\.global\.v2\.u64' && lacks '\.u8'
+}
+
+vectors_of_halves_are_converted_and_compared() {
+	kernel_of '*(global float16 *)f = convert_float16(*(global half16 *)a);' &&
+		[ "$(grep -c 'cvt\.f32\.f16' "$work/ptx")" = 16 ] &&
+		kernel_of '*(global double8 *)f = convert_double8(*(global half8 *)a);' &&
+		[ "$(grep -c 'cvt\.f64\.f16' "$work/ptx")" = 8 ] &&
+		kernel_of '*(global short2 *)f = isless(*(global half2 *)f, *(global half2 *)a);' &&
+		has 'setp\.lt\.f16'
+}
+
+null_pointers_of_all_spaces_are_equal() {
+	kernel_of 'local int *l = NULL; global int *g = NULL; int *p = l; f[0] = g == p && p == NULL;' &&
+		has '1065353216|0f3F800000' && lacks cvta
+}
+
 string_that_looks_like_ir_is_left_alone() {
 	kernel_of 'printf("(addrspace(2)");' &&
 		has '\{40, 97, 100, 100, 114, 115, 112, 97, 99, 101, 40, 50, 41'
@@ -109,6 +130,9 @@ tap_case exact_builtin_keeps_its_exact_division
 tap_case only_native_sine_is_the_instruction
 tap_case atomic_has_the_fences_of_its_order_and_scope
 tap_case vector_is_one_access_and_constants_are_cached
+tap_case vector_is_no_wider_than_its_alignment
+tap_case vectors_of_halves_are_converted_and_compared
+tap_case null_pointers_of_all_spaces_are_equal
 tap_case string_that_looks_like_ir_is_left_alone
 tap_case undefined_function_is_named
 tap_case stored_binaries_rebuild_for_the_other_device

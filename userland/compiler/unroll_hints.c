@@ -1,27 +1,36 @@
 // SPDX-License-Identifier: MIT
 /*
- * #pragma unroll is written for GPUs, and LLVM obeys it up to 16,000 instructions. Here it pays where
- * it turns a private array into registers, or gives the scheduler straight code. Copies of a body
- * that is full of branches gain neither, and each branch costs the vectoriser masks and blocks.
+ * #pragma unroll is written for GPUs, and LLVM obeys it up to 16,000 instructions. On a CPU it pays
+ * where it turns a private array into registers, or gives the scheduler straight code. Copies of a
+ * body that is full of branches gain neither, and each branch costs the vectoriser masks and blocks.
  */
 #include "compiler/unroll_hints.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 #include "compiler/cfg.h"
 
+#define HINT_PREFIX "llvm.loop.unroll."
 /* Conditional branches in a loop, with its own test and those of inner loops. */
 #define MANY_BRANCHES 4
+/* Half of the registers that an item can have on a card. */
+#define CARD_ARRAY_BYTES 512
 
-static bool picks_private_element(LLVMValueRef user, LLVMValueRef index)
+static bool picks_private_element(LLVMValueRef user, LLVMValueRef index, uint64_t most_bytes)
 {
+	LLVMValueRef array;
+
 	if (LLVMIsAExtractElementInst(user) || LLVMIsAInsertElementInst(user))
 		return LLVMGetOperand(user, LLVMGetNumOperands(user) - 1) == index;
-	return LLVMIsAGetElementPtrInst(user) && LLVMIsAAllocaInst(ir_base_object(user));
+	array = LLVMIsAGetElementPtrInst(user) ? LLVMIsAAllocaInst(ir_base_object(user)) : NULL;
+	return array && LLVMABISizeOfType(
+				ir_layout(LLVMGetBasicBlockParent(LLVMGetInstructionParent(array))),
+				LLVMGetAllocatedType(array)) <= most_bytes;
 }
 
 /* Whether a counter of the loop goes into an index of a private array or of a vector. */
-static bool counts_private_elements(LLVMBasicBlockRef header)
+static bool counts_private_elements(LLVMBasicBlockRef header, uint64_t most_bytes)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) pending = g_ptr_array_new();
@@ -34,7 +43,7 @@ static bool counts_private_elements(LLVMBasicBlockRef header)
 		for_each_use(use, value) {
 			LLVMValueRef user = LLVMGetUser(use);
 
-			if (picks_private_element(user, value))
+			if (picks_private_element(user, value, most_bytes))
 				return true;
 			if ((ir_is_pure(user) || LLVMIsAPHINode(user)) &&
 			    g_hash_table_add(seen, user))
@@ -44,12 +53,12 @@ static bool counts_private_elements(LLVMBasicBlockRef header)
 	return false;
 }
 
-/* The loop is the blocks that reach @latch without passing @header. */
-static unsigned int count_branches(LLVMBasicBlockRef header, LLVMBasicBlockRef latch)
+/* The blocks of a loop are those that reach @latch without passing @header. */
+static GPtrArray *blocks_of_loop(LLVMBasicBlockRef header, LLVMBasicBlockRef latch)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) pending = g_ptr_array_new();
-	unsigned int branches = 0;
+	GPtrArray *blocks = g_ptr_array_new();
 
 	g_ptr_array_add(pending, latch);
 	while (pending->len) {
@@ -57,24 +66,49 @@ static unsigned int count_branches(LLVMBasicBlockRef header, LLVMBasicBlockRef l
 
 		if (!g_hash_table_add(seen, block))
 			continue;
-		branches += LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block)) > 1;
+		g_ptr_array_add(blocks, block);
 		if (block != header)
 			g_ptr_array_extend_and_steal(pending, cfg_predecessors(block));
 	}
+	return blocks;
+}
+
+static unsigned int count_branches(LLVMBasicBlockRef header, LLVMBasicBlockRef latch)
+{
+	g_autoptr(GPtrArray) blocks = blocks_of_loop(header, latch);
+	unsigned int branches = 0;
+
+	for (unsigned int i = 0; i < blocks->len; i++)
+		branches += LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(blocks->pdata[i])) > 1;
 	return branches;
 }
 
-static bool asks_to_unroll(LLVMValueRef loop)
+static bool has_inner_loop(LLVMBasicBlockRef header, LLVMBasicBlockRef latch, GHashTable *depths)
 {
+	g_autoptr(GPtrArray) blocks = blocks_of_loop(header, latch);
+
+	for (unsigned int i = 0; i < blocks->len; i++)
+		if (g_hash_table_lookup(depths, blocks->pdata[i]) !=
+		    g_hash_table_lookup(depths, header))
+			return true;
+	return false;
+}
+
+/* Whether the loop of @branch has a hint whose name starts with @name. */
+static bool has_hint(LLVMValueRef branch, const char *name)
+{
+	LLVMValueRef loop = LLVMGetMetadata(branch, ir_metadata_kind("llvm.loop"));
+
 	for (int i = 1; loop && i < LLVMGetNumOperands(loop); i++) {
 		LLVMValueRef hint = LLVMGetOperand(loop, i);
 		unsigned int length;
-		const char *name = hint && LLVMIsAMDNode(hint) && LLVMGetNumOperands(hint) == 1 &&
-						   LLVMGetOperand(hint, 0) ?
-					   LLVMGetMDString(LLVMGetOperand(hint, 0), &length) :
-					   NULL;
+		const char *key = hint && LLVMIsAMDNode(hint) && LLVMGetNumOperands(hint) &&
+						  LLVMGetOperand(hint, 0) ?
+					  LLVMGetMDString(LLVMGetOperand(hint, 0), &length) :
+					  NULL;
 
-		if (name && !strncmp(name, "llvm.loop.unroll.enable", length))
+		if (key && g_str_has_prefix(key, HINT_PREFIX) &&
+		    g_str_has_prefix(key + strlen(HINT_PREFIX), name))
 			return true;
 	}
 	return false;
@@ -87,10 +121,47 @@ void unroll_hints_review(LLVMValueRef item)
 	for_each_block(block, item) {
 		LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
 
-		if (asks_to_unroll(LLVMGetMetadata(branch, kind)) &&
-		    LLVMGetNumSuccessors(branch) == 1 &&
+		if (has_hint(branch, "enable") && LLVMGetNumSuccessors(branch) == 1 &&
 		    count_branches(LLVMGetSuccessor(branch, 0), block) >= MANY_BRANCHES &&
-		    !counts_private_elements(LLVMGetSuccessor(branch, 0)))
+		    !counts_private_elements(LLVMGetSuccessor(branch, 0), UINT64_MAX))
 			LLVMSetMetadata(branch, kind, NULL);
 	}
+}
+
+void unroll_hints_for_card(LLVMValueRef item)
+{
+	g_autoptr(GPtrArray) blocks = cfg_blocks_in_order(item);
+	g_autoptr(GHashTable) depths = cfg_loop_depths(item);
+	g_autoptr(GHashTable) passed = g_hash_table_new(NULL, NULL);
+
+	for (unsigned int i = 0; i < blocks->len; i++) {
+		LLVMValueRef branch = LLVMGetBasicBlockTerminator(blocks->pdata[i]);
+
+		g_hash_table_add(passed, blocks->pdata[i]);
+		for (unsigned int j = 0; j < LLVMGetNumSuccessors(branch); j++) {
+			LLVMBasicBlockRef header = LLVMGetSuccessor(branch, j);
+
+			if (!g_hash_table_contains(passed, header) || has_hint(branch, ""))
+				continue;
+			if (counts_private_elements(header, CARD_ARRAY_BYTES))
+				unroll_hints_set(branch, "full", 0);
+			else if (has_inner_loop(header, blocks->pdata[i], depths))
+				unroll_hints_set(branch, "runtime.disable", 0);
+		}
+	}
+}
+
+void unroll_hints_set(LLVMValueRef branch, const char *name, unsigned int count)
+{
+	g_autofree char *key = g_strconcat(HINT_PREFIX, name, NULL);
+	LLVMMetadataRef hint[] = { LLVMMDStringInContext2(ir_context, key, strlen(key)),
+				   LLVMValueAsMetadata(ir_i32(count)) };
+	/* A loop's node must start with itself. */
+	LLVMMetadataRef parts[] = { LLVMTemporaryMDNode(ir_context, NULL, 0),
+				    LLVMMDNodeInContext2(ir_context, hint, count ? 2 : 1) };
+	LLVMMetadataRef node = LLVMMDNodeInContext2(ir_context, parts, 2);
+
+	LLVMMetadataReplaceAllUsesWith(parts[0], node);
+	LLVMSetMetadata(branch, ir_metadata_kind("llvm.loop"),
+			LLVMMetadataAsValue(ir_context, node));
 }

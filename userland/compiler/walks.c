@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/walks.h"
 
-#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 #include "compiler/address.h"
+#include "compiler/unroll_hints.h"
 #include "compiler/merge.h"
 
 /* Past these, in instructions and in trips, an unrolled loop gains little and builds slowly. */
@@ -98,21 +98,6 @@ static unsigned int trips_to_merge(const struct cfg *cfg, const struct shapes *s
 	return trips;
 }
 
-static void ask_for_trips(const struct loop *loop, unsigned int trips)
-{
-	static const char name[] = "llvm.loop.unroll.count";
-	LLVMMetadataRef hint[] = { LLVMMDStringInContext2(ir_context, name, strlen(name)),
-				   LLVMValueAsMetadata(ir_i32(trips)) };
-	/* A loop's node must start with itself. */
-	LLVMMetadataRef parts[] = { LLVMTemporaryMDNode(ir_context, NULL, 0),
-				    LLVMMDNodeInContext2(ir_context, hint, 2) };
-	LLVMMetadataRef node = LLVMMDNodeInContext2(ir_context, parts, 2);
-
-	LLVMMetadataReplaceAllUsesWith(parts[0], node);
-	LLVMSetMetadata(LLVMGetBasicBlockTerminator(loop->latch), ir_metadata_kind("llvm.loop"),
-			LLVMMetadataAsValue(ir_context, node));
-}
-
 bool walks_ask_for_unrolling(LLVMValueRef item)
 {
 	struct cfg *cfg = cfg_create(item);
@@ -120,10 +105,11 @@ bool walks_ask_for_unrolling(LLVMValueRef item)
 	bool any = false;
 
 	for (unsigned int i = 0; i < cfg->loops->len; i++) {
-		unsigned int trips = trips_to_merge(cfg, shapes, cfg->loops->pdata[i]);
+		const struct loop *loop = cfg->loops->pdata[i];
+		unsigned int trips = trips_to_merge(cfg, shapes, loop);
 
 		if (trips > 1)
-			ask_for_trips(cfg->loops->pdata[i], trips);
+			unroll_hints_set(LLVMGetBasicBlockTerminator(loop->latch), "count", trips);
 		any |= trips > 1;
 	}
 	shapes_free(shapes);

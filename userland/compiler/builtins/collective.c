@@ -3,12 +3,12 @@
  * Functions that the items of a sub-group or of a work-group compute together, for every type.
  * Those without a type to vary are in library/items.cl.
  */
-#include <llvm-c/DebugInfo.h>
 #include <math.h>
 #include <string.h>
 
 #include "compiler/builtins/atomic.h"
 #include "compiler/builtins/image.h"
+#include "compiler/unroll_hints.h"
 
 #define ACCUMULATOR "__cl_accumulator"
 
@@ -200,19 +200,6 @@ static LLVMValueRef is_lane(struct body *body, LLVMValueRef lane)
 	return BUILD(body, ICmp, LLVMIntSGE, lane, ir_i32(0));
 }
 
-static void forbid_unrolling(LLVMValueRef latch)
-{
-	static const char hint[] = "llvm.loop.unroll.disable";
-	LLVMMetadataRef name = LLVMMDStringInContext2(ir_context, hint, strlen(hint));
-	LLVMMetadataRef itself = LLVMTemporaryMDNode(ir_context, NULL, 0);
-	LLVMMetadataRef operands[] = { itself, LLVMMDNodeInContext2(ir_context, &name, 1) };
-	LLVMMetadataRef loop = LLVMMDNodeInContext2(ir_context, operands, 2);
-
-	LLVMMetadataReplaceAllUsesWith(itself, loop);
-	LLVMSetMetadata(latch, ir_metadata_kind("llvm.loop"),
-			LLVMMetadataAsValue(ir_context, loop));
-}
-
 /*
  * An inclusive scan in log2(lanes) rounds (Hillis and Steele, 1986). @previous is the nearest lane
  * below that takes part, or is negative. Each round doubles its distance: by arithmetic where the
@@ -243,7 +230,7 @@ static LLVMValueRef scan_lanes(struct body *body, const struct fold *fold, LLVMV
 			after);
 	/* Only constant lanes make unrolled shuffles cheaper, and each is many instructions. */
 	if (!is_consecutive)
-		forbid_unrolling(LLVMGetBasicBlockTerminator(from[1]));
+		unroll_hints_set(LLVMGetBasicBlockTerminator(from[1]), "disable", 0);
 
 	LLVMAddIncoming(sum, sums, from, 2);
 	LLVMAddIncoming(lane, lanes, from, 2);

@@ -7,8 +7,6 @@
 #include "compiler/ptx/internal.h"
 
 #define DYNAMIC_LOCAL "dynamic_local"
-/* The widest access. */
-#define VECTOR_ALIGNMENT 16
 
 static LLVMValueRef read_register(LLVMBuilderRef b, const char *name, unsigned int dimension)
 {

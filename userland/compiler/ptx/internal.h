@@ -7,6 +7,9 @@
 #include "compiler/builtins/body.h"
 #include "compiler/kernel.h"
 
+/* The widest access. */
+#define VECTOR_ALIGNMENT 16
+
 /* Call one of llvm.nvvm.*, none of which is overloaded. */
 #define NVVM(b, name, ...) \
 	ir_call(b, ir_intrinsic(b, "llvm.nvvm." name, NULL, 0), VALUES(__VA_ARGS__))
@@ -30,5 +33,8 @@ LLVMModuleRef spaces_renumber(LLVMModuleRef module);
 
 /* Replace the primitives of kernel->item, and wrap it in the entry point of kernel @index. */
 LLVMValueRef entry_build(struct kernel *kernel, unsigned int index);
+
+/* After optimising: split the vectors that the card cannot load or store whole. */
+void accesses_split_vectors(LLVMValueRef function);
 
 #endif

@@ -12,10 +12,15 @@
 #include "compiler/prepare.h"
 #include "compiler/ptx/internal.h"
 #include "compiler/target.h"
+#include "compiler/unroll_hints.h"
 
 #define TRIPLE "nvptx64-nvidia-cuda"
-#define INLINE_PASSES \
-	"function(sroa<modify-cfg>),always-inline,globaldce,function(sroa<modify-cfg>,simplifycfg)"
+#define INLINE_PASSES                                         \
+	"function(sroa<modify-cfg>),always-inline,globaldce," \
+	"function(sroa<modify-cfg>,instsimplify,simplifycfg)"
+/* An item has no vector unit, and NVPTX miscompiles conversions and comparisons of halves in vectors. */
+#define SCALAR_PASSES "function(scalarizer)"
+#define OPTIMISE_PASSES "always-inline," SCALAR_PASSES ",default<O3>"
 
 static void open_target(struct target *target)
 {
@@ -23,10 +28,13 @@ static void open_target(struct target *target)
 		"mica-cc",
 		/* Divisions are approximate, but for those that accuracy.c has pinned. */
 		"-nvptx-prec-divf32=1",
-		/* A private array stays in memory unless the loops over it are unrolled whole. */
+		/* Loops of known length are unrolled whole, and others four times, if they are small. */
 		"-unroll-threshold-aggressive=3000",
-		/* NVPTX would make this a quarter of that. */
-		"-unroll-partial-threshold=75",
+		"-unroll-partial-threshold=200",
+		"-unroll-max-count=4",
+		/* A branch costs a warp more than it does a CPU, so more of them become selections. */
+		"-two-entry-phi-node-folding-threshold=12",
+		"-phi-node-folding-threshold=4",
 	};
 	LLVMTargetRef nvptx;
 	char *error;
@@ -119,6 +127,19 @@ static void name_variables(const struct program *program, LLVMModuleRef module)
 			rename_variable(variable, MICA_PTX_STRING_SYMBOL, strings++);
 }
 
+/*
+ * clang marks every call as convergent, which keeps its loop from being unrolled. An intrinsic that
+ * really is says so in its declaration.
+ */
+static void trust_intrinsics(LLVMValueRef item)
+{
+	for_each_block(block, item)
+		for_each_instruction(call, block)
+			if (LLVMIsAIntrinsicInst(call))
+				LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex,
+								ir_attribute_kind("convergent"));
+}
+
 /* Arrays that stayed in memory. The assembler may add what it spills. */
 static uint64_t private_bytes(LLVMValueRef entry)
 {
@@ -164,10 +185,15 @@ LLVMModuleRef ptx_build(struct program *program, LLVMModuleRef module)
 
 		kernel->item = LLVMGetNamedFunction(module, ir_name(kernel->item));
 		ordering_lower_instructions(kernel->item);
+		trust_intrinsics(kernel->item);
+		unroll_hints_for_card(kernel->item);
 		g_ptr_array_add(entries, entry_build(kernel, i));
 	}
 	name_variables(program, module);
-	target_run_passes(&target, module, "always-inline,default<O3>");
+	target_run_passes(&target, module, OPTIMISE_PASSES);
+	for (unsigned int i = 0; i < entries->len; i++)
+		accesses_split_vectors(entries->pdata[i]);
+	target_run_passes(&target, module, SCALAR_PASSES);
 
 	for (unsigned int i = 0; i < entries->len; i++) {
 		struct kernel *kernel = program->kernels->pdata[i];

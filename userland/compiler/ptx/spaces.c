@@ -15,6 +15,8 @@ static const struct {
 } edits[] = {
 	{ OUTSIDE_STRINGS "addrspace\\(2\\)", "addrspace(1)" },
 	{ OUTSIDE_STRINGS " addrspace\\(4\\)", "" },
+	/* A null pointer stays null, whereas the card would add the start of a window to it. */
+	{ OUTSIDE_STRINGS "addrspacecast \\(" POINTER " null to " POINTER "\\)", "null" },
 	/* A cast within one address space is not valid, as an instruction or as a constant. */
 	{ OUTSIDE_STRINGS "= addrspacecast " POINTER " (?!addrspace\\()(.*) to \\1(?=,|$)",
 	  "= bitcast \\1 \\2 to \\1" },

@@ -12,7 +12,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/settings.h"
-#include "engine/cuda/channel.h"
 #include "runtime/compiler.h"
 #include "runtime/inject.h"
 #include "runtime/instance.h"

@@ -275,14 +275,21 @@ struct memory_fence stream_fence(const struct stream *stream, uint64_t sequence)
 enum mica_status stream_submit(struct stream *stream, int wait_fd)
 {
 	struct submission submission = { .wait_fds = &wait_fd, .wait_count = wait_fd >= 0 };
+	/* In a run of launches, the channel's thread issues each while this one encodes the next. */
+	bool helps =
+		unlikely(stream->card_channel) && stream_completed(stream) >= stream->submitted;
 	int error;
 
 	atomic_store_explicit(&stream->submitted, stream->recording.sequence++,
 			      memory_order_release);
+	if (helps)
+		card_channel_expect_help(stream->card_channel);
 	error = batch_submit(&stream->recording.batch, stream->context, &submission);
 	/* The commands cannot be taken back, and later ones must not run without them. */
 	if (error)
 		hw_context_cancel(stream->context);
+	else if (helps)
+		card_channel_help(stream->card_channel);
 	else if (submission.sequence % SUBMISSIONS_PER_COLLECTION == 0 &&
 		 submission.sequence - hw_context_sequence(stream->context) > 1)
 		hw_context_complete(stream->context);

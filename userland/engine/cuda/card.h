@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "uapi/mica_work.h"
+
 #define CARD_CACHE_LINE_BYTES 128
 
 struct card {
@@ -32,5 +34,7 @@ bool card_is_lost(void);
 void card_lose(void);
 /* The bytes of its memory that no process has. */
 uint64_t card_free_bytes(void);
+/* The time for which this process has had work of one class on the card, summed over its channels. */
+uint64_t card_busy_ns(enum mica_engine_class engine_class);
 
 #endif

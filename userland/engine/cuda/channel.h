@@ -13,11 +13,11 @@ int card_channel_create(const struct engine_channel_config *config, int64_t cloc
 bool card_channel_has_ended(const struct card_channel *channel);
 void card_channel_destroy(struct card_channel *channel);
 void card_channel_kick(struct card_channel *channel);
-/* Poll until @done, or @deadline, or so long that sleeping would cost little in comparison. */
+/* Call these before and after a submission, and the caller starts a plain launch itself. */
+void card_channel_expect_help(struct card_channel *channel);
+void card_channel_help(struct card_channel *channel);
+/* Help until @done, or @deadline, or so long that sleeping would cost little in comparison. */
 void card_channel_await(struct card_channel *channel, bool (*done)(const void *data),
 			const void *data, uint64_t deadline);
-
-/* The time for which this process has had work of one class on the card, summed over its channels. */
-uint64_t card_busy_ns(enum mica_engine_class engine_class);
 
 #endif

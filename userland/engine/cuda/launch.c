@@ -60,11 +60,21 @@ static void regroup(struct mica_dispatch *dispatch)
 
 static bool is_worth_regrouping(const struct card_launch *launch)
 {
-	unsigned int items = group_items(&launch->grid.dispatch);
+	const struct engine_kernel *kernel = kernel_of(launch->walker);
 
-	return kernel_of(launch->walker)->info->flags & MICA_KERNEL_IGNORES_GROUPS &&
+	return kernel->info->flags & MICA_KERNEL_IGNORES_GROUPS &&
 	       !(launch->walker->flags & MICA_WALKER_COOPERATIVE) &&
-	       launch->items >= LEAST_ITEMS_TO_REGROUP && items < LEAST_GOOD_ITEMS;
+	       launch->items >= LEAST_ITEMS_TO_REGROUP &&
+	       group_items(&launch->grid.dispatch) < LEAST_GOOD_ITEMS;
+}
+
+bool card_launch_is_prompt(const struct mica_walker *walker)
+{
+	const struct engine_kernel *kernel = kernel_of(walker);
+
+	return !(kernel->info->flags & MICA_KERNEL_PRINTS) && !card_launch_is_indirect(walker) &&
+	       card_kernel_has_run(kernel->card,
+				   group_items((const void *)(uintptr_t)walker->dispatch));
 }
 
 int card_launch_prepare(struct card_launch *launch, const struct mica_walker *walker)
@@ -89,8 +99,8 @@ int card_launch_prepare(struct card_launch *launch, const struct mica_walker *wa
 	}
 	for (uint32_t i = 0; i < kernel->range_count && !error; i++)
 		error = card_memory_claim(&kernel->ranges[i], SIDE_CARD);
-	return error ?:
-		       card_kernel_function(kernel->card, group_items(dispatch), &launch->function);
+	launch->function = card_kernel_function(kernel->card, group_items(dispatch));
+	return error;
 }
 
 struct box {
@@ -134,8 +144,11 @@ static int issue_boxes(struct card_launch *launch, struct box *box, int i,
 
 int card_launch_issue(struct card_launch *launch, struct cuda_stream *stream)
 {
+	struct card_kernel *kernel = kernel_of(launch->walker)->card;
 	struct box box;
+	int error = cuda_check(issue_boxes(launch, &box, 2, stream), card_kernel_name(kernel));
 
-	return cuda_check(issue_boxes(launch, &box, 2, stream),
-			  card_kernel_name(kernel_of(launch->walker)->card));
+	if (!error && launch->items)
+		card_kernel_note_run(kernel, group_items(&launch->grid.dispatch));
+	return error;
 }

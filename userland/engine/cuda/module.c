@@ -11,13 +11,18 @@
 #include "engine/cuda/driver.h"
 #include "engine/cuda/memory.h"
 
-/* What each item of the largest group can have. */
-#define LEAN_REGISTERS 64
+/*
+ * What each item of the largest group can have. Left to itself the assembler aims at half of this,
+ * and puts loads and long operations one after the other to get there.
+ */
+#define USUAL_REGISTERS 64
+/* Private arrays may grow by this much through alignment. */
+#define STACK_PADDING_BYTES 32
 
-/* The assembler's own choice of registers, and one that any group can run. */
+/* One that any group can run, and one with no limit, for the kernels that spill in the first. */
 enum form {
 	FORM_USUAL,
-	FORM_LEAN,
+	FORM_ROOMY,
 	FORMS,
 };
 
@@ -36,8 +41,9 @@ struct variable {
 struct card_kernel {
 	struct card_module *module;
 	uint32_t index;
-	unsigned int usual_items; /* the largest group of FORM_USUAL */
-	struct cuda_function *_Atomic functions[FORMS];
+	unsigned int roomy_items; /* the largest group of FORM_ROOMY, or 0 without that */
+	struct cuda_function *functions[FORMS];
+	atomic_bool has_run[FORMS];
 };
 
 struct card_module {
@@ -75,17 +81,15 @@ static int copy_strings(struct card_module *module, struct cuda_module *form)
 	}
 }
 
-static int assemble(struct card_module *module, struct cuda_module **form, bool lean, char *log,
-		    size_t log_bytes)
+static int assemble(struct card_module *module, enum form form, char *log, size_t log_bytes)
 {
 	enum cuda_jit_option options[] = { CUDA_JIT_ERROR_LOG, CUDA_JIT_ERROR_LOG_BYTES,
 					   CUDA_JIT_MAX_REGISTERS };
-	void *values[] = { log, (void *)log_bytes, (void *)LEAN_REGISTERS };
-	int error = cuda_check(
-		cuda.module_load(form, module->text, ARRAY_SIZE(options) - !lean, options, values),
-		"loading a program");
+	void *values[] = { log, (void *)log_bytes, (void *)USUAL_REGISTERS };
+	unsigned int count = ARRAY_SIZE(options) - (form == FORM_ROOMY);
+	int result = cuda.module_load(&module->forms[form], module->text, count, options, values);
 
-	return error ?: copy_strings(module, *form);
+	return cuda_check(result, "loading a program") ?: copy_strings(module, module->forms[form]);
 }
 
 const char *card_kernel_name(const struct card_kernel *kernel)
@@ -95,70 +99,88 @@ const char *card_kernel_name(const struct card_kernel *kernel)
 	return mica_binary_string(binary, mica_binary_kernel(binary, kernel->index)->name);
 }
 
-/* With the lock. More than 48 KiB of local memory has to be asked for. */
-static int find_function(struct card_kernel *kernel, enum form form)
+/* More than 48 KiB of local memory has to be asked for. */
+static int find_function(const struct card_kernel *kernel, enum form form,
+			 struct cuda_function **function)
 {
 	char symbol[MICA_PTX_SYMBOL_BYTES];
-	struct cuda_function *function;
-	int items, own_bytes, result;
+	int own_bytes, result;
 
 	mica_ptx_kernel_symbol(symbol, kernel->index, card_kernel_name(kernel));
+	result = cuda.module_function(function, kernel->module->forms[form], symbol);
 	result =
-		cuda.module_function(&function, kernel->module->forms[form], symbol)   ?:
-			cuda.function_get(&items, CUDA_FUNCTION_MAX_THREADS, function) ?:
-			cuda.function_get(&own_bytes, CUDA_FUNCTION_STATIC_SHARED_BYTES, function) ?:
-			cuda.function_set(function, CUDA_FUNCTION_MAX_DYNAMIC_SHARED_BYTES,
-					  (int)card_find()->local_bytes - own_bytes);
-	if (result)
-		return cuda_check(result, "loading a kernel");
-	if (form == FORM_USUAL)
-		kernel->usual_items = items;
-	kernel->functions[form] = function;
-	return 0;
+		result ?:
+			 cuda.function_get(&own_bytes, CUDA_FUNCTION_STATIC_SHARED_BYTES, *function);
+	result = result ?:
+			  cuda.function_set(*function, CUDA_FUNCTION_MAX_DYNAMIC_SHARED_BYTES,
+					    (int)card_find()->local_bytes - own_bytes);
+	return cuda_check(result, "loading a kernel");
 }
 
-static int prepare_function(struct card_kernel *kernel, enum form form)
+static unsigned int attribute(struct cuda_function *function, int name)
+{
+	int value = 0;
+
+	cuda.function_get(&value, name, function);
+	return value;
+}
+
+/* With the lock. */
+static int prepare_kernel(struct card_kernel *kernel)
 {
 	struct card_module *module = kernel->module;
+	uint64_t private_bytes = mica_binary_kernel(module->binary, kernel->index)->private_bytes;
+	struct cuda_function *usual, *roomy;
 	CUDA_SCOPE(scope_error);
-	int error = scope_error;
+	int error = scope_error ?: find_function(kernel, FORM_USUAL, &usual);
 	char log[256];
 
-	pthread_mutex_lock(&module->lock);
-	if (!error && !module->forms[form])
-		error = assemble(module, &module->forms[form], true, log, sizeof(log));
-	if (!error && !kernel->functions[form])
-		error = find_function(kernel, form);
-	pthread_mutex_unlock(&module->lock);
-	return error;
+	if (error)
+		return error;
+	kernel->functions[FORM_USUAL] = usual;
+	/* Two forms would have two sets of variables. */
+	if (module->binary->program->variable_bytes ||
+	    attribute(usual, CUDA_FUNCTION_STACK_BYTES) <= private_bytes + STACK_PADDING_BYTES)
+		return 0;
+	error = module->forms[FORM_ROOMY] ? 0 : assemble(module, FORM_ROOMY, log, sizeof(log));
+	error = error ?: find_function(kernel, FORM_ROOMY, &roomy);
+	if (error)
+		return error;
+	kernel->functions[FORM_ROOMY] = roomy;
+	kernel->roomy_items = attribute(roomy, CUDA_FUNCTION_MAX_THREADS);
+	return 0;
 }
 
 struct card_kernel *card_module_kernel(struct card_module *module, uint32_t index)
 {
 	struct card_kernel *kernel = &module->kernels[index];
+	int error;
 
-	return kernel->functions[FORM_USUAL] || !prepare_function(kernel, FORM_USUAL) ? kernel :
-											NULL;
+	pthread_mutex_lock(&module->lock);
+	error = kernel->functions[FORM_USUAL] ? 0 : prepare_kernel(kernel);
+	pthread_mutex_unlock(&module->lock);
+	return error ? NULL : kernel;
 }
 
-int card_kernel_function(struct card_kernel *kernel, unsigned int items,
-			 struct cuda_function **function)
+static enum form form_for(const struct card_kernel *kernel, unsigned int items)
 {
-	enum form form = items > kernel->usual_items ? FORM_LEAN : FORM_USUAL;
-	int error = kernel->functions[form] ? 0 : prepare_function(kernel, form);
-
-	*function = kernel->functions[form];
-	return error;
+	return items <= kernel->roomy_items ? FORM_ROOMY : FORM_USUAL;
 }
 
-static bool may_need_lean_form(struct card_module *module)
+struct cuda_function *card_kernel_function(const struct card_kernel *kernel, unsigned int items)
 {
-	for (uint32_t i = 0; i < module->binary->program->kernel_count; i++)
-		if (!mica_binary_kernel(module->binary, i)->required_size[0] &&
-		    card_module_kernel(module, i) &&
-		    module->kernels[i].usual_items < MICA_PTX_MAX_GROUP_ITEMS)
-			return true;
-	return false;
+	return kernel->functions[form_for(kernel, items)];
+}
+
+bool card_kernel_has_run(const struct card_kernel *kernel, unsigned int items)
+{
+	return kernel->has_run[form_for(kernel, items)];
+}
+
+void card_kernel_note_run(struct card_kernel *kernel, unsigned int items)
+{
+	atomic_store_explicit(&kernel->has_run[form_for(kernel, items)], true,
+			      memory_order_relaxed);
 }
 
 static int find_variables(struct card_module *module)
@@ -185,19 +207,9 @@ static int find_variables(struct card_module *module)
 
 static int load(struct card_module *module, char *log, size_t log_bytes)
 {
-	struct cuda_module **usual = &module->forms[FORM_USUAL];
-	CUDA_SCOPE(scope_error);
-	int error = scope_error ?: assemble(module, usual, false, log, log_bytes);
+	CUDA_SCOPE(error);
 
-	/* Two forms would have two sets of variables. */
-	if (!error && module->binary->program->variable_bytes && may_need_lean_form(module)) {
-		cuda.module_unload(*usual);
-		*usual = NULL;
-		for (uint32_t i = 0; i < module->binary->program->kernel_count; i++)
-			module->kernels[i].functions[FORM_USUAL] = NULL;
-		error = assemble(module, usual, true, log, log_bytes);
-	}
-	return error ?: find_variables(module);
+	return error ?: assemble(module, FORM_USUAL, log, log_bytes) ?: find_variables(module);
 }
 
 int card_module_load(const char *text, const struct mica_binary *binary,

@@ -19,12 +19,11 @@ struct card_kernel *card_module_kernel(struct card_module *module, uint32_t inde
 void *card_module_global(const struct card_module *module, uint32_t index);
 
 const char *card_kernel_name(const struct card_kernel *kernel);
-/*
- * The form of @kernel that runs groups of @items. If the usual one has too many registers for that,
- * this assembles the module once more.
- */
-int card_kernel_function(struct card_kernel *kernel, unsigned int items,
-			 struct cuda_function **function);
+/* The form of @kernel that runs groups of @items, which is not 0. */
+struct cuda_function *card_kernel_function(const struct card_kernel *kernel, unsigned int items);
+/* At a form's first launch the driver may wait for the whole card, to make room for its stack. */
+bool card_kernel_has_run(const struct card_kernel *kernel, unsigned int items);
+void card_kernel_note_run(struct card_kernel *kernel, unsigned int items);
 /* Make the strings in what @kernel printed point to the host's copies. */
 void card_kernel_translate_strings(const struct card_kernel *kernel,
 				   struct mica_printf_buffer *buffer);

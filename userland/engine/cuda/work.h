@@ -16,7 +16,9 @@ struct card_launch {
 
 /* Whether the launch's size is in memory that earlier work may write. */
 bool card_launch_is_indirect(const struct mica_walker *walker);
-/* Do all that may take a while: read the size, bring the buffers, and choose the code. */
+/* Whether it can be issued without waiting for other work, this stream's or another's. */
+bool card_launch_is_prompt(const struct mica_walker *walker);
+/* Do all that may take a while: read the size and bring the buffers. */
 int card_launch_prepare(struct card_launch *launch, const struct mica_walker *walker);
 int card_launch_issue(struct card_launch *launch, struct cuda_stream *stream);
 

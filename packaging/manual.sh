@@ -25,7 +25,7 @@ mica_page() {
 		.RI [ ARGUMENT ...]
 		.SH DESCRIPTION
 		mica is an OpenCL 3.0 and Level Zero driver that runs kernels on the CPU.
-		A subcommand that takes a COMMAND runs that program, unmodified, with mica as its only device.
+		A subcommand that takes a COMMAND runs that program, unmodified, with mica as its only driver.
 		.SH SUBCOMMANDS
 	END
 	subcommands | terms

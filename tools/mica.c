@@ -16,7 +16,7 @@ static const struct subcommand {
 	const char *summary;
 	int (*main)(int argc, char **argv);
 } subcommands[] = {
-	{ "run", "COMMAND [ARGUMENT...]", "run a program with mica as its only device", run_main },
+	{ "run", "COMMAND [ARGUMENT...]", "run a program with mica as its only driver", run_main },
 	{ "info", "[--device]", "describe the device and list the settings", info_main },
 	{ "decode", "[--dwords] FILE", "print the batches that MICA_DUMP=FILE recorded",
 	  decode_main },

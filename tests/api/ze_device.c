@@ -190,6 +190,7 @@ static void sysman_describes_the_device_and_its_memory(void **state)
 	assert_string_equal(properties.vendorName, "mica");
 	assert_string_equal(properties.core.name, properties_of(ze.device).name);
 	assert_ze(zesDeviceEnumMemoryModules(ze.device, &one, &module));
+	assert_int_equal(one, 1);
 	device_memory(1 << 24);
 	assert_ze(zesMemoryGetState(module, &memory));
 	assert_in_range(memory.free, 1, memory.size - (1 << 24));

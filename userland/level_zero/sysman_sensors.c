@@ -6,14 +6,14 @@
 /* Sysman's value for a number that is not known. */
 #define UNKNOWN (-1)
 
-/* None of the four has any state, so each handle is just the device's. All tell of the CPU. */
-#define ENUMERATE(device, count, handles, exists)                               \
-	do {                                                                    \
-		REQUIRE_HANDLE(device);                                         \
-		REQUIRE_POINTER(count);                                         \
-		if (ze_count(count, handles, !(device)->gpu->card && (exists))) \
-			(handles)[0] = (void *)(device);                        \
-		return ZE_RESULT_SUCCESS;                                       \
+/* None of the four has any state, so each handle is just the device's. A card has only memory. */
+#define ENUMERATE(device, count, handles, exists)        \
+	do {                                             \
+		REQUIRE_HANDLE(device);                  \
+		REQUIRE_POINTER(count);                  \
+		if (ze_count(count, handles, exists))    \
+			(handles)[0] = (void *)(device); \
+		return ZE_RESULT_SUCCESS;                \
 	} while (0)
 
 #define REQUIRE_SENSOR(reading) REQUIRE(reading, NOT_AVAILABLE, "the sensor cannot be read")
@@ -30,12 +30,18 @@ ze_result_t zesDeviceEnumMemoryModules(zes_device_handle_t device, uint32_t *cou
 	ENUMERATE(device, count, handles, true);
 }
 
+static const struct mica_gpu *owner_of(zes_mem_handle_t memory)
+{
+	return (void *)memory == &ze_driver.card ? ze_driver.card.gpu : ze_driver.whole.gpu;
+}
+
 ze_result_t zesMemoryGetProperties(zes_mem_handle_t memory, zes_mem_properties_t *properties)
 {
 	REQUIRE_HANDLE(memory);
 	REQUIRE_POINTER(properties);
-	FILL(properties, .type = ZES_MEM_TYPE_DDR, .location = ZES_MEM_LOC_SYSTEM,
-	     .physicalSize = ze_driver.whole.gpu->memory_bytes, .busWidth = UNKNOWN,
+	FILL(properties, .type = ZES_MEM_TYPE_DDR,
+	     .location = owner_of(memory)->card ? ZES_MEM_LOC_DEVICE : ZES_MEM_LOC_SYSTEM,
+	     .physicalSize = owner_of(memory)->memory_bytes, .busWidth = UNKNOWN,
 	     .numChannels = UNKNOWN);
 	return ZE_RESULT_SUCCESS;
 }
@@ -44,15 +50,16 @@ ze_result_t zesMemoryGetState(zes_mem_handle_t memory, zes_mem_state_t *state)
 {
 	REQUIRE_HANDLE(memory);
 	REQUIRE_POINTER(state);
-	FILL(state, .health = ZES_MEM_HEALTH_UNKNOWN, .free = ze_free_memory(ze_driver.whole.gpu),
-	     .size = ze_driver.whole.gpu->memory_bytes);
+	FILL(state, .health = ZES_MEM_HEALTH_UNKNOWN, .free = ze_free_memory(owner_of(memory)),
+	     .size = owner_of(memory)->memory_bytes);
 	return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zesDeviceEnumFrequencyDomains(zes_device_handle_t device, uint32_t *count,
 					  zes_freq_handle_t *handles)
 {
-	ENUMERATE(device, count, handles, mica_sense_frequency("", &(struct mica_frequency){ 0 }));
+	ENUMERATE(device, count, handles,
+		  !device->gpu->card && mica_sense_frequency("", &(struct mica_frequency){ 0 }));
 }
 
 static ze_result_t read_frequency(zes_freq_handle_t domain, const void *answer,
@@ -99,7 +106,8 @@ ze_result_t zesFrequencyGetState(zes_freq_handle_t domain, zes_freq_state_t *sta
 ze_result_t zesDeviceEnumPowerDomains(zes_device_handle_t device, uint32_t *count,
 				      zes_pwr_handle_t *handles)
 {
-	ENUMERATE(device, count, handles, mica_sense_energy("", &(uint64_t){ 0 }));
+	ENUMERATE(device, count, handles,
+		  !device->gpu->card && mica_sense_energy("", &(uint64_t){ 0 }));
 }
 
 ze_result_t zesPowerGetProperties(zes_pwr_handle_t domain, zes_power_properties_t *properties)
@@ -122,7 +130,8 @@ ze_result_t zesPowerGetEnergyCounter(zes_pwr_handle_t domain, zes_power_energy_c
 ze_result_t zesDeviceEnumTemperatureSensors(zes_device_handle_t device, uint32_t *count,
 					    zes_temp_handle_t *handles)
 {
-	ENUMERATE(device, count, handles, mica_sense_temperature("", &(double){ 0 }));
+	ENUMERATE(device, count, handles,
+		  !device->gpu->card && mica_sense_temperature("", &(double){ 0 }));
 }
 
 ze_result_t zesTemperatureGetProperties(zes_temp_handle_t sensor, zes_temp_properties_t *properties)

@@ -222,13 +222,14 @@ static int issue_other(struct conveyor *conveyor, const struct mica_work *work,
 	/* Somebody may be waiting for a mark, which nobody would look at during the copy. */
 	if (on_host || (card_blit_may_block(&job) && has_marks(conveyor)))
 		error = drain(conveyor);
-	if (error || !on_host)
-		return error					       ?:
-			       stamp(conveyor, pending, MARK_START)    ?:
-			       card_blit_issue(&job, conveyor->stream) ?:
-			       stamp(conveyor, pending, MARK_END);
-	job.run(&job, NULL, 0, job.units);
-	return card_is_lost() ? -EIO : 0;
+	if (error)
+		return error;
+	if (on_host) {
+		job.run(&job, NULL, 0, job.units);
+		return card_is_lost() ? -EIO : 0;
+	}
+	error = stamp(conveyor, pending, MARK_START) ?: card_blit_issue(&job, conveyor->stream);
+	return error ?: stamp(conveyor, pending, MARK_END);
 }
 
 static const struct mica_work *next_work(const struct conveyor *conveyor)

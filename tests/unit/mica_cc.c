@@ -50,11 +50,12 @@ static void run_group(const void *arguments, uint32_t items, uint64_t largest_ob
 					  .work_dim = 1,
 					  .largest_object = largest_object };
 	struct mica_group group = { .size = { items, 1, 1 } };
+	_Alignas(MICA_KERNEL_ALIGNMENT) char local[8192];
 	void *library = dlopen(BINARY, RTLD_NOW);
 	mica_kernel_entry *entry = dlsym(library, MICA_KERNEL_SYMBOL_PREFIX "test");
 
 	assert_non_null(entry);
-	entry(arguments, &dispatch, &group, NULL, scratch);
+	entry(arguments, &dispatch, &group, local + MICA_LOCAL_MARGIN, scratch);
 	dlclose(library);
 }
 
@@ -120,6 +121,35 @@ static off_t ir_size(const char *source, const char *options)
 	assert_int_equal(compile(source, arguments), 0);
 	assert_int_equal(stat(BINARY, &status), 0);
 	return status.st_size;
+}
+
+static void only_tiles_are_prefetched(void **state)
+{
+	static const char source[] =
+		"kernel void test(global float *p, int n) {"
+		"  p[(get_group_id(1) * 16 + get_local_id(1)) * n * ROWS + get_group_id(0) * 16 +"
+		"    get_local_id(0)] = 1; }";
+
+	ir_size(source, "-DROWS=1");
+	assert_int_equal(system("grep -q llvm.prefetch " BINARY), 0);
+	ir_size(source, "-DROWS=0");
+	assert_int_not_equal(system("grep -q llvm.prefetch " BINARY), 0);
+}
+
+static void columns_of_local_memory_are_read_in_both_directions(void **state)
+{
+	static const char source[] = "kernel void test(global int *p) {"
+				     "  local int tile[32][33]; int x = get_local_id(0);"
+				     "  for (int y = 0; y < 32; y++) tile[x][y] = 100 * x + y;"
+				     "  barrier(CLK_LOCAL_MEM_FENCE);"
+				     "  p[x] = tile[x][p[32]] - 2 * tile[31u - x][x]; }";
+	int values[33] = { [32] = 5 };
+	_Alignas(MICA_KERNEL_ALIGNMENT) int *arguments[] = { values };
+
+	assert_int_equal(compile(source, SOURCE), 0);
+	run_group(arguments, 32, sizeof(values));
+	for (int x = 0; x < 32; x++)
+		assert_int_equal(values[x], 100 * x + 5 - 2 * (100 * (31 - x) + x));
 }
 
 static void many_image_writes_share_their_code(void **state)
@@ -202,6 +232,8 @@ int main(void)
 	static const struct CMUnitTest tests[] = {
 		scratch_test(each_failure_has_its_status_and_cause),
 		scratch_test(report_says_what_was_vectorised_and_why_not),
+		scratch_test(only_tiles_are_prefetched),
+		scratch_test(columns_of_local_memory_are_read_in_both_directions),
 		scratch_test(many_image_writes_share_their_code),
 		scratch_test(request_to_unroll_a_loop_of_branches_is_declined),
 		scratch_test(vectors_of_halves_call_no_library),

@@ -16,6 +16,7 @@
 #include "compiler/merge.h"
 #include "compiler/plan.h"
 #include "compiler/polling.h"
+#include "compiler/prefetch.h"
 #include "compiler/prepare.h"
 #include "compiler/private.h"
 #include "compiler/routine.h"
@@ -277,12 +278,23 @@ static void vectorise_lone_loops(const struct pipeline *pipeline)
 	run_on(pipeline, has_lone_loops, LONE_LOOP_PASSES);
 }
 
+/* A kernel that ignores groups is given long rows, which the processor prefetches by itself. */
+static void prefetch_tiles(const struct pipeline *pipeline)
+{
+	for_each_kernel(kernel, pipeline)
+		for_each_variant(variant, kernel)
+			if (!(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) && !variant->partial)
+				prefetch_later_tiles(variant->function);
+}
+
 static void build_groups(const struct pipeline *pipeline)
 {
 	routines_release(pipeline->module);
 	run(pipeline, CHUNK_PASSES);
 	for_each_function(function, pipeline->module)
 		vectorise_lower_transpositions(function);
+	if (!pipeline->probes)
+		prefetch_tiles(pipeline);
 	run_on(pipeline, suspends, "adce," CANONICAL_FORM_PASSES);
 	for_each_kernel(kernel, pipeline) {
 		for_each_variant(variant, kernel) {

@@ -8,6 +8,9 @@
 #include "compiler/private.h"
 #include "compiler/vectoriser/internal.h"
 
+/* In bytes. A stride near 2^31 could itself be the wrap of an index. */
+#define LONGEST_COLUMN_STRIDE 65536
+
 struct access {
 	LLVMValueRef instruction;
 	LLVMValueRef address;
@@ -252,15 +255,29 @@ static LLVMValueRef load_strided(const struct vectoriser *v, const struct access
 	return result;
 }
 
+/* Such objects are too small for an index to wrap between two lanes. */
+static bool is_in_own_memory(const struct access *access)
+{
+	unsigned int space = ir_space(ir_base_object(access->address));
+
+	return space == SPACE_LOCAL || space == SPACE_PRIVATE;
+}
+
 /* An address for each lane. An inactive one uses the start of the frame, which saves a branch. */
 static void lane_addresses(struct vectoriser *v, const struct access *access,
 			   LLVMValueRef *addresses)
 {
+	struct shape shape = shape_of(v->shapes, access->address);
+	bool is_column = shape_is_trusted(shape) && is_in_own_memory(access) &&
+			 shape.stride >= -LONGEST_COLUMN_STRIDE &&
+			 shape.stride <= LONGEST_COLUMN_STRIDE;
 	LLVMValueRef spare, wide;
 
 	if (!v->mask) {
 		for (unsigned int i = 0; i < v->lanes; i++)
-			addresses[i] = lane_form(v, access->address, ir_i32(i));
+			addresses[i] = is_column ? ir_offset(v->b, scalar_form(v, access->address),
+							     ir_i64(shape.stride * i)) :
+						   lane_form(v, access->address, ir_i32(i));
 		return;
 	}
 	spare = LLVMBuildPointerCast(v->b, LLVMGetParam(ir_function(v->b), ITEM_FRAME),
@@ -341,9 +358,7 @@ static LLVMValueRef run_start(struct vectoriser *v, LLVMValueRef value, int64_t 
 
 static void rely_on_bits(struct vectoriser *v, const struct access *access, unsigned int bits)
 {
-	unsigned int space = ir_space(ir_base_object(access->address));
-
-	if (space != SPACE_LOCAL && space != SPACE_PRIVATE)
+	if (!is_in_own_memory(access))
 		v->object_limit = MIN(v->object_limit, bits);
 }
 

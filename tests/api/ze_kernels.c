@@ -209,6 +209,7 @@ static void sampler_filters_a_swizzled_view(void **state)
 	ze_image_desc_t desc = image_desc(ZE_IMAGE_TYPE_2D, ZE_IMAGE_FORMAT_TYPE_UNORM, 2, 1, 0);
 	static const uint8_t pixels[] = { 255, 0, 0, 0, 255, 255, 0, 0 };
 	static const float expected[] = { 0, 0.5f, 1, 1 }, between_the_ends[] = { 1, 0.5f };
+	static const float with_constants[] = { 1, 0.5f, 1, 0 };
 	ze_image_handle_t image = make_image(desc), view;
 	ze_kernel_handle_t kernel = make_kernel("sample");
 	float *colour = shared_memory(sizeof(expected));
@@ -228,6 +229,14 @@ static void sampler_filters_a_swizzled_view(void **state)
 	launch_and_wait(kernel, 1, 1);
 	for (int i = 0; i < 4; i++)
 		assert_float_equal(colour[i], expected[i], 1e-3);
+
+	desc.format.x = ZE_IMAGE_FORMAT_SWIZZLE_1;
+	desc.format.w = ZE_IMAGE_FORMAT_SWIZZLE_0;
+	assert_ze(zeImageViewCreateExp(ze.context, ze.device, &desc, image, &view));
+	set_ze_argument(kernel, 0, destroy_later(view, zeImageDestroy));
+	launch_and_wait(kernel, 1, 1);
+	for (int i = 0; i < 4; i++)
+		assert_float_equal(colour[i], with_constants[i], 1e-3);
 }
 
 static void painted_region_survives_copies_between_images(void **state)

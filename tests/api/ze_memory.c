@@ -3,6 +3,7 @@
 #include <linux/dma-buf.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "harness/level_zero.h"
@@ -208,11 +209,20 @@ static void physical_memory_keeps_its_contents_wherever_it_is_mapped(void **stat
 	assert_ze(zeVirtualMemFree(ze.context, range, 8 * PAGE));
 }
 
-static void exported_descriptor_imports_as_the_same_memory(void **state)
+static ze_external_memory_type_flags_t best_external_type(void)
 {
 	ze_device_external_memory_properties_t external = {
 		ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES
 	};
+
+	assert_ze(zeDeviceGetExternalMemoryProperties(ze.device, &external));
+	assert_int_equal(external.imageExportTypes, external.memoryAllocationExportTypes);
+	return external.memoryAllocationExportTypes & ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF ?:
+		       ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD;
+}
+
+static void exported_descriptor_imports_as_the_same_memory(void **state)
+{
 	ze_external_memory_export_desc_t exportable = {
 		ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC
 	};
@@ -224,10 +234,7 @@ static void exported_descriptor_imports_as_the_same_memory(void **state)
 	void *first, *second;
 
 	ze_need_cpu();
-	assert_ze(zeDeviceGetExternalMemoryProperties(ze.device, &external));
-	exportable.flags = export.flags = import.flags =
-		external.memoryAllocationExportTypes & ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF ?:
-			ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD;
+	exportable.flags = export.flags = import.flags = best_external_type();
 	assert_ze(allocate(&exportable, PAGE, 0, &first));
 	assert_ze(zeMemGetAllocProperties(ze.context, first, &properties, NULL));
 	import.fd = export.fd;
@@ -240,11 +247,61 @@ static void exported_descriptor_imports_as_the_same_memory(void **state)
 	assert_ze(zeMemFree(ze.context, second));
 }
 
+static void exported_image_imports_as_an_image_and_as_physical_memory(void **state)
+{
+	ze_external_memory_export_desc_t exportable = {
+		ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC
+	};
+	ze_external_memory_export_fd_t export = { ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD };
+	ze_external_memory_import_fd_t import = { ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD };
+	ze_image_allocation_ext_properties_t properties = {
+		ZE_STRUCTURE_TYPE_IMAGE_ALLOCATION_EXT_PROPERTIES, &export
+	};
+	ze_image_desc_t desc = {
+		ZE_STRUCTURE_TYPE_IMAGE_DESC,		&exportable,   .type = ZE_IMAGE_TYPE_2D,
+		.format = { ZE_IMAGE_FORMAT_LAYOUT_8 }, .width = PAGE, .height = 2
+	};
+	ze_physical_mem_desc_t pages = { ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, &import,
+					 .size = 2 * PAGE };
+	char pixels[2 * PAGE] = { 'a', [PAGE] = 'b' }, seen[2 * PAGE], *range;
+	ze_physical_mem_handle_t physical;
+	ze_image_handle_t first, second;
+
+	ze_need_cpu();
+	exportable.flags = export.flags = import.flags = best_external_type();
+	assert_ze(zeImageCreate(ze.context, ze.device, &desc, &first));
+	assert_ze(zeImageGetAllocPropertiesExt(ze.context, destroy_later(first, zeImageDestroy),
+					       &properties));
+	import.fd = export.fd;
+	desc.pNext = &import;
+	assert_ze(zeImageCreate(ze.context, ze.device, &desc, &second));
+	assert_ze(zeCommandListAppendImageCopyFromMemory(synchronous_list(), first, pixels, NULL,
+							 ZE_NO_EVENTS));
+	assert_ze(zeCommandListAppendImageCopyToMemory(synchronous_list(), seen,
+						       destroy_later(second, zeImageDestroy), NULL,
+						       ZE_NO_EVENTS));
+	assert_memory_equal(seen, pixels, sizeof(pixels));
+	desc.height = 4096;
+	assert_ze_error(zeImageCreate(ze.context, ze.device, &desc, &second), INVALID_ARGUMENT);
+
+	assert_ze(zePhysicalMemCreate(ze.context, ze.device, &pages, &physical));
+	assert_int_equal(close(export.fd), 0);
+	assert_ze(zeVirtualMemReserve(ze.context, device_memory(PAGE), 2 * PAGE, (void **)&range));
+	assert_ze(zeVirtualMemMap(ze.context, range, 2 * PAGE, physical, 0,
+				  ZE_MEMORY_ACCESS_ATTRIBUTE_NONE));
+	assert_ze(zeVirtualMemSetAccessAttribute(ze.context, range + PAGE, PAGE,
+						 ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+	assert_int_equal(range[PAGE], 'b');
+	range[PAGE] = 'c';
+	assert_ze(zeCommandListAppendImageCopyToMemory(synchronous_list(), seen, first, NULL,
+						       ZE_NO_EVENTS));
+	assert_true(seen[0] == 'a' && seen[PAGE] == 'c');
+	assert_ze(zeVirtualMemFree(ze.context, range, 2 * PAGE));
+	assert_ze(zePhysicalMemDestroy(ze.context, physical));
+}
+
 static void physical_memory_is_a_dma_buf_where_linux_can_make_one(void **state)
 {
-	ze_device_external_memory_properties_t external = {
-		ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES
-	};
 	ze_external_memory_export_fd_t export = { ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD,
 						  .flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF };
 	ze_memory_allocation_properties_t properties = {
@@ -256,14 +313,12 @@ static void physical_memory_is_a_dma_buf_where_linux_can_make_one(void **state)
 	ze_result_t result;
 
 	ze_need_cpu();
-	assert_ze(zeDeviceGetExternalMemoryProperties(ze.device, &external));
 	assert_ze(zeVirtualMemReserve(ze.context, device_memory(PAGE), PAGE, (void **)&range));
 	assert_ze(zePhysicalMemCreate(ze.context, ze.device, &desc, &physical));
 	assert_ze(zeVirtualMemMap(ze.context, range, PAGE, physical, 0,
 				  ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
 	result = zeMemGetAllocProperties(ze.context, range, &properties, NULL);
-	if (external.memoryAllocationExportTypes & export.flags &&
-	    !access("/dev/udmabuf", R_OK | W_OK)) {
+	if (best_external_type() == export.flags && !access("/dev/udmabuf", R_OK | W_OK)) {
 		assert_ze(result);
 		assert_int_equal(ioctl(export.fd, DMA_BUF_SET_NAME, "physical"), 0);
 		view = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, export.fd, 0);
@@ -410,6 +465,27 @@ static void processes_share_memory_and_wait_for_each_others_events(void **state)
 	assert_string_equal(result, "pongpong");
 }
 
+static void handle_opens_more_often_than_a_process_has_descriptors(void **state)
+{
+	struct rlimit old, few;
+	ze_ipc_mem_handle_t handle;
+	ze_result_t result = ZE_RESULT_SUCCESS;
+	void *opened[300];
+	size_t count = 0;
+
+	ze_need_cpu();
+	assert_ze(zeMemGetIpcHandle(ze.context, device_memory(1), &handle));
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &old), 0);
+	few = (struct rlimit){ 256, old.rlim_max };
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &few), 0);
+	while (count < COUNT_OF(opened) && !result)
+		result = zeMemOpenIpcHandle(ze.context, ze.device, handle, 0, &opened[count++]);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &old), 0);
+	assert_ze(result);
+	while (count--)
+		assert_ze(zeMemCloseIpcHandle(ze.context, opened[count]));
+}
+
 static void stale_or_foreign_ipc_handle_is_refused(void **state)
 {
 	ze_ipc_mem_handle_t handle = { "not a handle" };
@@ -438,11 +514,13 @@ int main(int argc, char **argv)
 		ze_test(deferred_free_keeps_memory_for_work_in_flight),
 		ze_test(physical_memory_keeps_its_contents_wherever_it_is_mapped),
 		ze_test(exported_descriptor_imports_as_the_same_memory),
+		ze_test(exported_image_imports_as_an_image_and_as_physical_memory),
 		ze_test(physical_memory_is_a_dma_buf_where_linux_can_make_one),
 		ze_test(large_allocation_is_shared_from_its_first_byte_to_its_last),
 		ze_test(large_allocation_has_the_alignment_that_it_asks_for),
 		ze_test(overrun_within_64_kib_harms_no_other_allocation),
 		ze_test(processes_share_memory_and_wait_for_each_others_events),
+		ze_test(handle_opens_more_often_than_a_process_has_descriptors),
 		ze_test(stale_or_foreign_ipc_handle_is_refused),
 	};
 

@@ -269,6 +269,8 @@ ze_result_t zeDeviceGetExternalMemoryProperties(ze_device_handle_t device,
 	FILL(properties,
 	     .memoryAllocationImportTypes = device->gpu->card ? 0 : ze_external_memory_types());
 	properties->memoryAllocationExportTypes = properties->memoryAllocationImportTypes;
+	properties->imageImportTypes = properties->memoryAllocationImportTypes;
+	properties->imageExportTypes = properties->memoryAllocationImportTypes;
 	return ZE_RESULT_SUCCESS;
 }
 

@@ -154,6 +154,12 @@ static inline struct mica_memory_desc ze_memory_desc(enum mica_memory_kind kind,
 
 /* A dma-buf needs the kernel module. */
 ze_external_memory_type_flags_t ze_external_memory_types(void);
+ze_result_t ze_check_external_types(ze_external_memory_type_flags_t types);
+/* Allocate or import, as @chains say: those that extend the descriptors for the device and the host. */
+ze_result_t ze_create_memory(struct mica_memory_desc desc, const void *const chains[2],
+			     struct mica_memory **memory);
+ze_result_t ze_export_memory_descriptor(struct mica_memory *memory,
+					ze_external_memory_export_fd_t *export);
 /*
  * The file behind @address: an allocation, a mapping or the handle of physical memory. The
  * descriptor stays the memory's.

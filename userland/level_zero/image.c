@@ -98,9 +98,8 @@ static ze_result_t describe_format(const ze_image_desc_t *desc, struct mica_imag
 	for (int i = 0; i < CHANNELS; i++) {
 		ze_image_format_swizzle_t from = swizzles[i];
 
-		REQUIRE(from != (i == ALPHA ? ZE_IMAGE_FORMAT_SWIZZLE_0 :
-					      ZE_IMAGE_FORMAT_SWIZZLE_1),
-			UNSUPPORTED_IMAGE_FORMAT, "a constant colour must be 0, and alpha 1");
+		if (from == (i == ALPHA ? ZE_IMAGE_FORMAT_SWIZZLE_0 : ZE_IMAGE_FORMAT_SWIZZLE_1))
+			format->bit_offset[i] = MICA_IMAGE_OTHER_CONSTANT;
 		if (from < CHANNELS && bits[from]) {
 			format->bit_offset[i] = offsets[from];
 			format->bit_count[i] = bits[from];
@@ -121,10 +120,6 @@ static ze_result_t describe_image(ze_device_handle_t device, const ze_image_desc
 	REQUIRE(desc->type < ARRAY_SIZE(image_types), INVALID_ENUMERATION, "unknown image type %u",
 		desc->type);
 	REQUIRE(desc->miplevels <= 1, UNSUPPORTED_FEATURE, "images have no mipmaps");
-	REQUIRE(!ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD) &&
-			!ze_find_in_chain(desc->pNext,
-					  ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC),
-		UNSUPPORTED_FEATURE, "images cannot be exported or imported");
 	result = describe_format(desc, &format);
 	if (result)
 		return result;
@@ -185,7 +180,8 @@ ze_result_t zeImageCreate(ze_context_handle_t context, ze_device_handle_t device
 		return result;
 	memory = ze_memory_desc(MICA_MEMORY_BUFFER, NULL, device,
 				mica_image_bytes(&model.descriptor), 0);
-	return ze_result(mica_memory_allocate(&memory, &model.memory)) ?: publish(&model, image);
+	return ze_create_memory(memory, (const void *[]){ desc->pNext, NULL }, &model.memory) ?:
+		       publish(&model, image);
 }
 
 ze_result_t zeImageViewCreateExp(ze_context_handle_t context, ze_device_handle_t device,
@@ -219,11 +215,16 @@ ze_result_t zeImageDestroy(ze_image_handle_t image)
 ze_result_t zeImageGetAllocPropertiesExt(ze_context_handle_t context, ze_image_handle_t image,
 					 ze_image_allocation_ext_properties_t *properties)
 {
+	ze_external_memory_export_fd_t *export;
+
 	REQUIRE_HANDLE(context);
 	REQUIRE_HANDLE(image);
 	REQUIRE_POINTER(properties);
 	properties->id = image->memory->id;
-	return ZE_RESULT_SUCCESS;
+	export = ze_find_in_chain(properties->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD);
+	REQUIRE(!export || image->memory->desc.exportable, INVALID_ARGUMENT,
+		"the image was created without an export descriptor");
+	return export ? ze_export_memory_descriptor(image->memory, export) : ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeImageGetMemoryPropertiesExp(ze_image_handle_t image,

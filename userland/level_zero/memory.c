@@ -52,7 +52,7 @@ ze_external_memory_type_flags_t ze_external_memory_types(void)
 	       (ze_driver.whole.gpu->has_module ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF : 0);
 }
 
-static ze_result_t check_external_types(ze_external_memory_type_flags_t types)
+ze_result_t ze_check_external_types(ze_external_memory_type_flags_t types)
 {
 	REQUIRE(!(types & ~ze_external_memory_types()), UNSUPPORTED_ENUMERATION,
 		"external memory of type %#x is not supported", types);
@@ -64,23 +64,44 @@ static void *find_in_either(const void *const chains[2], ze_structure_type_t typ
 	return ze_find_in_chain(chains[0], type) ?: ze_find_in_chain(chains[1], type);
 }
 
-/* @chains extend the descriptors for the device and the host. */
+ze_result_t ze_create_memory(struct mica_memory_desc desc, const void *const chains[2],
+			     struct mica_memory **memory)
+{
+	const ze_external_memory_export_desc_t *export =
+		find_in_either(chains, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
+	const ze_external_memory_import_fd_t *import =
+		find_in_either(chains, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+	enum mica_status status;
+	ze_result_t result;
+
+	REQUIRE(!(desc.gpu ?: ze_driver.whole.gpu)->card || (!export && !import),
+		UNSUPPORTED_FEATURE,
+		"the memory of an NVIDIA device cannot be exported or imported");
+	result = ze_check_external_types((export ? export->flags : 0) |
+					 (import ? import->flags : 0));
+	if (result)
+		return result;
+	desc.exportable |= export || import;
+	desc.will_be_exported = export;
+	status = import ? mica_memory_import(&desc, import->fd, memory) :
+			  mica_memory_allocate(&desc, memory);
+	if (status == MICA_ERROR_DEVICE_MEMORY && desc.kind == MICA_MEMORY_HOST)
+		status = MICA_ERROR_HOST_MEMORY;
+	return ze_result(status);
+}
+
 static ze_result_t allocate(struct mica_memory_desc desc, const void *const chains[2],
 			    void **address)
 {
 	const struct mica_gpu *gpu = desc.gpu ?: ze_driver.whole.gpu;
 	const ze_relaxed_allocation_limits_exp_desc_t *relaxed =
 		find_in_either(chains, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
-	const ze_external_memory_export_desc_t *export =
-		find_in_either(chains, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
-	const ze_external_memory_import_fd_t *import =
-		find_in_either(chains, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+	bool import = find_in_either(chains, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
 	uint64_t limit =
 		relaxed && relaxed->flags & ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE ?
 			gpu->memory_bytes :
 			gpu->max_allocation_bytes;
-	struct mica_memory *memory;
-	enum mica_status status;
+	struct mica_memory *memory = NULL;
 	ze_result_t result;
 
 	REQUIRE(desc.owner, INVALID_NULL_HANDLE, "context is null");
@@ -95,21 +116,12 @@ static ze_result_t allocate(struct mica_memory_desc desc, const void *const chai
 		desc.alignment = MAX(desc.alignment, PAGE_BYTES);
 	REQUIRE(!desc.alignment || IS_POWER_OF_2(desc.alignment), UNSUPPORTED_ALIGNMENT,
 		"the alignment %zu is not a power of two", desc.alignment);
-	REQUIRE(!gpu->card || (!export && !import), UNSUPPORTED_FEATURE,
-		"the memory of an NVIDIA device cannot be exported or imported");
-	result = check_external_types((export ? export->flags : 0) | (import ? import->flags : 0));
-	if (result)
-		return result;
 	/* Whole pages, as on a GPU: nothing tells which memory will be asked for an IPC handle. */
 	desc.exportable = true;
-	desc.will_be_exported = export;
-	status = import ? mica_memory_import(&desc, import->fd, &memory) :
-			  mica_memory_allocate(&desc, &memory);
-	if (!status)
+	result = ze_create_memory(desc, chains, &memory);
+	if (memory && !result)
 		*address = memory->address;
-	if (status == MICA_ERROR_DEVICE_MEMORY && desc.kind == MICA_MEMORY_HOST)
-		status = MICA_ERROR_HOST_MEMORY;
-	return ze_result(status);
+	return result;
 }
 
 ze_result_t zeMemAllocShared(ze_context_handle_t context,
@@ -214,37 +226,45 @@ ze_result_t ze_export_memory(const void *address, int *fd, size_t *size, bool *o
 	return ZE_RESULT_SUCCESS;
 }
 
-static ze_result_t export_physical_dma_buf(const void *address, int *exported)
+static ze_result_t duplicate(int fd, int *copy)
 {
-	struct mica_physical_memory *physical = NULL;
-	ze_result_t result = find_physical(address, &physical);
-	int fd;
+	*copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return ze_result(*copy < 0 ? MICA_ERROR_RESOURCES : MICA_OK);
+}
 
-	if (!physical)
-		return result;
-	fd = mica_physical_dma_buf(physical);
-	REQUIRE(fd >= 0, UNSUPPORTED_ENUMERATION,
-		"/dev/udmabuf cannot make a dma-buf of %zu bytes of physical memory: %s",
-		physical->size, strerrordesc_np(-fd));
-	*exported = fd;
-	return ZE_RESULT_SUCCESS;
+ze_result_t ze_export_memory_descriptor(struct mica_memory *memory,
+					ze_external_memory_export_fd_t *export)
+{
+	ze_result_t result = ze_check_external_types(export->flags);
+	int fd = -1;
+
+	result = result ?: ze_result(mica_memory_export(memory, EXPORT_PATIENCE_NS, &fd));
+	result = result ?: duplicate(fd, &export->fd);
+	if (!result)
+		memory->given_fd = export->fd;
+	return result;
 }
 
 ze_result_t ze_export_descriptor(const void *address, ze_external_memory_export_fd_t *export)
 {
 	struct mica_memory *memory = ze_find_allocation(address);
-	ze_result_t result = check_external_types(export->flags);
-	int fd = -1;
+	struct mica_physical_memory *physical = NULL;
+	ze_result_t result;
+	int fd;
 
-	if (export->flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF && !memory)
-		return result ?: export_physical_dma_buf(address, &export->fd);
-	result = result ?: ze_export_memory(address, &fd, &(size_t){ 0 }, &(bool){ false });
-	if (result)
+	if (memory)
+		return ze_export_memory_descriptor(memory, export);
+	result = ze_check_external_types(export->flags) ?: find_physical(address, &physical);
+	if (!physical)
 		return result;
-	export->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (memory && export->fd > 0)
-		memory->given_fd = export->fd;
-	return ze_result(export->fd < 0 ? MICA_ERROR_RESOURCES : MICA_OK);
+	if (export->flags != ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF || physical->is_dma_buf)
+		return duplicate(physical->fd, &export->fd);
+	fd = mica_physical_dma_buf(physical);
+	REQUIRE(fd >= 0, UNSUPPORTED_ENUMERATION,
+		"/dev/udmabuf cannot make a dma-buf of %zu bytes of physical memory: %s",
+		physical->size, strerrordesc_np(-fd));
+	export->fd = fd;
+	return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeMemGetAllocProperties(ze_context_handle_t context, const void *address,

@@ -43,12 +43,9 @@ ze_result_t zePhysicalMemCreate(ze_context_handle_t context, ze_device_handle_t 
 	export = ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
 	import = ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
 	REQUIRE(!import || import->fd >= 0, INVALID_ARGUMENT, "%d is not an open file", import->fd);
-	result = ze_check_pages(context, desc->size);
-	REQUIRE(!import || import->flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD,
-		UNSUPPORTED_ENUMERATION,
-		"physical memory is imported only from an opaque descriptor");
-	REQUIRE(!export || !(export->flags & ~ze_external_memory_types()), UNSUPPORTED_ENUMERATION,
-		"external memory of type %#x is not supported", export->flags);
+	result = ze_check_pages(context, desc->size) ?:
+			 ze_check_external_types((export ? export->flags : 0) |
+						 (import ? import->flags : 0));
 	if (result)
 		return result;
 	physical = malloc(sizeof(*physical));

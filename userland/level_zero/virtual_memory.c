@@ -54,6 +54,8 @@ ze_result_t zeVirtualMemMap(ze_context_handle_t context, const void *address, si
 	REQUIRE_HANDLE(physical);
 	REQUIRE(offset % PAGE_BYTES == 0, UNSUPPORTED_ALIGNMENT,
 		"the offset %zu is not the start of a page", offset);
+	REQUIRE(!offset || !physical->memory->is_dma_buf, UNSUPPORTED_FEATURE,
+		"a dma-buf can be mapped only from its start");
 	return check_range(context, address, size, access) ?:
 		       ze_result(mica_virtual_map(address, size, physical->memory, offset,
 						  (enum mica_access)access));

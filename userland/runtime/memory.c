@@ -2,7 +2,6 @@
 #include "runtime/memory.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 #include "base/clock.h"
 #include "base/fork.h"
 #include "engine/cuda/memory.h"
+#include "runtime/held_file.h"
 #include "runtime/inject.h"
 #include "runtime/instance.h"
 #include "runtime/pages.h"
@@ -115,7 +115,7 @@ static void destroy_memory(struct mica_memory *base)
 		pages_unmap(memory->map, memory->map_size);
 	} else if (memory->backing == BACKING_FILE) {
 		munmap(memory->map, memory->map_size);
-		close(memory->fd);
+		held_file_put(memory->fd);
 	}
 	free(memory);
 }
@@ -265,7 +265,7 @@ static char *first_page(const struct memory *memory)
 /* Copy the contents to @view of the file @fd, and map that in their place. @fd stays the caller's. */
 static enum mica_status replace_pages(struct memory *memory, char *view, size_t size, int fd)
 {
-	int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	int own = held_file_get(fd);
 
 	if (own < 0)
 		return MICA_ERROR_RESOURCES;
@@ -277,7 +277,7 @@ static enum mica_status replace_pages(struct memory *memory, char *view, size_t 
 	}
 	if (mmap(first_page(memory), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) ==
 	    MAP_FAILED) {
-		close(own);
+		held_file_put(own);
 		return MICA_ERROR_RESOURCES;
 	}
 	memory->fd = own;
@@ -460,7 +460,7 @@ enum mica_status mica_memory_import(const struct mica_memory_desc *desc, int fd,
 	}
 	memory->backing = BACKING_FILE;
 	memory->base.address = (char *)memory->map + start;
-	memory->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	memory->fd = held_file_get(fd);
 	if (memory->fd >= 0)
 		return publish(memory, result);
 	munmap(memory->map, memory->map_size);

@@ -3,12 +3,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <linux/udmabuf.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/fork.h"
@@ -54,6 +56,13 @@ static int new_file(size_t size)
 	return -1;
 }
 
+static bool is_dma_buf(int fd)
+{
+	struct statfs system;
+
+	return fd >= 0 && !fstatfs(fd, &system) && system.f_type == DMA_BUF_MAGIC;
+}
+
 enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size, int fd,
 				      struct mica_physical_memory **result)
 {
@@ -68,6 +77,7 @@ enum mica_status mica_physical_create(struct mica_gpu *gpu, size_t size, int fd,
 		return MICA_ERROR_HOST_MEMORY;
 	*memory = (struct mica_physical_memory){ .fd = fd < 0 ? new_file(size) :
 								fcntl(fd, F_DUPFD_CLOEXEC, 0),
+						 .is_dma_buf = is_dma_buf(fd),
 						 .size = size,
 						 .gpu = gpu };
 	mica_object_init(&memory->object, release_physical);
@@ -283,6 +293,23 @@ void mica_virtual_free_owned(const void *owner)
 	pthread_mutex_unlock(&lock);
 }
 
+/*
+ * DRM finds a dma-buf's page by its distance from the start of the mapping, which changes when a part
+ * is protected or unmapped. So all its pages are faulted in at once, and then they stay.
+ */
+static bool map_pages(void *address, size_t size, const struct mica_physical_memory *memory,
+		      size_t offset, int protection)
+{
+	if (mmap(address, size, memory->is_dma_buf ? PROT_READ : protection, MAP_SHARED | MAP_FIXED,
+		 memory->fd, (off_t)offset) == MAP_FAILED)
+		return false;
+	if (!memory->is_dma_buf)
+		return true;
+	for (size_t at = 0; at < size; at += PAGE_BYTES)
+		(void)((const volatile char *)address)[at];
+	return !mprotect(address, size, protection);
+}
+
 enum mica_status mica_virtual_map(const void *address, size_t size,
 				  struct mica_physical_memory *memory, size_t offset,
 				  enum mica_access access)
@@ -296,8 +323,7 @@ enum mica_status mica_virtual_map(const void *address, size_t size,
 		if (run->physical)
 			status = MICA_ERROR_INVALID;
 	status = status ?: isolate(address, size);
-	if (!status && mmap((void *)address, size, protections[access], MAP_SHARED | MAP_FIXED,
-			    memory->fd, (off_t)offset) == MAP_FAILED)
+	if (!status && !map_pages((void *)address, size, memory, offset, protections[access]))
 		status = MICA_ERROR_HOST_MEMORY;
 	if (!status)
 		assign(address, size, memory, offset, access);

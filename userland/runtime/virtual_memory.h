@@ -21,6 +21,7 @@ enum mica_access {
 struct mica_physical_memory {
 	struct mica_object object;
 	int fd; /* a memfd, unless it was imported */
+	bool is_dma_buf; /* then it can be mapped only from its start */
 	size_t size;
 	struct mica_gpu *gpu; /* only stored */
 };

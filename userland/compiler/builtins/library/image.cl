@@ -108,7 +108,8 @@ static float4 to_floats(pixel_format format, uint4 channels, int4 signed_channel
 static uint4 decode(pixel_format format, uint4 pixel, uint wanted)
 {
 	uint4 offsets = four(format->bit_offset), counts = four(format->bit_count), channels;
-	uint4 absent = (uint4)(0, 0, 0, wanted == MICA_IMAGE_FLOAT ? as_uint(1.0f) : 1);
+	uint4 ones = as_uint4((offsets == MICA_IMAGE_OTHER_CONSTANT) ^ (int4)(0, 0, 0, -1));
+	uint4 absent = ones & (wanted == MICA_IMAGE_FLOAT ? as_uint(1.0f) : 1);
 	int4 signed_channels;
 
 	/* Only formats in the plain order, or in that of red and alpha, span several words. */

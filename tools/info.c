@@ -10,16 +10,6 @@
 #include "tools/driver.h"
 #include "tools/subcommand.h"
 
-/* Print the word that stands for @value among the choices of a setting. */
-static void print_choice(enum mica_setting_id id, unsigned int value)
-{
-	const char *words = mica_settings[id].values;
-
-	while (value--)
-		words += strcspn(words, "|") + 1;
-	printf("%.*s", (int)strcspn(words, "|"), words);
-}
-
 /* Whatever fails here has already said why. */
 static bool print_device(void)
 {
@@ -35,9 +25,8 @@ static bool print_device(void)
 		return false;
 	printf("  transport  %s\n", gpu->transport);
 	printf("  processor  %s\n", gpu->cpu_name);
-	printf("  vectors    %u bits (", 8 * gpu->vector_bytes);
-	print_choice(MICA_SETTING_ISA, gpu->isa);
-	printf(")\n  threads    %u\n", gpu->threads);
+	printf("  vectors    %u bits (%s)\n", 8 * gpu->vector_bytes, mica_isa_name(gpu->isa));
+	printf("  threads    %u\n", gpu->threads);
 	printf("  tiles      %u\n", gpu->tile_count);
 	printf("  memory     %" PRIu64 " MiB\n", gpu->memory_bytes >> 20);
 	card = mica_gpu_card();

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "abi/dispatch.h"
+#include "base/macros.h"
 
 static bool fits(uint64_t offset, uint64_t size, uint64_t limit)
 {
@@ -170,4 +171,13 @@ enum mica_isa mica_host_isa(void)
 #else
 	return 0; /* below every level, so no binary runs here */
 #endif
+}
+
+const char *mica_isa_name(enum mica_isa isa)
+{
+	static const char *const names[] = {
+		[MICA_ISA_SSE2] = "sse2", "sse4", "avx2", "avx512", [MICA_ISA_PTX] = "ptx",
+	};
+
+	return isa < ARRAY_SIZE(names) ? names[isa] : NULL;
 }

@@ -181,5 +181,7 @@ static inline unsigned int mica_kernel_axis(const struct mica_kernel_info *kerne
 
 uint64_t mica_kernel_scratch_bytes(const struct mica_kernel_info *kernel, const uint32_t size[3]);
 enum mica_isa mica_host_isa(void);
+/* As `mica-cc --isa` takes it, or NULL for a number that is none. */
+const char *mica_isa_name(enum mica_isa isa);
 
 #endif

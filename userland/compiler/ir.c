@@ -85,6 +85,13 @@ unsigned int ir_length(LLVMValueRef value)
 	return ir_element_count(LLVMTypeOf(value));
 }
 
+LLVMTypeRef ir_integers_like(LLVMTypeRef shape, unsigned int bits)
+{
+	unsigned int count = ir_element_count(shape);
+
+	return count > 1 ? LLVMVectorType(ir_int(bits), count) : ir_int(bits);
+}
+
 LLVMTargetDataRef ir_layout(LLVMValueRef function)
 {
 	return LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));

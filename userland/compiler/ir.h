@@ -61,6 +61,8 @@ bool ir_is(LLVMTypeRef type, LLVMTypeKind kind);
 /* A vector's element type and length. Any other type is one element of itself. */
 LLVMTypeRef ir_element_type(LLVMTypeRef type);
 unsigned int ir_element_count(LLVMTypeRef type);
+/* Integers of @bits bits, as many as @shape has elements. */
+LLVMTypeRef ir_integers_like(LLVMTypeRef shape, unsigned int bits);
 /* The element count of the type of @value. */
 unsigned int ir_length(LLVMValueRef value);
 LLVMTargetDataRef ir_layout(LLVMValueRef function);

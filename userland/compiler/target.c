@@ -12,23 +12,22 @@
 #define STACK_ALIGNMENT 64
 
 static const struct {
-	const char *name;
 	const char *cpu;
 	const char *features;
 } levels[] = {
-	[MICA_ISA_SSE2] = { "sse2", "x86-64", "" },
-	[MICA_ISA_SSE4] = { "sse4", "x86-64-v2", "" },
+	[MICA_ISA_SSE2] = { "x86-64", "" },
+	[MICA_ISA_SSE4] = { "x86-64-v2", "" },
 	/* The vectoriser asks for a gather only where it wants the instruction. */
-	[MICA_ISA_AVX2] = { "avx2", "x86-64-v3", "+fast-gather" },
-	[MICA_ISA_AVX512] = { "avx512", "x86-64-v4", "-prefer-256-bit" },
+	[MICA_ISA_AVX2] = { "x86-64-v3", "+fast-gather" },
+	[MICA_ISA_AVX512] = { "x86-64-v4", "-prefer-256-bit" },
 };
 
 enum mica_isa target_isa_by_name(const char *name)
 {
-	for (enum mica_isa isa = MICA_ISA_SSE2; isa <= MICA_ISA_AVX512; isa++)
-		if (g_ascii_strcasecmp(name, levels[isa].name) == 0)
+	for (enum mica_isa isa = MICA_ISA_SSE2; isa <= MICA_ISA_PTX; isa++)
+		if (mica_isa_name(isa) && g_ascii_strcasecmp(name, mica_isa_name(isa)) == 0)
 			return isa;
-	return g_ascii_strcasecmp(name, "ptx") == 0 ? MICA_ISA_PTX : 0;
+	return 0;
 }
 
 void target_init(struct target *target, enum mica_isa isa)

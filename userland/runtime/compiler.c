@@ -196,10 +196,6 @@ static void add_constant(struct invocation *call, const struct mica_spec_constan
 
 static void prepare(struct invocation *call, const struct mica_build *build, bool preprocess)
 {
-	static const char *const isa_names[] = {
-		[MICA_ISA_SSE2] = "sse2", "sse4", "avx2", "avx512"
-	};
-
 	call->argv =
 		calloc(20 + build->input_count + 2 * (build->header_count + build->constant_count),
 		       sizeof(char *));
@@ -220,7 +216,8 @@ static void prepare(struct invocation *call, const struct mica_build *build, boo
 	add_argument(call, "--status-fd");
 	add_argument(call, "%d", FD_STATUS);
 	add_argument(call, "--isa");
-	add_argument(call, "%s", mica_build_is_for_card(build) ? "ptx" : isa_names[compiler_isa()]);
+	add_argument(call, "%s",
+		     mica_isa_name(mica_build_is_for_card(build) ? MICA_ISA_PTX : compiler_isa()));
 	if (mica_setting(MICA_SETTING_SCALAR))
 		add_argument(call, "--scalar");
 	if (tool_probes())

@@ -33,11 +33,6 @@ LLVMTypeRef vector_of(LLVMTypeRef element, unsigned int width)
 	return width > 1 ? LLVMVectorType(element, width) : element;
 }
 
-LLVMTypeRef integers_like(LLVMTypeRef shape, unsigned int bits)
-{
-	return vector_of(ir_int(bits), ir_element_count(shape));
-}
-
 LLVMTypeRef reals_like(LLVMTypeRef shape, unsigned int bits)
 {
 	LLVMTypeRef element = bits == 16 ? LLVMHalfTypeInContext(ir_context) :
@@ -100,7 +95,7 @@ void broadcast_arguments(struct body *body)
 		type = vector_of(type, ir_element_count(body->result));
 		vector = set_element(body, LLVMGetPoison(type), 0, body->arguments[i]);
 		body->arguments[i] = BUILD(body, ShuffleVector, vector, LLVMGetPoison(type),
-					   LLVMConstNull(integers_like(type, 32)));
+					   LLVMConstNull(ir_integers_like(type, 32)));
 	}
 }
 
@@ -108,7 +103,7 @@ LLVMValueRef as_integers(struct body *body, LLVMValueRef value)
 {
 	LLVMTypeRef type = LLVMTypeOf(value);
 
-	return BUILD(body, BitCast, value, integers_like(type, element_bits(type)));
+	return BUILD(body, BitCast, value, ir_integers_like(type, element_bits(type)));
 }
 
 LLVMValueRef call_function(struct body *body, const char *name, LLVMTypeRef result,

@@ -49,7 +49,6 @@ unsigned int element_bits(LLVMTypeRef type);
 /* @element itself for a @width of 1. */
 LLVMTypeRef vector_of(LLVMTypeRef element, unsigned int width);
 /* Elements of @bits bits, as many as @shape has. */
-LLVMTypeRef integers_like(LLVMTypeRef shape, unsigned int bits);
 LLVMTypeRef reals_like(LLVMTypeRef shape, unsigned int bits);
 LLVMTypeRef parameter_type(const struct parameter *parameter);
 

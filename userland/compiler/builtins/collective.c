@@ -133,7 +133,7 @@ static LLVMValueRef shuffle(struct body *body, LLVMValueRef value, LLVMValueRef 
 	unsigned int bits = element_bits(type);
 	LLVMTypeRef word = ir_int(MAX(bits, 32));
 	const char *name = bits > 32 ? "__mica_sub_group_shuffle64" : "__mica_sub_group_shuffle32";
-	LLVMValueRef result = LLVMGetPoison(integers_like(type, bits));
+	LLVMValueRef result = LLVMGetPoison(ir_integers_like(type, bits));
 
 	value = as_integers(body, value);
 	for (unsigned int i = 0; i < ir_element_count(type); i++) {
@@ -141,7 +141,7 @@ static LLVMValueRef shuffle(struct body *body, LLVMValueRef value, LLVMValueRef 
 			BUILD(body, ZExtOrBitCast, get_element(body, value, i), word);
 
 		element = call_function(body, name, word, VALUES(element, lane));
-		element = BUILD(body, TruncOrBitCast, element, integers_like(word, bits));
+		element = BUILD(body, TruncOrBitCast, element, ir_integers_like(word, bits));
 		result = set_element(body, result, i, element);
 	}
 	return BUILD(body, BitCast, result, type);
@@ -316,7 +316,7 @@ static LLVMValueRef read_accumulator(struct body *body, LLVMTypeRef type)
 /* No atomic instruction multiplies. Return the accumulator's old value. */
 static LLVMValueRef multiply_accumulator(struct body *body, LLVMValueRef factor)
 {
-	LLVMTypeRef word = integers_like(body->result, element_bits(body->result));
+	LLVMTypeRef word = ir_integers_like(body->result, element_bits(body->result));
 	LLVMBasicBlockRef retry = ir_new_block(body->builder, "");
 	LLVMBasicBlockRef after = ir_new_block(body->builder, "");
 	LLVMValueRef bits, before, product, outcome;

@@ -16,7 +16,7 @@ static LLVMValueRef by_sign(struct body *body, const char *operation, LLVMValueR
 
 static LLVMValueRef resize(struct body *body, LLVMValueRef value, unsigned int bits)
 {
-	return BUILD(body, IntCast2, value, integers_like(LLVMTypeOf(value), bits),
+	return BUILD(body, IntCast2, value, ir_integers_like(LLVMTypeOf(value), bits),
 		     body->is_signed);
 }
 

@@ -27,14 +27,6 @@ struct deferred {
 	bool is_signed[2]; /* of the first two operands */
 };
 
-/* The shape of @model, with elements of @bits. */
-static LLVMTypeRef integers_like(LLVMTypeRef model, unsigned int bits)
-{
-	if (ir_is(model, LLVMVectorTypeKind))
-		return LLVMVectorType(ir_int(bits), ir_element_count(model));
-	return ir_int(bits);
-}
-
 static LLVMValueRef build_pair(const struct body *body, LLVMValueRef first, LLVMValueRef second)
 {
 	LLVMValueRef pair =
@@ -68,7 +60,7 @@ static LLVMValueRef build_product(const struct body *body, const LLVMValueRef fa
 
 	for (int i = 0; i < 2; i++)
 		wide[i] = LLVMBuildIntCast2(body->b, factors[i],
-					    integers_like(LLVMTypeOf(factors[i]), bits),
+					    ir_integers_like(LLVMTypeOf(factors[i]), bits),
 					    body->instruction->is_signed[i], "");
 	return LLVMBuildMul(body->b, wide[0], wide[1], "");
 }
@@ -153,7 +145,7 @@ static LLVMValueRef build_to_bfloat16(const struct body *body)
 {
 	LLVMBuilderRef b = body->b;
 	LLVMValueRef x = body->operands[0];
-	LLVMTypeRef words = integers_like(body->result, 32);
+	LLVMTypeRef words = ir_integers_like(body->result, 32);
 	LLVMValueRef bits = LLVMBuildBitCast(b, x, words, "");
 	LLVMValueRef odd = LLVMBuildAnd(b, LLVMBuildLShr(b, bits, ir_constant(words, 16), ""),
 					ir_constant(words, 1), "");
@@ -168,7 +160,7 @@ static LLVMValueRef build_to_bfloat16(const struct body *body)
 
 static LLVMValueRef build_from_bfloat16(const struct body *body)
 {
-	LLVMTypeRef words = integers_like(body->result, 32);
+	LLVMTypeRef words = ir_integers_like(body->result, 32);
 	LLVMValueRef bits = LLVMBuildZExt(body->b, body->operands[0], words, "");
 
 	return LLVMBuildBitCast(body->b, LLVMBuildShl(body->b, bits, ir_constant(words, 16), ""),

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+/* What surrounds a submission's commands: its reservation, its waits, its tags and its submitting. */
+#include <errno.h>
+
+#include "runtime/encode.h"
+#include "runtime/event_tag.h"
+#include "runtime/stream.h"
+
+static struct timestamp_tag *take_spare_tag(struct encoder *encoder)
+{
+	struct timestamp_tag *tag =
+		list_first_entry(&encoder->spare_tags, struct timestamp_tag, link);
+
+	list_del(&tag->link);
+	return tag;
+}
+
+static enum mica_status reserve(struct encoder *encoder, struct tag_pool *tags,
+				const struct encoder_room *room)
+{
+	bool reserved = !room->too_large && recording_reserve(encoder->recording, &room->recording);
+
+	list_init(&encoder->spare_tags);
+	for (size_t i = 0; reserved && i < room->tags; i++) {
+		struct timestamp_tag *tag = tag_pool_take(tags);
+
+		reserved = tag;
+		if (tag)
+			list_add(&tag->link, &encoder->spare_tags);
+	}
+	while (!reserved && !list_empty(&encoder->spare_tags)) {
+		struct timestamp_tag *tag = take_spare_tag(encoder);
+
+		/* Only a complete tag goes back to the pool. */
+		tag_signal(tags->device, tag->memory, -ECANCELED);
+		tag_put(tag);
+	}
+	return reserved ? MICA_OK : MICA_ERROR_RESOURCES;
+}
+
+enum mica_status encoder_begin_list(struct encoder *encoder, struct recording *recording,
+				    const struct mica_gpu *gpu, struct tag_pool *tags,
+				    const struct encoder_room *room)
+{
+	*encoder = (struct encoder){ .recording = recording,
+				     .tile_mask = gpu->tile_mask,
+				     .launch_tiles = gpu->tile_mask,
+				     .for_card = gpu->card };
+	return reserve(encoder, tags, room);
+}
+
+enum mica_status encoder_begin(struct encoder *encoder, struct stream *stream,
+			       const struct encoder_room *room)
+{
+	enum mica_status status = MICA_ERROR_DEVICE_LOST;
+
+	*encoder = (struct encoder){ .recording = &stream->recording,
+				     .stream = stream,
+				     .tile_mask = stream->kind.tile_mask,
+				     .launch_tiles = stream->kind.tile_mask,
+				     .for_card = stream->kind.on_card,
+				     .earlier_gate = stream_gate(stream) };
+	pthread_mutex_lock(&stream->lock);
+	if (!hw_context_banned(stream->context))
+		status = reserve(encoder, &stream->instance->tags, room);
+	if (status)
+		pthread_mutex_unlock(&stream->lock);
+	return status;
+}
+
+enum mica_status encoder_submit(struct encoder *encoder, int wait_fd)
+{
+	struct stream *stream = encoder->stream;
+	enum mica_status status;
+
+	stream->gate = gate_join(encoder->earlier_gate, encoder->gate);
+	if (encoder->gate != GATE_NONE)
+		stream->gated_until = stream->recording.sequence;
+	else if (stream->gate == GATE_NONE)
+		stream->gated_until = 0;
+	status = stream_submit(stream, wait_fd);
+	pthread_mutex_unlock(&stream->lock);
+	return status;
+}
+
+enum mica_status submit_marker(struct stream *stream, int wait_fd, struct timestamp_tag **tag)
+{
+	struct encoder_room room = { 0 };
+	struct encoder encoder;
+	enum mica_status status;
+
+	room_for_signal(&room);
+	status = encoder_begin(&encoder, stream, &room);
+	if (status)
+		return status;
+	if (wait_fd >= 0)
+		encoder.gate = gate_create();
+	*tag = encode_stamps(&encoder);
+	return encoder_submit(&encoder, wait_fd);
+}
+
+void encode_wait(struct encoder *encoder, struct timestamp_tag *tag)
+{
+	if (!tag->resettable) {
+		bool complete = tag_is_complete(tag->memory);
+
+		/* A stream is in order, so its own tags matter only for the failure that they may pass on. */
+		if (complete ? !tag->memory->status :
+			       tag->stream == encoder->stream && tag->gate == GATE_NONE)
+			return;
+		tag->cpu_dependencies++;
+		if (complete)
+			encoder->gate = GATE_UNKNOWN;
+	}
+	recording_hold(encoder->recording, &tag->object, false)->waits = true;
+	emit_wait_for_tag(&encoder->recording->batch, tag->memory);
+	encoder->gate = gate_join(encoder->gate, tag->gate);
+	encoder->waited = true;
+}
+
+void encode_wait_for_event(struct encoder *encoder, struct mica_event *event)
+{
+	struct timestamp_tag *tag = event_get_tag(event);
+
+	if (tag)
+		encode_wait(encoder, tag);
+	tag_put(tag);
+}
+
+void encode_signalling(struct encoder *encoder, struct timestamp_tag *tag)
+{
+	recording_hold(encoder->recording, &tag->object, true);
+	if (!encoder->stream)
+		return;
+	atomic_store_explicit(&tag->sequence, encoder->recording->sequence, memory_order_relaxed);
+	atomic_store_explicit(&tag->stream, encoder->stream, memory_order_release);
+}
+
+struct timestamp_tag *encode_signal_tag(struct encoder *encoder, struct mica_event *event,
+					unsigned int packets)
+{
+	struct timestamp_tag *tag;
+
+	if (event && event->kind != EVENT_COMMAND) {
+		encode_signalling(encoder, event->tag);
+		return event->tag;
+	}
+	tag = take_spare_tag(encoder);
+	tag->memory->packets_used = packets;
+	tag->gate = gate_join(encoder->earlier_gate, encoder->gate);
+	if (event && event->profiled)
+		tag->queued = device_time(event->instance->device);
+	encode_signalling(encoder, tag);
+	if (event)
+		event_set_tag(event, tag);
+	else
+		tag_put(tag);
+	return tag;
+}
+
+struct timestamp_tag *encode_stamps(struct encoder *encoder)
+{
+	struct timestamp_tag *tag = encode_signal_tag(encoder, NULL, 1);
+
+	/* A list may never run, and only a complete tag goes back to the pool. */
+	if (!encoder->stream)
+		tag_signal(tag->pool->device, tag->memory, 0);
+	emit_tag_start(&encoder->recording->batch, tag->memory);
+	emit_tag_end(&encoder->recording->batch, tag->memory);
+	return tag_get(tag);
+}

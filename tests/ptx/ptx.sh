@@ -91,6 +91,12 @@ vectors_of_halves_are_converted_and_compared() {
 		has 'setp\.lt\.f16'
 }
 
+only_short_loops_over_private_arrays_are_unrolled() {
+	loop='float h[8] = { 0 }; for (int i = 0; i < N; i++) h[i & 7] += f[i]; f[0] = h[1] * h[6];'
+	kernel_of "$loop" -DN=64 && lacks '\.local' &&
+		kernel_of "$loop" -DN=16384 && [ "$(wc -l <"$work/ptx")" -lt 500 ]
+}
+
 null_pointers_of_all_spaces_are_equal() {
 	kernel_of 'local int *l = NULL; global int *g = NULL; int *p = l; f[0] = g == p && p == NULL;' &&
 		has '1065353216|0f3F800000' && lacks cvta
@@ -132,6 +138,7 @@ tap_case atomic_has_the_fences_of_its_order_and_scope
 tap_case vector_is_one_access_and_constants_are_cached
 tap_case vector_is_no_wider_than_its_alignment
 tap_case vectors_of_halves_are_converted_and_compared
+tap_case only_short_loops_over_private_arrays_are_unrolled
 tap_case null_pointers_of_all_spaces_are_equal
 tap_case string_that_looks_like_ir_is_left_alone
 tap_case undefined_function_is_named

@@ -32,6 +32,8 @@ static void open_target(struct target *target)
 		"-unroll-threshold-aggressive=3000",
 		"-unroll-partial-threshold=200",
 		"-unroll-max-count=4",
+		/* A request to unroll whole is then held to a size, and not obeyed at any cost. */
+		"-pragma-unroll-full-max-iterations=1",
 		/* A branch costs a warp more than it does a CPU, so more of them become selections. */
 		"-two-entry-phi-node-folding-threshold=12",
 		"-phi-node-folding-threshold=4",

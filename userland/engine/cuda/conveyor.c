@@ -290,9 +290,9 @@ int conveyor_open(struct conveyor *conveyor, const struct engine_channel_config 
 void conveyor_close(struct conveyor *conveyor)
 {
 	end_busy_time(conveyor, global_time(conveyor));
+	cuda.stream_wait(conveyor->stream);
 	if (card_is_lost())
 		return;
-	cuda.stream_wait(conveyor->stream);
 	for (unsigned int i = 0; i < MICA_RING_SLOTS; i++)
 		for (int which = 0; which < MARKS; which++)
 			if (conveyor->pending[i].events[which])

@@ -43,7 +43,7 @@ struct conveyor {
 /* Global time is CLOCK_MONOTONIC plus @clock_offset. */
 int conveyor_open(struct conveyor *conveyor, const struct engine_channel_config *config,
 		  int64_t clock_offset);
-/* Wait for the stream and free it. After the card is lost, this needs no context. */
+/* Wait for the stream, and free it unless the card is lost. */
 void conveyor_close(struct conveyor *conveyor);
 
 static inline bool conveyor_has_work(const struct conveyor *conveyor)

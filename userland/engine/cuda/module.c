@@ -144,8 +144,9 @@ static int prepare_kernel(struct card_kernel *kernel)
 		return 0;
 	error = module->forms[FORM_ROOMY] ? 0 : assemble(module, FORM_ROOMY, log, sizeof(log));
 	error = error ?: find_function(kernel, FORM_ROOMY, &roomy);
+	/* The usual form will do. */
 	if (error)
-		return error;
+		return error == -EIO ? error : 0;
 	kernel->functions[FORM_ROOMY] = roomy;
 	kernel->roomy_items = attribute(roomy, CUDA_FUNCTION_MAX_THREADS);
 	return 0;

@@ -42,6 +42,7 @@ enum {
 	CURRENT_IPC_ACROSS_FABRIC = 1 << 1,
 	CURRENT_READ_ONLY_ENFORCED = 2,
 	CURRENT_PHYSICAL_MEM_ON_HOST = 1 << 1,
+	CURRENT_SWIZZLE_DEPTH = 7,
 };
 
 /* Several structures are one 32-bit value: driver types, kinds of timestamps and others. */

@@ -96,7 +96,9 @@ static ze_result_t describe_format(const ze_image_desc_t *desc, struct mica_imag
 	format->pixel_bytes = offsets[CHANNELS] / 8;
 
 	for (int i = 0; i < CHANNELS; i++) {
-		ze_image_format_swizzle_t from = swizzles[i];
+		ze_image_format_swizzle_t from = (int)swizzles[i] == CURRENT_SWIZZLE_DEPTH ?
+							 ZE_IMAGE_FORMAT_SWIZZLE_R :
+							 swizzles[i];
 
 		if (from == (i == ALPHA ? ZE_IMAGE_FORMAT_SWIZZLE_0 : ZE_IMAGE_FORMAT_SWIZZLE_1))
 			format->bit_offset[i] = MICA_IMAGE_OTHER_CONSTANT;

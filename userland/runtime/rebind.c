@@ -27,6 +27,8 @@ void rebind_symbol(void *library, const char *symbol, void *address)
 	relocations = (const Elf64_Rela *)dynamic_entry(map, DT_RELA);
 	symbols = (const Elf64_Sym *)dynamic_entry(map, DT_SYMTAB);
 	names = (const char *)dynamic_entry(map, DT_STRTAB);
+	if (!relocations || !symbols || !names)
+		return;
 	for (size_t i = dynamic_entry(map, DT_RELASZ) / sizeof(*relocations); i--;) {
 		const Elf64_Rela *relocation = &relocations[i];
 		uint32_t type = ELF64_R_TYPE(relocation->r_info);

@@ -181,19 +181,26 @@ static int older_first(const void *left, const void *right)
 	return COMPARE(a->tv_nsec, b->tv_nsec);
 }
 
-/* Return the size of the files in @parent's folder @name, and with @remove delete it all. */
-static uint64_t sweep_folder(DIR *parent, const char *name, bool remove)
+/* On success the result owns @fd; else that is closed. */
+static DIR *list_folder(int fd)
 {
-	int fd = openat(dirfd(parent), name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!folder && fd >= 0)
+		close(fd);
+	return folder;
+}
+
+/* Return the size of the files in @parent's folder @name, and with @remove delete it all. */
+static uint64_t sweep_folder(int parent, const char *name, bool remove)
+{
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *folder = list_folder(fd);
 	struct stat status;
 	uint64_t size = 0;
 
-	if (!folder) {
-		if (fd >= 0)
-			close(fd);
+	if (!folder)
 		return 0;
-	}
 	for (const struct dirent *entry; (entry = readdir(folder));) {
 		if (fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
 		    !S_ISREG(status.st_mode))
@@ -204,14 +211,15 @@ static uint64_t sweep_folder(DIR *parent, const char *name, bool remove)
 	}
 	closedir(folder);
 	if (remove)
-		unlinkat(dirfd(parent), name, AT_REMOVEDIR);
+		unlinkat(parent, name, AT_REMOVEDIR);
 	return size;
 }
 
 /* Remove the oldest files, and folders of files, until at most @limit bytes remain. */
 static void trim(const char *folder, uint64_t limit)
 {
-	DIR *directory = opendir(folder);
+	int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *directory = list_folder(fd);
 	struct aged_file *files = NULL;
 	size_t count = 0, capacity = 0;
 	uint64_t total = 0;
@@ -223,10 +231,10 @@ static void trim(const char *folder, uint64_t limit)
 		struct stat status;
 
 		if (length >= sizeof(files->name) || entry->d_name[0] == '.' ||
-		    fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
+		    fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
 			continue;
 		if (S_ISDIR(status.st_mode))
-			status.st_size += (off_t)sweep_folder(directory, entry->d_name, false);
+			status.st_size += (off_t)sweep_folder(fd, entry->d_name, false);
 		if (count == capacity) {
 			struct aged_file *more;
 
@@ -243,8 +251,8 @@ static void trim(const char *folder, uint64_t limit)
 	if (count && total > limit)
 		qsort(files, count, sizeof(*files), older_first);
 	for (size_t i = 0; i < count && total > limit; i++) {
-		if (unlinkat(dirfd(directory), files[i].name, 0))
-			sweep_folder(directory, files[i].name, true);
+		if (unlinkat(fd, files[i].name, 0))
+			sweep_folder(fd, files[i].name, true);
 		total -= files[i].size;
 	}
 	free(files);

@@ -351,7 +351,10 @@ static void large_allocation_is_shared_from_its_first_byte_to_its_last(void **st
 		ze_memory_allocation_properties_t properties = {
 			ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, &export
 		};
+		ze_physical_mem_desc_t pages = { ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, &import,
+						 .size = size };
 		char *own = device_memory(size), *opened, *imported;
+		ze_physical_mem_handle_t physical;
 		ze_ipc_mem_handle_t handle;
 
 		own[0] = 'a';
@@ -361,6 +364,14 @@ static void large_allocation_is_shared_from_its_first_byte_to_its_last(void **st
 		assert_ze(zeMemGetAllocProperties(ze.context, own, &properties, NULL));
 		import.fd = export.fd;
 		assert_ze(allocate(&import, size, 0, (void **)&imported));
+		if ((uintptr_t)own % PAGE) {
+			assert_ze_error(
+				zePhysicalMemCreate(ze.context, ze.device, &pages, &physical),
+				UNSUPPORTED_ALIGNMENT);
+		} else {
+			assert_ze(zePhysicalMemCreate(ze.context, ze.device, &pages, &physical));
+			assert_ze(zePhysicalMemDestroy(ze.context, physical));
+		}
 		assert_int_equal(close(export.fd), 0);
 		opened[0]++;
 		imported[size - 1]--;

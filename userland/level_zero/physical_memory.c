@@ -43,6 +43,8 @@ ze_result_t zePhysicalMemCreate(ze_context_handle_t context, ze_device_handle_t 
 	export = ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
 	import = ze_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
 	REQUIRE(!import || import->fd >= 0, INVALID_ARGUMENT, "%d is not an open file", import->fd);
+	REQUIRE(!import || !mica_memory_lead_in(import->fd), UNSUPPORTED_ALIGNMENT,
+		"the memory does not start at a page: allocate it with an export descriptor");
 	result = ze_check_pages(context, desc->size) ?:
 			 ze_check_external_types((export ? export->flags : 0) |
 						 (import ? import->flags : 0));

@@ -429,7 +429,7 @@ enum mica_status mica_memory_export(struct mica_memory *exported, uint64_t timeo
 	return status;
 }
 
-static size_t read_lead_in(int fd)
+size_t mica_memory_lead_in(int fd)
 {
 	struct lead_in found;
 
@@ -442,7 +442,7 @@ static size_t read_lead_in(int fd)
 enum mica_status mica_memory_import(const struct mica_memory_desc *desc, int fd,
 				    struct mica_memory **result)
 {
-	size_t start = read_lead_in(fd);
+	size_t start = mica_memory_lead_in(fd);
 	off_t room = lseek(fd, 0, SEEK_END) - (off_t)start;
 	struct memory *memory;
 

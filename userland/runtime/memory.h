@@ -66,6 +66,8 @@ uint64_t mica_memory_used(void);
  * for export may start within a memfd's first page, which then tells mica_memory_import() where.
  */
 enum mica_status mica_memory_export(struct mica_memory *exported, uint64_t timeout_ns, int *fd);
+/* How many bytes into the file @fd its memory starts. */
+size_t mica_memory_lead_in(int fd);
 /* Map a memfd or dma-buf, which stays the caller's. A size of 0 means all of it. */
 enum mica_status mica_memory_import(const struct mica_memory_desc *desc, int fd,
 				    struct mica_memory **result);

@@ -6,8 +6,9 @@
 #include <pthread.h>
 
 /* Constructors' priorities. fork() takes the locks in the reverse order of these. */
-#define FORK_INNER_LOCK 101 /* no lock of this file's kind is taken under it */
-#define FORK_OUTER_LOCK 102
+#define FORK_LEAF_LOCK 101 /* no lock of this file's kind is taken under it */
+#define FORK_INNER_LOCK 102 /* only leaves are */
+#define FORK_OUTER_LOCK 103
 
 /* Define a mutex that is held across fork(). */
 #define DEFINE_FORK_SAFE_MUTEX(name, rank)                                   \

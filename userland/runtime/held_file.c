@@ -18,7 +18,7 @@ struct held_file {
 	size_t holders;
 };
 
-DEFINE_FORK_SAFE_MUTEX(lock, FORK_INNER_LOCK);
+DEFINE_FORK_SAFE_MUTEX(lock, FORK_LEAF_LOCK);
 static struct list_head files = LIST_INITIALIZER(files);
 
 static struct held_file *find_or_add(int fd, const struct stat *status)

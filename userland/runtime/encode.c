@@ -139,6 +139,22 @@ void room_for_commands(struct encoder_room *room, const struct mica_submission *
 	room->recording.holds += submission->hold_count;
 }
 
+enum mica_status submit_marker(struct stream *stream, int wait_fd, struct timestamp_tag **tag)
+{
+	struct encoder_room room = { 0 };
+	struct encoder encoder;
+	enum mica_status status;
+
+	room_for_signal(&room);
+	status = encoder_begin(&encoder, stream, &room);
+	if (status)
+		return status;
+	if (wait_fd >= 0)
+		encoder.gate = gate_create();
+	*tag = encode_stamps(&encoder);
+	return encoder_submit(&encoder, wait_fd);
+}
+
 bool carries_its_tag(const struct encoder *encoder, const struct mica_submission *submission)
 {
 	enum mica_command_kind kind;

@@ -83,22 +83,6 @@ enum mica_status encoder_submit(struct encoder *encoder, int wait_fd)
 	return status;
 }
 
-enum mica_status submit_marker(struct stream *stream, int wait_fd, struct timestamp_tag **tag)
-{
-	struct encoder_room room = { 0 };
-	struct encoder encoder;
-	enum mica_status status;
-
-	room_for_signal(&room);
-	status = encoder_begin(&encoder, stream, &room);
-	if (status)
-		return status;
-	if (wait_fd >= 0)
-		encoder.gate = gate_create();
-	*tag = encode_stamps(&encoder);
-	return encoder_submit(&encoder, wait_fd);
-}
-
 void encode_wait(struct encoder *encoder, struct timestamp_tag *tag)
 {
 	if (!tag->resettable) {

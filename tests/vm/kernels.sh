@@ -16,6 +16,8 @@ set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/mica-vm
 
+NEEDED_SOURCES="run 'apt-get update' on Debian 12, with bookworm-security among apt's sources"
+
 fail() {
 	echo "kernels.sh: $*" >&2
 	exit 1
@@ -24,7 +26,7 @@ fail() {
 # The direct dependencies of package $1 whose names match $2.
 dependencies() {
 	apt-cache depends "$1" 2>/dev/null | sed -n 's/^ *|\?Depends: //p' | grep -E "$2" ||
-		fail "apt knows no $1 that depends on $2: run 'apt-get update' on Debian 12"
+		fail "apt knows no $1 that depends on $2: $NEEDED_SOURCES"
 }
 
 # Unpack the packages $2... into directory $1.
@@ -33,7 +35,8 @@ unpack() {
 	shift
 	rm -rf "$root"
 	mkdir -p "$root/debs"
-	(cd "$root/debs" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@")
+	(cd "$root/debs" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@") ||
+		fail "cannot download $*: $NEEDED_SOURCES"
 	for package in "$root"/debs/*.deb; do
 		dpkg-deb -x "$package" "$root"
 	done

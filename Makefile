@@ -8,7 +8,7 @@ PACKAGES := sh tools/scripts/packages.sh
 # These goals install the packages that they lack. Only then can the build.mk files find their
 # tools, so a second make, with all cores, does the work.
 SETUP_GOALS := demo test test-card test-asan test-tsan test-conformance bench lint deb fuzz
-SETUP_GOALS += test-vm test-vm-debug test-vm-install test-vm-stress fuzz-vm
+SETUP_GOALS += test-vm test-vm-debug test-vm-install test-vm-stress test-vm-asan test-vm-tsan fuzz-vm
 demo_PACKAGES := build demo
 test_PACKAGES := build test vm deb
 test-card_PACKAGES := build test
@@ -19,6 +19,8 @@ test-vm_PACKAGES := build test vm
 test-vm-debug_PACKAGES := build test vm vm-debug
 test-vm-install_PACKAGES := build test vm
 test-vm-stress_PACKAGES := build test vm
+test-vm-asan_PACKAGES := build test vm
+test-vm-tsan_PACKAGES := build test vm
 fuzz-vm_PACKAGES := build test vm vm-debug fuzz
 bench_PACKAGES := build bench
 deb_PACKAGES := build deb

@@ -22,11 +22,17 @@ asan_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all
 tsan_FLAGS := -fsanitize=thread
 SANITIZED_TESTS = $(notdir $(UNIT_TESTS) $(API_TESTS) $(LOADER_TESTS) $(FAILURES)) fuzz_%
 
-.PHONY: run-test-asan run-test-tsan
+SANITIZED_BUILD = BUILD=$(BUILD)/$* READY_COMPILER=$< TEST_PREREQUISITES= \
+	CFLAGS='-O1 -g -fno-omit-frame-pointer $($*_FLAGS)'
+
+.PHONY: run-test-asan run-test-tsan run-test-vm-asan run-test-vm-tsan
 # By default each process sleeps for a second at its exit, and `failures` has hundreds.
 run-test-tsan: export TSAN_OPTIONS := die_after_fork=0 atexit_sleep_ms=0 \
 	suppressions=$(CURDIR)/$(RELIABILITY)/tsan.supp
 run-test-asan run-test-tsan: run-test-%: $(BUILD)/bin/mica-cc
-	@$(MAKE) --no-print-directory run-test BUILD=$(BUILD)/$* READY_COMPILER=$< TEST_PREREQUISITES= \
-		CFLAGS='-O1 -g -fno-omit-frame-pointer $($*_FLAGS)' \
+	@$(MAKE) --no-print-directory run-test $(SANITIZED_BUILD) \
 		ONLY='$(if $(subst %,,$(ONLY)),$(ONLY),$(SANITIZED_TESTS))'
+
+run-test-vm-asan run-test-vm-tsan: run-test-vm-%: $(BUILD)/bin/mica-cc
+	@$(MAKE) --no-print-directory run-sanitized-guest $(SANITIZED_BUILD) \
+		VM_API='$(VM_SANITIZED)' ONLY='$(VM_SANITIZED) device stress'

@@ -14,7 +14,7 @@ TESTS += $(VM_STOCK_TESTS)
 LINTERS += lint-kernel
 
 .PHONY: run-test-vm run-test-vm-debug run-test-vm-install run-test-vm-stress
-.PHONY: run-fuzz-vm lint-kernel vm-programs
+.PHONY: run-sanitized-guest run-fuzz-vm lint-kernel vm-programs
 .SECONDARY:
 
 # Links into the cache of kernels.sh, which the test runner's environment hides.
@@ -124,6 +124,13 @@ run-test-vm-install: all $(VM)/launch $(VM)/$(VM_INSTALL_KERNEL)/initramfs/init
 
 run-test-vm-stress: $(VM)/stress-cache.tar $(VM)/$(VM_STRESS_KERNEL)/dkms.log
 	@$(call in_guest,$(VM_STRESS_KERNEL),stress) $(or $(MICA_TEST_SCALE),1)
+
+# The API tests that tell most about the transport. tests/reliability runs the rule in a sanitized build.
+VM_SANITIZED := cl_builtin_printf cl_clients cl_events cl_memory cl_objects cl_perf_counters \
+	cl_programs cl_sharing mica_metrics ze_ban ze_commands ze_debug ze_device ze_inject ze_kernels \
+	ze_memory ze_metrics ze_modules ze_time_wrap
+run-sanitized-guest: test-programs $(VM)/cache.tar $(VM)/$(VM_STRESS_KERNEL)/dkms.log
+	@$(call in_guest,$(VM_STRESS_KERNEL),sanitized) $(abspath $(CHOSEN_TESTS))
 
 run-fuzz-vm: $(VM)/fuzzer_ioctls $(VM)/$(VM_FUZZ_KERNEL)/dkms.log
 	@$(call in_guest,$(VM_FUZZ_KERNEL),fuzz) $(FUZZ_SECONDS)

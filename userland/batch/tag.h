@@ -13,6 +13,7 @@
 #ifndef MICA_BATCH_TAG_H
 #define MICA_BATCH_TAG_H
 
+#include "base/streamer_order.h"
 #include "batch/mi.h"
 
 /*
@@ -55,8 +56,7 @@ static inline bool tag_is_complete(const struct mica_timestamp_tag *tag)
 	for (unsigned int i = 0, count = tag_packet_count(tag); i < count; i++) {
 		const struct mica_timestamp_packet *packet = &tag->packets[i];
 
-		if (__atomic_load_n(&packet->context_end, __ATOMIC_ACQUIRE) ==
-			    MICA_TIMESTAMP_UNWRITTEN ||
+		if (streamer_load(&packet->context_end) == MICA_TIMESTAMP_UNWRITTEN ||
 		    __atomic_load_n(&packet->global_end, __ATOMIC_RELAXED) ==
 			    MICA_TIMESTAMP_UNWRITTEN)
 			return false;

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/macros.h"
+#include "base/streamer_order.h"
 #include "device/dump.h"
 #include "device/transport.h"
 #include "kmod/streamer/command_table.h"
@@ -70,9 +71,9 @@ bool memory_fence_signalled(const struct memory_fence *fence)
 	uint64_t memory;
 
 	if (fence->bytes == sizeof(uint64_t))
-		memory = __atomic_load_n((const uint64_t *)fence->address, __ATOMIC_ACQUIRE);
+		memory = streamer_load((const uint64_t *)fence->address);
 	else
-		memory = __atomic_load_n((const uint32_t *)fence->address, __ATOMIC_ACQUIRE);
+		memory = streamer_load((const uint32_t *)fence->address);
 	return streamer_compare(memory, fence->compare, fence->value);
 }
 

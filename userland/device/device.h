@@ -11,6 +11,7 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "base/streamer_order.h"
 #include "uapi/mica_commands.h"
 #include "uapi/mica_fault.h"
 #include "uapi/mica_work.h"
@@ -146,13 +147,13 @@ void fault_describe(const struct mica_fault *fault, char *text, size_t size);
 
 static inline bool hw_context_banned(const struct hw_context *context)
 {
-	return __atomic_load_n(&context->ring->cancel, __ATOMIC_ACQUIRE);
+	return streamer_load(&context->ring->cancel);
 }
 
 /* The number of submissions that have finished. */
 static inline uint64_t hw_context_sequence(const struct hw_context *context)
 {
-	return __atomic_load_n(&context->ring->sequence, __ATOMIC_ACQUIRE);
+	return streamer_load(&context->ring->sequence);
 }
 
 #endif

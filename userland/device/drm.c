@@ -9,6 +9,7 @@
 #include <xf86drm.h>
 
 #include "base/macros.h"
+#include "base/streamer_order.h"
 #include "device/drm_oa.h"
 #include "device/drm_rings.h"
 #include "device/drm_wait.h"
@@ -55,7 +56,13 @@ static struct gem_bo *gem_of(struct bo *bo)
 
 static int node_ioctl(struct node *node, unsigned long request, void *argument)
 {
-	return drmIoctl(node->fd, request, argument) ? -errno : 0;
+	int error;
+
+	streamer_is_in_module();
+	streamer_release();
+	error = drmIoctl(node->fd, request, argument) ? -errno : 0;
+	streamer_acquire();
+	return error;
 }
 
 /* For an ioctl that returns the changed rings, which it does even when it fails. */

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/futex.h"
 #include "base/log.h"
+#include "base/streamer_order.h"
 #include "engine/counters.h"
 #include "engine/cuda/work.h"
 #include "engine/job.h"
@@ -82,7 +83,7 @@ static void set_state(struct engine_channel *channel, enum channel_state state)
 
 static bool is_cancelled(const struct engine_channel *channel)
 {
-	return __atomic_load_n(&channel->config.ring->cancel, __ATOMIC_ACQUIRE);
+	return streamer_load(&channel->config.ring->cancel);
 }
 
 /* This leaves the streamer's cache line alone. */
@@ -93,7 +94,7 @@ static bool has_known_work(const struct engine_channel *channel)
 
 static bool look_for_work(struct engine_channel *channel)
 {
-	channel->published = __atomic_load_n(&channel->config.ring->published, __ATOMIC_ACQUIRE);
+	channel->published = streamer_load(&channel->config.ring->published);
 	return has_known_work(channel);
 }
 
@@ -187,6 +188,7 @@ static void complete_job(struct engine_channel *channel)
 	}
 	completion->tile_count = tiles;
 	completion->status = channel->status;
+	streamer_release();
 	__atomic_store_n(&completion->number, channel->next++, __ATOMIC_RELEASE);
 	channel->unreported = true;
 }

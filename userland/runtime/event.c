@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "base/streamer_order.h"
 #include "runtime/event_tag.h"
 #include "runtime/stream.h"
 
@@ -149,7 +150,7 @@ static bool has_reached_an_engine(const struct timestamp_tag *tag)
 		return false;
 	ring = stream->context->ring;
 	reached = stream_completed(stream) + 1 == tag->sequence;
-	newest = __atomic_load_n(&ring->published, __ATOMIC_ACQUIRE);
+	newest = streamer_load(&ring->published);
 	reached &= __atomic_load_n(&ring->completions[newest % MICA_RING_SLOTS].number,
 				   __ATOMIC_RELAXED) != newest;
 	stream_leave(stream);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/streamer_order.h"
 #include "engine/counters.h"
 #include "runtime/encode.h"
 #include "runtime/instance.h"
@@ -129,8 +130,7 @@ enum mica_status mica_query_read(const struct mica_query *query, void *intervals
 {
 	if (query->instance->inherited)
 		return MICA_ERROR_DEVICE_LOST;
-	if (!__atomic_load_n(reason_of(query, false), __ATOMIC_ACQUIRE) ||
-	    !__atomic_load_n(reason_of(query, true), __ATOMIC_ACQUIRE))
+	if (!streamer_load(reason_of(query, false)) || !streamer_load(reason_of(query, true)))
 		return MICA_NOT_READY;
 
 	for (unsigned int i = 0; i < query->intervals; i++) {

@@ -5,6 +5,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/streamer_order.h"
+
 /* The pool doubles, in steps between these, so that it needs few buffer objects. */
 #define FEWEST_NEW_TAGS 32
 #define MOST_NEW_TAGS 8192
@@ -44,8 +46,8 @@ void tag_pool_init(struct tag_pool *pool, struct device *device)
 static bool device_is_done_with(const struct timestamp_tag *tag)
 {
 	return tag_is_complete(tag->memory) &&
-	       (tag->wait_abandoned || __atomic_load_n(&tag->memory->gpu_dependencies,
-						       __ATOMIC_ACQUIRE) == tag->cpu_dependencies);
+	       (tag->wait_abandoned ||
+		streamer_load(&tag->memory->gpu_dependencies) == tag->cpu_dependencies);
 }
 
 static void release_tag(struct mica_object *object)

@@ -62,8 +62,8 @@ static void timestamps_prints_the_packets_that_make_up_the_answer(void **state)
 		text += length;
 	}
 	assert_string_equal(text, "");
-	assert_int_equal((uint32_t)first, (uint32_t)stamps.global.kernelStart);
-	assert_int_equal((uint32_t)last, (uint32_t)stamps.global.kernelEnd);
+	assert_int_equal(first, stamps.global.kernelStart);
+	assert_int_equal(last, stamps.global.kernelEnd);
 }
 
 static void other_words_print_no_packets(void **state)

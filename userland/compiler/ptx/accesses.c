@@ -30,8 +30,7 @@ static void split(LLVMBuilderRef b, LLVMValueRef access)
 			result = LLVMBuildInsertElement(b, result, part, ir_i32(i), "");
 		} else {
 			part = LLVMBuildExtractElement(b, LLVMGetOperand(access, 0), ir_i32(i), "");
-			part = LLVMBuildStore(b, part, address);
-			LLVMSetAlignment(part, both & -both);
+			part = ir_store(b, part, address, both & -both);
 		}
 		LLVMSetVolatile(part, LLVMGetVolatile(access));
 	}

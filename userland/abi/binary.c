@@ -149,8 +149,11 @@ uint64_t mica_binary_spill_bytes(const struct mica_binary *binary,
 uint64_t mica_kernel_scratch_bytes(const struct mica_kernel_info *kernel, const uint32_t size[3])
 {
 	unsigned int axis = mica_kernel_axis(kernel);
-	uint64_t row = ((uint64_t)size[axis] + kernel->lanes - 1) / kernel->lanes * kernel->lanes;
+	uint64_t row;
 
+	if (!kernel->scratch_item_bytes)
+		return kernel->scratch_bytes;
+	row = ((uint64_t)size[axis] + kernel->lanes - 1) / kernel->lanes * kernel->lanes;
 	return kernel->scratch_bytes +
 	       kernel->scratch_item_bytes * row * size[(axis + 1) % 3] * size[(axis + 2) % 3];
 }

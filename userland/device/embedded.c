@@ -14,8 +14,6 @@
 #include "device/embedded.h"
 
 #define WATCHDOG_TICKS (10 * (uint64_t)MICA_TICKS_PER_SECOND)
-/* The lock is held for well under a microsecond at a time, and sleeping costs several. */
-#define LOCK_SPINS 100
 #define MOST_SPARE_JOBS 256
 
 struct embedded_context {
@@ -51,20 +49,17 @@ static struct embedded_context *context_of(struct hw_context *context)
 
 void embedded_lock(struct embedded_device *device)
 {
-	for (unsigned int spins = 0; spins < LOCK_SPINS; spins++) {
-		if (!pthread_mutex_trylock(&device->lock))
-			return;
-		cpu_relax();
-	}
+	if (likely(mica_lock_try(&device->lock)) || mica_lock_spin(&device->lock))
+		return;
 	__atomic_add_fetch(&device->contenders, 1, __ATOMIC_RELAXED);
-	pthread_mutex_lock(&device->lock);
+	mica_lock_sleep(&device->lock);
 	__atomic_sub_fetch(&device->contenders, 1, __ATOMIC_RELAXED);
 }
 
 void embedded_unlock(struct embedded_device *device)
 {
 	streamer_run(&device->space);
-	pthread_mutex_unlock(&device->lock);
+	mica_unlock(&device->lock);
 }
 
 static __u64 host_now(struct streamer *streamer)
@@ -141,7 +136,7 @@ static const struct streamer_host embedded_host = {
 /* A mutex is not fair, so a worker that runs an endless batch would keep it for ever. */
 static void let_others_in(struct embedded_device *device)
 {
-	pthread_mutex_unlock(&device->lock);
+	mica_unlock(&device->lock);
 	while (__atomic_load_n(&device->contenders, __ATOMIC_RELAXED))
 		sched_yield();
 	embedded_lock(device);
@@ -153,7 +148,7 @@ static void sleep_until_due(struct embedded_device *device)
 	uint64_t due = device->worker_due;
 
 	device->worker_sleeps = true;
-	pthread_mutex_unlock(&device->lock);
+	mica_unlock(&device->lock);
 	mica_futex_wait(&device->worker_calls, calls,
 			due == STREAMER_NEVER ? MICA_FOREVER : due - device->base.clock_offset,
 			false);
@@ -177,7 +172,7 @@ static void *worker_main(void *argument)
 		if (!device->worker_due)
 			let_others_in(device);
 	}
-	pthread_mutex_unlock(&device->lock);
+	mica_unlock(&device->lock);
 	return NULL;
 }
 
@@ -200,7 +195,7 @@ static void embedded_close(struct device *base)
 	embedded_lock(device);
 	device->closing = true;
 	call_worker(device);
-	pthread_mutex_unlock(&device->lock);
+	mica_unlock(&device->lock);
 	if (device->has_worker)
 		pthread_join(device->worker, NULL);
 	while (device->spare_jobs)
@@ -439,7 +434,6 @@ int embedded_device_open(struct device **result)
 	device->base.ops = &embedded_ops;
 	device->base.name = "embedded";
 	device->worker_due = STREAMER_NEVER;
-	pthread_mutex_init(&device->lock, NULL);
 	streamer_init(&device->streamer, &embedded_host);
 	streamer_space_init(&device->space, &device->streamer);
 	*result = &device->base;

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "base/lock.h"
 #include "base/futex.h"
 #include "base/macros.h"
 #include "device/transport.h"
@@ -14,7 +15,7 @@
 
 struct embedded_device {
 	struct device base;
-	pthread_mutex_t lock; /* the streamer's, and it guards all below that is not atomic */
+	struct mica_lock lock; /* the streamer's, and it guards all below that is not atomic */
 	unsigned int contenders; /* atomic: threads that found the lock taken */
 	uint32_t last_context_id;
 	struct embedded_job *spare_jobs;

@@ -487,22 +487,38 @@ static void count_helper(struct engine_channel *channel, int change)
 		channel->offer.wanted = !channel->helpers;
 }
 
-struct engine_thread *engine_help_begin(struct engine_channel *channel)
+/* With the lock. */
+static struct engine_thread *add_helper(struct engine_channel *channel)
 {
 	struct engine *engine = channel->engine;
-	struct engine_thread *helper = NULL;
+	struct engine_thread *helper;
 
 	/* An application's thread is tied to no tile, so it keeps out of a sub-device's work. */
-	if (channel->threads < engine->topology->threads)
+	if (channel->threads < engine->topology->threads ||
+	    (state_of(channel) > CHANNEL_READY && pool_is_full(engine)))
 		return NULL;
-	pool_lock(engine);
-	if (state_of(channel) <= CHANNEL_READY || !pool_is_full(engine))
-		helper = pool_add_helper(engine);
+	helper = pool_add_helper(engine);
 	if (helper) {
 		helper->channel = channel;
 		count_helper(channel, 1);
 	}
-	pool_unlock(engine);
+	return helper;
+}
+
+/* With the lock. */
+static void remove_helper(struct engine_thread *helper)
+{
+	count_helper(helper->channel, -1);
+	pool_remove_helper(helper);
+}
+
+struct engine_thread *engine_help_begin(struct engine_channel *channel)
+{
+	struct engine_thread *helper;
+
+	pool_lock(channel->engine);
+	helper = add_helper(channel);
+	pool_unlock(channel->engine);
 	return helper;
 }
 
@@ -511,50 +527,62 @@ void engine_help_end(struct engine_thread *helper)
 	struct engine *engine = helper->engine;
 
 	pool_lock(engine);
-	count_helper(helper->channel, -1);
-	pool_remove_helper(helper);
+	remove_helper(helper);
 	pool_unlock(engine);
 }
 
-/* Return whether there was anything to do. */
-static bool help_once(struct engine_thread *helper)
+static bool has_room_for(const struct engine_channel *channel, const struct engine_thread *helper)
 {
-	struct engine_channel *channel = helper->channel;
-	struct offer *offer = &channel->offer;
-	bool useful;
-
-	pool_lock(channel->engine);
-	/* Asked under the lock, so that what is on offer cannot be later than what it waits for. */
-	useful = (state_of(channel) == CHANNEL_READY ||
-		  (state_of(channel) == CHANNEL_SHARED && offer->tile_mask & 1u << helper->tile)) &&
-		 !helper->done(helper->done_data);
-	if (useful)
-		offer->accept(offer, helper);
-	pool_unlock(channel->engine);
-	return useful;
+	return state_of(channel) == CHANNEL_READY ||
+	       (state_of(channel) == CHANNEL_SHARED &&
+		channel->offer.tile_mask & 1u << helper->tile);
 }
 
-void engine_help(struct engine_thread *helper, bool (*done)(const void *data), const void *data)
+/* Without the lock. Spin until there may be work, or return false: the helper should leave. */
+static bool await_work(const struct engine_thread *helper, uint64_t deadline)
 {
-	const struct engine_channel *channel = helper->channel;
+	enum channel_state state;
+
+	do {
+		/* Spinning would take a core from work that this wait may depend on. */
+		if (helper->done(helper->done_data) || mica_clock_ns() > deadline ||
+		    atomic_load_explicit(&helper->engine->oversubscribed, memory_order_relaxed))
+			return false;
+		cpu_relax();
+		state = state_of(helper->channel);
+	} while (state != CHANNEL_READY && state != CHANNEL_SHARED);
+	return true;
+}
+
+/* Called and returns with the lock, so what is on offer cannot be later than what is awaited. */
+static void help_until_done(struct engine_channel *channel, struct engine_thread *helper)
+{
 	uint64_t deadline = 0;
 
-	helper->done = done;
-	helper->done_data = data;
-	while (!done(data)) {
-		enum channel_state state = state_of(channel);
-
-		if ((state == CHANNEL_READY || state == CHANNEL_SHARED) && help_once(helper)) {
+	for (bool hopeful = true; hopeful && !helper->done(helper->done_data);) {
+		if (has_room_for(channel, helper)) {
+			channel->offer.accept(&channel->offer, helper);
 			deadline = 0;
 			continue;
 		}
-		/* Spinning would take a core from work that this wait may depend on. */
-		if (atomic_load_explicit(&helper->engine->oversubscribed, memory_order_relaxed))
-			return;
-		if (!deadline)
-			deadline = mica_clock_ns() + POOL_SPIN_NS;
-		else if (mica_clock_ns() > deadline)
-			return;
-		cpu_relax();
+		pool_unlock(channel->engine);
+		deadline = deadline ?: mica_clock_ns() + POOL_SPIN_NS;
+		hopeful = await_work(helper, deadline);
+		pool_lock(channel->engine);
 	}
+}
+
+bool engine_help(struct engine_channel *channel, struct engine_thread *helper,
+		 bool (*done)(const void *data), const void *data)
+{
+	pool_lock(channel->engine);
+	helper = helper ?: add_helper(channel);
+	if (helper) {
+		helper->done = done;
+		helper->done_data = data;
+		help_until_done(channel, helper);
+		remove_helper(helper);
+	}
+	pool_unlock(channel->engine);
+	return helper;
 }

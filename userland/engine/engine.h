@@ -69,16 +69,16 @@ void engine_channel_kick(struct engine_channel *channel);
 bool engine_launch_is_brief(const struct mica_kernel_info *info, const uint64_t global[3]);
 
 /*
- * Lend the calling thread to @channel; until engine_help_end(), it stands in for one worker. NULL
- * means that it had better sleep.
+ * Lend the calling thread to @channel, where it stands in for one worker. It runs the channel's work
+ * until @done, which must be quick and take no lock, or until there has been none for a while. That
+ * work must come no later than what the caller waits for, and be brief unless the wait is unbounded.
+ * @helper is NULL or from engine_help_begin(), and is ended. Return false if no help is wanted.
  */
+bool engine_help(struct engine_channel *channel, struct engine_thread *helper,
+		 bool (*done)(const void *data), const void *data);
+/* Promise help before submitting, so that no worker is woken. NULL means that none is wanted. */
 struct engine_thread *engine_help_begin(struct engine_channel *channel);
-/*
- * Run the channel's work until @done, which must be quick and take no lock, or until there has been
- * none for a while. That work must come no later than what the caller waits for, and be brief
- * unless the wait is unbounded.
- */
-void engine_help(struct engine_thread *helper, bool (*done)(const void *data), const void *data);
+/* Take the promise back. */
 void engine_help_end(struct engine_thread *helper);
 
 /*

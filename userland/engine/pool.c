@@ -21,6 +21,9 @@ enum {
 
 /* Each poll takes the sign's cache line away from whoever writes it next. */
 #define POLL_NS 400
+/* So polls are rarer once this many in a row have found a change: a thread runs its own work. */
+#define RESTLESS_POLLS 8
+#define RESTLESS_POLL_NS 6000
 #define OFFER_AGE_NS 1100
 /* The scheduler may have put the spinner on the core of the thread that it is waiting for. */
 #define YIELD_NS 20000
@@ -41,9 +44,7 @@ struct engine *engine_create(const struct mica_topology *topology, int64_t clock
 
 	if (!engine)
 		return NULL;
-	*engine = (struct engine){ .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-				   .topology = topology,
-				   .clock_offset = clock_offset };
+	*engine = (struct engine){ .topology = topology, .clock_offset = clock_offset };
 	list_init(&engine->offers);
 	list_init(&engine->threads);
 	for (unsigned int i = 0; i < topology->tile_count; i++) {
@@ -107,8 +108,8 @@ static void update_sign(struct engine *engine, struct pool_tile *tile)
 		sign |= POOL_SIGN_OFFER | (offer->urgent ? POOL_SIGN_URGENT : 0);
 	else if (is_crowded(engine, tile))
 		sign |= POOL_SIGN_CROWDED;
-	if (sign != atomic_load_explicit(&tile->sign, memory_order_relaxed))
-		atomic_store_explicit(&tile->sign, sign, memory_order_relaxed);
+	if (sign != tile->shown)
+		atomic_store_explicit(&tile->sign, tile->shown = sign, memory_order_relaxed);
 }
 
 /* Poll until there is a reason to take the lock. Return false if nothing happened for too long. */
@@ -116,19 +117,22 @@ static bool spin(const struct pool_tile *tile)
 {
 	unsigned int seen = atomic_load_explicit(&tile->sign, memory_order_relaxed);
 	uint64_t now = mica_clock_ns(), changed = now, yielded = now;
+	unsigned int changes = 0;
 
 	while (!(seen & (POOL_SIGN_URGENT | POOL_SIGN_CROWDED))) {
+		uint64_t poll = now + (changes < RESTLESS_POLLS ? POLL_NS : RESTLESS_POLL_NS);
 		unsigned int sign;
 
 		if (now - yielded > YIELD_NS) {
 			sched_yield();
 			yielded = now;
 		}
-		for (uint64_t poll = now + POLL_NS; now < poll; now = mica_clock_ns())
+		for (; now < poll; now = mica_clock_ns())
 			cpu_relax();
 
 		sign = atomic_load_explicit(&tile->sign, memory_order_relaxed);
-		if (sign != seen) {
+		changes = sign != seen ? changes + 1 : 0;
+		if (changes) {
 			seen = sign;
 			changed = yielded = now;
 		} else if (now - changed > (seen & POOL_SIGN_OFFER ? OFFER_AGE_NS : POOL_SPIN_NS)) {
@@ -329,7 +333,7 @@ void pool_unlock(struct engine *engine)
 	for_each_tile(engine, tile)
 		if (tile->searching)
 			update_sign(engine, tile);
-	pthread_mutex_unlock(&engine->lock);
+	mica_unlock(&engine->lock);
 
 	for_each_tile(engine, tile)
 		if (woken[tile - engine->tiles])

@@ -6,10 +6,10 @@
 #ifndef MICA_ENGINE_POOL_H
 #define MICA_ENGINE_POOL_H
 
-#include <pthread.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 
+#include "base/lock.h"
 #include "base/list.h"
 #include "engine/engine.h"
 #include "engine/workspace.h"
@@ -32,6 +32,7 @@ struct pool_tile {
 	/* What idle workers poll, without the lock: POOL_SIGN_* and the serial of the first offer. */
 	alignas(CACHE_LINE_BYTES) atomic_uint sign;
 	alignas(CACHE_LINE_BYTES) unsigned int wakeups; /* granted, not yet taken; the futex */
+	unsigned int shown; /* a copy of the sign, whose own line is usually in a poller's cache */
 	unsigned int threads;
 	unsigned int started;
 	unsigned int awake; /* workers that are not asleep, or have been granted a wakeup */
@@ -58,7 +59,7 @@ struct engine_thread {
 
 struct engine {
 	/* For everything here and in offers. It is never held while work runs or the device is called. */
-	pthread_mutex_t lock;
+	struct mica_lock lock;
 	struct list_head offers; /* by priority, then oldest first */
 	uint32_t serial;
 	unsigned int busy_channels;
@@ -74,7 +75,7 @@ struct engine {
 
 static inline void pool_lock(struct engine *engine)
 {
-	pthread_mutex_lock(&engine->lock);
+	mica_lock(&engine->lock);
 }
 
 /* Unlock, and bring in workers for the offers as they now stand. */

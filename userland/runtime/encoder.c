@@ -60,11 +60,11 @@ enum mica_status encoder_begin(struct encoder *encoder, struct stream *stream,
 				     .launch_tiles = stream->kind.tile_mask,
 				     .for_card = stream->kind.on_card,
 				     .earlier_gate = stream_gate(stream) };
-	pthread_mutex_lock(&stream->lock);
+	mica_lock(&stream->lock);
 	if (!hw_context_banned(stream->context))
 		status = reserve(encoder, &stream->instance->tags, room);
 	if (status)
-		pthread_mutex_unlock(&stream->lock);
+		mica_unlock(&stream->lock);
 	return status;
 }
 
@@ -79,7 +79,7 @@ enum mica_status encoder_submit(struct encoder *encoder, int wait_fd)
 	else if (stream->gate == GATE_NONE)
 		stream->gated_until = 0;
 	status = stream_submit(stream, wait_fd);
-	pthread_mutex_unlock(&stream->lock);
+	mica_unlock(&stream->lock);
 	return status;
 }
 

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "runtime/encode.h"
 #include "runtime/event_tag.h"
 #include "runtime/inject.h"
@@ -26,7 +27,7 @@ struct mica_queue {
 	bool out_of_order;
 	unsigned int useful_streams;
 
-	pthread_mutex_t lock; /* taken before a stream's */
+	struct mica_lock lock; /* taken before a stream's */
 	struct stream **streams; /* an in-order queue submits to the last */
 	unsigned int stream_count;
 	unsigned int next_shared;
@@ -83,7 +84,6 @@ enum mica_status mica_queue_create(const struct mica_queue_desc *desc, struct mi
 		.out_of_order = desc->out_of_order,
 		.useful_streams =
 			desc->gpu->card ? CARD_STREAMS : desc->gpu->threads + SPARE_STREAMS,
-		.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
 	};
 	status = add_stream(queue, &stream);
 	if (status) {
@@ -341,11 +341,11 @@ static enum mica_status submit(struct mica_queue *queue, const struct mica_submi
 	if (status)
 		return status;
 
-	pthread_mutex_lock(&queue->lock);
+	mica_lock(&queue->lock);
 	status = place(queue, &placement);
 	if (!status)
 		status = submit_placed(queue, &placement);
-	pthread_mutex_unlock(&queue->lock);
+	mica_unlock(&queue->lock);
 
 	while (placement.marker_count)
 		tag_put(placement.markers[--placement.marker_count]);
@@ -401,13 +401,13 @@ enum mica_status mica_queue_wait_idle(struct mica_queue *queue, uint64_t timeout
 
 	if (queue->instance->inherited)
 		return MICA_ERROR_DEVICE_LOST;
-	pthread_mutex_lock(&queue->lock);
+	mica_lock(&queue->lock);
 	count = queue->stream_count;
 	if (count > ARRAY_SIZE(few))
 		ends = calloc(count, sizeof(*ends));
 	for (unsigned int i = 0; ends && i < count; i++)
 		ends[i] = (struct stream_end){ queue->streams[i], queue->streams[i]->submitted };
-	pthread_mutex_unlock(&queue->lock);
+	mica_unlock(&queue->lock);
 	if (!ends)
 		return MICA_ERROR_HOST_MEMORY;
 

@@ -84,7 +84,7 @@ static void fail_outstanding_tags(void *data)
 	uint64_t completed = hw_context_sequence(stream->context);
 
 	report_fault(stream);
-	pthread_mutex_lock(&stream->lock);
+	mica_lock(&stream->lock);
 	for (size_t i = 0; i < stream->recording.hold_count; i++) {
 		const struct hold *hold = recording_hold_at(&stream->recording, i);
 		struct timestamp_tag *tag;
@@ -98,7 +98,7 @@ static void fail_outstanding_tags(void *data)
 			tag_signal(stream->instance->device, tag->memory, -EIO);
 	}
 	stream->stopped = true;
-	pthread_mutex_unlock(&stream->lock);
+	mica_unlock(&stream->lock);
 	mica_futex_wake(&stream->stopped, INT_MAX, false);
 	ask_to_dismantle(stream);
 }
@@ -197,10 +197,7 @@ enum mica_status stream_borrow(struct instance *instance, const struct stream_ki
 	stream = aligned_alloc(_Alignof(struct stream), sizeof(*stream));
 	if (!stream)
 		return MICA_ERROR_HOST_MEMORY;
-	*stream = (struct stream){ .instance = instance,
-				   .kind = *kind,
-				   .borrowed = true,
-				   .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
+	*stream = (struct stream){ .instance = instance, .kind = *kind, .borrowed = true };
 	error = connect_stream(stream);
 	if (error) {
 		free(stream);
@@ -258,11 +255,11 @@ bool stream_dismantle(struct stream *stream)
 	tuning_finish(&stream->tuning);
 	stream_retire(stream);
 
-	pthread_mutex_lock(&stream->lock);
+	mica_lock(&stream->lock);
 	stream->context = NULL;
 	recording_finish(&stream->recording);
 	recording_init(&stream->recording, stream->instance->batches);
-	pthread_mutex_unlock(&stream->lock);
+	mica_unlock(&stream->lock);
 	return true;
 }
 
@@ -332,8 +329,8 @@ static void spin_briefly(const struct goal *goal, uint64_t deadline)
 
 void stream_help(struct stream *stream, uint64_t sequence, struct engine_thread *helper)
 {
-	engine_help(helper, goal_reached, &(struct goal){ stream, sequence, NULL });
-	engine_help_end(helper);
+	engine_help(stream->channel, helper, goal_reached,
+		    &(struct goal){ stream, sequence, NULL });
 }
 
 enum mica_status stream_wait(struct stream *stream, uint64_t sequence,
@@ -346,15 +343,12 @@ enum mica_status stream_wait(struct stream *stream, uint64_t sequence,
 
 	if (stream->card_channel) {
 		card_channel_await(stream->card_channel, goal_reached, &goal, deadline);
-	} else if (!helper && !goal_reached(&goal)) {
-		if (deadline == MICA_FOREVER)
-			helper = engine_help_begin(stream->channel);
-		if (!helper && mica_topology()->threads > 1)
+	} else if (helper || !goal_reached(&goal)) {
+		bool helped = (helper || deadline == MICA_FOREVER) &&
+			      engine_help(stream->channel, helper, goal_reached, &goal);
+
+		if (!helped && mica_topology()->threads > 1)
 			spin_briefly(&goal, deadline);
-	}
-	if (helper) {
-		engine_help(helper, goal_reached, &goal);
-		engine_help_end(helper);
 	}
 	if (tag ? tag_is_complete(tag->memory) : hw_context_sequence(stream->context) >= sequence)
 		return MICA_OK;
@@ -382,13 +376,13 @@ uint64_t stream_retire(struct stream *stream)
 		uint64_t completed;
 
 		/* A stream cannot stop, and so lose its context, while this is held. */
-		pthread_mutex_lock(&stream->lock);
+		mica_lock(&stream->lock);
 		completed = stream_completed(stream);
 		count = recording_retire(recording, completed, objects, ARRAY_SIZE(objects));
 		oldest = recording->hold_count ? recording_hold_at(recording, 0)->sequence : 0;
 		if (!oldest)
 			atomic_store_explicit(&stream->retired, completed, memory_order_relaxed);
-		pthread_mutex_unlock(&stream->lock);
+		mica_unlock(&stream->lock);
 		for (size_t i = 0; i < count; i++)
 			mica_object_put(objects[i]);
 	} while (count == ARRAY_SIZE(objects));

@@ -7,6 +7,7 @@
 #ifndef MICA_RUNTIME_STREAM_H
 #define MICA_RUNTIME_STREAM_H
 
+#include "base/lock.h"
 #include "engine/cuda/channel.h"
 #include "runtime/instance.h"
 #include "runtime/recording.h"
@@ -31,8 +32,8 @@ struct stream {
 	atomic_uint stopped; /* its context is banned and the engine has left it; a futex */
 
 	/* Engines read the fields above, and the submitter writes those below. */
-	_Alignas(CACHE_LINE_BYTES)
-		pthread_mutex_t lock; /* for the recording and for changes to @submitted */
+	_Alignas(CACHE_LINE_BYTES) struct mica_lock
+		lock; /* for the recording and for changes to @submitted */
 	struct recording recording;
 	_Atomic uint64_t submitted;
 	_Atomic uint64_t retired; /* submissions up to this one hold nothing any more */

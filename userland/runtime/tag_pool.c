@@ -35,8 +35,7 @@ uint64_t gate_mix(uint64_t a, uint64_t b)
 
 void tag_pool_init(struct tag_pool *pool, struct device *device)
 {
-	*pool = (struct tag_pool){ .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-				   .device = device };
+	*pool = (struct tag_pool){ .device = device };
 	list_init(&pool->free);
 	list_init(&pool->deferred);
 	list_init(&pool->blocks);
@@ -61,12 +60,12 @@ static void release_tag(struct mica_object *object)
 	done = device_is_done_with(tag);
 	if (done && !(tag = atomic_exchange(&pool->latest, tag)))
 		return;
-	pthread_mutex_lock(&pool->lock);
+	mica_lock(&pool->lock);
 	if (done)
 		list_add(&tag->link, &pool->free);
 	else
 		list_add_tail(&tag->link, &pool->deferred);
-	pthread_mutex_unlock(&pool->lock);
+	mica_unlock(&pool->lock);
 }
 
 static void check_deferred(struct tag_pool *pool)
@@ -106,7 +105,7 @@ static struct timestamp_tag *take_free_tag(struct tag_pool *pool)
 {
 	struct timestamp_tag *tag = NULL;
 
-	pthread_mutex_lock(&pool->lock);
+	mica_lock(&pool->lock);
 	check_deferred(pool);
 	if (list_empty(&pool->free))
 		grow(pool);
@@ -114,7 +113,7 @@ static struct timestamp_tag *take_free_tag(struct tag_pool *pool)
 		tag = list_first_entry(&pool->free, struct timestamp_tag, link);
 		list_del(&tag->link);
 	}
-	pthread_mutex_unlock(&pool->lock);
+	mica_unlock(&pool->lock);
 	return tag;
 }
 

@@ -3,8 +3,7 @@
 #ifndef MICA_RUNTIME_TAG_POOL_H
 #define MICA_RUNTIME_TAG_POOL_H
 
-#include <pthread.h>
-
+#include "base/lock.h"
 #include "base/list.h"
 #include "batch/tag.h"
 #include "runtime/object.h"
@@ -38,7 +37,7 @@ struct timestamp_tag {
 };
 
 struct tag_pool {
-	pthread_mutex_t lock;
+	struct mica_lock lock;
 	struct device *device;
 	/* The free tag that came back last. A launch and its wait reuse it without the lock. */
 	struct timestamp_tag *_Atomic latest;

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define USUAL_ODDS 30
+/* Half of what __builtin_expect() says. */
+#define RARE_ODDS 1000
+
 LLVMContextRef ir_context;
 
 _Noreturn void ir_internal_error(const char *message)
@@ -399,16 +403,41 @@ void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from)
 		LLVMSetFastMathFlags(to, LLVMGetFastMathFlags(from));
 }
 
-void ir_expect_true(LLVMValueRef branch)
+static void set_odds(LLVMValueRef branch, unsigned int first, unsigned int second)
 {
 	static const char name[] = "branch_weights";
 	LLVMMetadataRef weights[] = { LLVMMDStringInContext2(ir_context, name, strlen(name)),
-				      LLVMValueAsMetadata(ir_i32(30)),
-				      LLVMValueAsMetadata(ir_i32(1)) };
+				      LLVMValueAsMetadata(ir_i32(first)),
+				      LLVMValueAsMetadata(ir_i32(second)) };
 
 	LLVMSetMetadata(
 		branch, ir_metadata_kind("prof"),
 		LLVMMetadataAsValue(ir_context, LLVMMDNodeInContext2(ir_context, weights, 3)));
+}
+
+void ir_expect_true(LLVMValueRef branch)
+{
+	set_odds(branch, USUAL_ODDS, 1);
+}
+
+void ir_make_edge_rare(LLVMValueRef branch, unsigned int edge)
+{
+	set_odds(branch, edge ? 2 * RARE_ODDS : 1, edge ? 1 : 2 * RARE_ODDS);
+}
+
+bool ir_edge_is_rare(LLVMValueRef branch, unsigned int edge)
+{
+	LLVMValueRef node = LLVMGetMetadata(branch, ir_metadata_kind("prof"));
+	/* The weights come last, after one string or two. */
+	LLVMValueRef operands[4], *weights;
+
+	if (!node || LLVMGetNumSuccessors(branch) != 2 ||
+	    LLVMGetMDNodeNumOperands(node) > G_N_ELEMENTS(operands))
+		return false;
+	LLVMGetMDNodeOperands(node, operands);
+	weights = operands + LLVMGetMDNodeNumOperands(node) - 2;
+	return LLVMConstIntGetZExtValue(weights[edge]) * RARE_ODDS <
+	       LLVMConstIntGetZExtValue(weights[!edge]);
 }
 
 void ir_mark(LLVMValueRef instruction, const char *kind)

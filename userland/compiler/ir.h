@@ -131,6 +131,9 @@ LLVMValueRef ir_call_intrinsic(LLVMBuilderRef b, const char *name, LLVMValueRef 
 void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from);
 /* Tell the code generator that @branch mostly takes its first successor. */
 void ir_expect_true(LLVMValueRef branch);
+/* Whether the terminator @branch is expected hardly ever to take its successor @edge. */
+bool ir_edge_is_rare(LLVMValueRef branch, unsigned int edge);
+void ir_make_edge_rare(LLVMValueRef branch, unsigned int edge);
 /* Attach empty metadata. */
 void ir_mark(LLVMValueRef instruction, const char *kind);
 /* Append a node of two strings to the named metadata @list. */

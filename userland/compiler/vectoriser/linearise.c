@@ -153,6 +153,18 @@ static void emit_jump(struct vectoriser *v, struct scope *scope, const struct no
 		LLVMBuildBr(v->b, leaves ? level->done : level->again);
 }
 
+static bool is_rare(const struct node *node, unsigned int edge)
+{
+	return !node->inner && ir_edge_is_rare(LLVMGetBasicBlockTerminator(node->block), edge);
+}
+
+/* The code generator then keeps the spills around its calls out of the usual path. */
+static bool is_rarely_reached(const struct node *node)
+{
+	return node->predecessor_count == 1 &&
+	       is_rare(node->dominator, node->dominator->successors[0] != node);
+}
+
 /* Jump if @condition holds, and otherwise go on in a new block. */
 static LLVMValueRef emit_jump_if(struct vectoriser *v, struct scope *scope, const struct node *node,
 				 unsigned int edge, LLVMValueRef condition)
@@ -160,6 +172,8 @@ static LLVMValueRef emit_jump_if(struct vectoriser *v, struct scope *scope, cons
 	LLVMBasicBlockRef taken = ir_new_block(v->b, ""), otherwise = ir_new_block(v->b, "");
 	LLVMValueRef branch = LLVMBuildCondBr(v->b, condition, taken, otherwise);
 
+	if (is_rare(node, edge) || is_rare(node, !edge))
+		ir_make_edge_rare(branch, !is_rare(node, edge));
 	LLVMPositionBuilderAtEnd(v->b, taken);
 	emit_jump(v, scope, node, edge);
 	LLVMPositionBuilderAtEnd(v->b, otherwise);
@@ -239,6 +253,7 @@ static void emit_guarded(struct vectoriser *v, const struct level *level,
 	struct scope scope = { .level = level, .last = first, .region = region };
 	struct summary summary = { 0 };
 	LLVMBasicBlockRef body, after;
+	LLVMValueRef guard;
 
 	while (scope.last->post_dominator && region->masks[scope.last->post_dominator->index] &&
 	       cfg_dominates(first, scope.last->post_dominator))
@@ -251,7 +266,9 @@ static void emit_guarded(struct vectoriser *v, const struct level *level,
 	}
 	body = ir_new_block(v->b, "some");
 	after = ir_new_block(v->b, "skipped");
-	LLVMBuildCondBr(v->b, mask_any(v, scope.mask), body, after);
+	guard = LLVMBuildCondBr(v->b, mask_any(v, scope.mask), body, after);
+	if (is_rarely_reached(first))
+		ir_make_edge_rare(guard, 0);
 	LLVMPositionBuilderAtEnd(v->b, body);
 	emit_scope(v, &scope, first, emitted);
 	if (!LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(v->b)))

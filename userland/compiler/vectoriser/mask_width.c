@@ -154,7 +154,7 @@ static void shorten_test(struct widener *w, LLVMValueRef test)
 	mask = LLVMGetOperand(bits, 0);
 	if ((all && wanted != LLVMConstAllOnes(LLVMTypeOf(wanted))) ||
 	    ir_length(mask) & (ir_length(mask) - 1) ||
-	    (LLVMIsACmpInst(mask) &&
+	    (LLVMIsACmpInst(mask) && !LLVMGetNextUse(LLVMGetFirstUse(mask)) &&
 	     LLVMGetInstructionParent(mask) == LLVMGetInstructionParent(test)))
 		return;
 	mask = carrier_of(w, mask, 0);

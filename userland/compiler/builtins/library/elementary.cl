@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The functions of fused.cl, for processors that cannot run those. */
+/* The functions of fused.cl and angles.cl, for processors that cannot run those. */
 #include "real.h"
 
 FROM_SLEEF(exp2, u10)
@@ -11,7 +11,11 @@ FROM_SLEEF(sin, u35)
 FROM_SLEEF(cos, u35)
 FROM_SLEEF(tanh, u35)
 FROM_SLEEF(tan, u35)
+FROM_SLEEF(acos, u35)
+FROM_SLEEF(asin, u35)
+FROM_SLEEF(atan, u35)
 FROM_SLEEF(erf, u10)
+BINARY_FROM_SLEEF(atan2, u35)
 
 USE_SLEEF(exp, u10, real);
 USE_SLEEF(pow, u10, real, real);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The commonest transcendental functions, inline, for processors with fused multiply-add. A call
+ * Exponentials, logarithms and powers, inline, for processors with fused multiply-add. A call
  * to SLEEF costs every live vector register, and its forms are more exact than OpenCL asks.
  *
  * Each table holds the Chebyshev interpolant of the function that its comment names, from the
@@ -16,10 +16,6 @@ static constant real exp_terms[] = { 0x1p-1, 0x1.5554dcp-3, 0x1.555518p-5, 0x1.1
 static constant real log_terms[] = { 0x1.55555cp-1, 0x1.997c22p-2, 0x1.2ee8c8p-2 };
 /* (2 atanh(s) - 2 s - 2 s^3 / 3) / s^5, likewise */
 static constant real fine_log_terms[] = { 0x1.9999a4p-2, 0x1.247a24p-2, 0x1.d80b28p-3 };
-/* (sin(r) - r) / r^3 in r^2, for |r| <= pi / 4 */
-static constant real sin_terms[] = { -0x1.555552p-3, 0x1.110bc2p-7, -0x1.9a9318p-13 };
-/* (cos(r) - 1 + r^2 / 2) / r^4, likewise */
-static constant real cos_terms[] = { 0x1.555554p-5, -0x1.6c128p-10, 0x1.9bacd6p-16 };
 /* erf(x) / x in x^2, for |x| <= 1 */
 static constant real erf_terms[] = { 0x1.20dd74p0, -0x1.81273ep-2,  0x1.ce2d1p-4, -0x1.b7fabap-6,
 				     0x1.54127p-8, -0x1.a45088p-11, 0x1.4a569p-14 };
@@ -41,12 +37,6 @@ static constant real fine_log_terms[] = { 0x1.999999999999fp-2, 0x1.249249248e4d
 					  0x1.c71c71d7fbbacp-3, 0x1.745d09e3d8241p-3,
 					  0x1.3b18bc82cc745p-3, 0x1.1018374c7f109p-3,
 					  0x1.087e494561659p-3 };
-static constant real sin_terms[] = { -0x1.5555555555554p-3,  0x1.1111111110a86p-7,
-				     -0x1.a01a019e3e0afp-13, 0x1.71de373e0fee6p-19,
-				     -0x1.ae5fb0a5df712p-26, 0x1.5deb31d167e93p-33 };
-static constant real cos_terms[] = { 0x1.5555555555555p-5,  -0x1.6c16c16c168dp-10,
-				     0x1.a01a019f2bd7bp-16, -0x1.27e4f9eb9238ep-22,
-				     0x1.1eeb3bafbb15dp-29, -0x1.905db35e30869p-37 };
 #endif
 
 /* Constants in parts, each what the ones before left over. LN2_HIGH times an exponent is exact. */
@@ -56,28 +46,11 @@ static constant real cos_terms[] = { 0x1.5555555555555p-5,  -0x1.6c16c16c168dp-1
 #define LOG10_2_LOW BY_TYPE(-0x1.ec10cp-27, -0x1.9dc1da994fd21p-59)
 #define LOG2E_LOW BY_TYPE(0x1.4ae0cp-26, 0x1.777d0ffda0d24p-56)
 #define LOG10E_LOW BY_TYPE(-0x1.5b235ep-27, 0x1.95355baaafad3p-57)
-#define PI_2_MIDDLE BY_TYPE(-0x1.777a5cp-25, 0x1.1a62633145c07p-54)
-#define PI_2_LOW BY_TYPE(-0x1.ee59dap-50, -0x1.f1976b7ed8fbcp-110)
 #define TWO_THIRDS_HIGH ((real)2 / 3)
 #define TWO_THIRDS_LOW BY_TYPE(-0x1.555556p-26, 0x1.5555555555555p-55)
 
-/* Adding this rounds a small number to an integer, and leaves that in the sum's low bits. */
-#define ROUNDER BY_TYPE(0x1.8p23, 0x1.8p52)
 /* Beyond this, either way, a power of two is 0 or infinite. */
 #define EXP2_LIMIT ((real)(MAX_EXPONENT + FRACTION_BITS + 2))
-/* Up to this, three parts of pi / 2 reduce an angle closely enough. */
-#define ANGLE_LIMIT BY_TYPE(0x1p17, 0x1p30)
-
-USE_SLEEF(cos, u35, real);
-USE_SLEEF(sin, u35, real);
-USE_SLEEF(tan, u35, real);
-
-/* Unlike clamp(), this keeps a NaN. */
-static real within(real x, real limit)
-{
-	x = x > limit ? limit : x;
-	return x < -limit ? -limit : x;
-}
 
 /* An integer, as a number and as twice the exponent's bias plus that integer. */
 struct power {
@@ -248,63 +221,6 @@ BUILTIN real pow(real x, real y)
 	result = (y == 0) | (x == 1) | ((x == -1) & isinf(y)) ? 1 : result;
 	return with_plain_powers(x, y, result);
 }
-
-/* |x| as quarter turns, of which the low bits are kept, and the rest. */
-struct angle {
-	bits quarters;
-	real rest;
-};
-
-static struct angle reduce(real x)
-{
-	real sum = fma(fabs(x), (real)M_2_PI, ROUNDER), turns = sum - ROUNDER;
-	real rest = fma(turns, -PI_2_MIDDLE, fma(turns, -(real)M_PI_2, fabs(x)));
-
-	return (struct angle){ as_bits(sum), fma(turns, -PI_2_LOW, rest) };
-}
-
-/* Each of these takes x as well, whose sign the angle lacks. */
-static real cos_of(struct angle angle, real x __attribute__((unused)))
-{
-	real square = angle.rest * angle.rest;
-	real sine = fma(POLYNOMIAL(sin_terms, square), square * angle.rest, angle.rest);
-	real cosine = fma(fma(POLYNOMIAL(cos_terms, square), square, (real)-0.5), square, (real)1);
-
-	return flip_sign(angle.quarters & 1 ? sine : cosine,
-			 as_real((angle.quarters + 1) << (REAL_BITS - 2)));
-}
-
-static real sin_of(struct angle angle, real x)
-{
-	angle.quarters--;
-	return flip_sign(cos_of(angle, x), x);
-}
-
-static real tan_of(struct angle angle, real x)
-{
-	return sin_of(angle, x) / cos_of(angle, x);
-}
-
-/* The relaxed form is inexact for a huge angle, but a sine or cosine stays between -1 and 1. */
-#define TRIGONOMETRIC(name)                                                           \
-	BUILTIN real name(real x)                                                     \
-	{                                                                             \
-		real value = name##_of(reduce(x), x);                                 \
-                                                                                      \
-		return RARELY(fabs(x) > ANGLE_LIMIT) ? sleef_##name##_u35(x) : value; \
-	}                                                                             \
-                                                                                      \
-	BUILTIN real relaxed_##name(real x)                                           \
-	{                                                                             \
-		struct angle angle = reduce(x);                                       \
-                                                                                      \
-		angle.rest = within(angle.rest, 1);                                   \
-		return name##_of(angle, x);                                           \
-	}
-
-TRIGONOMETRIC(sin)
-TRIGONOMETRIC(cos)
-TRIGONOMETRIC(tan)
 
 #if REAL_BITS == 32
 BUILTIN float relaxed_powr(float x, float y)

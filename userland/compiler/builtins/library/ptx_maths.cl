@@ -11,22 +11,13 @@
 static constant real sinpi_terms[] = { -0x1.4abbcep2, 0x1.466bc2p1, -0x1.32ce1ep-1, 0x1.4cb762p-4 };
 /* (cos(pi t) - 1) / t^2, likewise */
 static constant real cospi_terms[] = { -0x1.3bd3ccp2, 0x1.03c1eap2, -0x1.55cb98p0, 0x1.db6492p-3 };
-/* (asin(x) - x) / x^3 in x^2, for |x| <= 1 / 2 */
-static constant real asin_terms[] = { 0x1.555554p-3, 0x1.33343p-4, 0x1.6d5bbap-5, 0x1.fd8da2p-6, 0x1.18f91ep-6, 0x1.13fed4p-5 };
-/* (atan(x) - x) / x^3 in x^2, for |x| <= 1 */
-static constant real atan_terms[] = { -0x1.555554p-2, 0x1.99983cp-3, -0x1.246cd2p-3, 0x1.c3f168p-4, -0x1.6295f8p-4, 0x1.0001c6p-4, -0x1.25dc12p-5, 0x1.ba9f66p-7, -0x1.38de56p-9 };
 #else
 static constant real sinpi_terms[] = { -0x1.4abbce625be53p2, 0x1.466bc6775aae1p1, -0x1.32d2cce62b872p-1, 0x1.50783486facaap-4, -0x1.e3074d2614b2dp-8, 0x1.e8f036bcd3237p-12, -0x1.6cc577dadd922p-16 };
 static constant real cospi_terms[] = { -0x1.3bd3cc9be45dep2, 0x1.03c1f081b5acp2, -0x1.55d3c7e3cb241p0, 0x1.e1f5068688d5bp-3, -0x1.a6d1eef479be1p-6, 0x1.f9ce245cada0bp-10, -0x1.b2f3eb054afcdp-14 };
-static constant real asin_terms[] = { 0x1.5555555555556p-3, 0x1.3333333332ecap-4, 0x1.6db6db6e31f13p-5, 0x1.f1c71c1db0623p-6, 0x1.6e8bb1c8209a2p-6, 0x1.1c4d35cf95421p-6, 0x1.c9cf07674736ap-7, 0x1.782651caa6547p-7, 0x1.52420b04b37bep-7, 0x1.65a9c4dfcf8b2p-8, 0x1.1d189408314eep-6, -0x1.e6aaa8a0a04ccp-7, 0x1.d72b2bc8155f8p-6 };
-static constant real atan_terms[] = { -0x1.5555555555555p-2, 0x1.99999999998f9p-3, -0x1.249249248c7dap-3, 0x1.c71c71c472843p-4, -0x1.745d16f26d0a3p-4, 0x1.3b13aaf4aba4ap-4, -0x1.1110bfea8ed5ep-4, 0x1.e1dc0d7679adcp-5, -0x1.af00bd568a3d2p-5, 0x1.854a7b99af61dp-5, -0x1.60ebd1489b946p-5, 0x1.3d3f26d5ea7ffp-5, -0x1.147b2825d82f6p-5, 0x1.c3ac54a572735p-6, -0x1.4b974a27ac39fp-6, 0x1.a1fe88baf72d4p-7, -0x1.aef1a8e977bf8p-8, 0x1.57cc888719aap-9, -0x1.8a2f3ae537bb1p-11, 0x1.1f0adb240a1fbp-13, -0x1.8d087295ab9f4p-17 };
 #endif
 
 /* The bits of 2 / pi, of which the first word is the whole part. */
 static constant ulong two_over_pi[] = { 0, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab };
-
-#define PI ((real)M_PI)
-#define PI_LOW BY_TYPE(-0x1.777a5cp-24, 0x1.1a62633145c07p-53)
 
 /* An angle, as quarter turns and a rest in half turns that is at most 1 / 4. */
 struct angle {
@@ -112,67 +103,25 @@ AS_SLEEF(tan, u35, real x)
 	return flip_sign(sine_of(angle) / cosine_of(angle), x);
 }
 
-/* asin(|@x|), or beyond 1 / 2 half of acos(|@x|). */
-static real reduced_asin(real x)
+AS_SLEEF(asin, u10, real x)
 {
-	bool is_large = fabs(x) > 0.5f;
-	real square = is_large ? (1 - fabs(x)) / 2 : x * x;
-	real s = is_large ? sqrt(square) : fabs(x);
-
-	return fma(POLYNOMIAL(asin_terms, square), square * s, s);
+	return asin(x);
 }
 
-static real arcsine(real x)
+AS_SLEEF(acos, u10, real x)
 {
-	real part = reduced_asin(x);
-
-	return copysign(fabs(x) > 0.5f ? PI / 2 - (2 * part - PI_LOW / 2) : part, x);
+	return acos(x);
 }
 
-static real arccosine(real x)
+AS_SLEEF(atan, u10, real x)
 {
-	real part = reduced_asin(x);
-
-	if (fabs(x) <= 0.5f)
-		return PI / 2 - (copysign(part, x) - PI_LOW / 2);
-	return x > 0 ? 2 * part : PI - (2 * part - PI_LOW);
+	return atan(x);
 }
 
-static real arctangent(real y, real x)
+AS_SLEEF(atan2, u10, real y, real x)
 {
-	bool is_steep = fabs(y) > fabs(x);
-	real ratio = (is_steep ? fabs(x) : fabs(y)) / (is_steep ? fabs(y) : fabs(x)), angle;
-
-	/* Zeros and infinities have directions too. */
-	ratio = fabs(x) == fabs(y) ? (real)(y != 0) : ratio;
-	angle = fma(POLYNOMIAL(atan_terms, ratio * ratio), ratio * ratio * ratio, ratio);
-	angle = is_steep ? PI / 2 - (angle - PI_LOW / 2) : angle;
-	return copysign(signbit(x) ? PI - (angle - PI_LOW) : angle, y);
+	return atan2(y, x);
 }
-
-#define INVERSES(accuracy)                           \
-	AS_SLEEF(asin, accuracy, real x)             \
-	{                                            \
-		return arcsine(x);                   \
-	}                                            \
-                                                     \
-	AS_SLEEF(acos, accuracy, real x)             \
-	{                                            \
-		return arccosine(x);                 \
-	}                                            \
-                                                     \
-	AS_SLEEF(atan, accuracy, real x)             \
-	{                                            \
-		return arctangent(x, 1);             \
-	}                                            \
-                                                     \
-	AS_SLEEF(atan2, accuracy, real y, real x)    \
-	{                                            \
-		return arctangent(y, x);             \
-	}
-
-INVERSES(u10)
-INVERSES(u35)
 
 /* The quotient puts back what rounding the sum took away. */
 AS_SLEEF(log1p, u10, real x)

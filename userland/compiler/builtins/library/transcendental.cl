@@ -5,15 +5,11 @@
  */
 #include "real.h"
 
-FROM_SLEEF(acos, u35)
-FROM_SLEEF(asin, u35)
-FROM_SLEEF(atan, u35)
 FROM_SLEEF(atanh, u10)
 FROM_SLEEF(cbrt, u10)
 FROM_SLEEF(erfc, u15)
 FROM_SLEEF(expm1, u10)
 FROM_SLEEF(lgamma, u10)
-BINARY_FROM_SLEEF(atan2, u35)
 BINARY_FROM_SLEEF(hypot, u35)
 
 USE_SLEEF(acos, u10, real);

@@ -469,6 +469,15 @@ void ir_replace(LLVMValueRef instruction, LLVMValueRef value)
 }
 
 /* The C interface cannot change a phi's block, so the terminator is the part that stays. */
+void ir_erase_unused(LLVMValueRef function)
+{
+	g_autoptr(GPtrArray) instructions = ir_instructions(function);
+
+	for (unsigned int i = instructions->len; i--;)
+		if (!LLVMGetFirstUse(instructions->pdata[i]) && ir_is_pure(instructions->pdata[i]))
+			LLVMInstructionEraseFromParent(instructions->pdata[i]);
+}
+
 LLVMBasicBlockRef ir_split_before(LLVMValueRef instruction)
 {
 	LLVMBasicBlockRef tail = LLVMGetInstructionParent(instruction);

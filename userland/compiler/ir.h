@@ -141,6 +141,8 @@ void ir_add_named_pair(LLVMModuleRef module, const char *list, const char *first
 		       const char *second);
 void ir_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef from);
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
+/* The code generator would still compute a value that only another block's dead code uses. */
+void ir_erase_unused(LLVMValueRef function);
 
 /*
  * Move what precedes @instruction into a new block, which takes over the predecessors. Return that

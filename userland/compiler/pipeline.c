@@ -306,9 +306,14 @@ static void build_groups(const struct pipeline *pipeline)
 	target_describe_functions(pipeline->target, pipeline->module);
 	run(pipeline, "globaldce,function(" GROUP_PASSES ")");
 	vectorise_lone_loops(pipeline);
-	for_each_kernel(kernel, pipeline)
-		for_each_variant(variant, kernel)
+	for_each_kernel(kernel, pipeline) {
+		for_each_variant(variant, kernel) {
+			if (variant->lanes > 1)
+				vectorise_promote_narrow_lanes(variant->function,
+							       pipeline->target->isa);
 			vectorise_widen_masks(variant->function, pipeline->target->isa);
+		}
+	}
 	for_each_function(function, pipeline->module)
 		half_lower(function);
 }

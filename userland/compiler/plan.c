@@ -9,6 +9,8 @@
 #include "compiler/cost.h"
 #include "compiler/item.h"
 #include "compiler/shape.h"
+#include "compiler/unroll_hints.h"
+#include "compiler/vectoriser/vectorise.h"
 
 /* Past this many vector instructions, more lanes would only add build time. */
 #define LARGE_KERNEL 1200
@@ -21,7 +23,7 @@
 
 static unsigned int native_lanes(enum mica_isa isa)
 {
-	return isa >= MICA_ISA_AVX512 ? 16 : isa == MICA_ISA_AVX2 ? 8 : 4;
+	return vectorise_register_bits(isa) / 32;
 }
 
 unsigned int plan_registers(enum mica_isa isa)
@@ -97,8 +99,8 @@ static bool spills(const struct costs *costs, unsigned int copies, unsigned int 
 	/* A carried value in memory holds up every trip, so it takes a lack of work to risk one. */
 	if (copies * costs->carried > registers - (copies >= 2 * costs->overlap ? 2 : 0))
 		return true;
-	/* Other spills cost less than waiting on one chain of instructions. */
-	return copies * costs->pressure > 2 * registers;
+	/* Other spills cost less than waiting on one chain of instructions, above all in a loop. */
+	return copies * costs->pressure > (costs->depth ? 2.5 : 2) * registers;
 }
 
 static unsigned int best_lanes(const struct costs *costs, enum mica_isa isa)
@@ -195,8 +197,10 @@ void plan_variants(struct kernel *kernel, enum mica_isa isa)
 	kernel->short_rows = has_rows(kernel) && !(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS);
 	kernel->info.item_cost = costs.depth ? 0 : (uint32_t)costs.scalar;
 	if (costs.has_divergent_loops && !costs.interleaves && costs.scalar < costs.vector &&
-	    !kernel->uses_sub_groups && !kernel->has_barriers && !kernel->scalar_reason)
+	    !kernel->uses_sub_groups && !kernel->has_barriers && !kernel->scalar_reason) {
 		kernel->scalar_reason = "its divergent loops do little but scattered accesses";
+		unroll_hints_keep_rolled(kernel->plain_item ?: kernel->item);
+	}
 	if (kernel->uses_sub_groups) {
 		plan_sub_groups(kernel, &costs);
 	} else if (kernel->scalar_reason) {

@@ -32,8 +32,13 @@ enum mica_isa target_isa_by_name(const char *name)
 
 void target_init(struct target *target, enum mica_isa isa)
 {
-	/* Below that many blocks CodeGenPrepare starts again after each change, in quadratic time. */
-	static const char *const tuning[] = { "mica-cc", "-cgpp-huge-func=50" };
+	static const char *const tuning[] = {
+		"mica-cc",
+		/* Below that many blocks CodeGenPrepare starts again after each change, in quadratic time. */
+		"-cgpp-huge-func=50",
+		/* A short loop that straddles two cache lines takes an extra cycle for each trip. */
+		"-x86-experimental-pref-innermost-loop-alignment=5",
+	};
 	LLVMTargetRef x86;
 	char *error;
 

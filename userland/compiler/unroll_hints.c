@@ -151,6 +151,20 @@ void unroll_hints_for_card(LLVMValueRef item)
 	}
 }
 
+void unroll_hints_keep_rolled(LLVMValueRef item)
+{
+	struct cfg *cfg = cfg_create(item);
+
+	for (unsigned int i = 0; i < cfg->loops->len; i++) {
+		const struct loop *loop = cfg->loops->pdata[i];
+
+		if (loop->parent)
+			unroll_hints_set(LLVMGetBasicBlockTerminator(loop->latch),
+					 "runtime.disable", 0);
+	}
+	cfg_free(cfg);
+}
+
 void unroll_hints_set(LLVMValueRef branch, const char *name, unsigned int count)
 {
 	g_autofree char *key = g_strconcat(HINT_PREFIX, name, NULL);

@@ -11,6 +11,11 @@ void unroll_hints_review(LLVMValueRef item);
  * outer loops of unknown length alone.
  */
 void unroll_hints_for_card(LLVMValueRef item);
+/*
+ * For loops whose length is in the data: unrolled, each would end in two branches that cannot be
+ * predicted instead of one. @item is in canonical form.
+ */
+void unroll_hints_keep_rolled(LLVMValueRef item);
 /* Give the loop whose back edge is @branch the hint llvm.loop.unroll.@name, with @count unless 0. */
 void unroll_hints_set(LLVMValueRef branch, const char *name, unsigned int count);
 

@@ -7,14 +7,13 @@
 #define INSTRUCTIONS_PER_NS 2
 /* Lanes beyond this are more vectors in flight rather than wider ones. */
 #define LANES_PER_INSTRUCTION 8
-/*
- * When regrouping: a launch ends half a group late on average, so there are many, but none too short
- * to be worth a call. Where the cost is unknown, a group of so many items is taken to be worth one.
- */
-#define GROUPS_PER_THREAD 64
-#define FEWEST_GROUPS_PER_THREAD 16
+/* When regrouping: enough groups to balance the load, but none too short to be worth a call. */
+#define GROUPS_PER_THREAD 16
 #define SHORTEST_GROUP_NS 250
-#define WORTHWHILE_GROUP_ITEMS 128
+/* A launch ends half a group late, so a long one gets more, of this time or else so many items. */
+#define MOST_GROUPS_PER_THREAD 64
+#define FINE_GROUP_NS 4000
+#define FINE_GROUP_ITEMS 128
 
 static size_t scratch_offset(const struct mica_dispatch *dispatch)
 {
@@ -81,12 +80,11 @@ bool engine_launch_is_brief(const struct mica_kernel_info *info, const uint64_t 
 static uint64_t group_items(const struct job *job, unsigned int lanes, unsigned int threads)
 {
 	bool cost_known = job->cost_ns != JOB_COST_UNKNOWN;
-	uint64_t groups = cost_known ? job->cost_ns / SHORTEST_GROUP_NS :
-				       MAX(job->items / WORTHWHILE_GROUP_ITEMS,
-					   threads * FEWEST_GROUPS_PER_THREAD);
+	uint64_t coarse = MIN(job->cost_ns / SHORTEST_GROUP_NS, threads * GROUPS_PER_THREAD);
+	uint64_t fine = cost_known ? job->cost_ns / FINE_GROUP_NS : job->items / FINE_GROUP_ITEMS;
+	uint64_t groups = MAX(coarse, MIN(fine, threads * MOST_GROUPS_PER_THREAD));
 	uint64_t items = MICA_MAX_GROUP_ITEMS;
 
-	groups = MIN(groups, threads * GROUPS_PER_THREAD);
 	if (groups > 1 && job->items / groups < items)
 		items = MIN(ROUND_UP(DIV_ROUND_UP(job->items, groups), lanes), items);
 	/* A few long items are better off on threads of their own than in lanes. */

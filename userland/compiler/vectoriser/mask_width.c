@@ -178,16 +178,6 @@ static unsigned int usual_bits(const struct widener *w, const GPtrArray *instruc
 	return lead > 0 ? 64 : 32;
 }
 
-/* The code generator would still compute a mask that only another block's dead code uses. */
-static void erase_unused(LLVMValueRef function)
-{
-	g_autoptr(GPtrArray) instructions = ir_instructions(function);
-
-	for (unsigned int i = instructions->len; i--;)
-		if (!LLVMGetFirstUse(instructions->pdata[i]) && ir_is_pure(instructions->pdata[i]))
-			LLVMInstructionEraseFromParent(instructions->pdata[i]);
-}
-
 void vectorise_widen_masks(LLVMValueRef function, enum mica_isa isa)
 {
 	g_autoptr(GHashTable) carriers = g_hash_table_new(NULL, NULL);
@@ -195,8 +185,7 @@ void vectorise_widen_masks(LLVMValueRef function, enum mica_isa isa)
 	g_autoptr(GPtrArray) phis = g_ptr_array_new();
 	g_autoptr(GPtrArray) users = g_ptr_array_new();
 	SCOPED_BUILDER(b);
-	struct widener w = { b, ir_layout(function), 0, isa == MICA_ISA_AVX2 ? 256 : 128,
-			     carriers };
+	struct widener w = { b, ir_layout(function), 0, vectorise_register_bits(isa), carriers };
 
 	if (isa >= MICA_ISA_AVX512)
 		return;
@@ -227,5 +216,5 @@ void vectorise_widen_masks(LLVMValueRef function, enum mica_isa isa)
 		ir_position_after_phis(b, LLVMGetInstructionParent(phis->pdata[i]));
 		ir_replace(phis->pdata[i], signs_of(&w, carrier_of(&w, phis->pdata[i], 0)));
 	}
-	erase_unused(function);
+	ir_erase_unused(function);
 }

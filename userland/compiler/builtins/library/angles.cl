@@ -50,10 +50,10 @@ static struct angle reduce(real x)
 	return (struct angle){ as_bits(sum), fma(turns, -PI_2_LOW, rest) };
 }
 
-/* Adding 0 to the product keeps the sign of a zero. */
+/* Adding 0 to the cube makes the first term -0 where @r is a zero, which then keeps its sign. */
 static real small_sin(real r)
 {
-	return fma(fma(POLYNOMIAL(sin_terms, r * r), r * r, (real)0), r, r);
+	return fma(POLYNOMIAL(sin_terms, r * r), fma(r * r, r, (real)0), r);
 }
 
 static real small_cos(real r)

@@ -33,6 +33,8 @@
 	X(ptx_special, NEEDS_PTX)      \
 	X(ptx_maths_float, NEEDS_PTX)  \
 	X(ptx_maths_double, NEEDS_PTX) \
+	X(derived_float, NEEDS_FMA)    \
+	X(derived_double, NEEDS_FMA)   \
 	X(angles_float, NEEDS_FMA)     \
 	X(angles_double, NEEDS_FMA)    \
 	X(fused_float, NEEDS_FMA)      \

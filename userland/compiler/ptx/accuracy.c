@@ -24,8 +24,7 @@ static const struct {
 
 /* Functions of the library that stay within their error bounds with an approximate division. */
 static const char *const lenient[] = {
-	"_Z3logf",  "_Z4log2f",		 "_Z5log10f",	       "_Z3powff",
-	"_Z4tanhf", "__sleef_atanf_u35", "__sleef_atan2f_u35", NULL,
+	"_Z3logf", "_Z4log2f", "_Z5log10f", "_Z3powff", "_Z4tanhf", "_Z4atanf", "_Z5atan2ff", NULL,
 };
 
 static bool has_floats(LLVMValueRef value)

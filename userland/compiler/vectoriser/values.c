@@ -194,9 +194,8 @@ static bool is_recomputed(const struct vectoriser *v, LLVMValueRef value)
 		return false;
 	if (opcode == LLVMGetElementPtr)
 		return !is_aggregate(LLVMTypeOf(value));
-	if (opcode == LLVMSExt || opcode == LLVMZExt)
-		return !shape.irregular || LLVMTypeOf(LLVMGetOperand(value, 0)) == ir_int(32);
-	return shape_is_trusted(shape);
+	return shape_is_trusted(shape) ||
+	       (!shape.irregular && (opcode == LLVMSExt || opcode == LLVMZExt));
 }
 
 static LLVMValueRef recompute(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lane,

@@ -106,6 +106,26 @@ TRIGONOMETRIC(sin)
 TRIGONOMETRIC(cos)
 TRIGONOMETRIC(tan)
 
+static struct angle reduce_half_turns(real x)
+{
+	real turn = without_whole_turns(x), sum = fma(turn, (real)2, ROUNDER);
+
+	return (struct angle){ as_bits(sum), fma(sum - ROUNDER, (real)-0.5, turn) * PI };
+}
+
+BUILTIN real sinpi(real x)
+{
+	real value = sin_of(reduce_half_turns(x));
+
+	return value == 0 ? copysign(value, x) : value;
+}
+
+BUILTIN real cospi(real x)
+{
+	/* The addition makes a zero positive. */
+	return cos_of(reduce_half_turns(x)) + 0;
+}
+
 /* asin(|@x|), or beyond 1 / 2 half of acos(|@x|). */
 static real reduced_asin(real x)
 {
@@ -155,4 +175,24 @@ BUILTIN real atan2(real y, real x)
 	real angle = slope_angle(fabs(x) == fabs(y) ? (real)(y != 0) : ratio, is_steep);
 
 	return copysign(as_bits(x) >> (REAL_BITS - 1) ? PI - (angle - PI_LOW) : angle, y);
+}
+
+BUILTIN real acospi(real x)
+{
+	return acos(x) / PI;
+}
+
+BUILTIN real asinpi(real x)
+{
+	return asin(x) / PI;
+}
+
+BUILTIN real atanpi(real x)
+{
+	return atan(x) / PI;
+}
+
+BUILTIN real atan2pi(real y, real x)
+{
+	return atan2(y, x) / PI;
 }

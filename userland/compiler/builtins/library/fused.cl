@@ -12,23 +12,19 @@
 /* (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2 */
 static constant real exp_terms[] = { 0x1p-1, 0x1.5554dcp-3, 0x1.555518p-5, 0x1.120be2p-7,
 				     0x1.6d117cp-10 };
+/* The same, more closely. */
+static constant real expm1_terms[] = { 0x1p-1, 0x1.555556p-3, 0x1.5554eap-5, 0x1.1110ep-7, 0x1.6d4316p-10, 0x1.a124e4p-13 };
 /* (2 atanh(s) - 2 s) / s^3 in s^2, for |s| <= 3 - 2 sqrt(2) */
 static constant real log_terms[] = { 0x1.55555cp-1, 0x1.997c22p-2, 0x1.2ee8c8p-2 };
 /* (2 atanh(s) - 2 s - 2 s^3 / 3) / s^5, likewise */
 static constant real fine_log_terms[] = { 0x1.9999a4p-2, 0x1.247a24p-2, 0x1.d80b28p-3 };
-/* erf(x) / x in x^2, for |x| <= 1 */
-static constant real erf_terms[] = { 0x1.20dd74p0, -0x1.81273ep-2,  0x1.ce2d1p-4, -0x1.b7fabap-6,
-				     0x1.54127p-8, -0x1.a45088p-11, 0x1.4a569p-14 };
-/* ln(erfc(1 + t)) for 0 <= t <= 3 */
-static constant real erfc_terms[] = { -0x1.d97fc4p0,  -0x1.51c93ap1,  -0x1.afb874p-1,
-				      -0x1.526c26p-5, 0x1.3eea72p-7,  -0x1.da560ep-10,
-				      0x1.d5d374p-13, -0x1.bd58b8p-17 };
 #else
 static constant real exp_terms[] = { 0x1.0000000000001p-1,  0x1.5555555555556p-3,
 				     0x1.5555555553d37p-5,  0x1.11111111109a6p-7,
 				     0x1.6c16c1789d1d7p-10, 0x1.a01a01a7cebcdp-13,
 				     0x1.a019b8ca26fcfp-16, 0x1.71de0d85293b8p-19,
 				     0x1.2891d4ffbb0f9p-22, 0x1.af390ba7e6f47p-26 };
+static constant real expm1_terms[] = { 0x1p-1, 0x1.5555555555557p-3, 0x1.5555555555556p-5, 0x1.11111111100dfp-7, 0x1.6c16c16c162d6p-10, 0x1.a01a01abe62ddp-13, 0x1.a01a01a6d7808p-16, 0x1.71de02375656cp-19, 0x1.27e4db67b42fap-22, 0x1.af4ddd84883p-26, 0x1.1f72fc730c5b6p-29 };
 static constant real log_terms[] = { 0x1.5555555555558p-1, 0x1.9999999995273p-2,
 				     0x1.2492492dfd86cp-2, 0x1.c71c62d5e53ep-3,
 				     0x1.7462b91b8df65p-3, 0x1.39fdcceb4bb45p-3,
@@ -108,6 +104,17 @@ BUILTIN real exp10(real x)
 	return scaled_exp(x * (real)M_LN10, power);
 }
 
+/* By halves, because the largest power of two would overflow. */
+BUILTIN real expm1(real x)
+{
+	real limited = x < -FRACTION_BITS ? -FRACTION_BITS : within(x, BY_TYPE(89, 710));
+	struct power power = nearest_power(limited, M_LOG2E);
+	real r = without_ln2s(limited, power), grown = fma(POLYNOMIAL(expm1_terms, r), r * r, r);
+	real scale = as_real((power.biased - MAX_EXPONENT - 1) << FRACTION_BITS);
+
+	return copysign(2 * fma(grown, scale, scale - (real)0.5), x);
+}
+
 /* expm1(2 x) / (expm1(2 x) + 2), which is 1 well before anything overflows. */
 BUILTIN real tanh(real x)
 {
@@ -160,6 +167,16 @@ BUILTIN real log(real x)
 	real small = fma(parts.exponent, LN2_LOW, log_excess(parts.fraction));
 
 	return checked_log(x, fma(parts.exponent, LN2_HIGH, parts.fraction + small));
+}
+
+/* The quotient puts back what rounding the sum took away. */
+BUILTIN real log1p(real x)
+{
+	real sum = 1 + x, lost = (x - (sum - 1)) / sum;
+	struct split parts = split(sum);
+	real small = fma(parts.exponent, LN2_LOW, lost) + log_excess(parts.fraction);
+
+	return copysign(checked_log(sum, fma(parts.exponent, LN2_HIGH, parts.fraction + small)), x);
 }
 
 BUILTIN real log2(real x)
@@ -226,13 +243,5 @@ BUILTIN real pow(real x, real y)
 BUILTIN float relaxed_powr(float x, float y)
 {
 	return exp2(y * log2(x));
-}
-
-BUILTIN float erf(float x)
-{
-	float near_zero = POLYNOMIAL(erf_terms, x * x) * x;
-	float near_one = 1 - exp(POLYNOMIAL(erfc_terms, min(fabs(x), 4.0f) - 1));
-
-	return fabs(x) < 1 ? near_zero : copysign(near_one, x);
 }
 #endif

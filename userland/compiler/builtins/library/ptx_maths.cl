@@ -41,13 +41,6 @@ static real cosine_of(struct angle angle)
 	return sine_of(angle);
 }
 
-static struct angle from_half_turns(real x)
-{
-	real quarters = rint(2 * x);
-
-	return (struct angle){ isnan(x) ? 0 : (int)quarters, x - quarters / 2 };
-}
-
 /* The 64 bits of the table from number @first on. */
 static ulong window(uint first)
 {
@@ -76,16 +69,6 @@ static struct angle from_radians(real x)
 	return (struct angle){ (high + (1ul << 61)) >> 62, isfinite(x) ? rest : REAL_NAN };
 }
 
-AS_SLEEF(sinpi, u05, real x)
-{
-	return sine_of(from_half_turns(x));
-}
-
-AS_SLEEF(cospi, u05, real x)
-{
-	return cosine_of(from_half_turns(x));
-}
-
 AS_SLEEF(sin, u35, real x)
 {
 	return flip_sign(sine_of(from_radians(x)), x);
@@ -101,88 +84,6 @@ AS_SLEEF(tan, u35, real x)
 	struct angle angle = from_radians(x);
 
 	return flip_sign(sine_of(angle) / cosine_of(angle), x);
-}
-
-AS_SLEEF(asin, u10, real x)
-{
-	return asin(x);
-}
-
-AS_SLEEF(acos, u10, real x)
-{
-	return acos(x);
-}
-
-AS_SLEEF(atan, u10, real x)
-{
-	return atan(x);
-}
-
-AS_SLEEF(atan2, u10, real y, real x)
-{
-	return atan2(y, x);
-}
-
-/* The quotient puts back what rounding the sum took away. */
-AS_SLEEF(log1p, u10, real x)
-{
-	real sum = 1 + x, lost = x - (sum - 1);
-
-	if (sum == 1)
-		return x;
-	return sum > 0 && isfinite(sum) ? log(sum) + lost / sum : log(sum);
-}
-
-AS_SLEEF(asinh, u10, real x)
-{
-	return copysign(log1p(fabs(x) + x * x / (1 + sqrt(fma(x, x, (real)1)))), x);
-}
-
-AS_SLEEF(acosh, u10, real x)
-{
-	real t = x - 1;
-
-	return x < 1 ? REAL_NAN : log1p(t + sqrt(fma(t, t, 2 * t)));
-}
-
-AS_SLEEF(atanh, u10, real x)
-{
-	return copysign(log1p(2 * fabs(x) / (1 - fabs(x))) / 2, x);
-}
-
-AS_SLEEF(sinh, u35, real x)
-{
-	real grown = expm1(fabs(x));
-
-	return copysign((grown + grown / (grown + 1)) / 2, x);
-}
-
-AS_SLEEF(cosh, u35, real x)
-{
-	real power = exp(fabs(x));
-
-	return (power + 1 / power) / 2;
-}
-
-/* One step of Newton's method doubles the digits of the estimate. */
-AS_SLEEF(cbrt, u10, real x)
-{
-	real root = exp2(log2(fabs(x)) * ((real)1 / 3));
-
-	root = fma(fabs(x) / (root * root) - root, (real)1 / 3, root);
-	return x == 0 || isinf(x) ? x : copysign(root, x);
-}
-
-AS_SLEEF(hypot, u35, real x, real y)
-{
-	real larger = fmax(fabs(x), fabs(y)), limit = BY_TYPE(0x1p40, 0x1p400);
-	real step = BY_TYPE(0x1p90, 0x1p600);
-	real scale = larger > limit ? 1 / step : larger < 1 / limit ? step : 1;
-	real back = larger > limit ? step : larger < 1 / limit ? 1 / step : 1;
-
-	x *= scale;
-	y *= scale;
-	return isinf(larger) ? larger : sqrt(fma(x, x, y * y)) * back;
 }
 
 AS_SLEEF(pow, u10, real x, real y)

@@ -16,8 +16,6 @@ INSTRUCTION(card_log2, "lg2.approx.f", float);
 INSTRUCTION(card_cos, "cos.approx.f", float);
 INSTRUCTION(card_sin, "sin.approx.f", float);
 
-USE_SLEEF(sinh, u35, float);
-
 /* What M_LOG2E_F lacks. */
 #define LOG2E_LOW 0x1.4ae0cp-26f
 /* Adding this rounds a small number to an integer, and leaves its biased form in the low bits. */
@@ -48,7 +46,7 @@ BUILTIN float sinh(float x)
 {
 	float larger = shifted_exp(fabs(x), 1);
 
-	return fabs(x) < 2 ? sleef_sinh_u35(x) : copysign(larger - 0.25f / larger, x);
+	return copysign(fabs(x) < 2 ? sinh_of_size(fabs(x)) : larger - 0.25f / larger, x);
 }
 
 #define DEFINE(name, value)         \

@@ -33,6 +33,11 @@ typedef REAL_NAME real;
 #define REAL_INFINITY ((real)INFINITY)
 #define REAL_NAN ((real)NAN)
 
+/* Beyond this, 1 is nothing beside x, whose square may overflow. */
+#define HUGE ((real)0x1p60)
+/* Beyond this, exp() may overflow before a hyperbolic function does. */
+#define LARGE_EXPONENT BY_TYPE(80, 700)
+
 /* As intrinsics, these need not be generated and inlined in every build. */
 #define copysign __builtin_elementwise_copysign
 #define fabs __builtin_elementwise_abs
@@ -77,6 +82,28 @@ static inline real with_plain_powers(real x, real y, real power)
 	real square = x * x;
 
 	return y == 2 ? square : y == 1 ? x : power;
+}
+
+/* Exact, and between -1 and 1. */
+static inline real without_whole_turns(real x)
+{
+	return x - 2 * rint(x / 2);
+}
+
+/* exp(@x) / 2, even where exp(@x) overflows. */
+static inline real half_of_exp(real x)
+{
+	real root = exp(x / 2);
+
+	return root / 2 * root;
+}
+
+/* For a @size from 0 up to LARGE_EXPONENT. */
+static inline real sinh_of_size(real size)
+{
+	real grown = expm1(size);
+
+	return (grown + grown / (grown + 1)) / 2;
 }
 
 /* @x, negated if @sign is negative. */

@@ -231,10 +231,68 @@ static void every_item_takes_a_local_spin_lock_in_turn(void **state)
 		    "-cl-std=CL3.0 -DSPACE=local");
 }
 
+/* Each is OpenCL C and C, and makes neighbouring items share elements. */
+#define CREEPING_INDICES(X) \
+	X(id / 2) X(id / 3) X(id & ~1) X(id | 1) X((id + 5) * 3 >> 2) X((int)(id * 0.3f + 0.5f))
+#define AS_TEXT(index) #index,
+#define AS_VALUE(index) (index),
+
+static int creeping_index(size_t which, int id)
+{
+	return (int[]){ CREEPING_INDICES(AS_VALUE) }[which];
+}
+
+/* The last item reads the last element before the guard, or the first item the first after it. */
+static void check_creeping(cl_kernel kernel, size_t which, int size, bool at_start)
+{
+	int start = at_start ? -creeping_index(which, 0) :
+			       PAGE / size - 1 - creeping_index(which, GROUP - 1);
+	struct guarded in = make_guarded(), out = make_guarded();
+	unsigned char source[PAGE], result[PAGE];
+
+	for (size_t i = 0; i < PAGE; i++)
+		source[i] = 1 + i % 251;
+	assert_cl(
+		clEnqueueWriteBuffer(cl.queue, in.buffer, CL_TRUE, 0, PAGE, source, 0, NULL, NULL));
+	set_argument(kernel, 0, in.buffer);
+	set_argument(kernel, 1, out.buffer);
+	set_argument(kernel, 2, start);
+	run_kernel(kernel, GROUP, GROUP);
+	read_buffer(out.buffer, result, PAGE);
+	for (int id = 0; id < GROUP; id++)
+		assert_memory_equal(result + (size_t)id * size,
+				    source + (size_t)(start + creeping_index(which, id)) * size,
+				    size);
+	release_guarded(in);
+	release_guarded(out);
+}
+
+static void items_that_share_elements_read_no_further_page(void **state)
+{
+	static const char *const indices[] = { CREEPING_INDICES(AS_TEXT) };
+	static const char *const types[] = { "char", "short", "float" };
+	char source[256];
+
+	for (size_t i = 0; i < COUNT_OF(indices) * COUNT_OF(types); i++) {
+		size_t which = i / COUNT_OF(types), type = i % COUNT_OF(types);
+		cl_kernel kernel;
+
+		snprintf(source, sizeof(source),
+			 "kernel void k(global const %s *in, global %s *out, int start)"
+			 "{ int id = get_global_id(0); out[id] = in[start + (%s)]; }",
+			 types[type], types[type], indices[which]);
+		kernel = build_kernel(source, "", "k");
+		check_creeping(kernel, which, 1 << type, true);
+		check_creeping(kernel, which, 1 << type, false);
+		assert_cl(clReleaseKernel(kernel));
+	}
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(inactive_items_copy_nothing),
+		cmocka_unit_test(items_that_share_elements_read_no_further_page),
 		cmocka_unit_test(inactive_items_make_no_access_of_any_kind),
 		cmocka_unit_test(lanes_past_the_end_of_a_group_touch_nothing),
 		cmocka_unit_test(every_item_takes_a_global_spin_lock_in_turn),

@@ -180,7 +180,7 @@ static LLVMValueRef lower_query(LLVMBuilderRef b, struct kernel *kernel, LLVMVal
 {
 	LLVMValueRef dimension = LLVMGetOperand(call, 0), answer = ir_i64(queries[query].otherwise);
 
-	if (query >= LOCAL_ID)
+	if (query >= LOCAL_ID && LLVMGetFirstUse(call))
 		kernel->info.flags &= ~MICA_KERNEL_IGNORES_GROUPS;
 	for (unsigned int i = 0; i < 3; i++) {
 		if (dimension == ir_i32(i))

@@ -8,6 +8,7 @@
 #include "compiler/debug_info.h"
 #include "compiler/entry_point.h"
 #include "compiler/fission.h"
+#include "compiler/global_ids.h"
 #include "compiler/group.h"
 #include "compiler/half_lowering.h"
 #include "compiler/item.h"
@@ -182,6 +183,7 @@ static bool loads_pointers(LLVMValueRef item)
 static void optimise_items(const struct pipeline *pipeline, bool scalar)
 {
 	for_each_kernel(kernel, pipeline) {
+		global_ids_recognise(kernel);
 		item_lower_queries(kernel);
 		unroll_hints_review(kernel->item);
 		if (scalar && !kernel->uses_sub_groups)
@@ -287,6 +289,21 @@ static void prefetch_tiles(const struct pipeline *pipeline)
 				prefetch_later_tiles(variant->function);
 }
 
+/* What InstCombine would undo. */
+static void polish_vectors(const struct pipeline *pipeline)
+{
+	for_each_kernel(kernel, pipeline) {
+		for_each_variant(variant, kernel) {
+			if (variant->lanes > 1) {
+				vectorise_promote_narrow_lanes(variant->function,
+							       pipeline->target->isa);
+				vectorise_improve_extractions(variant->function);
+			}
+			vectorise_widen_masks(variant->function, pipeline->target->isa);
+		}
+	}
+}
+
 static void build_groups(const struct pipeline *pipeline)
 {
 	routines_release(pipeline->module);
@@ -304,16 +321,9 @@ static void build_groups(const struct pipeline *pipeline)
 		entry_point_build(kernel);
 	}
 	target_describe_functions(pipeline->target, pipeline->module);
-	run(pipeline, "globaldce,function(" GROUP_PASSES ")");
+	run(pipeline, "globaldce,function(" GROUP_PASSES ",loop-simplify)");
 	vectorise_lone_loops(pipeline);
-	for_each_kernel(kernel, pipeline) {
-		for_each_variant(variant, kernel) {
-			if (variant->lanes > 1)
-				vectorise_promote_narrow_lanes(variant->function,
-							       pipeline->target->isa);
-			vectorise_widen_masks(variant->function, pipeline->target->isa);
-		}
-	}
+	polish_vectors(pipeline);
 	for_each_function(function, pipeline->module)
 		half_lower(function);
 }

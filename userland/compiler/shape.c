@@ -221,13 +221,13 @@ static struct shape visit_gep(const struct shapes *shapes, LLVMValueRef gep)
 	return shape;
 }
 
-static bool is_clamp(const char *callee)
+bool shape_is_clamp(LLVMValueRef call)
 {
 	static const char *const prefixes[] = { "llvm.smin.", "llvm.smax.", "llvm.umin.",
 						"llvm.umax.", "llvm.usub.sat." };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-		if (g_str_has_prefix(callee, prefixes[i]))
+		if (g_str_has_prefix(ir_callee(call), prefixes[i]))
 			return true;
 	return false;
 }
@@ -288,7 +288,7 @@ static struct shape visit_instruction(const struct shapes *shapes, LLVMValueRef 
 		return either(operand_shape(shapes, instruction, 1),
 			      operand_shape(shapes, instruction, 2), shape_is_uniform(shape));
 	case LLVMCall:
-		if (is_clamp(ir_callee(instruction)))
+		if (shape_is_clamp(instruction))
 			return either(shape, operand_shape(shapes, instruction, 1), false);
 		return irregular;
 	default:

@@ -40,6 +40,8 @@ struct shapes;
 struct shapes *shapes_analyse(struct cfg *cfg, enum shape_scope scope);
 void shapes_free(struct shapes *shapes);
 struct shape shape_of(const struct shapes *shapes, LLVMValueRef value);
+/* Whether @call limits one integer by another, so that it mostly has the shape of one of the two. */
+bool shape_is_clamp(LLVMValueRef call);
 
 static inline bool shape_is_exact(struct shape shape)
 {

@@ -114,6 +114,8 @@ LLVMValueRef wide_bitcast(const struct vectoriser *v, LLVMValueRef wide, LLVMTyp
 
 /* permute.c: give each lane the i32 or i64 of the lane that @sources, which are in range, name. */
 LLVMValueRef permute_lanes(const struct vectoriser *v, LLVMValueRef values, LLVMValueRef sources);
+/* The same within one register of 8 or 16 i32s, which the processor must have. */
+LLVMValueRef permute_register(const struct vectoriser *v, LLVMValueRef words, LLVMValueRef sources);
 
 /* Each returns the wide form of an instruction that is not uniform, or NULL if it has no result. */
 LLVMValueRef widen_access(struct vectoriser *v, LLVMValueRef instruction);

@@ -42,11 +42,19 @@ static LLVMValueRef permute_one_by_one(const struct vectoriser *v, LLVMValueRef 
 	return ir_call(v->b, function ? function : define_one_by_one(module, name, types), args, 2);
 }
 
+LLVMValueRef permute_register(const struct vectoriser *v, LLVMValueRef words, LLVMValueRef sources)
+{
+	const char *name = ir_length(words) == REGISTER_WORDS ? "llvm.x86.avx2.permd" :
+								"llvm.x86.avx512.permvar.si.512";
+	LLVMValueRef operands[] = { words, sources };
+
+	return ir_call(v->b, ir_intrinsic(v->b, name, NULL, 0), operands, 2);
+}
+
 /* Each register of the result takes its words from each register of @words in turn. */
 static LLVMValueRef permute_words(const struct vectoriser *v, LLVMValueRef words,
 				  LLVMValueRef sources)
 {
-	LLVMValueRef permute = ir_intrinsic(v->b, "llvm.x86.avx2.permd", NULL, 0);
 	LLVMValueRef parts[MICA_MAX_LANES / REGISTER_WORDS];
 	unsigned int count = v->lanes / REGISTER_WORDS;
 
@@ -54,9 +62,8 @@ static LLVMValueRef permute_words(const struct vectoriser *v, LLVMValueRef words
 		LLVMValueRef wanted = slice(v->b, sources, i * REGISTER_WORDS, REGISTER_WORDS);
 
 		for (unsigned int first = 0; first < v->lanes; first += REGISTER_WORDS) {
-			LLVMValueRef operands[] = { slice(v->b, words, first, REGISTER_WORDS),
-						    wanted };
-			LLVMValueRef taken = ir_call(v->b, permute, operands, 2);
+			LLVMValueRef taken = permute_register(
+				v, slice(v->b, words, first, REGISTER_WORDS), wanted);
 			LLVMValueRef is_earlier =
 				LLVMBuildICmp(v->b, LLVMIntSLT, wanted,
 					      ir_constant(LLVMTypeOf(wanted), first), "");

@@ -231,14 +231,15 @@ LLVMValueRef lane_form(struct vectoriser *v, LLVMValueRef value, LLVMValueRef la
 	return recompute(v, value, lane, 8);
 }
 
-/* Besides their own users, lane_form() and agreement_test() read values. */
+/* Besides their own users, lane_form(), agreement_test() and tests of an index read values. */
 static bool outlives_block(const struct vectoriser *v, LLVMValueRef value)
 {
 	for_each_use(use, value) {
 		LLVMValueRef user = LLVMGetUser(use);
 
 		if (LLVMGetInstructionParent(user) != LLVMGetInstructionParent(value) ||
-		    LLVMIsAPHINode(user) || is_recomputed(v, user) || LLVMTypeOf(user) == ir_int(1))
+		    LLVMIsAPHINode(user) || is_recomputed(v, user) ||
+		    LLVMTypeOf(user) == ir_int(1) || LLVMIsASExtInst(user) || LLVMIsAZExtInst(user))
 			return true;
 	}
 	return false;

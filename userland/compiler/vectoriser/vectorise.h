@@ -22,7 +22,10 @@ void vectorise_lower_transpositions(LLVMValueRef function);
 /* After optimising: compute in 32-bit lanes where narrower ones cost more to pack than they save. */
 void vectorise_promote_narrow_lanes(LLVMValueRef function, enum mica_isa isa);
 
-/* After that: keep masks in full-width lanes between blocks, where @isa has no mask registers. */
+/* After that, in loop-simplify form: take single lanes out of vectors in cheaper ways than LLVM's. */
+void vectorise_improve_extractions(LLVMValueRef function);
+
+/* Last: keep masks in full-width lanes between blocks, where @isa has no mask registers. */
 void vectorise_widen_masks(LLVMValueRef function, enum mica_isa isa);
 
 #endif

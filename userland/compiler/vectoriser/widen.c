@@ -2,6 +2,7 @@
 /* The instructions of one block, for all lanes at once. */
 #include <llvm-c/DebugInfo.h>
 
+#include "base/macros.h"
 #include "compiler/vectoriser/internal.h"
 
 static LLVMValueRef wide_operand(struct vectoriser *v, LLVMValueRef instruction, int index)
@@ -36,47 +37,85 @@ static LLVMValueRef times_reciprocal(const struct vectoriser *v, LLVMValueRef di
 
 /*
  * x86 has no vector integer division. The quotient of two integers, rounded to a format with more
- * bits than they have, never reaches the next integer, so truncating it is exact.
+ * bits than they have, never reaches the next integer, so truncating it is exact. @divisor may be
+ * a scalar.
  */
-static LLVMValueRef divide_as_floats(struct vectoriser *v, LLVMValueRef instruction)
+static LLVMValueRef divide_as_floats(const struct vectoriser *v, LLVMOpcode opcode,
+				     LLVMValueRef dividend, LLVMValueRef divisor)
 {
-	LLVMOpcode opcode = ir_opcode(instruction);
 	bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
 	LLVMOpcode convert = is_signed ? LLVMSIToFP : LLVMUIToFP;
-	LLVMTypeRef real = LLVMGetIntTypeWidth(LLVMTypeOf(instruction)) <= 16 ?
+	LLVMTypeRef real = LLVMGetIntTypeWidth(ir_element_type(LLVMTypeOf(dividend))) <= 16 ?
 				   LLVMFloatTypeInContext(ir_context) :
 				   LLVMDoubleTypeInContext(ir_context);
-	LLVMValueRef dividend = wide_operand(v, instruction, 0);
-	LLVMValueRef divisor = narrowest_operand(v, instruction, 1);
 	LLVMValueRef quotient = LLVMBuildCast(v->b, convert, dividend, wide_type(v, real), "");
 
-	if (is_aggregate(LLVMTypeOf(divisor)))
+	if (is_aggregate(LLVMTypeOf(divisor))) {
 		quotient = LLVMBuildFDiv(
 			v->b, quotient,
 			LLVMBuildCast(v->b, convert, divisor, wide_type(v, real), ""), "");
-	else
+	} else {
 		quotient = times_reciprocal(
 			v, quotient, LLVMBuildCast(v->b, convert, divisor, real, ""), is_signed);
+		divisor = splat(v, divisor);
+	}
 	quotient = LLVMBuildCast(v->b, is_signed ? LLVMFPToSI : LLVMFPToUI, quotient,
 				 LLVMTypeOf(dividend), "");
 	if (opcode == LLVMSDiv || opcode == LLVMUDiv)
 		return quotient;
-	return LLVMBuildSub(v->b, dividend,
-			    LLVMBuildMul(v->b, quotient, wide_operand(v, instruction, 1), ""), "");
+	return LLVMBuildSub(v->b, dividend, LLVMBuildMul(v->b, quotient, divisor, ""), "");
+}
+
+static LLVMValueRef widen_plainly(struct vectoriser *v, LLVMValueRef instruction)
+{
+	LLVMValueRef a = wide_operand(v, instruction, 0), b = wide_operand(v, instruction, 1);
+
+	if (ir_may_trap(instruction) && v->mask)
+		b = LLVMBuildSelect(v->b, v->mask, b, ir_constant(LLVMTypeOf(b), 1), "");
+	return LLVMBuildBinOp(v->b, ir_opcode(instruction), a, b, "");
+}
+
+/* Whether @instruction divides 64-bit indices, by something that is no mere shift. */
+static bool divides_long_indices(const struct vectoriser *v, LLVMValueRef instruction)
+{
+	LLVMOpcode opcode = ir_opcode(instruction);
+	LLVMValueRef constant = LLVMIsAConstantInt(LLVMGetOperand(instruction, 1));
+
+	return (opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem ||
+		opcode == LLVMSRem) &&
+	       LLVMTypeOf(instruction) == ir_int(64) && !v->terse &&
+	       !shape_of(v->shapes, LLVMGetOperand(instruction, 0)).irregular &&
+	       !(constant && IS_POWER_OF_2(LLVMConstIntGetZExtValue(constant)));
+}
+
+/* Those nearly always fit an int, and would otherwise be divided one lane at a time. */
+static LLVMValueRef divide_long_indices(struct vectoriser *v, LLVMValueRef instruction)
+{
+	LLVMOpcode opcode = ir_opcode(instruction);
+	LLVMValueRef dividend = wide_operand(v, instruction, 0);
+	LLVMValueRef divisor = narrowest_operand(v, instruction, 1), result;
+	LLVMValueRef both = LLVMBuildOr(v->b, dividend, wide_operand(v, instruction, 1), "");
+	LLVMValueRef large = LLVMBuildICmp(v->b, LLVMIntUGT, LLVMBuildFreeze(v->b, both, ""),
+					   ir_constant(LLVMTypeOf(both), INT32_MAX), "");
+	struct choice choice;
+
+	choice_begin(v, &choice, LLVMBuildNot(v->b, mask_any(v, mask_where(v, large)), ""));
+	result = divide_as_floats(
+		v, opcode == LLVMUDiv || opcode == LLVMSDiv ? LLVMSDiv : LLVMSRem,
+		LLVMBuildTrunc(v->b, dividend, wide_type(v, ir_int(32)), ""),
+		LLVMBuildTrunc(v->b, divisor, ir_integers_like(LLVMTypeOf(divisor), 32), ""));
+	choice_else(v, &choice, LLVMBuildZExt(v->b, result, LLVMTypeOf(dividend), ""));
+	return choice_end(v, &choice, widen_plainly(v, instruction));
 }
 
 static LLVMValueRef widen_binary(struct vectoriser *v, LLVMValueRef instruction)
 {
-	bool may_trap = ir_may_trap(instruction);
-	LLVMValueRef a, b;
-
-	if (may_trap && LLVMGetIntTypeWidth(LLVMTypeOf(instruction)) <= 32)
-		return divide_as_floats(v, instruction);
-	a = wide_operand(v, instruction, 0);
-	b = wide_operand(v, instruction, 1);
-	if (may_trap && v->mask)
-		b = LLVMBuildSelect(v->b, v->mask, b, ir_constant(LLVMTypeOf(b), 1), "");
-	return LLVMBuildBinOp(v->b, ir_opcode(instruction), a, b, "");
+	if (ir_may_trap(instruction) && LLVMGetIntTypeWidth(LLVMTypeOf(instruction)) <= 32)
+		return divide_as_floats(v, ir_opcode(instruction), wide_operand(v, instruction, 0),
+					narrowest_operand(v, instruction, 1));
+	if (divides_long_indices(v, instruction))
+		return divide_long_indices(v, instruction);
+	return widen_plainly(v, instruction);
 }
 
 static LLVMValueRef widen_gep(struct vectoriser *v, LLVMValueRef gep)

@@ -1,31 +1,15 @@
 // SPDX-License-Identifier: MIT
 /*
  * Loads and stores, from best to worst: one address, consecutive addresses, a short stride, a guess
- * at one of the first two that is tested at run time, and an address for each lane. An inactive
- * lane never writes the application's memory, and reads only from a page that an active one does.
+ * that is tested at run time, and an address for each lane. An inactive lane never writes the
+ * application's memory, and reads only from a page that an active one does.
  */
 #include "compiler/item.h"
 #include "compiler/private.h"
-#include "compiler/vectoriser/internal.h"
+#include "compiler/vectoriser/access.h"
 
 /* In bytes. A stride near 2^31 could itself be the wrap of an index. */
 #define LONGEST_COLUMN_STRIDE 65536
-
-struct access {
-	LLVMValueRef instruction;
-	LLVMValueRef address;
-	/* The wide form of what is stored, or NULL for a load. */
-	LLVMValueRef stored;
-	/* What each lane moves: @count elements. A small vector moves as one integer. */
-	LLVMTypeRef type;
-	LLVMTypeRef element;
-	unsigned int count;
-	int64_t element_bytes;
-	int64_t bytes;
-	unsigned int align;
-	/* Whether mica_dispatch.largest_object bounds the object accessed. */
-	bool bounded;
-};
 
 static LLVMValueRef annotate(const struct access *access, LLVMValueRef emitted)
 {
@@ -41,8 +25,8 @@ static LLVMValueRef annotate(const struct access *access, LLVMValueRef emitted)
 	return emitted;
 }
 
-static LLVMValueRef load(const struct vectoriser *v, const struct access *access, LLVMTypeRef type,
-			 LLVMValueRef address)
+LLVMValueRef load_part(const struct vectoriser *v, const struct access *access, LLVMTypeRef type,
+		       LLVMValueRef address)
 {
 	return annotate(access, ir_load(v->b, type, address, access->align));
 }
@@ -125,7 +109,7 @@ static LLVMValueRef move_pieces(const struct vectoriser *v, const struct access 
 		else if (stored)
 			store(v, access, pieces[p], address);
 		else
-			pieces[p] = load(v, access, wide_type(v, access->element), address);
+			pieces[p] = load_part(v, access, wide_type(v, access->element), address);
 	}
 	return stored ? NULL : from_pieces(v, pieces, access->count);
 }
@@ -195,18 +179,22 @@ static LLVMValueRef move_by_blending(const struct vectoriser *v, const struct ac
 	return move_pieces(v, access, first, wide_select(v, v->mask, access->stored, old), NULL);
 }
 
+LLVMValueRef ends_in_its_page(const struct vectoriser *v, LLVMValueRef start, int64_t bytes)
+{
+	LLVMValueRef within = LLVMBuildAnd(v->b, LLVMBuildPtrToInt(v->b, start, ir_int(64), ""),
+					   ir_i64(PAGE_BYTES - 1), "");
+
+	return LLVMBuildICmp(v->b, LLVMIntSLE, within, ir_i64((int64_t)PAGE_BYTES - bytes), "");
+}
+
 /* Whether all lanes could load without a fault: some lane is active, so its page exists. */
 static LLVMValueRef is_readable(const struct vectoriser *v, const struct access *access,
 				LLVMValueRef first, int64_t stride)
 {
-	LLVMValueRef lowest = ir_offset(v->b, first, ir_i64(MIN(stride, 0) * (v->lanes - 1)));
-	LLVMValueRef within = LLVMBuildAnd(v->b, LLVMBuildPtrToInt(v->b, lowest, ir_int(64), ""),
-					   ir_i64(PAGE_BYTES - 1), "");
-
 	if (ir_is_ordered(access->instruction))
 		return mask_all(v, v->mask);
-	return LLVMBuildICmp(v->b, LLVMIntSLE, within,
-			     ir_i64((int64_t)PAGE_BYTES - access->bytes * v->lanes), "");
+	return ends_in_its_page(v, ir_offset(v->b, first, ir_i64(MIN(stride, 0) * (v->lanes - 1))),
+				access->bytes * v->lanes);
 }
 
 /* @first is where lane 0 would be, and @stride is the access's size or its negative. */
@@ -250,7 +238,8 @@ static LLVMValueRef load_strided(const struct vectoriser *v, const struct access
 
 			indices[i] = (int)(here ? v->lanes + i * step - start : i);
 		}
-		result = shuffle(v->b, result, load(v, access, type, address), indices, v->lanes);
+		result = shuffle(v->b, result, load_part(v, access, type, address), indices,
+				 v->lanes);
 	}
 	return result;
 }
@@ -312,12 +301,12 @@ static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *ac
 			else if (access->stored)
 				store(v, access, slice(v->b, pieces[p], r * run, run), address);
 			else if (run == 1)
-				scalars = insert_lane(v, scalars,
-						      load(v, access, access->element, address),
-						      ir_i32(r));
+				scalars = insert_lane(
+					v, scalars, load_part(v, access, access->element, address),
+					ir_i32(r));
 			else
-				parts[r] = load(v, access, LLVMVectorType(access->element, run),
-						address);
+				parts[r] = load_part(v, access,
+						     LLVMVectorType(access->element, run), address);
 		}
 		if (!access->stored)
 			pieces[p] = run == 1 ? scalars : concatenate(v->b, parts, runs);
@@ -329,7 +318,7 @@ static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *ac
  * A gather of AVX2 is no quicker than its scalar loads, and much slower on some processors. It is
  * far less code, though, so it serves where the access is @rare.
  */
-static LLVMValueRef move_scattered(struct vectoriser *v, const struct access *access, bool rare)
+LLVMValueRef move_scattered(struct vectoriser *v, const struct access *access, bool rare)
 {
 	enum mica_isa needed =
 		(rare || v->terse) && !access->stored ? MICA_ISA_AVX2 : MICA_ISA_AVX512;
@@ -362,12 +351,12 @@ static void rely_on_bits(struct vectoriser *v, const struct access *access, unsi
 		v->object_limit = MIN(v->object_limit, bits);
 }
 
-/* The one index that makes an address differ between lanes: it is cheaper to test. */
-static LLVMValueRef deciding_value(struct vectoriser *v, const struct access *access)
+LLVMValueRef varying_index(const struct vectoriser *v, LLVMValueRef address, int64_t *scale)
 {
-	LLVMValueRef value = access->address, source;
-	int64_t scale = 1, field_offset;
+	LLVMValueRef value = address;
+	int64_t field_offset;
 
+	*scale = 1;
 	while (ir_opcode(value) == LLVMGetElementPtr) {
 		int varying = -1;
 
@@ -379,9 +368,17 @@ static LLVMValueRef deciding_value(struct vectoriser *v, const struct access *ac
 			varying = i;
 		}
 		if (varying > 0)
-			scale = ir_index_scale(v->layout, value, varying, &field_offset);
+			*scale = ir_index_scale(v->layout, value, varying, &field_offset);
 		value = LLVMGetOperand(value, varying);
 	}
+	return value;
+}
+
+LLVMValueRef deciding_value(struct vectoriser *v, const struct access *access)
+{
+	int64_t scale;
+	LLVMValueRef value = varying_index(v, access->address, &scale), source;
+
 	if (LLVMTypeOf(value) != ir_int(64) && !ir_is(LLVMTypeOf(value), LLVMPointerTypeKind))
 		return access->address;
 	if (ir_opcode(value) != LLVMSExt && ir_opcode(value) != LLVMZExt)
@@ -411,7 +408,7 @@ static LLVMValueRef move_on_a_guess(struct vectoriser *v, const struct access *a
 	first = run_start(v, access->address, stride);
 	choice_else(v, &choice,
 		    stride ? move_consecutive(v, access, first, stride) :
-			     splat(v, load(v, access, access->type, first)));
+			     splat(v, load_part(v, access, access->type, first)));
 	return choice_end(v, &choice, move_scattered(v, access, true));
 }
 
@@ -425,6 +422,8 @@ static LLVMValueRef move(struct vectoriser *v, const struct access *access)
 		       shape.stride / access->bytes <= SHAPE_SHORT_STRIDE;
 	LLVMValueRef first;
 
+	if (shape.irregular && creeping_step(v, access))
+		return load_creeping(v, access, creeping_step(v, access));
 	if (shape.irregular || (v->terse && v->mask && !shape_is_trusted(shape)))
 		return move_scattered(v, access, false);
 	if (!access->bounded && !shape_is_exact(shape))

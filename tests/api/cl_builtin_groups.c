@@ -254,6 +254,26 @@ static void atomics_lose_no_update(void **state)
 	assert_int_equal(totals.winners, 1);
 }
 
+/* Most of these find nothing to change. Each bit, and the greatest value, is new to one item only. */
+static void atomics_that_change_nothing_return_the_value(void **state)
+{
+	static const char source[] =
+		"kernel void k(global uint *t) {\n"
+		"	uint i = get_global_id(0), bit = 1u << i % 32, value = 1 + i * 7 % 100;\n"
+		"	global atomic_uint *a = (global atomic_uint *)t;\n"
+		"	uint news = !(atomic_or(t, bit) & bit) + !!(atomic_and(t + 1, ~bit) & bit);\n"
+		"	news += atomic_max(t + 2, value) < 100 && value == 100;\n"
+		"	news += atomic_fetch_min_explicit(a + 3, value, memory_order_relaxed) > 1 && value == 1;\n"
+		"	news += !(atomic_fetch_or_explicit(a + 4, bit, memory_order_acq_rel) & bit);\n"
+		"	atomic_add(t + 5, news);\n"
+		"}\n";
+	static const uint32_t expected[] = { UINT32_MAX, 0, 100, 1, UINT32_MAX, 3 * 32 + 2 };
+	uint32_t totals[] = { 0, UINT32_MAX, 0, UINT32_MAX, 0, 0 };
+
+	run_on(source, (size_t)100 * GROUP, GROUP, totals, sizeof(totals));
+	assert_memory_equal(totals, expected, sizeof(totals));
+}
+
 static void async_copies_gather_and_scatter(void **state)
 {
 	static const char source[] =
@@ -305,6 +325,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(sub_groups_know_their_shape_and_ballots),
 		cmocka_unit_test(sub_groups_exchange_values),
 		cmocka_unit_test(atomics_lose_no_update),
+		cmocka_unit_test(atomics_that_change_nothing_return_the_value),
 		cmocka_unit_test(async_copies_gather_and_scatter),
 		cmocka_unit_test(generic_pointers_know_their_address_space),
 	};

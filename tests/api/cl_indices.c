@@ -127,12 +127,48 @@ static void long_ids_divide_exactly_on_both_sides_of_an_int(void **state)
 	}
 }
 
+static void increments_of_one_and_others_reach_their_elements(void **state)
+{
+	static const cl_int increments[] = { 1, 2, 0, -1 };
+	cl_kernel kernel = build_kernel(
+		"kernel void k(global int *y, global const int *x, int step, int leap, int start) {\n"
+		"	int i = get_global_id(0);\n"
+		"	if (i != 77) y[i * (long)leap + start] = x[start + i * step];\n"
+		"}\n",
+		"", "k");
+	const cl_int start = WIDTH;
+	cl_int x[4 * WIDTH], y[4 * WIDTH];
+
+	for (int i = 0; i < 4 * WIDTH; i++)
+		x[i] = i + 1;
+	for (size_t n = 0; n < COUNT_OF(increments); n++) {
+		cl_mem in = make_buffer(sizeof(x), x), out = make_buffer(sizeof(y), NULL);
+		cl_int expected[4 * WIDTH] = { 0 }, step = increments[n], leap = step | 1;
+
+		for (int i = 0; i < WIDTH; i++)
+			if (i != 77)
+				expected[i * leap + start] = x[start + i * step];
+		set_argument(kernel, 0, out);
+		set_argument(kernel, 1, in);
+		set_argument(kernel, 2, step);
+		set_argument(kernel, 3, leap);
+		set_argument(kernel, 4, start);
+		run_kernel(kernel, WIDTH, 0);
+		read_buffer(out, y, sizeof(y));
+		assert_memory_equal(y, expected, sizeof(y));
+		assert_cl(clReleaseMemObject(in));
+		assert_cl(clReleaseMemObject(out));
+	}
+	assert_cl(clReleaseKernel(kernel));
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ids_built_from_groups_lack_the_offset),
 		cmocka_unit_test(ids_built_from_ragged_groups_use_their_own_size),
 		cmocka_unit_test(long_ids_divide_exactly_on_both_sides_of_an_int),
+		cmocka_unit_test(increments_of_one_and_others_reach_their_elements),
 	};
 
 	return run_opencl_tests(tests, argc, argv);

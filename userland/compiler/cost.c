@@ -8,7 +8,6 @@
 #define LIBRARY_CALL_COST 20
 #define MISPREDICTION_COST 4
 #define GATHER_COST 4
-#define PRIVATE_GATHER_COST 2
 /* The share of lanes that divergent code keeps busy. */
 #define BUSY_LANES 0.5
 /* The most that a counter differs by between items that work side by side. */
@@ -33,11 +32,23 @@ static unsigned int words_of(const struct estimator *e, LLVMValueRef value)
 	return words_in(ir_layout(e->cfg->function), LLVMTypeOf(value));
 }
 
+/* Private arrays will be laid out by lane, so indices that all items share give one row. */
+static bool is_private_row(const struct estimator *e, LLVMValueRef address)
+{
+	for (; LLVMIsAGetElementPtrInst(address); address = LLVMGetOperand(address, 0))
+		for (int i = 1; i < LLVMGetNumOperands(address); i++)
+			if (!shape_is_uniform(shape_of(e->shapes, LLVMGetOperand(address, i))))
+				return false;
+	return LLVMIsAAllocaInst(address) != NULL;
+}
+
 static bool is_gather(const struct estimator *e, LLVMValueRef access)
 {
 	struct shape shape = shape_of(e->shapes, ir_address(access));
 	int64_t bytes;
 
+	if (is_private_row(e, ir_address(access)))
+		return false;
 	if (shape.irregular || (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)))
 		return shape.irregular;
 	bytes = ir_access_bytes(access);
@@ -72,8 +83,7 @@ static void add_costs(struct estimator *e, const struct node *node)
 			scalar = LIBRARY_CALL_COST;
 		vector = scalar * MAX(words_of(e, instruction), 1) / e->native;
 		if (address && is_gather(e, instruction))
-			vector = ir_space(address) == SPACE_PRIVATE ? PRIVATE_GATHER_COST :
-								      GATHER_COST;
+			vector = GATHER_COST;
 		if (LLVMIsAPHINode(instruction) && node->loop->depth &&
 		    node->block == node->loop->header)
 			costs->interleaves |= counts_beside_neighbours(e, instruction);

@@ -101,6 +101,16 @@ bool item_knows_origin(LLVMValueRef pointer)
 	return origin_is_known(pointer, seen);
 }
 
+bool item_is_argument(LLVMValueRef value)
+{
+	while (LLVMIsASExtInst(value) || LLVMIsAZExtInst(value))
+		value = LLVMGetOperand(value, 0);
+	return LLVMIsALoadInst(value) &&
+	       ir_base_object(ir_address(value)) ==
+		       LLVMGetParam(LLVMGetBasicBlockParent(LLVMGetInstructionParent(value)),
+				    ITEM_ARGUMENTS);
+}
+
 LLVMValueRef item_load_field(LLVMBuilderRef b, enum item_parameter parameter, size_t offset,
 			     unsigned int bits)
 {

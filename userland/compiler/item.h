@@ -50,6 +50,8 @@ void item_flatten_ids(const struct kernel *kernel, LLVMValueRef item);
 
 /* Whether @pointer surely points into what an argument names, or into the program's own memory. */
 bool item_knows_origin(LLVMValueRef pointer);
+/* Whether @value is an argument of the kernel, or an extension of one. */
+bool item_is_argument(LLVMValueRef value);
 /* Make that true of a pointer that @load gives. */
 void item_vouch_for_origin(LLVMValueRef load);
 /* A field of a structure that stays the same for the whole group. */

@@ -21,21 +21,28 @@ static const struct {
 	[LLVMAtomicRMWBinOpFMin] = { .intrinsic = "llvm.minnum" },
 };
 
+LLVMValueRef atomic_new_value(LLVMBuilderRef b, LLVMValueRef atomic, LLVMValueRef old)
+{
+	LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(atomic);
+	LLVMValueRef values[] = { old, LLVMGetOperand(atomic, 1) };
+
+	if (operations[operation].opcode)
+		return LLVMBuildBinOp(b, operations[operation].opcode, values[0], values[1], "");
+	if (operations[operation].intrinsic)
+		return ir_call_intrinsic(b, operations[operation].intrinsic, values, 2);
+	return values[1];
+}
+
 static void unlock_update(LLVMBuilderRef b, LLVMValueRef atomic)
 {
 	LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(atomic);
-	LLVMValueRef values[2], new = LLVMGetOperand(atomic, 1);
+	LLVMValueRef old;
 
 	if (operation >= G_N_ELEMENTS(operations) || operation == LLVMAtomicRMWBinOpNand)
 		return;
-	values[0] = ir_load(b, LLVMTypeOf(atomic), ir_address(atomic), LLVMGetAlignment(atomic));
-	values[1] = new;
-	if (operations[operation].opcode)
-		new = LLVMBuildBinOp(b, operations[operation].opcode, values[0], values[1], "");
-	else if (operations[operation].intrinsic)
-		new = ir_call_intrinsic(b, operations[operation].intrinsic, values, 2);
-	ir_store(b, new, ir_address(atomic), LLVMGetAlignment(atomic));
-	ir_replace(atomic, values[0]);
+	old = ir_load(b, LLVMTypeOf(atomic), ir_address(atomic), LLVMGetAlignment(atomic));
+	ir_store(b, atomic_new_value(b, atomic, old), ir_address(atomic), LLVMGetAlignment(atomic));
+	ir_replace(atomic, old);
 }
 
 static void unlock_exchange(LLVMBuilderRef b, LLVMValueRef atomic)

@@ -5,6 +5,9 @@
 
 #include "compiler/ir.h"
 
+/* What @atomic, a read-modify-write that OpenCL C has, stores in place of @old. */
+LLVMValueRef atomic_new_value(LLVMBuilderRef b, LLVMValueRef atomic, LLVMValueRef old);
+
 /* In a group function, where no other thread can interfere, make local atomics plain accesses. */
 void local_atomics_unlock(LLVMValueRef function);
 /*

@@ -11,6 +11,7 @@
 #include "compiler/global_ids.h"
 #include "compiler/group.h"
 #include "compiler/half_lowering.h"
+#include "compiler/idle_atomics.h"
 #include "compiler/item.h"
 #include "compiler/local.h"
 #include "compiler/local_atomics.h"
@@ -317,6 +318,7 @@ static void build_groups(const struct pipeline *pipeline)
 		for_each_variant(variant, kernel) {
 			group_build(kernel, variant);
 			local_atomics_unlock(variant->function);
+			idle_atomics_skip(variant->function);
 		}
 		entry_point_build(kernel);
 	}

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: MIT
 /*
  * Atomics and fences, of OpenCL C 1.x and of C11. On x86 a load or a read-modify-write costs the
- * same in every order and scope, so all are sequentially consistent. Only stores and fences look at
- * their order, which is a constant once they are inlined.
+ * same in every order and scope, so all are sequentially consistent. Only stores, fences and updates
+ * that may be idle look at their order, which is a constant once they are inlined.
  */
 #include "compiler/builtins/atomic.h"
 
 #include <string.h>
+
+#include "compiler/idle_atomics.h"
 
 #define STRONGEST LLVMAtomicOrderingSequentiallyConsistent
 #define NONE (-1)
 
 /* As clang numbers memory_order and memory_scope. */
 enum {
+	ORDER_RELAXED = 0,
 	ORDER_SEQ_CST = 5
 };
 enum {
@@ -57,6 +60,35 @@ static LLVMValueRef emit_update(struct body *body)
 	LLVMValueRef value = has_operand ? body->arguments[1] : ir_constant(body->result, 1);
 
 	return atomic_update(body, operation, body->arguments[0], value);
+}
+
+/* Those of OpenCL C 1.x, which are relaxed. */
+static LLVMValueRef emit_relaxed_update(struct body *body)
+{
+	LLVMValueRef update = emit_update(body);
+
+	if (update && idle_atomics_apply_to(update))
+		idle_atomics_allow(update);
+	return update;
+}
+
+static LLVMValueRef emit_fetch(struct body *body)
+{
+	LLVMValueRef update = emit_update(body), result, relaxed;
+	LLVMBasicBlockRef after;
+
+	if (!update || body->signature.count < 3 || !idle_atomics_apply_to(update))
+		return update;
+	LLVMInstructionEraseFromParent(update);
+	relaxed = BUILD(body, ICmp, LLVMIntEQ, body->arguments[2], ir_i32(ORDER_RELAXED));
+	result = ir_variable(body->builder, body->result);
+	after = begin_if(body, relaxed);
+	LLVMBuildStore(body->builder, emit_relaxed_update(body), result);
+	end_if(body, after);
+	after = begin_if(body, BUILD(body, Not, relaxed));
+	LLVMBuildStore(body->builder, emit_update(body), result);
+	end_if(body, after);
+	return ir_read(body->builder, result);
 }
 
 static LLVMValueRef emit_test_and_set(struct body *body)
@@ -161,7 +193,7 @@ const struct generator atomic_generators[] = {
 	{ "atomic_compare_exchange_weak", "ppn|iii", emit_compare_exchange, 0, NULL },
 	{ "atomic_dec", "p", emit_update, true, "sub" },
 	{ "atomic_exchange", "pn|ii", emit_update, false, "xchg" },
-	{ "atomic_fetch_*", "pn|ii", emit_update, false, NULL },
+	{ "atomic_fetch_*", "pn|ii", emit_fetch, false, NULL },
 	{ "atomic_flag_clear", "p|ii", emit_store, true, NULL },
 	{ "atomic_flag_test_and_set", "p|ii", emit_test_and_set, 0, NULL },
 	{ "atomic_inc", "p", emit_update, true, "add" },
@@ -169,7 +201,7 @@ const struct generator atomic_generators[] = {
 	{ "atomic_load", "p|ii", emit_load, 0, NULL },
 	{ "atomic_store", "pn|ii", emit_store, false, NULL },
 	{ "atomic_work_item_fence", "iii", emit_work_item_fence, 0, NULL },
-	{ "atomic_*", "pn", emit_update, false, NULL },
+	{ "atomic_*", "pn", emit_relaxed_update, false, NULL },
 	{ "mem_fence", "i", emit_mem_fence, 0, NULL },
 	{ "read_mem_fence", "i", emit_mem_fence, 0, NULL },
 	{ "write_mem_fence", "i", emit_mem_fence, 0, NULL },

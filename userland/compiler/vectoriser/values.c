@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The scalar and wide forms of values, and the variables that carry them between blocks. */
+#include "compiler/item.h"
 #include "compiler/vectoriser/internal.h"
 
 struct forms {
@@ -239,7 +240,8 @@ static bool outlives_block(const struct vectoriser *v, LLVMValueRef value)
 
 		if (LLVMGetInstructionParent(user) != LLVMGetInstructionParent(value) ||
 		    LLVMIsAPHINode(user) || is_recomputed(v, user) ||
-		    LLVMTypeOf(user) == ir_int(1) || LLVMIsASExtInst(user) || LLVMIsAZExtInst(user))
+		    LLVMTypeOf(user) == ir_int(1) || LLVMIsASExtInst(user) ||
+		    LLVMIsAZExtInst(user) || item_is_argument(value))
 			return true;
 	}
 	return false;

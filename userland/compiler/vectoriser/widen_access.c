@@ -412,6 +412,51 @@ static LLVMValueRef move_on_a_guess(struct vectoriser *v, const struct access *a
 	return choice_end(v, &choice, move_scattered(v, access, true));
 }
 
+/*
+ * For an index that is an id times a shared factor, and perhaps an argument more, that factor. BLAS
+ * and its like take such an increment, and it is nearly always 1.
+ */
+static LLVMValueRef increment_of(const struct vectoriser *v, LLVMValueRef index)
+{
+	for (int side = 0; side < 2 && LLVMIsABinaryOperator(index); side++) {
+		LLVMValueRef shared = LLVMGetOperand(index, side),
+			     own = LLVMGetOperand(index, !side);
+		struct shape shape = shape_of(v->shapes, own);
+
+		if (!is_uniform(v, shared) || !item_is_argument(shared))
+			continue;
+		if (ir_opcode(index) == LLVMAdd)
+			return increment_of(v, own);
+		if (ir_opcode(index) == LLVMMul && shape_is_exact(shape) && shape.stride == 1)
+			return shared;
+	}
+	return NULL;
+}
+
+static LLVMValueRef move_irregular(struct vectoriser *v, const struct access *access)
+{
+	int64_t step = creeping_step(v, access), scale;
+	LLVMValueRef index = varying_index(v, access->address, &scale), increment;
+	struct choice choice;
+
+	if (step)
+		return load_creeping(v, access, step);
+	if (LLVMIsASExtInst(index) || LLVMIsAZExtInst(index))
+		index = LLVMGetOperand(index, 0);
+	increment = increment_of(v, index);
+	if (!increment || scale != access->bytes || v->mask || v->terse || !access->bounded ||
+	    (LLVMTypeOf(index) != ir_int(32) && LLVMTypeOf(index) != ir_int(64)))
+		return move_scattered(v, access, false);
+	if (LLVMTypeOf(index) == ir_int(32))
+		rely_on_bits(v, access, 32 + __builtin_ctzll(scale));
+	choice_begin(v, &choice,
+		     LLVMBuildICmp(v->b, LLVMIntEQ, scalar_form(v, increment),
+				   ir_constant(LLVMTypeOf(increment), 1), ""));
+	choice_else(v, &choice,
+		    move_consecutive(v, access, run_start(v, access->address, scale), scale));
+	return choice_end(v, &choice, move_scattered(v, access, false));
+}
+
 static LLVMValueRef move(struct vectoriser *v, const struct access *access)
 {
 	struct shape shape = shape_of(v->shapes, access->address);
@@ -422,9 +467,9 @@ static LLVMValueRef move(struct vectoriser *v, const struct access *access)
 		       shape.stride / access->bytes <= SHAPE_SHORT_STRIDE;
 	LLVMValueRef first;
 
-	if (shape.irregular && creeping_step(v, access))
-		return load_creeping(v, access, creeping_step(v, access));
-	if (shape.irregular || (v->terse && v->mask && !shape_is_trusted(shape)))
+	if (shape.irregular)
+		return move_irregular(v, access);
+	if (v->terse && v->mask && !shape_is_trusted(shape))
 		return move_scattered(v, access, false);
 	if (!access->bounded && !shape_is_exact(shape))
 		shape.bits = 0;

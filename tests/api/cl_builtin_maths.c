@@ -294,6 +294,36 @@ static void maths_functions_are_right_next_to_overflow_and_underflow(void **stat
 	}
 }
 
+/* The specification gives these results, so they have no error. */
+static void angle_functions_are_exact_on_the_axes_and_at_infinity(void **state)
+{
+	static const number ends[] = { 0.0, -0.0, 3, -3, INFINITY, -INFINITY };
+
+	for (enum scalar type = FLOAT; type <= DOUBLE; type++) {
+		struct evaluation *e = begin_evaluation(type, 1);
+
+		for (size_t i = 0; i < SAMPLES; i++) {
+			e->x[i] = ends[i % COUNT_OF(ends)];
+			e->y[i] = ends[i / COUNT_OF(ends) % COUNT_OF(ends)];
+		}
+		add_expression(e, type, "atan2pi(y, x)");
+		add_expression(e, type, "atanpi(x)");
+		add_expression(e, type, "sin(x)");
+		evaluate(e);
+		for (size_t i = 0; i < SAMPLES; i++) {
+			number x = e->x[i], y = e->y[i];
+
+			if (fabsl(x) != 3 || fabsl(y) != 3)
+				check_result(e, 0, i, rintl(4 * atan2l(y, x) / M_PIl) / 4, 0);
+			if (fabsl(x) != 3)
+				check_result(e, 1, i, copysignl(isinf(x) ? 0.5 : 0, x), 0);
+			if (x == 0)
+				check_result(e, 2, i, x, 0);
+		}
+		end_evaluation(e);
+	}
+}
+
 static void lengths_neither_overflow_nor_underflow(void **state)
 {
 	for (enum scalar type = HALF; type <= DOUBLE; type++) {
@@ -392,6 +422,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(vector_forms_work_element_by_element),
 		cmocka_unit_test(relaxed_functions_keep_their_error_bounds),
 		cmocka_unit_test(maths_functions_are_right_next_to_overflow_and_underflow),
+		cmocka_unit_test(angle_functions_are_exact_on_the_axes_and_at_infinity),
 		cmocka_unit_test(lengths_neither_overflow_nor_underflow),
 		cmocka_unit_test(products_and_blends_of_small_integers_are_exact),
 		cmocka_unit_test(sse_code_keeps_the_same_bounds),

@@ -32,7 +32,7 @@ static const struct rule vectors[] = {
 	{ 8, 0, 0, "LOAD($s + base + $w)" },
 	{ 1, 0, 0, "(V)$r" },
 	{ 1, 0, 0, "(V)(T)a0" },
-	{ 1, 0, 0, "LOAD(in + 3)" },
+	{ 1, 0, 0, "LOAD(in + (total > 3 ? 3 : 0))" },
 	{ 1, 0, 0, "LOAD(COUNTING)" },
 	{ 8, 0, MAY_NEST, "$E + $E" },
 	{ 4, 0, MAY_NEST, "$E * $E" },

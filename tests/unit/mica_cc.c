@@ -136,6 +136,26 @@ static void only_tiles_are_prefetched(void **state)
 	assert_int_not_equal(system("grep -q llvm.prefetch " BINARY), 0);
 }
 
+static void only_an_unordered_atomic_may_become_a_load(void **state)
+{
+	static const char source[] =
+		"kernel void test(global int *p, global atomic_int *most) {"
+		"  p[get_global_id(0)] = 1; FIRST;"
+		"  atomic_fetch_max_explicit(most, get_global_id(0), ORDER); }";
+	static const char *const ordered[] = {
+		"-cl-std=CL3.0 -DORDER=memory_order_release -DFIRST=",
+		"-cl-std=CL3.0 -DORDER=memory_order_relaxed -DFIRST=mem_fence(CLK_GLOBAL_MEM_FENCE)",
+		"-cl-std=CL3.0 -DORDER=memory_order_relaxed -DFIRST=barrier(CLK_GLOBAL_MEM_FENCE)",
+	};
+
+	ir_size(source, "-cl-std=CL3.0 -DORDER=memory_order_relaxed -DFIRST=");
+	assert_int_equal(system("grep -q 'load atomic' " BINARY), 0);
+	for (size_t i = 0; i < sizeof(ordered) / sizeof(*ordered); i++) {
+		ir_size(source, ordered[i]);
+		assert_int_not_equal(system("grep -q 'load atomic' " BINARY), 0);
+	}
+}
+
 static void columns_of_local_memory_are_read_in_both_directions(void **state)
 {
 	static const char source[] = "kernel void test(global int *p) {"
@@ -233,6 +253,7 @@ int main(void)
 		scratch_test(each_failure_has_its_status_and_cause),
 		scratch_test(report_says_what_was_vectorised_and_why_not),
 		scratch_test(only_tiles_are_prefetched),
+		scratch_test(only_an_unordered_atomic_may_become_a_load),
 		scratch_test(columns_of_local_memory_are_read_in_both_directions),
 		scratch_test(many_image_writes_share_their_code),
 		scratch_test(request_to_unroll_a_loop_of_branches_is_declined),

@@ -52,11 +52,16 @@ static void skip_if_idle(LLVMBuilderRef b, LLVMValueRef atomic)
 	ir_replace(atomic, result);
 }
 
-void idle_atomics_skip(LLVMValueRef function)
+void idle_atomics_skip(const struct kernel *kernel, LLVMValueRef function)
 {
 	g_autoptr(GPtrArray) instructions = ir_instructions(function);
 	SCOPED_BUILDER(b);
 
+	if (kernel->has_barriers || kernel->uses_sub_groups)
+		return;
+	for (unsigned int i = 0; i < instructions->len; i++)
+		if (LLVMIsAFenceInst(instructions->pdata[i]))
+			return;
 	for (unsigned int i = 0; i < instructions->len; i++)
 		if (LLVMIsAAtomicRMWInst(instructions->pdata[i]) &&
 		    LLVMGetMetadata(instructions->pdata[i], ir_metadata_kind(RELAXED_METADATA)))

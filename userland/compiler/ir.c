@@ -468,7 +468,6 @@ void ir_replace(LLVMValueRef instruction, LLVMValueRef value)
 	LLVMInstructionEraseFromParent(instruction);
 }
 
-/* The C interface cannot change a phi's block, so the terminator is the part that stays. */
 void ir_erase_unused(LLVMValueRef function)
 {
 	g_autoptr(GPtrArray) instructions = ir_instructions(function);
@@ -478,6 +477,7 @@ void ir_erase_unused(LLVMValueRef function)
 			LLVMInstructionEraseFromParent(instructions->pdata[i]);
 }
 
+/* The C interface cannot change a phi's block, so the terminator is the part that stays. */
 LLVMBasicBlockRef ir_split_before(LLVMValueRef instruction)
 {
 	LLVMBasicBlockRef tail = LLVMGetInstructionParent(instruction);

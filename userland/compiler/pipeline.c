@@ -318,7 +318,7 @@ static void build_groups(const struct pipeline *pipeline)
 		for_each_variant(variant, kernel) {
 			group_build(kernel, variant);
 			local_atomics_unlock(variant->function);
-			idle_atomics_skip(variant->function);
+			idle_atomics_skip(kernel, variant->function);
 		}
 		entry_point_build(kernel);
 	}

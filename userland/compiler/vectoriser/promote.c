@@ -260,7 +260,7 @@ static LLVMValueRef word_operand(const struct promoter *p, LLVMValueRef user, un
 
 static LLVMValueRef compute_in_words(const struct promoter *p, LLVMValueRef member)
 {
-	LLVMValueRef operands[3];
+	LLVMValueRef operands[3] = { 0 };
 	int count = LLVMIsACallInst(member) ? 2 : LLVMGetNumOperands(member);
 
 	if (LLVMIsAPHINode(member))

@@ -151,30 +151,31 @@ BUILTIN real acos(real x)
 	return fabs(x) > 0.5f ? large : small;
 }
 
-/* The angle of a line that rises by @ratio, which is at most 1, or if @is_steep by its inverse. */
-static real slope_angle(real ratio, bool is_steep)
+/* For a @ratio from 0 to 1. */
+static real small_atan(real ratio)
 {
-	real angle = fma(POLYNOMIAL(atan_terms, ratio * ratio), ratio * ratio * ratio, ratio);
-
-	return is_steep ? PI / 2 - (angle - PI_LOW / 2) : angle;
+	return fma(POLYNOMIAL(atan_terms, ratio * ratio), ratio * ratio * ratio, ratio);
 }
 
 BUILTIN real atan(real x)
 {
 	bool is_steep = fabs(x) > 1;
-	real inverse = 1 / fabs(x);
+	real inverse = 1 / fabs(x), angle = small_atan(is_steep ? inverse : fabs(x));
 
-	return copysign(slope_angle(is_steep ? inverse : fabs(x), is_steep), x);
+	return copysign(is_steep ? PI / 2 - (angle - PI_LOW / 2) : angle, x);
 }
 
+/* From the nearest axis, so that the axes themselves are correctly rounded. */
 BUILTIN real atan2(real y, real x)
 {
 	bool is_steep = fabs(y) > fabs(x);
 	real ratio = (is_steep ? fabs(x) : fabs(y)) / (is_steep ? fabs(y) : fabs(x));
 	/* Zeros and infinities have directions too. */
-	real angle = slope_angle(fabs(x) == fabs(y) ? (real)(y != 0) : ratio, is_steep);
+	real angle = small_atan(fabs(x) == fabs(y) ? (real)(y != 0) : ratio);
+	real steep = PI / 2 - (copysign(angle, x) - PI_LOW / 2);
+	real flat = as_bits(x) >> (REAL_BITS - 1) ? PI - (angle - PI_LOW) : angle;
 
-	return copysign(as_bits(x) >> (REAL_BITS - 1) ? PI - (angle - PI_LOW) : angle, y);
+	return copysign(is_steep ? steep : flat, y);
 }
 
 BUILTIN real acospi(real x)

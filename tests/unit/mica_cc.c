@@ -203,6 +203,18 @@ static void request_to_unroll_a_loop_of_branches_is_declined(void **state)
 	assert_true(ir_size(source, "-DUNROLL") < 2 * ir_size(source, ""));
 }
 
+static void scalar_kernel_keeps_a_request_not_to_unroll(void **state)
+{
+	ir_size("kernel void test(global int *p, global int *rows, global int *sums) {"
+		"  int id = get_global_id(0), sum = 0;\n"
+		"#pragma nounroll\n"
+		"  for (int i = rows[id]; i < rows[id + 1]; i++) sum += p[p[i]];"
+		"  sums[id] = sum;"
+		"}",
+		"");
+	assert_int_equal(system("grep -qF llvm.loop.unroll.disable " BINARY), 0);
+}
+
 static void vectors_of_halves_call_no_library(void **state)
 {
 	assert_int_equal(compile("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
@@ -257,10 +269,10 @@ int main(void)
 		scratch_test(columns_of_local_memory_are_read_in_both_directions),
 		scratch_test(many_image_writes_share_their_code),
 		scratch_test(request_to_unroll_a_loop_of_branches_is_declined),
+		scratch_test(scalar_kernel_keeps_a_request_not_to_unroll),
 		scratch_test(vectors_of_halves_call_no_library),
 		scratch_test(any_damage_to_a_binary_is_refused),
 		scratch_test(binary_of_version_1_is_rebuilt_and_runs),
-
 	};
 
 	version_1 = realpath("tests/data/program-v1.bin", NULL);

@@ -157,10 +157,13 @@ void unroll_hints_keep_rolled(LLVMValueRef item)
 
 	for (unsigned int i = 0; i < cfg->loops->len; i++) {
 		const struct loop *loop = cfg->loops->pdata[i];
+		LLVMValueRef branch;
 
-		if (loop->parent)
-			unroll_hints_set(LLVMGetBasicBlockTerminator(loop->latch),
-					 "runtime.disable", 0);
+		if (!loop->parent)
+			continue;
+		branch = LLVMGetBasicBlockTerminator(loop->latch);
+		if (!has_hint(branch, ""))
+			unroll_hints_set(branch, "runtime.disable", 0);
 	}
 	cfg_free(cfg);
 }

@@ -5,8 +5,8 @@
 
 #include <pthread.h>
 
-#include "base/lock.h"
 #include "base/futex.h"
+#include "base/lock.h"
 #include "base/macros.h"
 #include "device/transport.h"
 #include "kmod/streamer/streamer.h"

@@ -9,8 +9,8 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
-#include "base/lock.h"
 #include "base/list.h"
+#include "base/lock.h"
 #include "engine/engine.h"
 #include "engine/workspace.h"
 

@@ -189,6 +189,8 @@ static void run_past_the_cache(struct job *job)
 
 	job->cancel = &(uint32_t){ 0 };
 	job->blit.bypasses_cache = true;
+	job->blit.slice_units = 1 + random_below(job->units);
+	job->blit.head_units = random_below(job->blit.slice_units);
 	job->run(job, NULL, middle, job->units);
 	job->run(job, NULL, 0, middle);
 }

@@ -22,9 +22,9 @@ static void copy_past_cache(char *to, const char *from, size_t size)
 	memcpy(to + done, from + done, size - done);
 }
 
-static void copy_bytes(const struct job *job, char *to, const char *from, size_t size)
+static void copy_bytes(char *to, const char *from, size_t size, bool past_cache)
 {
-	if (job->blit.bypasses_cache)
+	if (past_cache)
 		copy_past_cache(to, from, size);
 	else
 		memmove(to, from, size);
@@ -74,14 +74,13 @@ static void run_copy(const struct job *job, struct workspace *workspace, uint64_
 		char *to = address_of(&job->blit.box.destination, at);
 		const char *from = address_of(&job->blit.box.source, at);
 
-		copy_bytes(job, to, from, advance(job, &at, &units));
+		copy_bytes(to, from, advance(job, &at, &units), job->blit.bypasses_cache);
 	}
 	if (job->blit.bypasses_cache)
 		fence_stores_past_cache();
 }
 
-static void run_fill(const struct job *job, struct workspace *workspace, uint64_t first,
-		     uint64_t end)
+static void fill_units(const struct job *job, uint64_t first, uint64_t end, bool past_cache)
 {
 	const struct mica_fill *fill = job->blit.fill;
 	size_t period = fill->pattern_bytes;
@@ -91,7 +90,6 @@ static void run_fill(const struct job *job, struct workspace *workspace, uint64_
 	char block[BLOCK_BYTES + MICA_MAX_PATTERN_BYTES];
 	struct position at = position_of(job, first);
 
-	(void)workspace;
 	memcpy(block, fill->pattern, period);
 	for (size_t have = period; have < needed; have *= 2)
 		memcpy(block + have, block, MIN(have, needed - have));
@@ -101,14 +99,31 @@ static void run_fill(const struct job *job, struct workspace *workspace, uint64_
 		const char *from = block + at.x % period;
 		size_t size = advance(job, &at, &units);
 
-		if (one_byte && !job->blit.bypasses_cache)
+		if (one_byte && !past_cache)
 			memset(to, *from, size);
 		else
 			for (size_t done = 0; done < size; done += stride)
-				copy_bytes(job, to + done, from, MIN(stride, size - done));
+				copy_bytes(to + done, from, MIN(stride, size - done), past_cache);
 	}
-	if (job->blit.bypasses_cache)
-		fence_stores_past_cache();
+}
+
+static void run_fill(const struct job *job, struct workspace *workspace, uint64_t first,
+		     uint64_t end)
+{
+	uint64_t slice = job->blit.slice_units, head = job->blit.head_units;
+
+	(void)workspace;
+	if (!job->blit.bypasses_cache) {
+		fill_units(job, first, end, false);
+		return;
+	}
+	for (uint64_t stop; first < end; first = stop) {
+		uint64_t offset = first % slice;
+
+		stop = MIN(first - offset + (offset < head ? head : slice), end);
+		fill_units(job, first, stop, offset >= head);
+	}
+	fence_stores_past_cache();
 }
 
 /* Make one long row of rows, and then of slices, that follow each other on both surfaces. */
@@ -141,6 +156,18 @@ static void cut_into_pieces(struct job *job, unsigned int surfaces)
 		extent->width >= PAGE_BYTES && job->bytes * surfaces > mica_topology()->cache_bytes;
 }
 
+/*
+ * A fill that bypasses the cache evicts nothing. So the head of each thread's slice goes through it,
+ * and is still there when that thread starts on the next command.
+ */
+static void keep_heads_cached(struct job *job)
+{
+	const struct mica_topology *topology = mica_topology();
+
+	job->blit.slice_units = DIV_ROUND_UP(job->units, topology->threads);
+	job->blit.head_units = job->blit.slice_units * topology->cache_bytes / job->bytes;
+}
+
 void job_from_copy(struct job *job, const struct mica_copy *copy)
 {
 	*job = (struct job){ .run = run_copy, .blit.box = *copy };
@@ -157,4 +184,6 @@ void job_from_fill(struct job *job, const struct mica_fill *fill)
 	if (fill->extent.width % fill->pattern_bytes == 0)
 		join_rows(&job->blit.box);
 	cut_into_pieces(job, 1);
+	if (job->blit.bypasses_cache)
+		keep_heads_cached(job);
 }

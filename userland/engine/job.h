@@ -40,6 +40,8 @@ struct job {
 			struct mica_copy box;
 			uint64_t pieces_per_row;
 			bool bypasses_cache;
+			/* If so, a fill still caches the head of each slice. */
+			uint64_t slice_units, head_units;
 			const struct mica_fill *fill;
 		} blit;
 	};

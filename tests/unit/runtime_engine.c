@@ -231,7 +231,7 @@ static void random_copies_and_fills_match_a_loop_over_bytes(void **state)
 		size_t size[3] = { 1 + random_below(round % 5 ? 200 : 160000), 1 + random_below(3),
 				   1 + random_below(2) };
 		size_t period = round % 3 ? 1 + random_below(MICA_MAX_PATTERN_BYTES) :
-					    1u << random_below(3);
+					    1u << random_below(4);
 		bool is_fill = round % 2;
 		struct mica_surface to, from;
 		struct mica_command command;

@@ -30,6 +30,18 @@ static void copy_bytes(char *to, const char *from, size_t size, bool past_cache)
 		memmove(to, from, size);
 }
 
+/* @from holds repeats of a pattern that divides a word, and both have more than two lines. */
+static void fill_in_words(char *to, const char *from, size_t size)
+{
+	size_t lead = -(uintptr_t)to % CACHE_LINE_BYTES, tail = (size - lead) % sizeof(uint64_t);
+	uint64_t word;
+
+	memcpy(to, from, lead);
+	memcpy(&word, from + lead, sizeof(word));
+	store_words(to + lead, word, (size - lead) / sizeof(word));
+	memcpy(to + size - tail, &word, tail);
+}
+
 /* Where a run of units has got to. */
 struct position {
 	uint64_t x, y, z;
@@ -101,6 +113,8 @@ static void fill_units(const struct job *job, uint64_t first, uint64_t end, bool
 
 		if (one_byte && !past_cache)
 			memset(to, *from, size);
+		else if (!(sizeof(uint64_t) % period) && size >= BLOCK_BYTES && !past_cache)
+			fill_in_words(to, from, size);
 		else
 			for (size_t done = 0; done < size; done += stride)
 				copy_bytes(to + done, from, MIN(stride, size - done), past_cache);

@@ -4,6 +4,7 @@
 #define MICA_ENGINE_PROCESSOR_H
 
 #include <fpu_control.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/macros.h"
@@ -55,6 +56,12 @@ static inline void fence_stores_past_cache(void)
 	_mm_sfence();
 }
 
+/* The string instruction, which memset() uses too, claims whole lines without reading them. */
+static inline void store_words(void *to, uint64_t word, size_t count)
+{
+	__asm__ volatile("rep stosq" : "+D"(to), "+c"(count) : "a"(word) : "memory");
+}
+
 #elif defined(__aarch64__)
 
 /* The modes are all in the control word, which leaves the exception flags. */
@@ -79,6 +86,12 @@ static inline void store_line_past_cache(void *to, const void *from)
 
 static inline void fence_stores_past_cache(void)
 {
+}
+
+static inline void store_words(void *to, uint64_t word, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		((uint64_t *)to)[i] = word;
 }
 
 #else

@@ -186,9 +186,9 @@ static size_t streams_with_a_context(void)
 	size_t count = 0;
 
 	for_each_stream(instance_get(), stream) {
-		pthread_mutex_lock(&stream->lock);
+		mica_lock(&stream->lock);
 		count += stream->context != NULL;
-		pthread_mutex_unlock(&stream->lock);
+		mica_unlock(&stream->lock);
 	}
 	return count;
 }

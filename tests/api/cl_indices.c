@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Arithmetic on ids, for which the compiler has short cuts, gives what the plain way would. */
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "harness/opencl.h"
 
@@ -162,6 +164,49 @@ static void increments_of_one_and_others_reach_their_elements(void **state)
 	assert_cl(clReleaseKernel(kernel));
 }
 
+/* The back end can tell that these are small, which must not let a neighbour's bits into them. */
+#define SMALL_INDICES(X) X(LOWER(key, 1023u) / 2) X((key + 5) % 1024 / 2) X(LOWER(key, 300u) % 16)
+#define LOWER(a, b) ((a) < (b) ? (a) : (b))
+
+static void gathers_with_small_indices_reach_their_elements(void **state)
+{
+#define AS_CODE(expression) " + table[" #expression "]"
+#define AS_TERM(expression) expected += table[expression];
+	cl_kernel kernel = build_kernel("kernel void k(global uint *out, global uint *table) {\n"
+					"	uint key = table[get_global_id(0)];\n"
+					"	out[get_global_id(0)] = TERMS;\n"
+					"}\n",
+					"-DLOWER=min -DTERMS=\"0" SMALL_INDICES(AS_CODE) "\"", "k");
+	cl_uint table[ITEMS], results[ITEMS];
+	cl_mem in, out = make_buffer(sizeof(results), NULL);
+
+	for (size_t i = 0; i < ITEMS; i++)
+		table[i] = i * 7919 % 1500;
+	in = make_buffer(sizeof(table), table);
+	set_argument(kernel, 0, out);
+	set_argument(kernel, 1, in);
+	run_kernel(kernel, ITEMS, 0);
+	read_buffer(out, results, sizeof(results));
+	for (size_t i = 0; i < ITEMS; i++) {
+		cl_uint key = table[i], expected = 0;
+
+		SMALL_INDICES(AS_TERM)
+		assert_int_equal(results[i], expected);
+	}
+	assert_cl(clReleaseMemObject(in));
+	assert_cl(clReleaseMemObject(out));
+	assert_cl(clReleaseKernel(kernel));
+}
+
+static void sse_code_does_so_too(void **state)
+{
+	char command[64];
+
+	need_cpu();
+	snprintf(command, sizeof(command), "MICA_ISA=sse4 /proc/%d/exe 'gathers_*' >&2", getpid());
+	assert_int_equal(system(command), 0);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -169,6 +214,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(ids_built_from_ragged_groups_use_their_own_size),
 		cmocka_unit_test(long_ids_divide_exactly_on_both_sides_of_an_int),
 		cmocka_unit_test(increments_of_one_and_others_reach_their_elements),
+		cmocka_unit_test(gathers_with_small_indices_reach_their_elements),
+		cmocka_unit_test(sse_code_does_so_too),
 	};
 
 	return run_opencl_tests(tests, argc, argv);

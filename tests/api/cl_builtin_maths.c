@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "harness/expressions.h"
 
@@ -381,16 +380,10 @@ static void products_and_blends_of_small_integers_are_exact(void **state)
 	end_evaluation(e);
 }
 
-/* Without fused multiply-add the bodies are others. The setting is read once in a process. */
+/* Without fused multiply-add the bodies are others. */
 static void sse_code_keeps_the_same_bounds(void **state)
 {
-	char *command;
-
-	need_cpu();
-	assert_true(asprintf(&command, "MICA_ISA=sse2 /proc/%d/exe '*_functions_*' >&2", getpid()) >
-		    0);
-	assert_int_equal(system(command), 0);
-	free(command);
+	rerun_with_isa("sse2", "*_functions_*");
 }
 
 static void a_builtins_name_with_other_types_is_undefined(void **state)

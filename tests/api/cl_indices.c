@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Arithmetic on ids, for which the compiler has short cuts, gives what the plain way would. */
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "harness/opencl.h"
 
@@ -200,11 +198,7 @@ static void gathers_with_small_indices_reach_their_elements(void **state)
 
 static void sse_code_does_so_too(void **state)
 {
-	char command[64];
-
-	need_cpu();
-	snprintf(command, sizeof(command), "MICA_ISA=sse4 /proc/%d/exe 'gathers_*' >&2", getpid());
-	assert_int_equal(system(command), 0);
+	rerun_with_isa("sse4", "gathers_*");
 }
 
 int main(int argc, char **argv)

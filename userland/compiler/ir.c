@@ -396,6 +396,18 @@ LLVMValueRef ir_call_intrinsic(LLVMBuilderRef b, const char *name, LLVMValueRef 
 	return ir_call(b, ir_intrinsic(b, name, &type, 1), args, count);
 }
 
+LLVMValueRef ir_opaque(LLVMBuilderRef b, LLVMValueRef vector, LLVMTypeRef type)
+{
+	LLVMTypeRef real = ir_element_type(type) == ir_int(64) ?
+				   LLVMDoubleTypeInContext(ir_context) :
+				   LLVMFloatTypeInContext(ir_context);
+	LLVMValueRef reals = LLVMBuildBitCast(b, LLVMBuildFreeze(b, vector, ""),
+					      LLVMVectorType(real, LLVMGetVectorSize(type)), "");
+
+	return LLVMBuildBitCast(b, ir_call_intrinsic(b, "llvm.arithmetic.fence", &reals, 1), type,
+				"");
+}
+
 void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from)
 {
 	if (LLVMIsAInstruction(to) && LLVMCanValueUseFastMathFlags(to) &&

@@ -127,6 +127,11 @@ LLVMValueRef ir_intrinsic(LLVMBuilderRef b, const char *name, LLVMTypeRef *types
 /* Call an intrinsic that is overloaded on the type of its first argument alone. */
 LLVMValueRef ir_call_intrinsic(LLVMBuilderRef b, const char *name, LLVMValueRef *args,
 			       unsigned int count);
+/*
+ * @vector, frozen and cast to @type, whose elements are integers of 32 or 64 bits. It passes a fence
+ * that costs nothing, and that the code generator cannot see through.
+ */
+LLVMValueRef ir_opaque(LLVMBuilderRef b, LLVMValueRef vector, LLVMTypeRef type);
 /* @to may be any value. */
 void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from);
 /* Tell the code generator that @branch mostly takes its first successor. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct opencl_fixture cl;
 
@@ -56,6 +57,16 @@ void need_cpu(void)
 {
 	if (on_card())
 		skip();
+}
+
+void rerun_with_isa(const char *isa, const char *pattern)
+{
+	char command[256];
+
+	need_cpu();
+	snprintf(command, sizeof(command), "MICA_ISA=%s /proc/%d/exe '%s' >&2", isa, getpid(),
+		 pattern);
+	assert_int_equal(system(command), 0);
 }
 
 bool has_extension(const char *name)

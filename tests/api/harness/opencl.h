@@ -74,6 +74,8 @@ void check_status(cl_int status, cl_int expected, const char *call, const char *
 /* Whether the device is a card, as under `make test-card`. The second then skips the case. */
 bool on_card(void);
 void need_cpu(void);
+/* Pass the cases that match @pattern with MICA_ISA=@isa, which a process reads only once. */
+void rerun_with_isa(const char *isa, const char *pattern);
 bool has_extension(const char *name);
 void *extension_function(const char *name);
 

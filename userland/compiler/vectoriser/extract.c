@@ -21,20 +21,6 @@ static bool is_only_taken_apart(LLVMValueRef vector)
 }
 
 /*
- * @vector as 64-bit words, behind a fence that costs nothing and hides what is known of their bits.
- * When LLVM 19 knows that a word's low half is small, it may drop the instruction that clears the rest.
- */
-static LLVMValueRef opaque_words(LLVMBuilderRef b, LLVMValueRef vector, unsigned int count)
-{
-	LLVMValueRef reals =
-		LLVMBuildBitCast(b, LLVMBuildFreeze(b, vector, ""),
-				 LLVMVectorType(LLVMDoubleTypeInContext(ir_context), count), "");
-
-	return LLVMBuildBitCast(b, ir_call_intrinsic(b, "llvm.arithmetic.fence", &reals, 1),
-				LLVMVectorType(ir_int(64), count), "");
-}
-
-/*
  * The indices of a gather leave their vector 64 bits at a time, and shifts part them. Moving a lane
  * to a scalar register is the slowest step, and this takes a half to an eighth as many.
  */
@@ -48,7 +34,8 @@ static void extract_in_words(LLVMBuilderRef b, LLVMValueRef extension)
 	    !is_only_taken_apart(extension))
 		return;
 	LLVMPositionBuilderBefore(b, extension);
-	words = opaque_words(b, narrow, ir_length(narrow) * bits / 64);
+	/* Knowing that a word's low half is small, LLVM 19 may fail to clear the rest. */
+	words = ir_opaque(b, narrow, LLVMVectorType(ir_int(64), ir_length(narrow) * bits / 64));
 	for_each_use(use, extension) {
 		LLVMValueRef extract = LLVMGetUser(use), word;
 		int64_t at = (int64_t)LLVMConstIntGetZExtValue(LLVMGetOperand(extract, 1)) * bits;

@@ -58,8 +58,6 @@ static LLVMOpcode logic_of(LLVMValueRef mask, LLVMValueRef *left, LLVMValueRef *
 /* The code generator would move logic back across a plain extension, but not across a fence. */
 static LLVMValueRef extend(const struct widener *w, LLVMValueRef mask)
 {
-	LLVMTypeRef real = w->bits == 64 ? LLVMDoubleTypeInContext(ir_context) :
-					   LLVMFloatTypeInContext(ir_context);
 	LLVMTypeRef type = carrier_type(w, mask);
 	LLVMValueRef wide = LLVMBuildSExt(w->b, mask, type, ""), all = common_scalar(mask);
 
@@ -71,10 +69,7 @@ static LLVMValueRef extend(const struct widener *w, LLVMValueRef mask)
 		wide = shuffle(w->b, wide, NULL, (int[MICA_MAX_LANES]){ 0 }, ir_length(mask));
 	}
 	/* An inactive lane may be poison, which a select hides and bitwise logic would not. */
-	wide = LLVMBuildFreeze(w->b, wide, "");
-	wide = LLVMBuildBitCast(w->b, wide, LLVMVectorType(real, ir_length(mask)), "");
-	wide = ir_call_intrinsic(w->b, "llvm.arithmetic.fence", &wide, 1);
-	return LLVMBuildBitCast(w->b, wide, type, "");
+	return ir_opaque(w->b, wide, type);
 }
 
 static LLVMValueRef carrier_of(struct widener *w, LLVMValueRef mask, unsigned int depth)

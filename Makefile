@@ -7,12 +7,12 @@ PACKAGES := sh tools/scripts/packages.sh
 
 # These goals install the packages that they lack. Only then can the build.mk files find their
 # tools, so a second make, with all cores, does the work.
-SETUP_GOALS := demo test test-card test-asan test-tsan test-conformance bench lint deb fuzz
+SETUP_GOALS := demo test test-card test-asan test-tsan test-conformance bench bench-apps lint deb fuzz
 SETUP_GOALS += test-vm test-vm-debug test-vm-install test-vm-stress test-vm-asan test-vm-tsan fuzz-vm
 demo_PACKAGES := build demo
 test_PACKAGES := build test vm deb
 test-card_PACKAGES := build test
-test-conformance_PACKAGES := build test conformance
+test-conformance_PACKAGES := build test conformance $(if $(filter quick,$(SCOPE)),,apps)
 test-asan_PACKAGES := build test
 test-tsan_PACKAGES := build test
 test-vm_PACKAGES := build test vm
@@ -23,6 +23,7 @@ test-vm-asan_PACKAGES := build test vm
 test-vm-tsan_PACKAGES := build test vm
 fuzz-vm_PACKAGES := build test vm vm-debug fuzz
 bench_PACKAGES := build bench
+bench-apps_PACKAGES := build bench apps
 deb_PACKAGES := build deb
 fuzz_PACKAGES := build test fuzz
 lint_PACKAGES := build test vm lint

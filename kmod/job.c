@@ -19,19 +19,19 @@ struct mica_job {
 	struct dma_fence *done; /* NULL unless it signals a syncobj */
 	struct list_head link; /* in the device's unblocked or retired jobs */
 	struct dma_fence_cb callback; /* on @waits[@passed], while the job is held */
-	bool synced;
-	unsigned int passed, wait_count;
+	bool synced; /* it counts towards MICA_MAX_SYNCED_JOBS */
+	unsigned int passed, wait_count; /* the first @passed of @waits have signalled */
 	struct dma_fence *waits[];
 };
 
-/* A syncobj to signal, with all that it takes, so that signalling cannot fail. */
+/* A syncobj to signal. Its chain node is allocated beforehand, so that signalling cannot fail. */
 struct signal {
 	struct drm_syncobj *syncobj;
 	struct dma_fence_chain *chain;
 	u64 point;
 };
 
-/* What an ioctl has gathered. The job leaves it once the streamer has accepted it. */
+/* What the ioctl has allocated and looked up. @job is NULL once the streamer has accepted it. */
 struct submission {
 	struct mica_job *job;
 	struct signal *signals;

@@ -48,7 +48,7 @@ struct mica_device {
 	struct drm_device drm;
 	u64 max_object_bytes;
 	u32 watchdog_ms;
-	atomic64_t last_client;
+	atomic64_t last_client; /* the newest file's drm-client-id */
 
 	struct mutex lock; /* see above */
 	bool signalling; /* lockdep's cookie for the holder of @lock */
@@ -58,11 +58,11 @@ struct mica_device {
 	/* Jobs that the holder of @lock frees once it has let go. */
 	struct list_head retired;
 
-	/* Completing a command takes its ring's lock, for which the streamer must never wait. */
+	/* Completing an io_uring command takes io_uring's lock, which must not hold up @work. */
 	struct workqueue_struct *uring_workqueue;
 	struct workqueue_struct *workqueue;
-	struct work_struct work;
-	struct hrtimer timer;
+	struct work_struct work; /* the streamer's worker, on @workqueue */
+	struct hrtimer timer; /* queues @work for polls, watchdogs and samples */
 	bool stopped; /* under @lock: the worker is not to be woken again */
 
 	spinlock_t unblocked_lock; /* guards @unblocked; taken inside the locks of fences */
@@ -76,9 +76,11 @@ struct mica_file {
 	struct streamer_space space;
 	struct xarray contexts;
 
-	u64 changed_rings; /* also read without the lock, by sleepers on @rings_wait */
+	/* A DRM_MICA_RING_BIT() for each ring that engines must look at. Sleepers read it unlocked. */
+	u64 changed_rings;
 	wait_queue_head_t rings_wait;
 
+	/* What it has, to be held against the limits. */
 	atomic_t objects, oa_streams;
 	atomic64_t pinned_bytes;
 	unsigned int bindings, jobs, synced_jobs, waiters;

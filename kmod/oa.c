@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Streams of reports, each a file of its own. */
+/* Streams of counter reports, as from Intel's observation architecture (OA). Each is a file. */
 #include <linux/anon_inodes.h>
 #include <linux/capability.h>
 #include <linux/file.h>
@@ -72,7 +72,7 @@ static ssize_t mica_oa_copy(struct mica_oa *oa, struct iov_iter *to, void *bounc
 
 	do {
 		count = min(iov_iter_count(to) / REPORT_BYTES, REPORTS_PER_COPY);
-		/* A report that is taken cannot be put back. */
+		/* Fault the buffer in first: a report that has left the stream cannot be put back. */
 		if (fault_in_iov_iter_writeable(to, count * REPORT_BYTES))
 			return total ?: -EFAULT;
 

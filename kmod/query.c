@@ -27,7 +27,7 @@ static int query_device(struct mica_device *mica, struct drm_mica_query *args)
 		.watchdog_ms = mica->watchdog_ms,
 	};
 
-	/* Only asking: that is no denial for a security module to log. */
+	/* This only asks, so a security module should not log a denial. */
 	if (ns_capable_noaudit(&init_user_ns, CAP_SYS_NICE))
 		info.priorities |= BIT(MICA_PRIORITY_HIGH);
 	return answer(args, &info, sizeof(info));

@@ -64,7 +64,7 @@ static void queued_wait_work(struct work_struct *work)
 	cancel_delayed_work(&queued->work);
 	mica_unlock(mica);
 
-	/* Until the command is done, it can be cancelled. */
+	/* A cancellation may use @queued until the command is done, so it is freed after. */
 	mica_uring_done(queued->command, result_of(wait));
 	kfree(wait);
 	kfree(queued);

@@ -30,6 +30,11 @@ $(API_HARNESS): $(call objects,$(wildcard tests/api/harness/*.c))
 $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(LIBMICA_ARCHIVE)
 	$(call link_test,$(LIBMICA_LIBS) -lcmocka -lm)
 
+# The command's files are in no archive.
+$(BUILD)/tests/metrics_output: $(call objects,$(addprefix tools/,json.c terminal.c metrics/output.c metrics/system.c))
+$(BUILD)/tests/metrics_output: LDLIBS += $(shell pkg-config --libs glib-2.0)
+$(call objects,tests/unit/metrics_output.c): MICA_CPPFLAGS += $(GLIB_CFLAGS)
+
 $(API_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/api/%.o $(API_HARNESS)
 	$(call link_test,$(API_LIBS))
 
@@ -38,8 +43,9 @@ include $(wildcard tests/*/build.mk)
 # ONLY picks tests by name, with % as the wildcard: make test ONLY='cl_event% batch'.
 ONLY ?= %
 test_path = $(firstword $(subst @, ,$(1)))
+test_name = $(patsubst %.sh,%,$(patsubst %.py,%,$(notdir $(call test_path,$(1)))))
 CHOSEN_TESTS := $(foreach test,$(TESTS),\
-	$(if $(filter $(ONLY),$(basename $(notdir $(call test_path,$(test))))),$(test)))
+	$(if $(filter $(ONLY),$(call test_name,$(test))),$(test)))
 RUN_TESTS := python3 tests/run.py --build $(BUILD)
 
 .PHONY: test-programs run-test

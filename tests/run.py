@@ -92,6 +92,7 @@ class Runner:
         self.environment = os.environ | {
             "CMOCKA_MESSAGE_OUTPUT": "TAP",
             "MICA_BUILD": str(build.resolve()),
+            "MICA_CHECK_PASSES": "1",
             "MICA_ENGINES": os.environ.get("MICA_ENGINES", "cpu"),
             "TMPDIR": str(scratch),
             "XDG_CACHE_HOME": str(scratch / "cache"),

@@ -15,6 +15,6 @@ INSTALLED += bin/mica
 
 $(BUILD)/obj/tools/%.o: MICA_CPPFLAGS += $(GLIB_CFLAGS)
 
-$(BUILD)/bin/mica: $(call objects,$(wildcard tools/*.c) $(TRACE_ANALYSIS_SOURCES)) $(LIBMICA_ARCHIVE)
+$(BUILD)/bin/mica: $(call objects,$(wildcard tools/*.c tools/*/*.c) $(TRACE_ANALYSIS_SOURCES)) $(LIBMICA_ARCHIVE)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -Wl,--as-needed $(LIBMICA_LIBS) $(shell pkg-config --libs glib-2.0) -o $@

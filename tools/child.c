@@ -2,12 +2,47 @@
 #include "tools/child.h"
 
 #include <errno.h>
-#include <string.h>
+#include <fcntl.h>
+#include <glib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/macros.h"
+
+void child_setenv(const char *name, const char *value)
+{
+	if (setenv(name, value, true)) {
+		mica_log("cannot set the environment: %s", strerror(errno));
+		_exit(EXIT_OURS);
+	}
+}
+
+char *descriptor_path(int fd)
+{
+	return g_strdup_printf("/proc/%d/fd/%d", getpid(), fd);
+}
+
+int request_create(const char *variable, const void *request, size_t size)
+{
+	g_autofree char *name = g_build_filename(g_get_tmp_dir(), "mica-request-XXXXXX", NULL);
+	int fd = mkostemp(name, O_CLOEXEC);
+	g_autofree char *path = NULL;
+
+	if (fd >= 0)
+		unlink(name);
+	if (fd < 0 || mica_file_write(fd, request, size)) {
+		mica_log("cannot make a temporary file in %s: %s", g_get_tmp_dir(),
+			 strerror(errno));
+		if (fd >= 0)
+			close(fd);
+		return -1;
+	}
+	path = descriptor_path(fd);
+	child_setenv(variable, path);
+	return fd;
+}
 
 int become_program(char **command)
 {

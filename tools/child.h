@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Running the user's program, for subcommands that report on it afterwards. */
+/* Setting up the user's program, running it and waiting for it. */
 #ifndef MICA_TOOLS_CHILD_H
 #define MICA_TOOLS_CHILD_H
 
@@ -26,10 +26,20 @@ struct child {
 	uint64_t tick_ns;
 
 	pid_t pid;
-	int signal; /* that ended it, or 0 */
+	int signal; /* the one that ended the program, or 0 */
 	bool interrupted; /* we were asked to stop */
 	sigset_t awaited, mask_before;
 };
+
+/* Set a variable for the programs that we start, or exit with EXIT_OURS. */
+void child_setenv(const char *name, const char *value);
+/* A path, to be freed, by which they can open our @fd even if they close all that they inherit. */
+char *descriptor_path(int fd);
+/*
+ * Give them a temporary file that starts with @request, and to which they append their results.
+ * @variable gets its path. Return its descriptor, or -1 after saying why not.
+ */
+int request_create(const char *variable, const void *request, size_t size);
 
 /* Returns only on failure, with the exit status, after saying why. */
 int become_program(char **command);
@@ -38,5 +48,14 @@ int become_program(char **command);
 bool child_start(struct child *child);
 /* Return its status as a shell would. An interrupt ends the program but not us. */
 int child_wait(struct child *child);
+
+/* driver.c */
+/* The absolute path of an installed file, to be freed. If it is missing, say so and return NULL. */
+char *part_path(const char *part, const char *description);
+/* The same for libmica.so. */
+char *driver_path(void);
+
+/* Make mica the only device of the programs that we start. On failure, say why and return -1. */
+int driver_select(void);
 
 #endif

@@ -1,27 +1,27 @@
 // SPDX-License-Identifier: MIT
-#include "tools/driver.h"
-
+/* The driver library that belongs to this copy of the command. */
 #include <errno.h>
+#include <glib.h>
 #include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "base/log.h"
+#include "tools/child.h"
 
 char *part_path(const char *part, const char *description)
 {
-	char self[PATH_MAX], library[2 * PATH_MAX];
+	g_autofree char *self = realpath("/proc/self/exe", NULL);
+	g_autofree char *wanted = NULL;
 	char *path;
 
-	if (!realpath("/proc/self/exe", self)) {
+	if (!self) {
 		perror("mica: cannot find myself through /proc/self/exe");
 		return NULL;
 	}
-	snprintf(library, sizeof(library), "%s/%s", dirname(dirname(self)), part);
-	path = realpath(library, NULL);
+	wanted = g_strdup_printf("%s/%s", dirname(dirname(self)), part);
+	path = realpath(wanted, NULL);
 	if (!path)
-		fprintf(stderr, "mica: cannot find %s, %s: %s\n", description, library,
-			strerror(errno));
+		mica_log("cannot find %s, %s: %s", description, wanted, strerror(errno));
 	return path;
 }
 
@@ -32,27 +32,23 @@ char *driver_path(void)
 
 int driver_select(void)
 {
-	/*
-	 * ocl-icd takes a library in OCL_ICD_VENDORS. The Khronos loader wants a folder there, finds
-	 * no other driver as this is none, and takes ours from OCL_ICD_FILENAMES.
-	 */
-	static const char *const variables[] = { "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
-						 "ZE_ENABLE_ALT_DRIVERS", NULL };
 	const char *type = getenv("MICA_DEVICE_TYPE");
-	char *path = driver_path();
-	int error = 0;
+	g_autofree char *path = driver_path();
 
 	if (!path)
 		return -1;
-	for (const char *const *variable = variables; *variable; variable++)
-		error |= setenv(*variable, path, 1);
+	/*
+	 * ocl-icd takes a library in OCL_ICD_VENDORS. The Khronos loader wants a folder there, so it
+	 * finds no other driver, and takes ours from OCL_ICD_FILENAMES.
+	 */
+	child_setenv("OCL_ICD_VENDORS", path);
+	child_setenv("OCL_ICD_FILENAMES", path);
+	child_setenv("ZE_ENABLE_ALT_DRIVERS", path);
 	/* Many programs ignore any device that is not a GPU. */
 	if (!type || !*type)
-		error |= setenv("MICA_DEVICE_TYPE", "gpu", 1);
+		child_setenv("MICA_DEVICE_TYPE", "gpu");
 	/* Unless this is set, Intel's SYCL runtime lists only the vendors in its sycl.conf. */
-	error |= setenv("SYCL_DEVICE_ALLOWLIST", "BackendName:level_zero|BackendName:opencl", 0);
-	if (error)
-		perror("mica: cannot set the environment");
-	free(path);
-	return error;
+	if (!getenv("SYCL_DEVICE_ALLOWLIST"))
+		child_setenv("SYCL_DEVICE_ALLOWLIST", "BackendName:level_zero|BackendName:opencl");
+	return 0;
 }

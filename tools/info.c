@@ -1,39 +1,46 @@
 // SPDX-License-Identifier: MIT
 /* `mica info`: the device, and every setting with the value in force. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/settings.h"
-#include "runtime/card.h"
-#include "tools/driver.h"
+#include "runtime/device.h"
+#include "tools/child.h"
 #include "tools/subcommand.h"
 
 /* Whatever fails here has already said why. */
 static bool print_device(void)
 {
-	const struct mica_gpu *gpu = mica_gpu_get(), *card;
+	const struct mica_device *dev = mica_host_device();
 	char *driver = driver_path();
-	bool usable = gpu && driver;
+	bool usable = dev && driver, any_listed = false;
 
 	printf("mica %s\n", MICA_VERSION);
 	if (driver)
 		printf("  driver     %s\n", driver);
 	free(driver);
-	if (!gpu)
+	if (!dev)
 		return false;
-	printf("  transport  %s\n", gpu->transport);
-	printf("  processor  %s\n", gpu->cpu_name);
-	printf("  vectors    %u bits (%s)\n", 8 * gpu->vector_bytes, mica_isa_name(gpu->isa));
-	printf("  threads    %u\n", gpu->threads);
-	printf("  tiles      %u\n", gpu->tile_count);
-	printf("  memory     %" PRIu64 " MiB\n", gpu->memory_bytes >> 20);
-	card = mica_gpu_card();
-	if (card)
-		printf("  card       %s: %u multiprocessors, %" PRIu64 " MiB\n", card->cpu_name,
-		       card->threads, card->memory_bytes >> 20);
-	return usable && (card || mica_gpu_lists_cpu());
+	printf("  transport  %s\n", dev->transport);
+	printf("  processor  %s\n", dev->caps.name);
+	printf("  vectors    %u bits (%s)\n", 8 * dev->caps.vector_bytes,
+	       mica_isa_name(dev->caps.isa));
+	printf("  threads    %u\n", dev->caps.compute_units);
+	printf("  tiles      %u\n", dev->tile_count);
+	printf("  memory     %" PRIu64 " MiB\n", dev->caps.memory_bytes >> 20);
+	for (unsigned int i = 0; i < ENGINE_COUNT; i++) {
+		const struct engine_caps *caps = &mica_devices[i].caps;
+
+		if (!mica_device_is_listed(i))
+			continue;
+		any_listed = true;
+		if (i != HOST_ENGINE)
+			printf("  %-10s %s: %u %ss, %" PRIu64 " MiB\n", engine_list[i]->short_noun,
+			       caps->name, caps->compute_units, engine_list[i]->unit_noun,
+			       caps->memory_bytes >> 20);
+	}
+	return usable && any_listed;
 }
 
 static void print_settings(void)

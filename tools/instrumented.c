@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "tools/instrumented.h"
 
-#include <glib.h>
-#include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "abi/tool.h"
 #include "base/clock.h"
+#include "base/guard.h"
 #include "tools/child.h"
-#include "tools/driver.h"
-#include "tools/request.h"
+#include "tools/subcommand.h"
 
 #define POLL_NS (100 * NS_PER_MS)
 
@@ -34,7 +30,7 @@ const char *space_name(uint32_t space)
 	return names[MIN(space, MICA_SPACE_GENERIC)];
 }
 
-/* The last record may still be on its way. */
+/* Return false if no whole record is left. The program may still be writing the last one. */
 static bool read_record(struct reader *reader, uint64_t file_size)
 {
 	uint64_t start = reader->offset + sizeof(struct record_header), size;
@@ -43,7 +39,7 @@ static bool read_record(struct reader *reader, uint64_t file_size)
 
 	if (start > file_size ||
 	    pread(reader->fd, &header, sizeof(header), (off_t)reader->offset) != sizeof(header) ||
-	    header.string_bytes > file_size)
+	    header.body_bytes > file_size || header.string_bytes > file_size)
 		return false;
 	size = header.body_bytes + header.string_bytes;
 	if (size > file_size - start)
@@ -52,9 +48,9 @@ static bool read_record(struct reader *reader, uint64_t file_size)
 	if (pread(reader->fd, bytes, size, (off_t)start) != (ssize_t)size)
 		return false;
 	reader->offset = start + size;
-	reader->run->take(&(struct record){ bytes, header.body_bytes, bytes + header.body_bytes,
-					    header.string_bytes },
-			  reader->run->data);
+	reader->run->take(reader->run,
+			  &(struct record){ bytes, header.body_bytes, bytes + header.body_bytes,
+					    header.string_bytes });
 	return true;
 }
 
@@ -68,41 +64,51 @@ static void read_records(void *argument)
 			;
 }
 
-static int select_tool(void)
+static bool select_tool(void)
 {
-	char *library = part_path("lib/mica/libgtpin.so", "the instrumenting library");
-	int error = !library || driver_select();
+	g_autofree char *library = part_path("lib/mica/libgtpin.so", "the instrumenting library");
 
-	if (!error)
-		error = setenv("MICA_GTPIN", library, true) |
-			setenv("ZET_ENABLE_PROGRAM_INSTRUMENTATION", "1", true) |
-			/* Or it would load binaries from earlier runs, which have no lines. */
-			setenv("PYOPENCL_NO_CACHE", "1", true);
-	free(library);
-	return error;
+	if (!library || driver_select())
+		return false;
+	child_setenv("MICA_GTPIN", library);
+	child_setenv("ZET_ENABLE_PROGRAM_INSTRUMENTATION", "1");
+	/* PyOpenCL would load binaries from earlier runs, which have no line information. */
+	child_setenv("PYOPENCL_NO_CACHE", "1");
+	return true;
 }
 
-bool run_instrumented(struct instrumented_run *run)
+/* Return false, after saying why, if the program could not be given the tool. */
+static bool run_program(struct instrumented_run *run)
 {
 	struct tool_request request = { .magic = TOOL_REQUEST_MAGIC,
 					.version = TOOL_REQUEST_VERSION,
 					.tool = run->tool,
 					.kinds = run->kinds };
-	struct reader reader = { run, request_create("MICA_TOOL", &request, sizeof(request)),
-				 sizeof(request) };
+	SCOPED_FD fd = request_create("MICA_TOOL", &request, sizeof(request));
+	struct reader reader = { run, fd, sizeof(request) };
 	struct child child = { .command = run->command,
 			       .tick = run->tool == TOOL_CHECK ? read_records : NULL,
 			       .tick_argument = &reader,
 			       .tick_ns = POLL_NS };
-	bool started = reader.fd >= 0 && !select_tool() && child_start(&child);
 
-	if (started) {
-		run->status = child_wait(&child);
-		read_records(&reader);
-		if (pread(reader.fd, &request, sizeof(request), 0) == sizeof(request))
-			run->launches = request.launches;
-	}
-	if (reader.fd >= 0)
-		close(reader.fd);
-	return started;
+	if (fd < 0 || !select_tool() || !child_start(&child))
+		return false;
+	run->status = child_wait(&child);
+	read_records(&reader);
+	if (pread(fd, &request, sizeof(request), 0) == sizeof(request))
+		run->launches = request.launches;
+	return true;
+}
+
+int run_instrumented(struct instrumented_run *run)
+{
+	int status = EXIT_OURS;
+
+	run->text = report_open(run->text_path);
+	run->export = run->export_path ? report_open(run->export_path) : NULL;
+	if (run->text && (run->export || !run->export_path) && run_program(run))
+		status = run->finish(run);
+	if (!report_close(run->text, run->text_path))
+		status = EXIT_OURS;
+	return report_close(run->export, run->export_path) ? status : EXIT_OURS;
 }

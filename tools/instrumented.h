@@ -4,8 +4,10 @@
 #define MICA_TOOLS_INSTRUMENTED_H
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdio.h>
 
+#include "abi/tool.h"
+#include "base/containers.h"
 #include "instrument/records.h"
 
 /* Valid during the call that it is passed to. */
@@ -20,17 +22,22 @@ struct instrumented_run {
 	char **command;
 	enum tool_name tool;
 	uint64_t kinds; /* as in struct tool_request */
+	/* For report_open(). Without @export_path there is no report for other programs to read. */
+	const char *text_path, *export_path;
 	/* Findings come while the program runs, and profiles when it has ended. */
-	void (*take)(const struct record *record, void *data);
+	void (*take)(struct instrumented_run *run, const struct record *record);
+	/* After the last record: complete the reports, and return our exit status. */
+	int (*finish)(struct instrumented_run *run);
 	void *data;
 
-	/* Results. */
-	int status;
+	/* What those two can use. */
+	FILE *text, *export;
+	int status; /* the program's */
 	uint64_t launches;
 };
 
-/* Return false, after saying why, if the program could not be given the tool. */
-bool run_instrumented(struct instrumented_run *run);
+/* Return our exit status. */
+int run_instrumented(struct instrumented_run *run);
 
 static inline const char *record_string(const struct record *record, uint32_t offset)
 {

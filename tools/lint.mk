@@ -14,7 +14,7 @@ KERNEL_ONLY := $(filter-out kmod/streamer/%,$(filter kmod/%,$(C_FILES)))
 TIDY_SOURCES := $(filter-out $(KERNEL_ONLY) $(TIDY_EXCLUDE),$(filter %.c,$(C_FILES)))
 TIDY_STAMPS := $(TIDY_SOURCES:%.c=$(BUILD)/lint/%.tidy)
 
-LINTERS += lint-format lint-tidy lint-includes lint-python lint-shell
+LINTERS += lint-format lint-tidy lint-layers lint-python lint-shell
 
 .PHONY: run-lint format $(LINTERS)
 run-lint: $(LINTERS)
@@ -33,8 +33,8 @@ $(TIDY_STAMPS): $(BUILD)/lint/%.tidy: $(BUILD)/obj/%.o .clang-tidy
 	@xargs -d '\n' -a $(<:.o=.flags) $(CLANG_TIDY) --quiet $*.c -- -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
-lint-includes:
-	python3 tools/scripts/check_includes.py $(SOURCE_FOLDERS)
+lint-layers: $(call objects,$(shell find kmod/streamer userland tools -name '*.c'))
+	python3 tools/scripts/check_layers.py $(BUILD)/obj $(SOURCE_FOLDERS)
 
 lint-python:
 	mypy --strict --cache-dir $(BUILD)/lint/mypy tests/run.py $(shell find tools userland -name '*.py')

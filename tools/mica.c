@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The `mica` command: picks a subcommand. */
 #include <errno.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,8 +44,7 @@ static void print_overview(FILE *stream)
 
 static void print_usage(FILE *stream, const struct subcommand *command)
 {
-	fprintf(stream, "usage: mica %s%s%s\n", command->name, *command->arguments ? " " : "",
-		command->arguments);
+	fprintf(stream, "usage: mica %s %s\n", command->name, command->arguments);
 }
 
 static bool asks_for_help(const char *argument)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tools/child.h"
-#include "tools/driver.h"
 #include "tools/subcommand.h"
 
 int run_main(int argc, char **argv)

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* `mica top`: each process's use of the module, from the fdinfo of its open render nodes. */
-#include <ctype.h>
 #include <getopt.h>
+#include <glib.h>
 #include <inttypes.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/macros.h"
 #include "device/drm_clients.h"
 #include "tools/subcommand.h"
@@ -22,35 +21,26 @@ static int busiest_first(const void *left, const void *right)
 	uint64_t busy_a = a->fields[CLIENT_COMPUTE_NS] + a->fields[CLIENT_COPY_NS];
 	uint64_t busy_b = b->fields[CLIENT_COMPUTE_NS] + b->fields[CLIENT_COPY_NS];
 
-	if (busy_a != busy_b)
-		return busy_a < busy_b ? 1 : -1;
-	return COMPARE(a->pid, b->pid);
+	return COMPARE(busy_b, busy_a) ?: COMPARE(a->pid, b->pid);
 }
 
 /* A process chooses its own name, so keep its control characters from the terminal. */
 static void print_command(long pid)
 {
-	char path[64];
-	FILE *file;
+	char name[64];
 
-	snprintf(path, sizeof(path), "/proc/%ld/comm", pid);
-	file = fopen(path, "re");
-	if (!file)
+	if (mica_file_read_text(name, sizeof(name), "/proc/%ld/comm", pid))
 		return;
-	for (int letter = fgetc(file); letter != EOF && letter != '\n'; letter = fgetc(file))
-		putchar(isprint(letter) ? letter : '?');
-	fclose(file);
+	for (const char *letter = name; *letter && *letter != '\n'; letter++)
+		putchar(g_ascii_isprint(*letter) ? *letter : '?');
 }
 
-static bool print_table(const struct client_sample *before, const struct client_sample *now)
+static void print_table(const struct client_sample *before, const struct client_sample *now)
 {
-	struct client_usage *processes = calloc(now->count + 1, sizeof(*processes));
+	g_autofree struct client_usage *processes = g_new0(struct client_usage, now->count + 1);
 	double elapsed = (double)(now->time - before->time);
-	size_t count;
+	size_t count = client_sample_by_process(before, now, processes);
 
-	if (!processes)
-		return false;
-	count = client_sample_by_process(before, now, processes);
 	qsort(processes, count, sizeof(*processes), busiest_first);
 
 	printf("%8s %8s %8s %8s %12s %12s %12s  %s\n", "PID", "CONTEXTS", "COMPUTE", "COPY",
@@ -67,8 +57,6 @@ static bool print_table(const struct client_sample *before, const struct client_
 		print_command(processes[i].pid);
 		putchar('\n');
 	}
-	free(processes);
-	return true;
 }
 
 /* @updates is 0 for no end. */
@@ -84,7 +72,9 @@ static int watch(double interval_s, long updates)
 			fputs(CLEAR_SCREEN, stdout);
 		else if (done)
 			putchar('\n');
-		good = good && print_table(&before, &now) && !fflush(stdout);
+		if (good)
+			print_table(&before, &now);
+		good = good && !fflush(stdout);
 		free(before.clients);
 		before = now;
 	}

@@ -45,7 +45,7 @@ struct mica_walker {
 	__u64 dispatch; /* the sizes of the launch */
 	__u64 indirect; /* 0, or three __u32 group counts, read when the walker starts */
 	__u64 local_bytes; /* per group, with local arguments */
-	__u32 tile_mask; /* the tiles that may run it */
+	__u32 tile_mask; /* the tiles that run it, or others of its context if these are busy */
 	__u32 flags; /* MICA_WALKER_* */
 };
 

@@ -1,6 +1,7 @@
 # libmica.so: the OpenCL ICD and the Level Zero driver.
 
-LIBMICA_DIRECTORIES := abi base engine engine/cuda device batch runtime opencl level_zero
+LIBMICA_DIRECTORIES := abi base engine engine/cpu engine/cuda device batch runtime \
+	$(addprefix runtime/,submit sync memory program observe) api/opencl api/level_zero
 LIBMICA_SOURCES := $(wildcard kmod/streamer/*.c $(LIBMICA_DIRECTORIES:%=userland/%/*.c))
 LIBMICA_OBJECTS := $(call objects,$(LIBMICA_SOURCES))
 LIBMICA_LIBS := -pthread -ldl -lm -ldrm -luring
@@ -24,7 +25,7 @@ INSTALLED += lib/libmica.so
 # The header that applications include.
 INSTALLED += include/CL/cl_perf_counters_mica.h
 
-$(BUILD)/include/CL/%.h: userland/opencl/%.h
+$(BUILD)/include/CL/%.h: userland/api/opencl/%.h
 	install -D -m 644 $< $@
 
 include userland/instrument/build.mk

@@ -102,7 +102,7 @@ enum step execute_atomic(struct streamer_context *context, const struct command 
 	if (!context_access(context, command_qword(&command->dword[1]), operation.bytes,
 			    operation.bytes, ACCESS_WRITE, &access))
 		return STEP_STAY;
-	/* The owner can make every attempt fail, so each is paid for like a new command. */
+	/* User space can make every attempt fail, so a retry is charged as a new command. */
 	if (!attempt(&operation, access.memory, &old))
 		return STEP_STAY;
 

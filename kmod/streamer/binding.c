@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Address spaces: an AVL tree of bindings, and the one place where an address becomes a pointer. */
+/* Address spaces: an AVL tree of bindings. */
 #include "kmod/streamer/internal.h"
 
 #define BINDING_ALIGNMENT 8
@@ -83,16 +83,6 @@ static struct streamer_binding *find_overlap(const struct streamer_space *space,
 	return tree;
 }
 
-void streamer_space_init(struct streamer_space *space, struct streamer *streamer)
-{
-	memset(space, 0, sizeof(*space));
-	space->streamer = streamer;
-	run_queue_init(&space->runnable);
-	link_init(&space->waiters);
-	link_init(&space->contexts);
-	link_init(&space->ungathered);
-}
-
 int streamer_bind(struct streamer_space *space, struct streamer_binding *binding)
 {
 	__u64 end = binding->address + binding->size;
@@ -115,74 +105,8 @@ struct streamer_binding *streamer_lookup(const struct streamer_space *space, __u
 	return find_overlap(space, address, address);
 }
 
-void streamer_unbind(struct streamer_space *space, struct streamer_binding *binding)
+void binding_remove(struct streamer_space *space, const struct streamer_binding *binding)
 {
 	space->bindings = tree_remove(space->bindings, binding);
 	space->generation++;
-	waiters_unbound(space, binding);
-}
-
-/* Whether @binding, which may be NULL, holds the whole range. */
-bool binding_access(const struct streamer_binding *binding, __u64 address, __u64 size,
-		    struct access *access)
-{
-	__u64 offset;
-
-	if (!binding)
-		return false;
-	offset = address - binding->address;
-	if (offset >= binding->size || size > binding->size - offset)
-		return false;
-	access->object = binding->object;
-	access->memory = (char *)binding->object->memory + binding->offset +
-			 shared_index(offset, binding->size);
-	return true;
-}
-
-static enum mica_fault_cause translate(struct streamer_context *context, __u64 address,
-				       unsigned int size, enum access_kind kind,
-				       struct access *access)
-{
-	struct streamer_binding **recent = &context->recent[kind != ACCESS_FETCH];
-
-	if (context->generation != context->space->generation) {
-		context->generation = context->space->generation;
-		memset(context->recent, 0, sizeof(context->recent));
-	}
-	if (!binding_access(*recent, address, size, access)) {
-		*recent = streamer_lookup(context->space, address);
-		if (!binding_access(*recent, address, size, access))
-			return MICA_FAULT_UNBOUND;
-	}
-	if (kind == ACCESS_WRITE && (*recent)->read_only)
-		return MICA_FAULT_READ_ONLY;
-	return MICA_FAULT_NONE;
-}
-
-bool context_access(struct streamer_context *context, __u64 address, unsigned int size,
-		    unsigned int alignment, enum access_kind kind, struct access *access)
-{
-	enum mica_fault_cause cause = MICA_FAULT_ALIGNMENT;
-
-	if (!(address & (alignment - 1)))
-		cause = translate(context, address, size, kind, access);
-	if (cause == MICA_FAULT_NONE)
-		return true;
-	context_fault(context, cause, address);
-	return false;
-}
-
-/* Whoever sees a store also sees all that the context wrote before it. */
-bool context_store(struct streamer_context *context, __u64 address, __u64 value, unsigned int bytes)
-{
-	struct access access;
-
-	if (!context_access(context, address, bytes, bytes, ACCESS_WRITE, &access))
-		return false;
-	if (bytes == sizeof(__u64))
-		shared_release((__u64 *)access.memory, value);
-	else
-		shared_release((__u32 *)access.memory, (__u32)value);
-	waiters_written(streamer_of(context), &access, bytes);
-	return true;
 }

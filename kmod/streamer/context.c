@@ -68,8 +68,9 @@ void context_end_batch(struct streamer_context *context)
 
 	context->job = next == &context->jobs ? NULL : link_owner(next, struct streamer_job, link);
 	link_remove(&context->watchdog_link);
+	/* A job is retired with the last of its pending entries. */
 	if (work_is_pending(context))
-		work_defer_retirement(context);
+		pending_at(context, context->pending_tail - 1)->jobs_ended++;
 	else
 		context_retire_job(context);
 	if (!start_job(context))

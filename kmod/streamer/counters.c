@@ -58,12 +58,11 @@ void streamer_context_usage(struct streamer_context *context, struct streamer_us
 	usage->busy = meter->busy;
 	usage->stalled = meter->stalled;
 	usage->walkers = context->walkers;
-	usage->commands = context->commands;
 }
 
 /*
- * A thread reads the clock a moment before it says that it has stopped, so the last reading may
- * have been too high. The total then waits for the truth to catch up.
+ * How far active time has grown past @total. A thread reads the clock a moment before it says that it
+ * has stopped, so @total may be too high. It then stays as it is until the true value passes it.
  */
 static __u64 active_since(__u64 activity, __u64 now, __u64 total)
 {

@@ -67,8 +67,51 @@ static enum step execute_store_data(struct streamer_context *context, const stru
 	return STEP_NEXT;
 }
 
-static enum step (*const executors[COMMAND_IDS])(struct streamer_context *context,
-						 const struct command *command) = {
+/*
+ * A satisfied semaphore is passed now, so a value that is overwritten before the context's turn is
+ * not missed. One whose memory has gone is run again, and faults.
+ */
+static void wake_context(struct streamer_waiter *waiter, int error)
+{
+	struct streamer_context *context = link_owner(waiter, struct streamer_context, semaphore);
+
+	if (!error)
+		context->position.address = context->after_semaphore;
+	schedule_context(context);
+}
+
+static enum step execute_semaphore_wait(struct streamer_context *context,
+					const struct command *command)
+{
+	const struct streamer_host *host = streamer_of(context)->host;
+	struct streamer_condition *condition = &context->semaphore.condition;
+	struct access access;
+
+	*condition = (struct streamer_condition){
+		.address = command_qword(&command->dword[2]),
+		.value = command->dword[1],
+		.mask = ~0ull,
+		.bytes = sizeof(__u32),
+		.compare = (command->dword[0] & MI_SEMAPHORE_COMPARE_MASK) >>
+			   MI_SEMAPHORE_COMPARE_SHIFT,
+	};
+	if (condition->compare > MI_NOT_EQUAL)
+		return context_fault(context, MICA_FAULT_FIELD, command->dword[0]);
+	if (!context_access(context, condition->address, sizeof(__u32), sizeof(__u32), ACCESS_READ,
+			    &access))
+		return STEP_STAY;
+	if (!waiter_arm(context->space, &context->semaphore, &access))
+		return STEP_NEXT;
+
+	context->semaphore.wake = wake_context;
+	context->after_semaphore = context->position.address + command->length * sizeof(__u32);
+	context->state = STREAMER_BLOCKED;
+	if (host->blocked)
+		host->blocked(context, condition->address, command->dword[1]);
+	return STEP_STAY;
+}
+
+static executor_fn *const executors[COMMAND_IDS] = {
 	[COMMAND_MI_NOOP] = execute_noop,
 	[COMMAND_MI_USER_INTERRUPT] = execute_user_interrupt,
 	[COMMAND_MI_BATCH_BUFFER_END] = execute_batch_end,
@@ -89,7 +132,7 @@ static enum step (*const executors[COMMAND_IDS])(struct streamer_context *contex
 	[COMMAND_MICA_FILL] = execute_work,
 };
 
-/* The owner can change a batch at any time, so each dword is read once, into @copy. */
+/* User space can change a batch at any time, so each dword is read once, into @copy. */
 static bool fetch(struct streamer_context *context, __u32 *copy, unsigned int *length)
 {
 	__u64 address = context->position.address;

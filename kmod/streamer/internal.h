@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* What the streamer's files share. Hosts use streamer.h alone. */
+/*
+ * What the streamer's files share. Hosts use streamer.h alone.
+ *
+ * The declarations are in the order of the files, lowest first, and a file calls only those before
+ * it. So waking a context merely queues it, and commands are run from run.c alone, which comes last.
+ */
 #ifndef MICA_STREAMER_INTERNAL_H
 #define MICA_STREAMER_INTERNAL_H
 
@@ -7,7 +12,7 @@
 #include "kmod/streamer/link.h"
 #include "kmod/streamer/streamer.h"
 
-/* Time is counted in units of about one short command. */
+/* The streamer bounds how long it holds the host's lock in units of about one short command. */
 #define SLICE_UNITS 256
 #define REPORT_UNITS 8
 
@@ -58,25 +63,41 @@ static inline bool work_is_pending(const struct streamer_context *context)
 	return context->pending_head != context->pending_tail;
 }
 
-/* binding.c */
-bool binding_access(const struct streamer_binding *binding, __u64 address, __u64 size,
-		    struct access *access);
-/* On failure these ban the context. @alignment is a power of two. */
-bool context_access(struct streamer_context *context, __u64 address, unsigned int size,
-		    unsigned int alignment, enum access_kind kind, struct access *access);
-bool context_store(struct streamer_context *context, __u64 address, __u64 value,
-		   unsigned int bytes);
+static inline struct streamer_pending *pending_at(struct streamer_context *context,
+						  unsigned int index)
+{
+	return &context->pending[index % STREAMER_PENDING_SLOTS];
+}
 
-/* context.c */
-enum step context_fault(struct streamer_context *context, enum mica_fault_cause cause,
-			__u64 detail);
-void context_switch_out(struct streamer_context *context);
-void context_end_batch(struct streamer_context *context);
-void context_retire_job(struct streamer_context *context);
+/* The one place where an address becomes a pointer. It fails if @binding is NULL or too short. */
+static inline bool binding_access(const struct streamer_binding *binding, __u64 address, __u64 size,
+				  struct access *access)
+{
+	__u64 offset;
+
+	if (!binding)
+		return false;
+	offset = address - binding->address;
+	if (offset >= binding->size || size > binding->size - offset)
+		return false;
+	access->object = binding->object;
+	access->memory = (char *)binding->object->memory + binding->offset +
+			 shared_index(offset, binding->size);
+	return true;
+}
+
+static inline void unschedule_context(struct streamer_context *context)
+{
+	link_remove(&context->space_run_link);
+	link_remove(&context->device_run_link);
+}
+
+/* binding.c */
+void binding_remove(struct streamer_space *space, const struct streamer_binding *binding);
 
 /* counters.c, which takes streamer->now for the time. */
 void context_set_activity(struct streamer_context *context, enum streamer_activity activity);
-/* Of a moment since the context was last switched in. */
+/* Convert a global time, since the context was last switched in, to the context's own clock. */
 __u64 context_time(const struct streamer_context *context, __u64 global_time);
 /* Bring the counts in the totals up to date. */
 void counters_gather(struct streamer_context *context);
@@ -85,50 +106,57 @@ void counters_gather_device(struct streamer *streamer);
 /* Fill in the counters that the rest of @report asks for. */
 void counters_report(struct streamer_totals *totals, struct mica_oa_report *report);
 
-/* oa.c */
-enum step execute_report_perf_count(struct streamer_context *context,
-				    const struct command *command);
-void oa_write_marker(struct streamer_context *context, __u32 id);
-void oa_sample(struct streamer *streamer);
-
-/* execute.c */
-void execute_command(struct streamer_context *context);
-
-/* atomic.c */
-enum step execute_atomic(struct streamer_context *context, const struct command *command);
-
-/* registers.c */
-enum step execute_load_register_imm(struct streamer_context *context,
-				    const struct command *command);
-enum step execute_load_register_mem(struct streamer_context *context,
-				    const struct command *command);
-enum step execute_load_register_reg(struct streamer_context *context,
-				    const struct command *command);
-enum step execute_store_register_mem(struct streamer_context *context,
-				     const struct command *command);
-enum step execute_math(struct streamer_context *context, const struct command *command);
-
 /* schedule.c */
 void run_queue_init(struct streamer_run_queue *queue);
+/* The link of the context whose turn it is, or NULL. */
+struct streamer_link *run_queue_pick(struct streamer_run_queue *queue);
 /* Queue a context that is idle, blocked or draining. */
 void schedule_context(struct streamer_context *context);
-void unschedule_context(struct streamer_context *context);
 void schedule_worker(struct streamer *streamer);
 void watchdog_start(struct streamer_context *context);
+struct streamer_context *watchdog_first_expired(struct streamer *streamer, __u64 now);
 
 /* wait.c */
-enum step execute_semaphore_wait(struct streamer_context *context, const struct command *command);
 void waiter_init(struct streamer_waiter *waiter);
+/* Return false, and leave it unarmed, if the condition holds. */
+bool waiter_arm(struct streamer_space *space, struct streamer_waiter *waiter,
+		const struct access *access);
 void waiters_written(struct streamer *streamer, const struct access *access, __u64 size);
-void waiters_unbound(struct streamer_space *space, const struct streamer_binding *binding);
 void waiters_banned(struct streamer_context *context);
 void waiters_poll(struct streamer *streamer);
 
+/* context.c */
+enum step context_fault(struct streamer_context *context, enum mica_fault_cause cause,
+			__u64 detail);
+void context_switch_out(struct streamer_context *context);
+void context_end_batch(struct streamer_context *context);
+void context_retire_job(struct streamer_context *context);
+
+/* access.c. On failure these ban the context. @alignment is a power of two. */
+bool context_access(struct streamer_context *context, __u64 address, unsigned int size,
+		    unsigned int alignment, enum access_kind kind, struct access *access);
+bool context_store(struct streamer_context *context, __u64 address, __u64 value,
+		   unsigned int bytes);
+
+/* What runs one kind of command. */
+typedef enum step executor_fn(struct streamer_context *context, const struct command *command);
+
+/* atomic.c */
+executor_fn execute_atomic;
+
 /* work.c */
-enum step execute_work(struct streamer_context *context, const struct command *command);
-enum step execute_flush_dw(struct streamer_context *context, const struct command *command);
-enum step execute_pipe_control(struct streamer_context *context, const struct command *command);
-/* Retire the oldest job not yet retired once all that is pending has happened. */
-void work_defer_retirement(struct streamer_context *context);
+executor_fn execute_work, execute_flush_dw, execute_pipe_control;
+
+/* oa.c */
+executor_fn execute_report_perf_count;
+void oa_write_marker(struct streamer_context *context, __u32 id);
+void oa_sample(struct streamer *streamer);
+
+/* registers.c */
+executor_fn execute_load_register_imm, execute_load_register_mem, execute_load_register_reg;
+executor_fn execute_store_register_mem, execute_math;
+
+/* execute.c */
+void execute_command(struct streamer_context *context);
 
 #endif

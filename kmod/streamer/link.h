@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Circular lists. The kernel's and the library's cannot be used, as each lacks the other's. */
+/* Circular lists. The streamer builds in the kernel and in the library, so it can use neither's. */
 #ifndef MICA_STREAMER_LINK_H
 #define MICA_STREAMER_LINK_H
 
@@ -22,7 +22,7 @@ static inline bool link_is_alone(const struct streamer_link *link)
 	return link->next == link;
 }
 
-/* Before a list's head is at its end. */
+/* With a list's head as @next, this appends. */
 static inline void link_insert_before(struct streamer_link *link, struct streamer_link *next)
 {
 	link->next = next;

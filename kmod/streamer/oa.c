@@ -3,9 +3,9 @@
 #include "kmod/streamer/internal.h"
 
 #define UNITS_PER_TURN (4 * SLICE_UNITS)
-/* A few times what a unit takes. */
+/* After a sample, the timer pauses for a few times as long as the sample took. */
 #define REST_TICKS_PER_UNIT 100
-/* A timer that is further behind was stopped, not just kept from a core. */
+/* A timer that is further behind than this was suspended, and does not catch up. */
 #define LONGEST_BACKLOG MICA_TICKS_PER_SECOND
 #define ALL_TILES ((1u << MICA_MAX_TILES) - 1)
 

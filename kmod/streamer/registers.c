@@ -2,7 +2,7 @@
 /* A context's registers, the commands that move them, and the ALU. */
 #include "kmod/streamer/internal.h"
 
-/* What a name in another engine's range, or in none, becomes is no register's offset. */
+/* An address outside the context's own engine gives an offset that matches no register. */
 static __u32 offset_of(const struct streamer_context *context, __u32 name, __u32 modes)
 {
 	__u32 base =

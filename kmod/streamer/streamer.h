@@ -46,7 +46,7 @@ struct streamer_host {
 	void (*foreign_watched)(struct streamer *streamer, struct streamer_object *object);
 };
 
-/* Memory that batches can reach. One buffer has one of these, however many files share it. */
+/* Memory that batches can reach. A buffer has one of these, however many files share it. */
 struct streamer_object {
 	void *memory; /* host: page-aligned, and mapped for as long as it is bound */
 	bool foreign; /* host: another streamer may write it or wait for it */
@@ -75,7 +75,6 @@ struct streamer_usage {
 	__u64 busy; /* switched in */
 	__u64 stalled; /* switched out behind a semaphore */
 	__u64 walkers;
-	__u64 commands;
 };
 
 enum streamer_activity {
@@ -146,15 +145,15 @@ struct streamer_position {
 
 /* Something that happens when earlier work is done. */
 struct streamer_pending {
-	__u8 kind;
-	__u8 packets;
-	bool after_previous;
-	bool notify;
-	__u32 header;
+	__u8 kind; /* enum pending_kind */
+	__u8 packets; /* of the tag, for work */
+	bool after_previous; /* MICA_WORK_AFTER_PREVIOUS */
+	bool notify; /* MI_NOTIFY */
+	__u32 header; /* of its command; with @position, for a fault that comes late */
 	__u32 jobs_ended; /* submissions whose last pending entry this is */
-	__u64 address;
+	__u64 address; /* to write, or of the tag; work may have none */
 	__u64 value; /* for work, its number */
-	__u64 issued;
+	__u64 issued; /* global time; the earliest start that an engine may claim */
 	struct streamer_position position;
 };
 
@@ -199,8 +198,8 @@ struct streamer_context {
 	/* Unfinished jobs, oldest first. @job is the first whose end has not been read, or NULL. */
 	struct streamer_link jobs;
 	struct streamer_job *job;
-	__u64 submitted;
-	__u64 deadline;
+	__u64 submitted; /* the sequence number of the newest job */
+	__u64 deadline; /* of the watchdog, for the running job */
 
 	struct streamer_position position;
 	__u32 header; /* of the command fetched last */
@@ -208,7 +207,7 @@ struct streamer_context {
 	unsigned int depth;
 	struct streamer_registers registers;
 	struct streamer_waiter semaphore;
-	__u64 after_semaphore;
+	__u64 after_semaphore; /* the address at which a blocked context resumes */
 
 	/* The bindings last used for commands and for data, valid in this generation of the space. */
 	struct streamer_binding *recent[2];

@@ -14,7 +14,7 @@
 #define POLLS_PER_TURN 1024
 /* Waiters are hashed by the qword that they watch. */
 #define KEY_SHIFT 3
-/* A longer write than a tag's packets looks at its object's waiters instead. */
+/* A write of more qwords than a tag's packets checks all its object's waiters, not each key. */
 #define MOST_KEYS 32
 
 bool streamer_compare(__u64 memory, enum mi_compare compare, __u64 value)
@@ -91,8 +91,7 @@ static void recheck(struct streamer *streamer, struct streamer_waiter *waiter)
 		wake(waiter, 0);
 }
 
-/* Return false, and leave it unarmed, if the condition holds. */
-static bool arm(struct streamer_space *space, struct streamer_waiter *waiter,
+bool waiter_arm(struct streamer_space *space, struct streamer_waiter *waiter,
 		const struct access *access)
 {
 	struct streamer *streamer = space->streamer;
@@ -134,7 +133,7 @@ int streamer_wait(struct streamer_space *space, struct streamer_waiter *waiter)
 	if (!binding_access(streamer_lookup(space, condition->address), condition->address,
 			    condition->bytes, &access))
 		return -EFAULT;
-	if (!arm(space, waiter, &access))
+	if (!waiter_arm(space, waiter, &access))
 		return 1;
 	if (waiter->context && waiter->context->state == STREAMER_BANNED) {
 		streamer_wait_cancel(waiter);
@@ -142,49 +141,6 @@ int streamer_wait(struct streamer_space *space, struct streamer_waiter *waiter)
 	}
 	schedule_worker(space->streamer);
 	return 0;
-}
-
-/*
- * A satisfied semaphore is passed now, so a value that is overwritten before the context's turn is
- * not missed. One whose memory has gone is run again, and faults.
- */
-static void wake_context(struct streamer_waiter *waiter, int error)
-{
-	struct streamer_context *context = link_owner(waiter, struct streamer_context, semaphore);
-
-	if (!error)
-		context->position.address = context->after_semaphore;
-	schedule_context(context);
-}
-
-enum step execute_semaphore_wait(struct streamer_context *context, const struct command *command)
-{
-	const struct streamer_host *host = streamer_of(context)->host;
-	struct streamer_condition *condition = &context->semaphore.condition;
-	struct access access;
-
-	*condition = (struct streamer_condition){
-		.address = command_qword(&command->dword[2]),
-		.value = command->dword[1],
-		.mask = ~0ull,
-		.bytes = sizeof(__u32),
-		.compare = (command->dword[0] & MI_SEMAPHORE_COMPARE_MASK) >>
-			   MI_SEMAPHORE_COMPARE_SHIFT,
-	};
-	if (condition->compare > MI_NOT_EQUAL)
-		return context_fault(context, MICA_FAULT_FIELD, command->dword[0]);
-	if (!context_access(context, condition->address, sizeof(__u32), sizeof(__u32), ACCESS_READ,
-			    &access))
-		return STEP_STAY;
-	if (!arm(context->space, &context->semaphore, &access))
-		return STEP_NEXT;
-
-	context->semaphore.wake = wake_context;
-	context->after_semaphore = context->position.address + command->length * sizeof(__u32);
-	context->state = STREAMER_BLOCKED;
-	if (host->blocked)
-		host->blocked(context, condition->address, command->dword[1]);
-	return STEP_STAY;
 }
 
 void waiters_written(struct streamer *streamer, const struct access *access, __u64 size)
@@ -245,10 +201,11 @@ bool streamer_has_waiters(const struct streamer_space *space,
 	return false;
 }
 
-void waiters_unbound(struct streamer_space *space, const struct streamer_binding *binding)
+void streamer_unbind(struct streamer_space *space, struct streamer_binding *binding)
 {
 	struct streamer_link *node, *after;
 
+	binding_remove(space, binding);
 	for_each_link(node, after, &space->waiters) {
 		struct streamer_waiter *waiter = waiter_in_space(node);
 
@@ -269,7 +226,7 @@ void waiters_banned(struct streamer_context *context)
 	}
 }
 
-/* A round takes each waiter from the front to the back, over as many turns as it needs. */
+/* A polled waiter moves to the back, so a round that takes several calls resumes at the front. */
 void waiters_poll(struct streamer *streamer)
 {
 	unsigned int polls;

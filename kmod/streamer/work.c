@@ -23,11 +23,6 @@ enum pending_kind {
 _Static_assert(sizeof(struct mica_fill) == sizeof(((struct mica_work *)NULL)->payload),
 	       "the longest payload fills a slot");
 
-static struct streamer_pending *pending_at(struct streamer_context *context, unsigned int index)
-{
-	return &context->pending[index % STREAMER_PENDING_SLOTS];
-}
-
 static bool pending_is_full(const struct streamer_context *context)
 {
 	return context->pending_tail - context->pending_head == STREAMER_PENDING_SLOTS;
@@ -42,12 +37,7 @@ static void push_pending(struct streamer_context *context, const struct streamer
 	slot->position = context->position;
 }
 
-void work_defer_retirement(struct streamer_context *context)
-{
-	pending_at(context, context->pending_tail - 1)->jobs_ended++;
-}
-
-/* Run the command again, and count it then, when no more than @most entries are pending. */
+/* Stop until at most @most entries are pending. The command is run again, and counted, then. */
 static enum step drain(struct streamer_context *context, unsigned int most)
 {
 	context->state = STREAMER_DRAINING;
@@ -56,7 +46,7 @@ static enum step drain(struct streamer_context *context, unsigned int most)
 	return STEP_STAY;
 }
 
-/* The ring is refilled in runs, while engines still have its other half to go on with. */
+/* Wait until half the ring is free: it is refilled in bulk, and engines never run dry. */
 static enum step make_room(struct streamer_context *context)
 {
 	return drain(context, STREAMER_PENDING_SLOTS / 2);
@@ -152,7 +142,7 @@ static void publish(struct streamer_context *context, const struct command *comm
 	shared_release(&context->ring->published, context->published);
 }
 
-/* The tag is stamped in its turn, so that it does not claim that earlier work is done. */
+/* Skipped work is stamped only after earlier work, since waiters take its tag to cover that too. */
 static enum step skip_work(struct streamer_context *context, struct streamer_pending *work)
 {
 	if (!work->address)
@@ -270,7 +260,7 @@ enum step execute_pipe_control(struct streamer_context *context, const struct co
 	return post_sync(context, dword[1], dword[1] & PIPE_CONTROL_CS_STALL, &write);
 }
 
-/* The memory of @entry was unbound since its command ran. The fault is that command's. */
+/* @entry's memory was unbound after its command ran, so the fault should name that command. */
 static void blame(struct streamer_context *context, const struct streamer_pending *entry)
 {
 	context->fault.header = entry->header;

@@ -99,6 +99,54 @@ static void work_groups_reduce_and_scan(void **state)
 	check_folds(DOUBLE, GROUP, "work_group", false);
 }
 
+/* Memory is laid out along z and then along y, which is where lanes would rather lie. */
+static void scans_follow_linear_ids_however_memory_is_laid_out(void **state)
+{
+	static const char source[] =
+		"kernel void test(global int *scans, global float *sums) {"
+		"  int i = (get_global_id(0) * get_global_size(1) + get_global_id(1)) *"
+		"          get_global_size(2) + get_global_id(2), l = get_local_linear_id();"
+		"  scans[i] = work_group_scan_inclusive_add(scans[i]) +"
+		"             work_group_scan_exclusive_max(l * scans[i]) / 2;"
+		"  sums[i] = work_group_reduce_add(l == 0 ? 0x1p24f : l == 1 ? -0x1p24f : sums[i]); }";
+	static const size_t shapes[][3] = {
+		{ 16, 16, 1 }, { 4, 1, 64 }, { 4, 4, 16 }, { 3, 5, 7 }
+	};
+	cl_kernel kernel = build_kernel(source, "-cl-std=CL3.0", "test");
+
+	for (size_t s = 0; s < COUNT_OF(shapes); s++) {
+		const size_t *size = shapes[s], items = size[0] * size[1] * size[2];
+		cl_int scans[256];
+		cl_float sums[256];
+		cl_mem buffers[2];
+
+		for (size_t i = 0; i < items; i++) {
+			scans[i] = 2;
+			sums[i] = 1;
+		}
+		buffers[0] = make_buffer(sizeof(scans), scans);
+		buffers[1] = make_buffer(sizeof(sums), sums);
+		set_argument(kernel, 0, buffers[0]);
+		set_argument(kernel, 1, buffers[1]);
+		assert_cl(clEnqueueNDRangeKernel(cl.queue, kernel, 3, NULL, size, size, NO_EVENTS));
+		read_buffer(buffers[0], scans, sizeof(scans));
+		read_buffer(buffers[1], sums, sizeof(sums));
+		for (size_t l = 1; l < items; l++) {
+			size_t x = l % size[0], y = l / size[0] % size[1],
+			       z = l / size[0] / size[1];
+
+			assert_int_equal(scans[(x * size[1] + y) * size[2] + z],
+					 2 * (l + 1) + l - 1);
+		}
+		/* In any other order some of the ones are rounded away. */
+		if (!on_card())
+			assert_true(sums[0] == items - 2);
+		assert_cl(clReleaseMemObject(buffers[0]));
+		assert_cl(clReleaseMemObject(buffers[1]));
+	}
+	assert_cl(clReleaseKernel(kernel));
+}
+
 static void sub_groups_reduce_and_scan(void **state)
 {
 	check_folds(CHAR, 8, "sub_group", false);
@@ -320,6 +368,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(work_groups_reduce_and_scan),
 		cmocka_unit_test(work_groups_vote_and_broadcast),
+		cmocka_unit_test(scans_follow_linear_ids_however_memory_is_laid_out),
 		cmocka_unit_test(sub_groups_reduce_and_scan),
 		cmocka_unit_test(divergent_sub_groups_fold_only_active_items),
 		cmocka_unit_test(sub_groups_know_their_shape_and_ballots),

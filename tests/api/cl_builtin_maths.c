@@ -267,6 +267,67 @@ static void relaxed_functions_keep_their_error_bounds(void **state)
 	CHECK_FUNCTIONS(RELAXED, 2);
 }
 
+/* The specification bounds these by the larger of an absolute error and some ulps, in part of the range. */
+static void check_loosely(const struct evaluation *e, unsigned int f, size_t i, number expected,
+			  number absolute, number ulps)
+{
+	check_result(e, f, i, expected, fmaxl(absolute / ulp(FLOAT, expected), ulps));
+}
+
+static void fast_relaxed_functions_keep_the_wider_bounds(void **state)
+{
+	struct evaluation *e = begin_evaluation(FLOAT, 2);
+
+	e->options = "-cl-fast-relaxed-math";
+	for (size_t i = 0; i < SAMPLES; i++) {
+		e->x[i] = round_to(FLOAT, (random_bits() * 0x1p-63L - 1) * 3.14L, rintl);
+		e->y[i] = round_to(FLOAT, exp2l((random_bits() * 0x1p-63L - 1) * 12), rintl);
+		e->z[i] = round_to(FLOAT, (random_bits() * 0x1p-63L - 1) * 80, rintl);
+	}
+	add_expression(e, FLOAT, "sin(x)");
+	add_expression(e, FLOAT, "cos(x)");
+	add_expression(e, FLOAT, "log(y)");
+	add_expression(e, FLOAT, "log2(y)");
+	add_expression(e, FLOAT, "log10(y)");
+	add_expression(e, FLOAT, "exp(z)");
+	add_expression(e, FLOAT, "exp2(z)");
+	add_expression(e, FLOAT, "exp10(x)");
+	add_expression(e, FLOAT, "powr(y, x)");
+	evaluate(e);
+	for (size_t i = 0; i < SAMPLES; i++) {
+		number x = e->x[i], y = e->y[i], z = e->z[i];
+		number near_one = y >= 0.5 && y <= 2 ? 0x1p-21 : 0;
+
+		check_loosely(e, 0, i, sinl(x), 0x1p-11, 0);
+		check_loosely(e, 1, i, cosl(x), 0x1p-11, 0);
+		check_loosely(e, 2, i, logl(y), near_one, 3);
+		check_loosely(e, 3, i, log2l(y), near_one, 3);
+		check_loosely(e, 4, i, log10l(y), near_one, 3);
+		check_loosely(e, 5, i, expl(z), 0, 3 + floorl(fabsl(2 * z)));
+		check_loosely(e, 6, i, exp2l(z), 0, 3 + floorl(fabsl(2 * z)));
+		check_loosely(e, 7, i, powl(10, x), 0, 8192);
+		check_loosely(e, 8, i, powl(y, x), 0, 8192);
+	}
+	end_evaluation(e);
+}
+
+/* Huge angles tell the two forms apart. */
+static void fast_relaxed_math_relaxes_floats_and_not_doubles(void **state)
+{
+	for (enum scalar type = FLOAT; type <= DOUBLE; type++) {
+		struct evaluation *e = begin_evaluation(type, 1);
+
+		e->options = "-cl-fast-relaxed-math";
+		for (size_t i = 0; i < SAMPLES; i++)
+			e->x[i] = round_to(type, random_bits(), rintl);
+		add_expression(e, type, type == FLOAT ? "sin(x) - native_sin(x)" : "sin(x)");
+		evaluate(e);
+		for (size_t i = 0; i < SAMPLES; i++)
+			check_result(e, 0, i, type == FLOAT ? 0 : sinl(e->x[i]), 4);
+		end_evaluation(e);
+	}
+}
+
 /* Random operands seldom land in these narrow ranges. */
 static void maths_functions_are_right_next_to_overflow_and_underflow(void **state)
 {
@@ -414,6 +475,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(exact_functions_are_exact),
 		cmocka_unit_test(vector_forms_work_element_by_element),
 		cmocka_unit_test(relaxed_functions_keep_their_error_bounds),
+		cmocka_unit_test(fast_relaxed_functions_keep_the_wider_bounds),
+		cmocka_unit_test(fast_relaxed_math_relaxes_floats_and_not_doubles),
 		cmocka_unit_test(maths_functions_are_right_next_to_overflow_and_underflow),
 		cmocka_unit_test(angle_functions_are_exact_on_the_axes_and_at_infinity),
 		cmocka_unit_test(lengths_neither_overflow_nor_underflow),

@@ -253,6 +253,67 @@ static void only_maps_that_write_may_not_overlap(void **state)
 	assert_cl(clReleaseMemObject(buffer));
 }
 
+enum {
+	MAP_SIDE = 40,
+	MAP_SLOTS = 200
+};
+
+/* Add @change to the pixels of @box, which is x, y, width and height. Return their sum before. */
+static int paint(int pixels[MAP_SIDE][MAP_SIDE], const size_t box[4], int change)
+{
+	int sum = 0;
+
+	for (size_t y = box[1]; y < box[1] + box[3]; y++) {
+		for (size_t x = box[0]; x < box[0] + box[2]; x++) {
+			sum += pixels[y][x];
+			pixels[y][x] += change;
+		}
+	}
+	return sum;
+}
+
+/* Maps that write have an even x and the others an odd one, so a pointer tells which it is. */
+static void random_maps_are_refused_exactly_where_two_would_write(void **state)
+{
+	const cl_image_desc desc = { CL_MEM_OBJECT_IMAGE2D, MAP_SIDE, MAP_SIDE };
+	cl_mem image = create_checked(clCreateImage, cl.context, 0,
+				      &(cl_image_format){ CL_R, CL_UNORM_INT8 }, &desc, NULL);
+	static int written[MAP_SIDE][MAP_SIDE];
+	static size_t boxes[MAP_SLOTS][4];
+	static void *open[MAP_SLOTS];
+	unsigned int seed = 1, count = 0;
+
+	for (int step = 0; step < 3000; step++) {
+		int slot = rand_r(&seed) % MAP_SLOTS;
+		size_t *box = boxes[slot], pitch;
+		cl_int status;
+		bool writes;
+
+		if (open[slot]) {
+			assert_cl(clEnqueueUnmapMemObject(cl.queue, image, open[slot], NO_EVENTS));
+			paint(written, box, box[0] % 2 ? 0 : -1);
+			count--;
+		}
+		for (int i = 0; i < 2; i++) {
+			box[2 + i] = 1 + rand_r(&seed) % 6;
+			box[i] = rand_r(&seed) % (MAP_SIDE - box[2 + i] + 1);
+		}
+		writes = box[0] % 2 == 0;
+		open[slot] = clEnqueueMapImage(
+			cl.queue, image, CL_FALSE, writes ? CL_MAP_WRITE : CL_MAP_READ,
+			(size_t[]){ box[0], box[1], 0 }, (size_t[]){ box[2], box[3], 1 }, &pitch,
+			NULL, NO_EVENTS, &status);
+		assert_int_equal(status, writes && paint(written, box, 0) ? CL_INVALID_OPERATION :
+									    CL_SUCCESS);
+		paint(written, box, writes && !status);
+		count += !status;
+		assert_int_equal(query(cl_uint, clGetMemObjectInfo, image, CL_MEM_MAP_COUNT),
+				 count);
+	}
+	assert_cl(clFinish(cl.queue));
+	assert_cl(clReleaseMemObject(image));
+}
+
 static void refusal_names_the_argument_and_the_reason(void **state)
 {
 	cl_mem buffer = create_checked(clCreateBuffer, cl.context, CL_MEM_HOST_READ_ONLY, 32, NULL);
@@ -293,6 +354,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(kernel_samples_an_image_that_is_made_from_a_buffer),
 		cmocka_unit_test(kernel_follows_pointers_between_svm_usm_and_the_stack),
 		cmocka_unit_test(only_maps_that_write_may_not_overlap),
+		cmocka_unit_test(random_maps_are_refused_exactly_where_two_would_write),
 		cmocka_unit_test(refusal_names_the_argument_and_the_reason),
 	};
 

@@ -2,7 +2,7 @@
 /* Queues with performance counters, against known work. */
 #include "harness/opencl.h"
 
-#include "opencl/cl_perf_counters_mica.h"
+#include "api/opencl/cl_perf_counters_mica.h"
 #include "tests/mica_command.h"
 
 #define REPORT CL_PROFILING_COMMAND_PERFCOUNTERS_INTEL

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* An NVIDIA card beside the CPU in Level Zero. Without a card, every case is skipped. */
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "harness/level_zero.h"
 
 #define COUNT 4096
@@ -114,6 +117,73 @@ static void kernel_of_the_card_is_refused_by_a_list_of_the_cpu(void **state)
 			INVALID_ARGUMENT);
 }
 
+/* The launches take far longer than the export, which comes after the first of them. */
+static void export_of_a_host_allocation_loses_no_store_of_the_card(void **state)
+{
+	const uint32_t count = 1 << 20, launches = 500;
+	ze_command_list_handle_t list;
+	ze_event_handle_t started;
+	ze_kernel_handle_t kernel;
+	ze_ipc_mem_handle_t handle;
+	int *host, *opened;
+
+	need_card();
+	list = make_immediate_list(ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
+	started = make_event();
+	assert_ze(zeMemAllocHost(ze.context, &on_host, count * sizeof(int), 0, (void **)&host));
+	kernel = make_kernel("add");
+	set_ze_argument(kernel, 0, memset(host, 0, count * sizeof(int)));
+	set_ze_argument(kernel, 1, 1);
+	assert_ze(zeKernelSetGroupSize(kernel, 256, 1, 1));
+	for (uint32_t i = 0; i < launches; i++)
+		assert_ze(zeCommandListAppendLaunchKernel(list, kernel, GROUPS(count / 256),
+							  i ? NULL : started, 0, NULL));
+	assert_ze(zeEventHostSynchronize(started, FOREVER));
+	assert_ze(zeMemGetIpcHandle(ze.context, host, &handle));
+	assert_ze(zeMemOpenIpcHandle(ze.context, card, handle, 0, (void **)&opened));
+
+	set_ze_argument(kernel, 0, opened);
+	assert_ze(zeCommandListAppendLaunchKernel(list, kernel, GROUPS(count / 256),
+						  started = make_event(), 0, NULL));
+	assert_ze(zeEventHostSynchronize(started, FOREVER));
+	for (uint32_t i = 0; i < count; i++)
+		assert_int_equal(host[i], launches + 1);
+	assert_memory_equal(opened, host, count * sizeof(int));
+	assert_ze(zeMemCloseIpcHandle(ze.context, opened));
+	assert_ze(zeMemFree(ze.context, host));
+}
+
+static void exported_memory_of_the_cpu_device_is_refused_for_the_card(void **state)
+{
+	ze_ipc_mem_handle_t handle;
+	void *opened;
+
+	need_card();
+	ze.device = cpu;
+	assert_ze(zeMemGetIpcHandle(ze.context, device_memory(BYTES), &handle));
+	assert_ze_error(zeMemOpenIpcHandle(ze.context, card, handle, 0, &opened),
+			UNSUPPORTED_FEATURE);
+}
+
+static void
+fork_gives_the_child_a_copy_of_pinned_memory_and_the_card_keeps_the_parents(void **state)
+{
+	int *host, status;
+	pid_t child;
+
+	need_card();
+	assert_ze(zeMemAllocHost(ze.context, &on_host, BYTES, 0, (void **)&host));
+	add(memset(host, 0, BYTES), 1);
+	child = fork();
+	if (!child)
+		_exit(++host[0] != 2);
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(status, 0);
+	add(host, 10);
+	assert_int_equal(host[0], 11);
+	assert_ze(zeMemFree(ze.context, host));
+}
+
 /* Nothing touches this memory, and the shared allocation is one that must be refused. */
 static void shared_allocation_needs_free_memory_on_the_card(void **state)
 {
@@ -144,6 +214,7 @@ static void fault_loses_the_card_and_not_the_cpu(void **state)
 							ZE_NO_EVENTS),
 			DEVICE_LOST);
 	assert_ze_error(zeDeviceGetStatus(card), DEVICE_LOST);
+	assert_ze_error(zeContextGetStatus(ze.context), DEVICE_LOST);
 	assert_ze(zeDeviceGetStatus(cpu));
 }
 
@@ -154,6 +225,9 @@ int main(int argc, char **argv)
 		ze_test(kernel_uses_host_device_and_shared_allocations),
 		ze_test(launch_reads_its_size_from_device_memory),
 		ze_test(kernel_of_the_card_is_refused_by_a_list_of_the_cpu),
+		ze_test(export_of_a_host_allocation_loses_no_store_of_the_card),
+		ze_test(exported_memory_of_the_cpu_device_is_refused_for_the_card),
+		ze_test(fork_gives_the_child_a_copy_of_pinned_memory_and_the_card_keeps_the_parents),
 		ze_test(shared_allocation_needs_free_memory_on_the_card),
 		ze_test(fault_loses_the_card_and_not_the_cpu),
 	};

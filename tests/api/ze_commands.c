@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Queues, lists, fences, events and timestamps. */
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "harness/level_zero.h"
 
 #define ITEMS 256
@@ -218,23 +221,56 @@ static void misused_lists_are_refused(void **state)
 	assert_ze_error(zeEventCreate(make_pool(0, 2), &outside, &event), INVALID_ARGUMENT);
 }
 
-/* The loader has read its setting by now, so only the driver sees the change. */
-static void closed_list_drops_a_command_unless_validation_is_on(void **state)
+/* The driver must not leave this to the validation layer, whose setting it does not see here. */
+static void closed_list_refuses_every_append_and_keeps_its_commands(void **state)
 {
 	ze_command_list_handle_t list = make_list(COMPUTE_GROUP);
+	ze_kernel_handle_t kernel = make_kernel("add_to_total");
 	char *byte = shared_memory(1);
-	ze_result_t plain, signalling;
+	ze_result_t results[5];
 
+	set_ze_argument(kernel, 0, 1);
 	assert_ze(zeCommandListAppendMemoryFill(list, byte, "a", 1, 1, ZE_NO_EVENTS));
 	assert_ze(zeCommandListClose(list));
 	setenv("ZE_ENABLE_VALIDATION_LAYER", "0", true);
-	plain = zeCommandListAppendMemoryFill(list, byte, "b", 1, 1, ZE_NO_EVENTS);
-	signalling = zeCommandListAppendSignalEvent(list, make_event());
+	results[0] = zeCommandListAppendMemoryFill(list, byte, "b", 1, 1, ZE_NO_EVENTS);
+	results[1] = zeCommandListAppendLaunchKernel(list, kernel, GROUPS(1), ZE_NO_EVENTS);
+	results[2] = zeCommandListAppendBarrier(list, ZE_NO_EVENTS);
+	results[3] = zeCommandListAppendSignalEvent(list, make_event());
+	results[4] = zeCommandListAppendMemoryPrefetch(list, byte, 1);
 	setenv("ZE_ENABLE_VALIDATION_LAYER", "1", true);
-	assert_ze(plain);
-	assert_ze_error(signalling, INVALID_ARGUMENT);
-	run_list(list, COMPUTE_GROUP);
+	for (size_t i = 0; i < COUNT_OF(results); i++)
+		assert_ze_error(results[i], INVALID_ARGUMENT);
+	run_list(list, COPY_GROUP);
 	assert_int_equal(*byte, 'a');
+}
+
+/* Such sizes come from negative numbers. Rounded up, they would wrap to no work at all. */
+static void copy_that_is_larger_than_any_memory_is_refused(void **state)
+{
+	const ze_copy_region_t vast = { .width = 1u << 22, .height = 1u << 21, .depth = 1u << 21 };
+	ze_command_list_handle_t list = synchronous_list();
+	char bytes[2];
+
+	assert_ze_error(zeCommandListAppendMemoryCopy(list, bytes, bytes + 1, -1, ZE_NO_EVENTS),
+			INVALID_SIZE);
+	assert_ze_error(zeCommandListAppendMemoryFill(list, bytes, "a", 1, -1, ZE_NO_EVENTS),
+			INVALID_SIZE);
+	assert_ze_error(zeCommandListAppendMemoryCopyRegion(list, bytes, &vast, 0, 0, bytes + 1,
+							    &vast, 0, 0, ZE_NO_EVENTS),
+			INVALID_SIZE);
+}
+
+static void child_of_a_fork_cannot_signal_its_parents_event(void **state)
+{
+	ze_event_handle_t event = make_event();
+	int status;
+
+	if (!fork())
+		_exit(zeEventHostSignal(event) != ZE_RESULT_ERROR_DEVICE_LOST ||
+		      zeEventHostReset(event) != ZE_RESULT_ERROR_DEVICE_LOST);
+	wait(&status);
+	assert_int_equal(status, 0);
 }
 
 int main(int argc, char **argv)
@@ -249,7 +285,9 @@ int main(int argc, char **argv)
 		ze_test(reused_event_is_not_ready_and_then_has_only_the_new_times),
 		ze_test(device_writes_the_timestamps_that_the_host_reads),
 		ze_test(misused_lists_are_refused),
-		ze_test(closed_list_drops_a_command_unless_validation_is_on),
+		ze_test(closed_list_refuses_every_append_and_keeps_its_commands),
+		ze_test(copy_that_is_larger_than_any_memory_is_refused),
+		ze_test(child_of_a_fork_cannot_signal_its_parents_event),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

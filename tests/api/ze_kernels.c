@@ -142,6 +142,67 @@ static void indirect_launches_read_their_sizes_when_they_run(void **state)
 	assert_memory_equal(values, ((int[]){ 32, 22, 2, 0 }), 16);
 }
 
+/* In 64 bits, the products of the first two are 0 and of the third 2^64 - 1. */
+static const struct {
+	ze_group_count_t groups;
+	uint32_t size;
+} too_many[] = {
+	{ { 1u << 31, 1u << 31, 4 }, 1 },
+	{ { 1u << 31, 1u << 31, 1 }, 4 },
+	{ { UINT32_MAX, 641, 6700417 }, 1 },
+};
+
+static ze_kernel_handle_t adding_kernel(int *values, uint32_t size)
+{
+	ze_kernel_handle_t kernel = make_kernel("add");
+
+	set_ze_argument(kernel, 0, values);
+	set_ze_argument(kernel, 1, 1);
+	assert_ze(zeKernelSetGroupSize(kernel, size, 1, 1));
+	return kernel;
+}
+
+static void group_counts_past_the_limit_are_refused_unless_one_is_zero(void **state)
+{
+	const ze_group_count_t none = { UINT32_MAX, UINT32_MAX, 0 };
+	ze_command_list_handle_t lists[] = { synchronous_list(), make_list(COMPUTE_GROUP) };
+	int *value = shared_memory(sizeof(int));
+
+	for (size_t i = 0; i < COUNT_OF(too_many); i++) {
+		ze_kernel_handle_t kernel = adding_kernel(value, too_many[i].size);
+		const ze_group_count_t *groups = &too_many[i].groups;
+		ze_event_handle_t done = make_event();
+
+		for (size_t j = 0; j < COUNT_OF(lists); j++)
+			assert_ze_error(zeCommandListAppendLaunchKernel(lists[j], kernel, groups,
+									ZE_NO_EVENTS),
+					INVALID_GLOBAL_WIDTH_DIMENSION);
+		assert_ze_error(zeCommandListAppendLaunchCooperativeKernel(lists[0], kernel, groups,
+									   ZE_NO_EVENTS),
+				INVALID_GLOBAL_WIDTH_DIMENSION);
+		assert_ze(zeCommandListAppendLaunchKernel(lists[0], kernel, &none, done, 0, NULL));
+		assert_ze(zeEventQueryStatus(done));
+	}
+	assert_int_equal(*value, 0);
+}
+
+static void indirect_counts_past_the_limit_lose_their_queue(void **state)
+{
+	ze_group_count_t *groups = shared_memory(sizeof(*groups));
+	int *value = shared_memory(sizeof(int));
+
+	for (size_t i = 0; i < COUNT_OF(too_many); i++) {
+		*groups = too_many[i].groups;
+		assert_ze_error(zeCommandListAppendLaunchKernelIndirect(
+					make_immediate_list(ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS),
+					adding_kernel(value, too_many[i].size), groups,
+					ZE_NO_EVENTS),
+				DEVICE_LOST);
+	}
+	launch_and_wait(adding_kernel(value, 1), 1, 1);
+	assert_int_equal(*value, 1);
+}
+
 static void cooperative_groups_all_run_at_once(void **state)
 {
 	ze_command_list_handle_t list = synchronous_list();
@@ -281,6 +342,8 @@ int main(int argc, char **argv)
 		ze_test(integer_of_another_width_keeps_its_value),
 		ze_test(bad_arguments_and_sizes_are_refused),
 		ze_test(indirect_launches_read_their_sizes_when_they_run),
+		ze_test(group_counts_past_the_limit_are_refused_unless_one_is_zero),
+		ze_test(indirect_counts_past_the_limit_lose_their_queue),
 		ze_test(cooperative_groups_all_run_at_once),
 		ze_test(printf_has_printed_when_each_run_of_a_list_ends),
 		ze_test(sampler_filters_a_swizzled_view),

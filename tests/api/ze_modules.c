@@ -124,30 +124,110 @@ static void dynamic_link_resolves_functions_and_shares_variables(void **state)
 	assert_int_equal(run_importer(modules[0]), 37);
 }
 
-static void variables_keep_their_places_and_values_through_links(void **state)
+static void link_two(ze_module_handle_t first, ze_module_handle_t second)
 {
-	ze_module_handle_t library = make_module(spirv_module("exporter"));
+	assert_ze(zeModuleDynamicLink(2, (ze_module_handle_t[]){ first, second }, NULL));
+}
+
+static void check_variables_through_links(ze_module_handle_t library)
+{
 	ze_module_handle_t first = make_module(spirv_module("importer"));
 	ze_module_handle_t second = make_module(spirv_module("importer"));
 	ze_kernel_handle_t count_calls = kernel_in(library, "count_calls");
-	int *bias;
+	int *bias = variable_of(library, "bias");
 
-	ze_need_cpu();
-	bias = variable_of(library, "bias");
-	*bias = 100;
+	copy_int(bias, &(int){ 100 });
 	assert_int_equal(run_on_ten(count_calls), 1);
-	assert_ze(zeModuleDynamicLink(2, (ze_module_handle_t[]){ first, library }, NULL));
+	link_two(first, library);
 	assert_ptr_equal(variable_of(library, "bias"), bias);
 	assert_int_equal(run_importer(first), 130);
 
-	assert_ze(zeModuleDynamicLink(2, (ze_module_handle_t[]){ library, second }, NULL));
-	*bias = 200;
+	link_two(library, second);
+	copy_int(bias, &(int){ 200 });
 	assert_int_equal(run_importer(first), 230);
 	assert_int_equal(run_importer(second), 230);
-	assert_int_equal(*variable_of(first, "runs"), 2);
-	assert_int_equal(*variable_of(second, "runs"), 1);
+	assert_int_equal(value_of(first, "runs"), 2);
+	assert_int_equal(value_of(second, "runs"), 1);
 	assert_int_equal(run_on_ten(count_calls), 5);
 	assert_int_equal(run_on_ten(kernel_in(library, "count_calls")), 6);
+}
+
+static void variables_keep_their_places_and_values_through_links(void **state)
+{
+	check_variables_through_links(make_module(spirv_module("exporter")));
+}
+
+static void variables_of_a_module_from_opencl_c_are_kept_too(void **state)
+{
+	check_variables_through_links(make_module(native_module("exporter")));
+}
+
+static void initial_pointers_lead_into_the_variables_that_were_kept(void **state)
+{
+	ze_module_handle_t library = make_module(spirv_module("exporter"));
+	ze_module_handle_t importer = make_module(spirv_module("importer"));
+	int *row;
+
+	assert_ze(zeModuleGetGlobalPointer(library, "row", NULL, (void **)&row));
+	link_two(importer, library);
+	copy_int(&row[1], &(int){ 1 });
+	copy_int(&row[3], &(int){ 2 });
+	copy_int(&row[4], &(int){ 3 });
+	copy_int(&row[2], &(int){ 4000 });
+	assert_int_equal(run_on_ten(kernel_in(importer, "add_terms")), 4321);
+}
+
+static int call_on_ten(ze_module_handle_t caller, void *function)
+{
+	ze_kernel_handle_t kernel = kernel_in(caller, "call_and_negate");
+	void **chosen = shared_memory(sizeof(*chosen));
+
+	*chosen = function;
+	set_ze_argument(kernel, 1, chosen);
+	return -run_on_ten(kernel);
+}
+
+static void pointers_to_functions_outlast_links(void **state)
+{
+	ze_module_handle_t modules[] = { make_module(spirv_module("pointers")),
+					 make_module(spirv_module("caller")),
+					 make_module(spirv_module("importer")),
+					 make_module(spirv_module("exporter")) };
+	void *twice, *increment;
+
+	assert_ze(zeModuleGetFunctionPointer(modules[0], "twice", &twice));
+	link_two(modules[0], modules[1]);
+	assert_int_equal(call_on_ten(modules[1], twice), 10000);
+	assert_ze(zeModuleGetFunctionPointer(modules[1], "increment", &increment));
+	assert_ze(zeModuleDynamicLink(COUNT_OF(modules), modules, NULL));
+	assert_int_equal(call_on_ten(modules[1], twice), 10000);
+	assert_int_equal(call_on_ten(modules[1], increment), 11);
+}
+
+/* Both tiles' modules come from the same files in the cache. */
+static void modules_of_two_tiles_have_their_own_variables(void **state)
+{
+	ze_device_handle_t tiles[2];
+	uint32_t count = COUNT_OF(tiles);
+
+	ze_need_cpu();
+	if (!in_child())
+		return run_in_child(__func__,
+				    (const char *[]){ "MICA_THREADS=2", "MICA_TILES=2", NULL });
+	assert_ze(zeDeviceGetSubDevices(ze.device, &count, tiles));
+	assert_int_equal(count, 2);
+	for (uint32_t i = 0; i < count; i++) {
+		ze_module_handle_t library, importer;
+
+		ze.device = tiles[i];
+		library = make_module(spirv_module("exporter"));
+		importer = make_module(spirv_module("importer"));
+		assert_int_equal(run_on_ten(kernel_in(library, "count_calls")), 1);
+		link_two(importer, library);
+		assert_int_equal(run_importer(importer), 35);
+		assert_int_equal(value_of(importer, "runs"), 1);
+		assert_int_equal(run_on_ten(kernel_in(library, "count_calls")), 3);
+	}
 }
 
 static void module_program_links_its_inputs(void **state)
@@ -188,6 +268,10 @@ int main(int argc, char **argv)
 		ze_test(intels_tuning_flags_are_ignored_and_unknown_flags_named),
 		ze_test(dynamic_link_resolves_functions_and_shares_variables),
 		ze_test(variables_keep_their_places_and_values_through_links),
+		ze_test(variables_of_a_module_from_opencl_c_are_kept_too),
+		ze_test(initial_pointers_lead_into_the_variables_that_were_kept),
+		ze_test(pointers_to_functions_outlast_links),
+		ze_test(modules_of_two_tiles_have_their_own_variables),
 		ze_test(module_program_links_its_inputs),
 		ze_test(kernel_with_more_values_than_registers_reports_spills),
 	};

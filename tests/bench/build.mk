@@ -12,18 +12,23 @@ $(BENCH_PROGRAM): $(call objects,$(wildcard tests/bench/*.c)) $(BENCH_HOSTS)
 
 PROFILING_BENCH := $(BUILD)/tests/bench_profiling
 
-$(PROFILING_BENCH): $(call objects,tests/bench/profiling/main.c)
+$(PROFILING_BENCH): $(call objects,tests/bench/profiling/main.c tests/bench/device.c)
 	$(call link_test,-lOpenCL -lze_loader)
 
 SCALING_BENCH := $(BUILD)/tests/bench_scaling
 
-$(SCALING_BENCH): $(call objects,tests/bench/scaling/main.c)
-	$(call link_test,-lOpenCL)
+$(SCALING_BENCH): $(call objects,$(wildcard tests/bench/scaling/*.c) tests/bench/device.c)
+	$(call link_test,-lOpenCL -lze_loader)
+
+APPS_LAYER := $(BUILD)/tests/bench_apps_layer.so
+
+$(APPS_LAYER): $(call objects,tests/bench/apps/layer.c)
+	$(call link_test,-shared)
 
 TESTS += tests/bench/results.sh@400
 TEST_PREREQUISITES += $(BENCH_PROGRAM)
 
-.PHONY: run-bench run-demo
+.PHONY: run-bench run-bench-apps run-demo
 run-bench: all $(BENCH_PROGRAM) $(PROFILING_BENCH) $(SCALING_BENCH)
 	@set -f; $(BENCH_PROGRAM) $(BENCH)
 	@$(if $(BENCH),,echo && $(BUILD)/bin/mica run $(PROFILING_BENCH))
@@ -31,6 +36,9 @@ run-bench: all $(BENCH_PROGRAM) $(PROFILING_BENCH) $(SCALING_BENCH)
 	@$(if $(BENCH),,$(MAKE) --no-print-directory --silent bench-level-zero)
 	@$(if $(BENCH),,$(MAKE) --no-print-directory --silent bench-checking)
 	@$(if $(BENCH),,echo && $(MAKE) --no-print-directory --silent bench-trace)
+
+run-bench-apps: all $(APPS_LAYER)
+	@set -f; tests/bench/apps/main.py --build $(BUILD) $(BENCH)
 
 run-demo: all $(BENCH_PROGRAM)
 	@$(BUILD)/bin/mica info --device

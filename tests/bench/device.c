@@ -1,7 +1,37 @@
 // SPDX-License-Identifier: MIT
-#include "race.h"
+#include "device.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
 
 struct device device;
+const char *contest_name = "bench", *runner_name = "";
+
+double seconds_on(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
+double now(void)
+{
+	return seconds_on(CLOCK_MONOTONIC);
+}
+
+void forfeit(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	fprintf(stderr, "# %s, %s: ", contest_name, runner_name);
+	vfprintf(stderr, format, arguments);
+	fputc('\n', stderr);
+	va_end(arguments);
+	_exit(EXIT_FAILURE);
+}
 
 void check(cl_int status, const char *call)
 {

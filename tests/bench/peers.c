@@ -22,8 +22,8 @@ const char *own_path(void)
 	return path;
 }
 
-/* Write the driver's version to @fd, if it has the right kind of device and is not mica. */
-static _Noreturn void probe(const char *driver, int fd)
+/* Write the driver's version to @fd, if it has the right kind of device and is not an installed mica. */
+static _Noreturn void probe(const char *driver, bool is_installed, int fd)
 {
 	char name[256] = "", version[256] = "";
 	cl_platform_id platform;
@@ -35,13 +35,13 @@ static _Noreturn void probe(const char *driver, int fd)
 	    clGetDeviceIDs(platform, on_card ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU, 1, &id,
 			   NULL) ||
 	    clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof(version), version, NULL) ||
-	    !strcmp(name, "mica"))
+	    (is_installed && !strcmp(name, "mica")))
 		_exit(0);
 	_exit(write(fd, version, strlen(version)) < 0);
 }
 
 /* Such as pocl-7.1: the first word of the file's name, and the version. */
-static bool name_peer(struct peer *peer)
+static bool name_peer(struct peer *peer, bool is_installed)
 {
 	const char *file = strrchr(peer->driver, '/') + 1;
 	unsigned int major = 0, minor = 0;
@@ -53,7 +53,7 @@ static bool name_peer(struct peer *peer)
 	if (pipe(ends) || (pid = fork()) < 0)
 		err(2, "cannot start a process");
 	if (!pid)
-		probe(peer->driver, ends[1]);
+		probe(peer->driver, is_installed, ends[1]);
 	close(ends[1]);
 	found = read(ends[0], version, sizeof(version) - 1) > 0;
 	close(ends[0]);
@@ -89,7 +89,7 @@ static void search_prefix(const char *prefix, const char *filter)
 		/* Python would otherwise load the system's C++ library, which may be too old. */
 		snprintf(peer->setting, sizeof(peer->setting),
 			 *prefix ? "LD_LIBRARY_PATH=%s/lib" : "", prefix);
-		if (realpath(files.gl_pathv[i], peer->driver) && name_peer(peer) &&
+		if (realpath(files.gl_pathv[i], peer->driver) && name_peer(peer, !*prefix) &&
 		    wanted(filter, peer->name))
 			peer_count++;
 	}

@@ -4,7 +4,6 @@
 #include <err.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -22,28 +21,6 @@ struct runner {
 	pid_t pid;
 	int socket;
 };
-
-static const char *contest_name = "bench", *runner_name = "";
-
-double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec + time.tv_nsec * 1e-9;
-}
-
-void forfeit(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	fprintf(stderr, "# %s, %s: ", contest_name, runner_name);
-	vfprintf(stderr, format, arguments);
-	fputc('\n', stderr);
-	va_end(arguments);
-	_exit(EXIT_FAILURE);
-}
 
 void withdraw(void)
 {

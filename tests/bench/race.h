@@ -8,9 +8,7 @@
 
 #include <limits.h>
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-
+#include "device.h"
 #include "job.h"
 
 #define MAX_PEERS 8
@@ -60,30 +58,9 @@ void find_peers(const char *filter);
 const char *own_path(void);
 
 /* race.c */
-double now(void);
 struct scores race(const struct contest *contest, unsigned int rounds);
-/* In a driver's process: end it, as failed or as having nothing to measure. */
-__attribute__((format(printf, 1, 2))) _Noreturn void forfeit(const char *format, ...);
+/* In a driver's process: end it, as having nothing to measure. */
 _Noreturn void withdraw(void);
-
-/* device.c: the OpenCL objects of a driver's process. Any error forfeits. */
-extern struct device {
-	cl_platform_id platform;
-	cl_device_id id;
-	cl_context context;
-	cl_command_queue queue;
-} device;
-
-void check(cl_int status, const char *call);
-#define CHECK(call) check(call, #call)
-void open_device(void);
-cl_program build(const char *source, const char *options);
-cl_kernel kernel_of(cl_program program, const char *name);
-cl_mem buffer_of(size_t size, const void *contents);
-void enqueue(cl_kernel kernel, size_t items);
-void read_back(cl_mem buffer, void *host, size_t size);
-/* Seconds from @start until the queue is empty. */
-double finish(double start);
 
 /* kernel.c: the contest of a job, which is its data. */
 void prepare_job(const struct contest *contest);

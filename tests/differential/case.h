@@ -35,7 +35,9 @@
 	X(generic)     \
 	X(nonuniform)  \
 	X(collectives) \
-	X(subgroups)
+	X(subgroups)   \
+	X(waits)       \
+	X(puns)
 
 #define FEATURE_NUMBER(name) FEATURE_##name,
 enum {
@@ -69,6 +71,8 @@ struct test_case {
 	uint64_t a2;
 	struct record record;
 	char options[64];
+	/* For the oracle, which builds the models of cooperation.c. */
+	char oracle_options[64];
 	char source[1 << 18];
 	/* The nodes that the source holds. */
 	struct node_set nodes;

@@ -7,7 +7,7 @@
  * - A barrier stands only in a convergent scope: one that all items of a group reach together.
  * - An item owns its elements of each output. A shared array is written only in a phase between
  *   two barriers, where no item reads what another writes.
- * - Every loop has a counter that its body cannot change.
+ * - Every loop has a counter that its body cannot change, but for the waits of cooperation.c.
  */
 #ifndef MICA_TESTS_DIFFERENTIAL_GENERATOR_H
 #define MICA_TESTS_DIFFERENTIAL_GENERATOR_H
@@ -106,6 +106,9 @@ struct generator {
 	unsigned int function_count;
 	bool function_has_barriers[MAX_FUNCTIONS];
 	struct type local_type;
+	unsigned int sub_group_size;
+	/* Whether neighbours in memory lie along the last dimension instead of the first. */
+	bool column_major;
 };
 
 struct node {
@@ -142,6 +145,10 @@ void expand(struct generator *gen, const char *text, struct request request);
 
 /* statement.c */
 void emit_statement(struct generator *gen);
+
+/* cooperation.c: what statements with these features call. */
+#define COOPERATION (WITH(collectives) | WITH(subgroups) | WITH(waits))
+void emit_cooperation(struct generator *gen);
 
 /* layouts.c */
 void emit_layout_kernel(struct generator *gen);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Run random kernels in scalar mode and vectorised, and compare all the memory that they reach. */
+/* Run random kernels under an oracle and under test, and compare all the memory that they reach. */
 #include <err.h>
 #include <getopt.h>
 #include <inttypes.h>
@@ -14,7 +14,8 @@
 
 static const char usage[] =
 	"usage: mica run differential [OPTION...] [FIRST_SEED [LAST_SEED]]\n"
-	"  --isa NAME|all   default: the host's best, and one of the others in turn\n"
+	"  --isa NAME       also scalar, all, or turns for one of them in turn. The default is\n"
+	"                   the host's best, and one of the others in turn\n"
 	"  --without A,B    leave features out; this changes what each seed means\n"
 	"  --reduce         shrink each failing kernel before printing it\n"
 	"  --quiet          do not print failing kernels\n"
@@ -33,11 +34,10 @@ static const char *const outcome_names[] = {
 	[HUNG] = "timed out",
 };
 
-static struct worker oracle = { "scalar", "MICA_SCALAR", "1" };
+static struct worker oracle = { "oracle", "MICA_SCALAR", "1", true };
 static struct worker subjects[] = {
-	{ "sse2", "MICA_ISA", "sse2" },
-	{ "sse4", "MICA_ISA", "sse4" },
-	{ "avx2", "MICA_ISA", "avx2" },
+	{ "scalar", "MICA_SCALAR", "1" },   { "sse2", "MICA_ISA", "sse2" },
+	{ "sse4", "MICA_ISA", "sse4" },	    { "avx2", "MICA_ISA", "avx2" },
 	{ "avx512", "MICA_ISA", "avx512" },
 };
 static unsigned int subject_count;
@@ -121,15 +121,23 @@ static struct verdict reduce(struct test_case *test, struct verdict failure)
 	return judge(test, &failure.culprit, subjects_used);
 }
 
-static size_t choose_subjects(uint64_t seed, struct worker **chosen)
+static bool is_chosen(unsigned int subject, uint64_t seed)
 {
 	unsigned int best = subject_count - 1;
+
+	if (!options.isa)
+		return subject == best || subject == seed % best;
+	if (!strcmp(options.isa, "turns"))
+		return subject == seed % subject_count;
+	return !strcmp(options.isa, "all") || !strcmp(options.isa, subjects[subject].name);
+}
+
+static size_t choose_subjects(uint64_t seed, struct worker **chosen)
+{
 	size_t count = 0;
 
 	for (unsigned int i = subject_count; i--;)
-		if (options.isa ?
-			    !strcmp(options.isa, "all") || !strcmp(options.isa, subjects[i].name) :
-			    i == best || i == seed % best)
+		if (is_chosen(i, seed))
 			chosen[count++] = &subjects[i];
 	if (!count)
 		errx(2, "this machine cannot run '%s'", options.isa);
@@ -243,7 +251,7 @@ static void parse_options(int argc, char **argv)
 			options.source = optarg;
 			break;
 		case 'o':
-			oracle = (struct worker){ "oracle", "OCL_ICD_VENDORS", optarg };
+			oracle = (struct worker){ "oracle", "OCL_ICD_VENDORS", optarg, true };
 			break;
 		case 's':
 			subjects[0] = (struct worker){ "subject", "OCL_ICD_VENDORS", optarg };
@@ -266,7 +274,7 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	/* It would put mica beside another driver that an option names. */
 	unsetenv("OCL_ICD_FILENAMES");
-	subject_count = host_isa_count();
+	subject_count = 1 + host_isa_count();
 	parse_options(argc, argv);
 	layouts = optind < argc ? 0 : DEFAULT_LAYOUT_SEEDS;
 	if (optind < argc)

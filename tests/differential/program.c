@@ -78,7 +78,7 @@ struct output {
 static void choose_features(struct generator *gen, unsigned int allowed)
 {
 	for (unsigned int feature = 0; feature < FEATURE_COUNT; feature++)
-		if (chance(gen, NEEDS_OPENCL_3 >> feature & 1 ? 15 : 60))
+		if (chance(gen, (NEEDS_OPENCL_3 | WITH(waits)) >> feature & 1 ? 20 : 60))
 			gen->features |= 1u << feature;
 	if (chance(gen, 70))
 		gen->features |= WITH(groups) | WITH(loops);
@@ -87,17 +87,35 @@ static void choose_features(struct generator *gen, unsigned int allowed)
 		gen->features &= ~NEEDS_GROUPS;
 }
 
+/* Groups that programs use, and that leave rows short or along another dimension. Or NULL. */
+static const size_t *choose_shape(struct generator *gen)
+{
+	static const size_t shapes[][3] = {
+		{ 1, 256, 1 }, { 256, 1, 1 }, { 16, 16, 1 }, { 6, 6, 1 },  { 2, 64, 1 },
+		{ 8, 32, 1 },  { 4, 4, 4 },   { 1, 1, 64 },  { 2, 3, 32 }, { 1, 16, 16 },
+	};
+
+	if (gen->test->dimensions == 1 || chance(gen, 50))
+		return NULL;
+	return shapes[below(gen, gen->test->dimensions == 2 ? 6 : COUNT_OF(shapes))];
+}
+
 static void choose_launch(struct generator *gen)
 {
 	struct test_case *test = gen->test;
 	size_t room = MAX_ITEMS;
+	const size_t *shape;
 
-	test->dimensions = one_of(gen, 1, 1, 1, 2, 2, 3);
+	test->dimensions = one_of(gen, 1, 1, 1, 2, 2, 2, 3, 3);
+	shape = choose_shape(gen);
+	gen->column_major = chance(gen, 50);
 	for (unsigned int d = 0; d < test->dimensions; d++) {
 		size_t local = 1 + below(gen, d ? 5 : 70), groups = 1 + below(gen, 4);
 
 		if (!d && chance(gen, 55))
 			local = one_of(gen, 1, 4, 8, 16, 16, 32, 32, 64, 64, 128, 255, 256);
+		if (shape)
+			local = shape[d];
 		if (local > room)
 			local = room;
 		if (groups > room / local)
@@ -120,6 +138,9 @@ static void choose_launch(struct generator *gen)
 		next_random(&gen->random), test->a2 >> 7, { -3, 700, 9 }, { 200, 5 }, ~test->a0
 	};
 	strcpy(test->options, gen->features & NEEDS_OPENCL_3 ? "-w -cl-std=CL3.0" : "-w");
+	/* Other drivers' optimisers assume strict aliasing, and have faults of their own. */
+	sprintf(test->oracle_options, "-w -DMODEL -cl-opt-disable%s",
+		gen->features & NEEDS_OPENCL_3 & ~COOPERATION ? " -cl-std=CL3.0" : "");
 }
 
 static void emit_preamble(struct generator *gen, const struct output *outputs)
@@ -145,7 +166,8 @@ static void emit_preamble(struct generator *gen, const struct output *outputs)
 	emit(gen, "\n#define ARGUMENTS ");
 	for (size_t i = 0; i < COUNT_OF(parameters); i++)
 		emit(gen, "%s, ", parameters[i][1]);
-	emit(gen, "tile\n");
+	emit(gen, "tile, words\n");
+	emit_cooperation(gen);
 }
 
 static void declare_ids(struct generator *gen)
@@ -157,8 +179,11 @@ static void declare_ids(struct generator *gen)
 	     gen->features & WITH(offsets) ? "COORDINATE(0)" : "get_global_id(0)");
 	emit(gen, flat ? "Id height = 1, y = 0, z = 0, total = width, gid = x;\n" :
 			 "Id height = get_global_size(1), y = COORDINATE(1), z = COORDINATE(2);\n"
-			 "Id total = width * height * get_global_size(2);\n"
-			 "Id gid = (z * height + y) * width + x;\n");
+			 "Id total = width * height * get_global_size(2);\n");
+	if (!flat)
+		emit(gen, gen->column_major ?
+				  "Id gid = (x * height + y) * get_global_size(2) + z;\n" :
+				  "Id gid = (z * height + y) * width + x;\n");
 	add_place(gen, SCALAR(INT), 0, "(int)gid");
 	add_place(gen, SCALAR(ULONG), 0, "get_global_id(%u)", below(gen, gen->test->dimensions));
 	if (!(gen->features & WITH(groups)))
@@ -231,6 +256,9 @@ static void declare_aggregates(struct generator *gen)
 		add_place(gen, SCALAR(UINT), flags, "table[$x %% 6]");
 		add_place(gen, type, flags, "array[$x %% %u]", count);
 		add_place(gen, type, flags, "array[$m %% %u]", count);
+		if (gen->features & WITH(puns))
+			add_place(gen, SCALAR(USHORT), flags,
+				  "((private ushort *)table)[$x %% 12]");
 	}
 	if (gen->features & WITH(structs)) {
 		declare(gen, "struct record r[2] = { record, records[gid] };", SCALAR(INT), false);
@@ -257,6 +285,9 @@ static void declare_variables(struct generator *gen)
 	add_place(gen, SCALAR(INT), PLACE_UNIFORM, "a1");
 	add_place(gen, SCALAR(ULONG), PLACE_UNIFORM, "a2");
 	add_place(gen, SCALAR(SHORT), PLACE_UNIFORM, "constants[$x %% 5]");
+	if (gen->features & WITH(puns))
+		add_place(gen, SCALAR(SHORT), PLACE_WRITABLE,
+			  "((global short *)result)[2 * gid + $x %% 2]");
 	/* Uniform, though no compiler can prove it. */
 	add_place(gen, SCALAR(UINT), PLACE_UNIFORM, "(zeros[gid] + a0)");
 
@@ -326,7 +357,8 @@ static void emit_function(struct generator *gen, const struct output *outputs)
 	bool convergent = gen->features & WITH(barriers) && chance(gen, 40);
 	struct node node = begin_node(gen);
 
-	emit(gen, "\n%suint f%u(PARAMETERS, local Tile *tile, uint argument, uint *back)\n{\n",
+	emit(gen,
+	     "\n%suint f%u(PARAMETERS, local Tile *tile, local uint *words, uint argument, uint *back)\n{\n",
 	     chance(gen, 25) ? "__attribute__((noinline)) " : "", gen->function_count);
 	emit_body(gen, outputs, convergent);
 	emit(gen, "*back += other;\nreturn h;\n}\n");
@@ -337,13 +369,13 @@ static void emit_function(struct generator *gen, const struct output *outputs)
 static void emit_kernel(struct generator *gen, const struct output *outputs)
 {
 	const size_t *local = gen->test->local;
-	bool convergent = gen->features & (NEEDS_GROUPS & ~WITH(nonuniform)) || chance(gen, 30);
+	bool convergent = gen->features & (WITH(barriers) | COOPERATION) || chance(gen, 30);
 
 	gen->in_kernel = true;
 	emit(gen, "\n");
 	/* Otherwise the size could differ between instruction sets. */
 	if (gen->features & WITH(subgroups))
-		emit(gen, "__attribute__((intel_reqd_sub_group_size(%d)))\n", one_of(gen, 8, 16));
+		emit(gen, "__attribute__((intel_reqd_sub_group_size(SUB_GROUP)))\n");
 	if (local[0] && !(gen->features & WITH(nonuniform)) && chance(gen, 15))
 		emit(gen, "__attribute__((reqd_work_group_size(%zu, %zu, %zu)))\n", local[0],
 		     local[1] ?: 1, local[2] ?: 1);
@@ -352,6 +384,10 @@ static void emit_kernel(struct generator *gen, const struct output *outputs)
 		emit(gen, "local Tile tile[%zu];\n", group_items(gen->test));
 	else
 		emit(gen, "local Tile *tile = 0;\n");
+	if (gen->features & WITH(groups) && gen->features & COOPERATION)
+		emit(gen, "local uint words[%zu];\n", group_items(gen->test));
+	else
+		emit(gen, "local uint *words = 0;\n");
 	emit_body(gen, outputs, convergent);
 	emit(gen, "result[gid] ^= h;\n}\n");
 }
@@ -378,6 +414,7 @@ void generate_case(struct test_case *test, uint64_t seed, unsigned int features,
 	choose_features(&gen, features);
 	choose_launch(&gen);
 	gen.local_type = stored_type(&gen);
+	gen.sub_group_size = one_of(&gen, 8, 16, 32);
 	for (unsigned int i = 0; i < OUTPUT_BUFFERS; i++) {
 		outputs[i].type = stored_type(&gen);
 		outputs[i].index = output_indices[below(&gen, COUNT_OF(output_indices))];

@@ -122,15 +122,26 @@ static const struct rule statements[] = {
 
 	{ 2, WITH(collectives), CONVERGENT, "h += work_group_reduce_add($x);" },
 	{ 2, WITH(collectives), CONVERGENT, "h ^= work_group_scan_exclusive_add($x);" },
+	{ 2, WITH(collectives), CONVERGENT, "h += work_group_scan_inclusive_add($x);" },
+	{ 1, WITH(collectives), CONVERGENT, "h ^= work_group_scan_exclusive_max($x);" },
+	{ 1, WITH(collectives), CONVERGENT, "h += work_group_scan_inclusive_min($x);" },
 	{ 1, WITH(collectives), CONVERGENT, "u = work_group_reduce_max($x);" },
 	{ 1, WITH(collectives), CONVERGENT, "u += !work_group_any($c);" },
-	{ 1, WITH(collectives), CONVERGENT, "u ^= work_group_broadcast($x, 0, 0, 0);" },
+	{ 1, WITH(collectives), CONVERGENT,
+	  "u ^= work_group_broadcast($x, $k % get_local_size(0), $k % get_local_size(1), "
+	  "$k % get_local_size(2));" },
 	{ 2, WITH(subgroups), CONVERGENT, "h += sub_group_reduce_add($x);" },
 	{ 2, WITH(subgroups), CONVERGENT, "h ^= sub_group_scan_inclusive_min($x);" },
 	{ 1, WITH(subgroups), CONVERGENT, "h += !sub_group_all($c);" },
 	{ 1, WITH(subgroups), CONVERGENT, "h ^= sub_group_broadcast($x, 0);" },
 	{ 2, WITH(subgroups), CONVERGENT,
 	  "h += sub_group_shuffle($x, $x % get_sub_group_size());" },
+
+	{ 2, WITH(waits), 0, "if (MAY_LOCK) spin(&totals[128 + $x % 3 * 4], $x);" },
+	{ 2, WITH(waits), 0, "if (MAY_LOCK) look_first(&totals[128 + $x % 3 * 4], $x);" },
+	{ 2, WITH(waits), 0, "if (MAY_LOCK) either(&totals[128 + $x % 3 * 4], $x);" },
+	{ 3, WITH(waits) | WITH(groups), CONVERGENT, "h += from_neighbour($x, $k * $k);" },
+	{ 2, WITH(waits) | WITH(groups), CONVERGENT, "h ^= from_all($x);" },
 
 	/* Each row of totals sees only operations that commute with each other. */
 	{ 2, WITH(atomics), 0, "atomic_add(&totals[$x % 16], $x);" },

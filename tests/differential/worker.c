@@ -135,13 +135,15 @@ static enum outcome run_case(struct worker *worker, struct device *device)
 {
 	struct mailbox *mailbox = worker->mailbox;
 	const char *source = mailbox->test.source;
+	const char *options =
+		worker->is_oracle ? mailbox->test.oracle_options : mailbox->test.options;
 	cl_program program;
 	cl_kernel kernel;
 	cl_int status;
 
 	program = clCreateProgramWithSource(device->context, 1, &source, NULL, &status);
 	check(worker, status, "clCreateProgramWithSource");
-	if (clBuildProgram(program, 0, NULL, mailbox->test.options, NULL, NULL) != CL_SUCCESS) {
+	if (clBuildProgram(program, 0, NULL, options, NULL, NULL) != CL_SUCCESS) {
 		clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG,
 				      sizeof(mailbox->message), mailbox->message, NULL);
 		clReleaseProgram(program);

@@ -25,6 +25,7 @@ struct worker {
 	/* An environment variable that makes the configuration, and its value. */
 	const char *variable;
 	const char *value;
+	bool is_oracle;
 	pid_t pid;
 	int socket;
 	/* Memory shared with the process. */

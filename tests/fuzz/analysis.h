@@ -4,7 +4,7 @@
 #define MICA_TESTS_FUZZ_ANALYSIS_H
 
 #include "tests/fuzz/target.h"
-#include "tools/analyze_output.h"
+#include "tools/analyze/internal.h"
 #include "trace/analysis/input.h"
 
 static inline void analyse_bytes(const uint8_t *bytes, size_t size)

@@ -2,8 +2,8 @@
 /* Build options, as OpenCL passes them on and as Level Zero filters them first. */
 #include <string.h>
 
-#include "compiler/options.h"
-#include "level_zero/handles.h"
+#include "compiler/frontend/options.h"
+#include "api/level_zero/handles.h"
 #include "tests/fuzz/target.h"
 
 /* clang must never be given a word that it would take for an input file. */

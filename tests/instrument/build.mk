@@ -2,7 +2,7 @@
 # The GTPin hook, `mica check`, `mica profile` and -g, as a user meets them.
 
 INSTRUMENT_TESTS := $(BUILD)/tests/instrument
-INSTRUMENT_HOSTS := $(addprefix $(BUILD)/tests/instrument_,host scenes hooked)
+INSTRUMENT_HOSTS := $(addprefix $(BUILD)/tests/instrument_,host scenes hooked pooled)
 # Each stands in for libgtpin.so.
 INSTRUMENT_STUBS := $(patsubst %,$(INSTRUMENT_TESTS)/%/libgtpin.so,good failing empty newer)
 
@@ -27,7 +27,7 @@ TEST_PREREQUISITES += $(INSTRUMENT_HOSTS) $(INSTRUMENT_STUBS) \
 
 CHECKING_BENCH := $(BUILD)/tests/bench_checking
 
-$(CHECKING_BENCH): $(call objects,tests/bench/checking/main.c)
+$(CHECKING_BENCH): $(call objects,tests/bench/checking/main.c tests/bench/device.c)
 	$(call link_test,-lOpenCL)
 
 .PHONY: bench-checking

@@ -133,6 +133,16 @@ def what_the_host_does_decides():
     contains(result.stderr, "in kernel add at site 0, in add (no line information)")
 
 
+def a_pool_hides_nothing_in(layer):
+    # A user's own tuning of the pool must not bring it back.
+    tuned = "env", "UR_L0_USM_ALLOCATOR=1;32M;4M,4", MICA, "check"
+    for use, status, words in ("right", 0, "no findings"), ("overflow", 1, "out-of-bounds"), ("freed", 1, "after free"):
+        for start in (MICA, "check"), tuned:
+            result = run(*start, BUILD / "tests/instrument_pooled", layer, use)
+            same(result.returncode, status)
+            contains(result.stderr, words)
+
+
 def spirv_with_debug_information_has_lines():
     finding = check(SCENES, "wrong", "kernels_with_lines")[1]["findings"][0]
     same(finding["source"].strip(), "values[get_global_id(0)] += amount;")
@@ -209,6 +219,7 @@ run_cases(
     *((oclgrind_agrees_on, *bug) for bug in bugs if bug[3][0] in OCLGRIND_WORDS),
     (correct_kernels_give_no_report_and_the_same_results, "idioms.cl"),
     what_the_host_does_decides,
+    *((a_pool_hides_nothing_in, layer) for layer in ("unified-runtime", "openmp")),
     spirv_with_debug_information_has_lines,
     a_report_reads_well,
     bad_accesses_are_suppressed,

@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "level_zero/current_abi.h"
+#include "api/level_zero/current_abi.h"
 #include "tests/api/harness/level_zero.h"
 
 static void *loader_function(const char *name)

@@ -2,17 +2,24 @@
 # What docs/reliability.md describes.
 
 RELIABILITY := tests/reliability
-LOADER_TESTS := $(addprefix $(BUILD)/tests/,host limits released_arguments source_forms stress)
+LOADER_TESTS := $(addprefix $(BUILD)/tests/,descriptors host limits released_arguments \
+	released_handles source_forms stress)
 FAILURES := $(BUILD)/tests/failures
 
 $(LOADER_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/$(RELIABILITY)/%.o $(API_HARNESS)
 	$(call link_test,$(API_LIBS))
+
+$(BUILD)/tests/released_handles: | $(BUILD)/tests/spirv/add.spv
 
 WRAPPED_CALLS = $(shell nm -P --defined-only $(1) | sed -n 's/^__wrap_\([^ ]*\).*/-Wl,--wrap=\1/p')
 
 $(FAILURES): $(call objects,$(RELIABILITY)/failing_calls.c $(RELIABILITY)/failures.c \
 		$(wildcard $(RELIABILITY)/*_scenarios.c)) $(LIBMICA_ARCHIVE) | $(BUILD)/tests/spirv/add.spv
 	$(call link_test,$(call WRAPPED_CALLS,$<) $(LIBMICA_LIBS))
+
+TEST_PREREQUISITES += $(BUILD)/tests/spirv/saxpy.spv
+$(BUILD)/tests/spirv/saxpy.spv: examples/saxpy.cl
+	$(call compile_spirv,)
 
 TESTS += $(LOADER_TESTS) $(FAILURES)@600 $(RELIABILITY)/cache.sh
 
@@ -26,11 +33,8 @@ SANITIZED_BUILD = BUILD=$(BUILD)/$* READY_COMPILER=$< TEST_PREREQUISITES= \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer $($*_FLAGS)'
 
 .PHONY: run-test-asan run-test-tsan run-test-vm-asan run-test-vm-tsan
-# By default each process sleeps for a second at its exit, and `failures` has hundreds.
-run-test-tsan: export TSAN_OPTIONS := die_after_fork=0 atexit_sleep_ms=0 \
-	suppressions=$(CURDIR)/$(RELIABILITY)/tsan.supp
 run-test-asan run-test-tsan: run-test-%: $(BUILD)/bin/mica-cc
-	@$(MAKE) --no-print-directory run-test $(SANITIZED_BUILD) \
+	@. $(RELIABILITY)/tsan_options.sh && $(MAKE) --no-print-directory run-test $(SANITIZED_BUILD) \
 		ONLY='$(if $(subst %,,$(ONLY)),$(ONLY),$(SANITIZED_TESTS))'
 
 run-test-vm-asan run-test-vm-tsan: run-test-vm-%: $(BUILD)/bin/mica-cc

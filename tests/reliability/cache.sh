@@ -4,7 +4,10 @@
 . tests/tap.sh
 
 example=$(mktemp)
-cc examples/opencl.c -lOpenCL -o "$example" || exit
+spirv_example=$(mktemp)
+input=examples/saxpy.cl
+cc examples/opencl.c -lOpenCL -o "$example" && cc examples/level_zero.c -lze_loader -o "$spirv_example" || exit
+llvm_version=$(sh tools/scripts/packages.sh llvm-version)
 unset MICA_CACHE_SIZE MICA_ISA
 export MICA_DEBUG=builds
 
@@ -12,7 +15,7 @@ export MICA_DEBUG=builds
 builds() {
 	pattern=$1
 	shift
-	output=$("$@" "$example" examples/saxpy.cl 2>&1)
+	output=$("$@" "$example" "$input" 2>&1)
 	echo "$output"
 	echo "$output" | grep -q "^mica: build $pattern" && echo "$output" | grep -qxF 'y[1023] = 2047'
 }
@@ -62,6 +65,28 @@ older_processor_never_gets_a_newer_ones_code() {
 		builds found env MICA_ISA=sse2 && builds found && [ "$(entries | wc -l)" = 2 ]
 }
 
+# upgrade_is_noticed TOOL: a script stands in for it, and notes each of its runs.
+upgrade_is_noticed() {
+	folder=$(mktemp -d)
+	printf '#!/bin/sh\necho >>%s/runs\nexec %s "$@"\n' "$folder" "$(command -v "$1")" >"$folder/$1"
+	chmod +x "$folder/$1"
+	new_cache && builds 'done' && builds 'done' env PATH="$folder:$PATH" && rm "$folder/runs" &&
+		builds found env PATH="$folder:$PATH" && [ ! -e "$folder/runs" ] &&
+		touch -d yesterday "$folder/$1" && builds 'done' env PATH="$folder:$PATH" && builds found
+}
+
+another_linker_is_a_miss() {
+	upgrade_is_noticed ld
+}
+
+another_spirv_tool_is_a_miss() {
+	example=$spirv_example input=$MICA_BUILD/tests/spirv/saxpy.spv
+	for translator in $(seq -f llvm-spirv-%g 15 "$llvm_version"); do
+		command -v "$translator" && newest=$translator
+	done
+	upgrade_is_noticed spirv-val && upgrade_is_noticed "$newest"
+}
+
 # on_mount SCRIPT COMMAND...: the cache is a file system that only this command sees.
 on_mount() {
 	script=$1
@@ -88,16 +113,32 @@ noexec_cache_is_used() {
 	new_cache && builds 'done' on_mount "$script" && builds found on_mount "$script"
 }
 
+# A copy stands in for each file, and differs only in its time.
+another_front_end_or_maths_library_is_a_miss() {
+	clang=$("llvm-config-$llvm_version" --bindir)/clang
+	new_cache && builds 'done' || return
+	for file in "$clang" "$("$clang" -print-resource-dir)/include/opencl-c-base.h" \
+		"$(cc -print-file-name=libsleef.so.3)"; do
+		copy=$(mktemp)
+		cp "$file" "$copy" && chmod +x "$copy" &&
+			builds 'done' on_mount "mount --bind $copy $file" || return
+	done
+	builds found
+}
+
 tap_case cache_is_private
 tap_case damaged_entry_is_replaced
 tap_case no_home_is_fine
 tap_case racing_processes_leave_one_entry
 tap_case older_processor_never_gets_a_newer_ones_code
+tap_case another_linker_is_a_miss
+tap_case another_spirv_tool_is_a_miss
 # shellcheck disable=SC2016
 if new_cache && on_mount 'mount --bind $c $c; mount -o remount,bind,ro,noexec $c; mount -t tmpfs none $c' true 2>/dev/null; then
 	tap_case read_only_cache_is_read
 	tap_case full_disk_is_only_a_miss
 	tap_case noexec_cache_is_used
+	tap_case another_front_end_or_maths_library_is_a_miss
 else
 	echo "ok $((tap_count += 1)) - mounted caches # SKIP this user cannot make a mount namespace"
 fi

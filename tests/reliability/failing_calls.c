@@ -17,8 +17,9 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "runtime/program.h"
-#include "runtime/stream.h"
+#include "base/handle_pool.h"
+#include "runtime/program/build.h"
+#include "runtime/submit/stream.h"
 
 #define DRM_MAJOR 226
 
@@ -192,6 +193,26 @@ enum mica_status __wrap_mica_program_build(const struct mica_build *build,
 	status = __real_mica_program_build(build, program, log);
 	building = false;
 	return status;
+}
+
+/* A pool keeps the memory of a freed handle, so what counts is the handle. */
+__typeof__(mica_handle_allocate) __real_mica_handle_allocate;
+void *__wrap_mica_handle_allocate(struct handle_pool *pool, size_t size)
+{
+	struct handle_header *object =
+		fails("malloc", ENOMEM) ? NULL : __real_mica_handle_allocate(pool, size);
+
+	if (object)
+		remember(object - 1);
+	return object;
+}
+
+__typeof__(mica_handle_free) __real_mica_handle_free;
+void __wrap_mica_handle_free(void *object)
+{
+	if (object)
+		forget((struct handle_header *)object - 1);
+	__real_mica_handle_free(object);
 }
 
 void __real_free(void *block);

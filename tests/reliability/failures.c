@@ -12,7 +12,7 @@
 
 #include "base/macros.h"
 #include "failing_calls.h"
-#include "runtime/gpu.h"
+#include "runtime/device.h"
 #include "scenarios.h"
 
 #define PATIENCE_SECONDS 120
@@ -106,7 +106,7 @@ static int fail_in_the_first_run(const struct scenario *scenario, long ordinal)
 	if (!run_with_failure(scenario, ordinal))
 		return EXIT_NO_MORE_CALLS;
 	/* A device that could not be opened is not tried again. */
-	expect(scenario->run() || !mica_gpu_get());
+	expect(scenario->run() || !mica_host_device());
 	return EXIT_SUCCESS;
 }
 

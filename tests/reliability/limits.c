@@ -3,11 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/api/harness/opencl.h"
 
 #define MOST_WAITS (1 << 20)
 #define MOST_QUEUES 8192
+#define PATIENCE_SECONDS 60
 
 /* @head, @count lines in which @line's two numbers are the line's and the last's, and @tail. */
 static char *repeat(const char *head, const char *line, int count, const char *tail)
@@ -134,7 +137,7 @@ static void work_sizes_and_local_and_private_memory_are_checked_at_the_launch(vo
 	assert_cl(clSetKernelArg(shares, 0, 1 << 20, NULL));
 	run_kernel(shares, 4096, 4096);
 	assert_launch_refused(shares, wide, wide, CL_INVALID_WORK_GROUP_SIZE, "from 1 to 4096");
-	assert_launch_refused(shares, vast, NULL, CL_INVALID_GLOBAL_WORK_SIZE, "2^64");
+	assert_launch_refused(shares, vast, NULL, CL_INVALID_GLOBAL_WORK_SIZE, "2^63");
 	assert_cl(clSetKernelArg(shares, 0, (1 << 20) + 1, NULL));
 	assert_launch_refused(shares, one, NULL, CL_OUT_OF_RESOURCES, "1048576 is the limit");
 	set_argument(hoards, 0, 0);
@@ -143,6 +146,61 @@ static void work_sizes_and_local_and_private_memory_are_checked_at_the_launch(vo
 	assert_cl(clReleaseKernel(shares));
 	assert_cl(clReleaseKernel(hoards));
 	assert_cl(clReleaseProgram(program));
+}
+
+/* It would never end, so it runs in a process that leaves it behind. */
+static void assert_launch_starts(cl_kernel kernel, size_t items)
+{
+	static volatile cl_int started;
+	int status;
+
+	assert_cl(clSetKernelArgSVMPointer(kernel, 0, (void *)&started));
+	if (!fork()) {
+		cl_command_queue queue = clCreateCommandQueue(cl.context, cl.device, 0, NULL);
+
+		alarm(PATIENCE_SECONDS);
+		if (clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, NO_EVENTS))
+			_exit(1);
+		while (!started)
+			usleep(100);
+		_exit(0);
+	}
+	wait(&status);
+	assert_int_equal(status, 0);
+}
+
+static void launch_has_under_2_to_the_63_items(void **state)
+{
+	clCreateCommandBufferKHR_fn create = extension_function("clCreateCommandBufferKHR");
+	clCommandNDRangeKernelKHR_fn record = extension_function("clCommandNDRangeKernelKHR");
+	clReleaseCommandBufferKHR_fn release = extension_function("clReleaseCommandBufferKHR");
+	cl_command_buffer_khr recording = create_checked(create, 1, &cl.queue, NULL);
+	cl_kernel kernel =
+		build_kernel("kernel void k(volatile global int *x) { *x = 1; }", NULL, "k");
+	static const size_t refused[][2] = { { SIZE_MAX, 1 }, { 1ul << 62, 2 }, { 3, 1ul << 63 } };
+	const size_t two = 2, last = SIZE_MAX - 1;
+
+	assert_cl(clSetKernelArgSVMPointer(kernel, 0, NULL));
+	for (size_t i = 0; i < COUNT_OF(refused); i++) {
+		assert_launch_refused(kernel, refused[i], NULL, CL_INVALID_GLOBAL_WORK_SIZE,
+				      "2^63 - 1");
+		assert_cl_error(record(recording, NULL, NULL, kernel, 2, NULL, refused[i], NULL, 0,
+				       NULL, NULL, NULL),
+				CL_INVALID_GLOBAL_WORK_SIZE);
+	}
+	assert_cl_error(clEnqueueNDRangeKernel(cl.queue, kernel, 1, &last, &two, NULL, NO_EVENTS),
+			CL_INVALID_GLOBAL_OFFSET);
+	assert_launch_starts(kernel, INT64_MAX);
+	assert_cl(release(recording));
+	assert_cl(clReleaseKernel(kernel));
+}
+
+static void fill_that_is_larger_than_any_memory_is_refused(void **state)
+{
+	char byte;
+
+	assert_cl_error(clEnqueueSVMMemFill(cl.queue, &byte, "a", 1, -1, NO_EVENTS),
+			CL_INVALID_VALUE);
 }
 
 static void wait_list_has_a_length_limit(void **state)
@@ -192,6 +250,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(expression_may_have_tens_of_thousands_of_terms),
 		cmocka_unit_test(constants_have_a_size_limit),
 		cmocka_unit_test(work_sizes_and_local_and_private_memory_are_checked_at_the_launch),
+		cmocka_unit_test(launch_has_under_2_to_the_63_items),
+		cmocka_unit_test(fill_that_is_larger_than_any_memory_is_refused),
 		cmocka_unit_test(wait_list_has_a_length_limit),
 		cmocka_unit_test(queues_have_a_limit_and_are_free_again_when_released),
 	};

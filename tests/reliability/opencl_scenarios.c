@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "opencl/cl_perf_counters_mica.h"
+#include "api/opencl/cl_perf_counters_mica.h"
 #include "scenarios.h"
 
 #define ITEMS 65536

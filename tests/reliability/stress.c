@@ -322,6 +322,9 @@ static void launches_leave_memory_tags_and_descriptors_flat(void **state)
 
 	set_argument(kernel, 0, counter);
 	launch_burst(queues, kernel, gate);
+	/* Released events are reused only once there are 1 MiB of them. */
+	for (int i = 0; i < 10000; i++)
+		assert_cl(clReleaseEvent(create_checked(clCreateUserEvent, cl.context)));
 	heap = heap_bytes();
 	resident = resident_kib();
 	descriptors = count_descriptors();

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 global int bias = 5;
+global int row[5];
 static global int calls;
 
 int scale(int value)
 {
-	calls++;
+	static global int own_calls;
+
+	calls = ++own_calls == calls + 1 ? own_calls : -1;
 	return 3 * value;
 }
 

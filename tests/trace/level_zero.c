@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * The words of Level Zero. The first argument is a SPIR-V module with the kernel `add`. The loader
+ * The words of Level Zero. The first argument is a SPIR-V module made of add.cl. The loader
  * is opened by hand, as language bindings do, which is the harder case for the tracer.
  */
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include "level_zero/current_abi.h"
+#include "api/level_zero/current_abi.h"
 #include "tests/trace/script.h"
 
 #define ITEMS 1024
@@ -25,6 +25,7 @@ enum {
 	A,
 	B,
 	SHARED,
+	EXPORTED,
 	PLAIN,
 	MEMORIES
 };
@@ -32,6 +33,7 @@ enum {
 static void *loader;
 static ze_device_handle_t device;
 static ze_context_handle_t context;
+static ze_module_handle_t module;
 static ze_kernel_handle_t kernel;
 static ze_event_pool_handle_t pool;
 static ze_command_queue_handle_t queue;
@@ -72,7 +74,12 @@ static void choose_list(int which)
 
 static void choose_memory(int which)
 {
-	const ze_device_mem_alloc_desc_t on_device = { ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC };
+	const ze_external_memory_export_desc_t export = {
+		ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC,
+		.flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD
+	};
+	const ze_device_mem_alloc_desc_t on_device = { ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC,
+						       which == EXPORTED ? &export : NULL };
 	const ze_host_mem_alloc_desc_t on_host = { ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC };
 
 	if (!memories[which] && which == SHARED)
@@ -82,6 +89,17 @@ static void choose_memory(int which)
 		CHECK(ZE(zeMemAllocDevice)(context, &on_device, BYTES, 0, device,
 					   &memories[which]));
 	memory = which == PLAIN ? plain : memories[which];
+}
+
+static void choose_kernel(int which)
+{
+	static const char *const names[] = { "add", "prints", "follows" };
+	const ze_kernel_desc_t desc = { ZE_STRUCTURE_TYPE_KERNEL_DESC,
+					.pKernelName = names[which] };
+
+	CHECK(kernel && ZE(zeKernelDestroy)(kernel));
+	CHECK(ZE(zeKernelCreate)(module, &desc, &kernel));
+	CHECK(ZE(zeKernelSetGroupSize)(kernel, 64, 1, 1));
 }
 
 static void signal_next(int unused)
@@ -231,6 +249,9 @@ static const struct word words[] = {
 	{ "b", choose_memory, B },
 	{ "shared", choose_memory, SHARED },
 	{ "plain", choose_memory, PLAIN },
+	{ "exported", choose_memory, EXPORTED },
+	{ "printing", choose_kernel, 1 },
+	{ "following", choose_kernel, 2 },
 	{ "signal", signal_next },
 	{ "k", launch },
 	{ "read", copy, 0 },
@@ -260,18 +281,16 @@ static const struct word words[] = {
 	{},
 };
 
-static ze_module_handle_t load_module(const char *path)
+static void load_module(const char *path)
 {
 	static uint8_t spirv[1 << 16];
 	ze_module_desc_t desc = { ZE_STRUCTURE_TYPE_MODULE_DESC, .pInputModule = spirv };
 	FILE *file = fopen(path, "rb");
-	ze_module_handle_t module;
 
 	CHECK(!file);
 	desc.inputSize = fread(spirv, 1, sizeof(spirv), file);
 	fclose(file);
 	CHECK(ZE(zeModuleCreate)(context, device, &desc, &module, NULL));
-	return module;
 }
 
 static void wait_for_all(void)
@@ -290,12 +309,9 @@ static void wait_for_all(void)
 int main(int argc, char **argv)
 {
 	const ze_context_desc_t context_desc = { ZE_STRUCTURE_TYPE_CONTEXT_DESC };
-	const ze_kernel_desc_t kernel_desc = { ZE_STRUCTURE_TYPE_KERNEL_DESC,
-					       .pKernelName = "add" };
 	const ze_event_pool_desc_t pool_desc = { ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, NULL,
 						 ZE_EVENT_POOL_FLAG_HOST_VISIBLE, EVENT_COUNT };
 	ze_driver_handle_t driver;
-	ze_module_handle_t module;
 
 	loader = dlopen("libze_loader.so.1", RTLD_NOW);
 	CHECK(!loader || argc < 2);
@@ -304,9 +320,8 @@ int main(int argc, char **argv)
 	CHECK(ZE(zeDeviceGet)(driver, &(uint32_t){ 1 }, &device));
 	CHECK(ZE(zeContextCreate)(driver, &context_desc, &context));
 	CHECK(ZE(zeEventPoolCreate)(context, &pool_desc, 0, NULL, &pool));
-	module = load_module(argv[1]);
-	CHECK(ZE(zeKernelCreate)(module, &kernel_desc, &kernel));
-	CHECK(ZE(zeKernelSetGroupSize)(kernel, 64, 1, 1));
+	load_module(argv[1]);
+	choose_kernel(0);
 	choose_list(ORDERED);
 	choose_memory(B);
 	choose_memory(A);

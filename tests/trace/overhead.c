@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Print the nanoseconds for each call of a loop: overhead argument|launch|fill CALLS. */
-#define CL_TARGET_OPENCL_VERSION 200
-#include <CL/cl.h>
+#include <stdio.h>
+#include <string.h>
 
-#include "level_zero/current_abi.h"
-#include "tests/trace/script.h"
+#include "api/level_zero/current_abi.h"
+#include "tests/bench/level_zero/device.h"
 
-static cl_command_queue queue;
 static cl_kernel kernel;
 static cl_mem buffer;
 static ze_command_list_handle_t list;
@@ -15,40 +14,27 @@ static void *memory;
 
 static void open_opencl(void)
 {
-	const char *source = "kernel void count(global int *n) { ++*n; }";
-	cl_device_id device;
-	cl_context context;
-	cl_program program;
-
-	context = open_context(&device);
-	queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
-	program = build_source(context, source);
-	kernel = clCreateKernel(program, "count", NULL);
-	buffer = clCreateBuffer(context, 0, sizeof(int), NULL, NULL);
+	open_device();
+	kernel = kernel_of(build("kernel void count(global int *n) { ++*n; }", ""), "count");
+	buffer = buffer_of(sizeof(int), NULL);
 	CHECK(clSetKernelArg(kernel, 0, sizeof(buffer), &buffer));
 }
 
 static void open_level_zero(void)
 {
-	const ze_context_desc_t context_desc = { ZE_STRUCTURE_TYPE_CONTEXT_DESC };
 	const ze_command_queue_desc_t list_desc = { ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
 						    .flags = CURRENT_QUEUE_FLAG_IN_ORDER };
 	const ze_event_pool_desc_t pool_desc = { ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .count = 1 };
 	const ze_event_desc_t event_desc = { ZE_STRUCTURE_TYPE_EVENT_DESC };
 	const ze_device_mem_alloc_desc_t memory_desc = { ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC };
-	ze_driver_handle_t driver;
-	ze_device_handle_t device;
-	ze_context_handle_t context;
+	ze_device_handle_t ze_device;
+	ze_context_handle_t context = open_level_zero_device(&ze_device);
 	ze_event_pool_handle_t pool;
 
-	CHECK(zeInit(0));
-	CHECK(zeDriverGet(&(uint32_t){ 1 }, &driver));
-	CHECK(zeDeviceGet(driver, &(uint32_t){ 1 }, &device));
-	CHECK(zeContextCreate(driver, &context_desc, &context));
-	CHECK(zeCommandListCreateImmediate(context, device, &list_desc, &list));
+	CHECK(zeCommandListCreateImmediate(context, ze_device, &list_desc, &list));
 	CHECK(zeEventPoolCreate(context, &pool_desc, 0, NULL, &pool));
 	CHECK(zeEventCreate(pool, &event_desc, &event));
-	CHECK(zeMemAllocDevice(context, &memory_desc, 64, 0, device, &memory));
+	CHECK(zeMemAllocDevice(context, &memory_desc, 64, 0, ze_device, &memory));
 }
 
 /* Each of these returns how many calls it made. */
@@ -61,8 +47,9 @@ static int set_argument(void)
 
 static int launch_and_wait(void)
 {
-	CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ 1 }, NULL, 0, NULL, NULL));
-	CHECK(clFinish(queue));
+	CHECK(clEnqueueNDRangeKernel(device.queue, kernel, 1, NULL, &(size_t){ 1 }, NULL, 0, NULL,
+				     NULL));
+	CHECK(clFinish(device.queue));
 	return 2;
 }
 

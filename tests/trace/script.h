@@ -16,7 +16,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tests/standalone.h"
+#include "tests/trace/standalone.h"
 
 struct word {
 	const char *name;

@@ -43,12 +43,25 @@ def line_ends_marks_and_titles_do_not_matter():
     for variant in [
         *(TEXT.replace("\n", end).encode() for end in ("\r\n", "\r", "\r\r\n", " \n\n")),
         *(("\ufeff" + TEXT.replace("\n", "\r\n")).encode(encoding)
-          for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le")),
-        TEXT.encode("utf-16-le"), TEXT.encode("latin-1"), TEXT.rstrip().encode(),
+          for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")),
+        TEXT.encode("latin-1"), TEXT.rstrip().encode(),
         TEXT.replace("=====ocl", "=====CodeXL ocl").encode(),
         TEXT.replace("=====ocl API", "=====hsa API Trace Output=====\n1\n1\nx\n=====ocl API").encode(),
     ]:
         same(report_of(variant), expected)
+
+
+@case
+def wide_text_needs_its_byte_order_mark_and_may_end_within_a_character():
+    marked = ("\ufeff" + TEXT).encode("utf-16-le")
+    same(report_of(marked[:-1]), analyze(SAMPLE))
+    for contents, message in [
+        (TEXT.encode("utf-16-le"), "line 1, byte 0: this is neither"),
+        (TEXT.encode("utf-16-be"), "line 1, byte 0: this is neither"),
+        (marked[:100] + b"\x00\xdc" + marked[100:], "byte 100: the text is not valid UTF-16"),
+    ]:
+        error = run(MICA, "analyze", scratch_file(".atp", contents), status=2).stderr
+        assert message in error, error
 
 
 @case

@@ -163,10 +163,10 @@ def other_files_are_refused_with_place_and_cause():
     for contents, message in [
         (b"", "line 1, byte 0: the file is empty"),
         (b"\x7fELF\2\1", "line 1, byte 0: this is neither"),
-        (b"\x1f\x8b\x08", "compressed"),
+        (b"\x1f\x8b\x08", "line 1, byte 0: this is neither"),
         (whole[:40], "byte 40: the file ends within its header"),
         (whole.replace(b"\r\n", b"\n"), "copied as text"),
-        (whole[:8] + b"\2" + whole[9:], "has version 2"),
+        (whole[:8] + b"\3" + whole[9:], "has version 3"),
     ]:
         assert message in refusal(scratch_file(".trace", contents)), message
     assert "is a directory" in refusal(SCRATCH)

@@ -21,6 +21,9 @@ RULES = [
     ("signal write wait signal k wait k", {WAIT: 1}),
     ("shared signal k wait k", {}),
     ("plain signal k wait k", {}),
+    ("exported signal k wait k", {}),
+    ("printing signal k wait k", {}),
+    ("following signal k wait k", {}),
     ("indirect signal k wait k", {WAIT: 1}),
     ("shared a indirect signal k wait k", {}),
     # What the host does to an event or to memory needs the command's end.

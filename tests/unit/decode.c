@@ -2,13 +2,14 @@
 /* MICA_DUMP and `mica decode`. */
 #include "base/macros.h"
 #include "batch/tag.h"
+#include "encoders.h"
 #include "device/dump.h"
 #include "tests/mica_command.h"
 
 #define AT(address) ((void *)(address))
 
 struct recorder {
-	struct device *device;
+	struct transport *transport;
 	struct hw_context *context;
 	struct batch_pool *pool;
 	struct batch batch;
@@ -33,10 +34,10 @@ static struct batch *start(struct recorder *recorder)
 {
 	const struct hw_context_config config = { .priority = MICA_PRIORITY_LOW };
 
-	recorder->device = device_open(DEVICE_EMBEDDED, path, output, sizeof(output));
-	assert_non_null(recorder->device);
-	assert_int_equal(hw_context_create(recorder->device, &config, &recorder->context), 0);
-	recorder->pool = batch_pool_create(recorder->device);
+	recorder->transport = transport_open(TRANSPORT_EMBEDDED, path, output, sizeof(output));
+	assert_non_null(recorder->transport);
+	assert_int_equal(hw_context_create(recorder->transport, &config, &recorder->context), 0);
+	recorder->pool = batch_pool_create(recorder->transport);
 	batch_init(&recorder->batch, recorder->pool);
 	return &recorder->batch;
 }
@@ -48,7 +49,7 @@ static void submit_and_stop(struct recorder *recorder)
 	hw_context_destroy(recorder->context);
 	batch_finish(&recorder->batch);
 	batch_pool_destroy(recorder->pool);
-	device_close(recorder->device);
+	transport_close(recorder->transport);
 }
 
 static int decode(const char *options)
@@ -157,7 +158,7 @@ static void a_new_run_replaces_a_dump_and_runs_at_once_share_it(void **state)
 static void another_file_is_neither_overwritten_nor_decoded(void **state)
 {
 	write_file("w", "my thesis, only copy", 20);
-	assert_null(device_open(DEVICE_EMBEDDED, path, output, sizeof(output)));
+	assert_null(transport_open(TRANSPORT_EMBEDDED, path, output, sizeof(output)));
 	assert_printed("it holds something else");
 	assert_int_equal(decode(""), 1);
 	assert_printed("not a file that MICA_DUMP recorded");

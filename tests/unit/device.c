@@ -19,6 +19,7 @@
 #include "base/macros.h"
 #include "base/settings.h"
 #include "batch/tag.h"
+#include "encoders.h"
 
 /* Only a broken device takes this long. */
 #define PATIENCE (60 * NS_PER_SECOND)
@@ -29,7 +30,7 @@ struct stream {
 	unsigned int ring_changes;
 };
 
-static struct device *device;
+static struct transport *transport;
 static struct batch_pool *pool;
 static struct bo *data;
 static uint32_t *words;
@@ -38,11 +39,11 @@ static void open_device(void)
 {
 	char error[200];
 
-	device = device_open(mica_setting(MICA_SETTING_DEVICE), NULL, error, sizeof(error));
-	if (!device)
+	transport = transport_open(mica_setting(MICA_SETTING_DEVICE), NULL, error, sizeof(error));
+	if (!transport)
 		fail_msg("%s", error);
-	pool = batch_pool_create(device);
-	assert_int_equal(bo_create(device, 4000, BO_SHAREABLE, &data), 0);
+	pool = batch_pool_create(transport);
+	assert_int_equal(bo_create(transport, 4000, BO_SHAREABLE, &data), 0);
 	words = data->map;
 }
 
@@ -56,7 +57,7 @@ static int tear_down(void **state)
 {
 	bo_destroy(data);
 	batch_pool_destroy(pool);
-	device_close(device);
+	transport_close(transport);
 	return 0;
 }
 
@@ -74,7 +75,7 @@ static void open_stream(struct stream *stream)
 	};
 
 	stream->ring_changes = 0;
-	assert_int_equal(hw_context_create(device, &config, &stream->context), 0);
+	assert_int_equal(hw_context_create(transport, &config, &stream->context), 0);
 	batch_init(&stream->batch, pool);
 }
 
@@ -96,7 +97,7 @@ static struct memory_fence submit(struct stream *stream)
 
 static int finish(struct memory_fence fence)
 {
-	return device_wait(device, &fence, 1, PATIENCE);
+	return transport_wait(transport, &fence, 1, PATIENCE);
 }
 
 static struct memory_fence word_is(unsigned int index, uint32_t value)
@@ -107,13 +108,13 @@ static struct memory_fence word_is(unsigned int index, uint32_t value)
 static void store_and_ring(unsigned int index, uint32_t value)
 {
 	__atomic_store_n(&words[index], value, __ATOMIC_RELEASE);
-	assert_int_equal(device_doorbell(device, &words[index], 4), 0);
+	assert_int_equal(transport_doorbell(transport, &words[index], 4), 0);
 }
 
 static void a_walker_goes_round_the_ring_to_its_tag(void **state)
 {
 	struct mica_timestamp_tag *tag = data->map;
-	uint64_t before = device_time(device);
+	uint64_t before = transport_time(transport);
 	struct mica_work_ring *ring;
 	struct memory_fence fence;
 	struct stream stream;
@@ -127,14 +128,14 @@ static void a_walker_goes_round_the_ring_to_its_tag(void **state)
 	assert_int_equal(ring->published, 1);
 	assert_int_equal(ring->work[1].walker.kernel, 3);
 	fence = tag_fence(tag, stream.context);
-	assert_int_equal(device_wait(device, &fence, 1, NS_PER_MS), -ETIME);
+	assert_int_equal(transport_wait(transport, &fence, 1, NS_PER_MS), -ETIME);
 
 	ring->completions[1].status = -9;
 	__atomic_store_n(&ring->completions[1].number, 1, __ATOMIC_RELEASE);
 	assert_int_equal(hw_context_complete(stream.context), 0);
 	assert_int_equal(finish(fence), 0);
 	assert_int_equal(tag->status, -9);
-	assert_in_range(tag_times(tag).global_end, before, device_time(device) + NS_PER_MS);
+	assert_in_range(tag_times(tag).global_end, before, transport_time(transport) + NS_PER_MS);
 	assert_int_equal(hw_context_sequence(stream.context), 1);
 	close_stream(&stream);
 }
@@ -234,7 +235,7 @@ static void a_store_without_a_doorbell_is_found(void **state)
 
 static void a_wait_names_the_fence_that_signalled(void **state)
 {
-	struct memory_fence fences[DEVICE_FENCES_PER_CALL];
+	struct memory_fence fences[TRANSPORT_FENCES_PER_CALL];
 	uint32_t unbound = 0;
 	struct stream stream;
 
@@ -244,18 +245,19 @@ static void a_wait_names_the_fence_that_signalled(void **state)
 	for (unsigned int i = 0; i < 20000; i++)
 		mi_atomic(&stream.batch, &words[40], MI_ATOMIC_INCREMENT);
 	submit(&stream);
-	assert_int_equal(device_wait(device, fences, DEVICE_FENCES_PER_CALL, PATIENCE), 40);
-	assert_int_equal(device_wait(device, fences, 40, 0), -ETIME);
-	assert_int_equal(device_wait(device, fences, 0, 0), -EINVAL);
+	assert_int_equal(transport_wait(transport, fences, TRANSPORT_FENCES_PER_CALL, PATIENCE),
+			 40);
+	assert_int_equal(transport_wait(transport, fences, 40, 0), -ETIME);
+	assert_int_equal(transport_wait(transport, fences, 0, 0), -EINVAL);
 	fences[1].address = &unbound;
-	assert_int_equal(device_wait(device, fences, 2, PATIENCE), -EFAULT);
+	assert_int_equal(transport_wait(transport, fences, 2, PATIENCE), -EFAULT);
 	close_stream(&stream);
 }
 
 static void a_wait_takes_any_number_of_fences(void **state)
 {
 	static struct memory_fence fences[3000];
-	const unsigned int counts[] = { DEVICE_FENCES_PER_CALL + 1, 200, ARRAY_SIZE(fences) };
+	const unsigned int counts[] = { TRANSPORT_FENCES_PER_CALL + 1, 200, ARRAY_SIZE(fences) };
 	struct stream stream;
 
 	open_stream(&stream);
@@ -264,11 +266,12 @@ static void a_wait_takes_any_number_of_fences(void **state)
 
 		for (unsigned int j = 0; j <= last; j++)
 			fences[j] = word_is(j == last ? 1 + i : 0, 20000);
-		assert_int_equal(device_wait(device, fences, counts[i], 5 * NS_PER_MS), -ETIME);
+		assert_int_equal(transport_wait(transport, fences, counts[i], 5 * NS_PER_MS),
+				 -ETIME);
 		for (unsigned int j = 0; j < 20000; j++)
 			mi_atomic(&stream.batch, &words[1 + i], MI_ATOMIC_INCREMENT);
 		submit(&stream);
-		assert_int_equal(device_wait(device, fences, counts[i], PATIENCE), last);
+		assert_int_equal(transport_wait(transport, fences, counts[i], PATIENCE), last);
 	}
 	close_stream(&stream);
 }
@@ -318,7 +321,7 @@ static void a_semaphore_out_of_reach_bans_only_its_context(void **state)
 	uint32_t on_stack = 0;
 	void *gone;
 
-	assert_int_equal(bo_create(device, 1, BO_UNBOUND, &unbound), 0);
+	assert_int_equal(bo_create(transport, 1, BO_UNBOUND, &unbound), 0);
 	open_stream(&bystander);
 	mi_semaphore_wait(&bystander.batch, &words[0], MI_EQUAL, 1);
 	waiting = submit(&bystander);
@@ -337,7 +340,7 @@ static void a_semaphore_out_of_reach_bans_only_its_context(void **state)
 
 	/* Memory that goes while the context waits for it. */
 	open_stream(&stream);
-	assert_int_equal(bo_create(device, 1, 0, &doomed), 0);
+	assert_int_equal(bo_create(transport, 1, 0, &doomed), 0);
 	gone = doomed->map;
 	mi_semaphore_wait(&stream.batch, gone, MI_EQUAL, 1);
 	end = submit(&stream);
@@ -395,7 +398,7 @@ static void processes_take_turns_through_a_shared_buffer(void **state)
 	if (!child) {
 		setenv("CMOCKA_TEST_ABORT", "1", 1);
 		open_device();
-		assert_int_equal(bo_import(device, fd, 0, &imported), 0);
+		assert_int_equal(bo_import(transport, fd, 0, &imported), 0);
 		assert_int_equal(imported->size, 4096);
 		words = imported->map;
 		play(1, 2, TURNS);
@@ -415,27 +418,28 @@ static void what_is_no_buffer_is_refused(void **state)
 	struct bo *bo;
 
 	assert_int_equal(ftruncate(fd, 8192), 0);
-	assert_true(bo_import(device, fd, 0, &bo) < 0);
+	assert_true(bo_import(transport, fd, 0, &bo) < 0);
 	close(fd);
 	/* Not the descriptor just closed: a thread of the transport may have opened it again. */
-	assert_int_equal(bo_import(device, INT_MAX, 0, &bo), -EBADF);
-	assert_int_equal(bo_create(device, 0, 0, &bo), -EINVAL);
-	assert_int_equal(bo_create(device, SIZE_MAX, 0, &bo), -ENOMEM);
-	assert_int_equal(bo_create(device, 1, 0, &bo), 0);
+	assert_int_equal(bo_import(transport, INT_MAX, 0, &bo), -EBADF);
+	assert_int_equal(bo_create(transport, 0, 0, &bo), -EINVAL);
+	assert_int_equal(bo_create(transport, SIZE_MAX, 0, &bo), -ENOMEM);
+	assert_int_equal(bo_create(transport, 1, 0, &bo), 0);
 	assert_int_equal(bo_export(bo), -EINVAL);
 	bo_destroy(bo);
 }
 
 static void correlated_times_lie_within_the_call(void **state)
 {
-	uint64_t ticks, host, host_before = mica_clock_ns(), ticks_before = device_time(device);
+	uint64_t ticks, host, host_before = mica_clock_ns(),
+			      ticks_before = transport_time(transport);
 
-	assert_int_equal(device_correlate(device, CLOCK_MONOTONIC, &ticks, &host), 0);
-	assert_in_range(ticks, ticks_before, device_time(device));
+	assert_int_equal(transport_correlate(transport, CLOCK_MONOTONIC, &ticks, &host), 0);
+	assert_in_range(ticks, ticks_before, transport_time(transport));
 	assert_in_range(host, host_before, mica_clock_ns());
-	assert_int_equal(device_correlate(device, CLOCK_MONOTONIC_RAW, &ticks, &host), 0);
-	assert_in_range(ticks, ticks_before, device_time(device));
-	assert_int_equal(device_correlate(device, CLOCK_REALTIME, &ticks, &host), -EINVAL);
+	assert_int_equal(transport_correlate(transport, CLOCK_MONOTONIC_RAW, &ticks, &host), 0);
+	assert_in_range(ticks, ticks_before, transport_time(transport));
+	assert_int_equal(transport_correlate(transport, CLOCK_REALTIME, &ticks, &host), -EINVAL);
 }
 
 #define device_test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

@@ -46,6 +46,23 @@ static void tightest_ancestor_limits_threads_and_memory(void **state)
 	assert_int_equal(detect(0, 64, 0, 0).memory_limit, 1 << 30);
 }
 
+static void memory_left_is_the_least_of_any_ancestor_and_ignores_cached_files(void **state)
+{
+	write_file("proc/self/cgroup", "0::/jobs/one\n");
+	assert_int_equal(mica_topology_memory_left("."), UINT64_MAX);
+	write_file("sys/fs/cgroup/jobs/one/memory.max", "1000\n");
+	write_file("sys/fs/cgroup/jobs/one/memory.stat", "anon 100\nfile 700\nshmem 20\n");
+	assert_int_equal(mica_topology_memory_left("."), 880);
+	write_file("sys/fs/cgroup/jobs/memory.max", "5000\n");
+	write_file("sys/fs/cgroup/jobs/memory.stat", "anon 4500\nshmem 20\nanon_thp 4000\n");
+	assert_int_equal(mica_topology_memory_left("."), 480);
+
+	write_file("proc/self/cgroup", "3:memory:/\n");
+	write_file("sys/fs/cgroup/memory/memory.limit_in_bytes", "1000\n");
+	write_file("sys/fs/cgroup/memory/memory.stat", "rss 1\ntotal_rss 900\ntotal_shmem 200\n");
+	assert_int_equal(mica_topology_memory_left("."), 0);
+}
+
 static void first_version_quota_is_found_at_the_root_of_a_container(void **state)
 {
 	write_file("proc/self/cgroup", "5:cpuset:/other\n4:cpu,cpuacct:/docker/1234\n0::/\n");
@@ -105,6 +122,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(threads_follow_the_affinity_mask),
 		scratch_test(tightest_ancestor_limits_threads_and_memory),
+		scratch_test(memory_left_is_the_least_of_any_ancestor_and_ignores_cached_files),
 		scratch_test(first_version_quota_is_found_at_the_root_of_a_container),
 		scratch_test(each_last_level_cache_is_a_tile),
 		scratch_test(any_choice_gives_every_tile_a_thread_and_a_cpu),

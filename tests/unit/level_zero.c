@@ -9,9 +9,9 @@
 #include <cmocka.h>
 
 #include "abi/spirv.h"
-#include "level_zero/handles.h"
-#include "runtime/spirv.h"
-#include "runtime/virtual_memory.h"
+#include "api/level_zero/handles.h"
+#include "runtime/program/spirv.h"
+#include "runtime/memory/virtual_memory.h"
 
 ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t version, void **table);
 
@@ -52,13 +52,13 @@ static void null_arguments_are_refused_without_the_validation_layer(void **state
 /* Unified Runtime appends one. */
 static void wait_on_no_events_needs_no_array(void **state)
 {
-	struct _ze_command_list_handle_t list = { 0 };
+	ze_command_list_handle_t list = NEW_HANDLE(list);
 
-	assert_int_equal(mica_list_create(mica_gpu_get(), &list.recording), MICA_OK);
-	assert_int_equal(zeCommandListAppendWaitOnEvents(&list, 0, NULL), ZE_RESULT_SUCCESS);
-	assert_int_equal(zeCommandListAppendWaitOnEvents(&list, 1, NULL),
+	assert_int_equal(mica_list_create(mica_host_device(), &list->recording), MICA_OK);
+	assert_int_equal(zeCommandListAppendWaitOnEvents(list, 0, NULL), ZE_RESULT_SUCCESS);
+	assert_int_equal(zeCommandListAppendWaitOnEvents(list, 1, NULL),
 			 ZE_RESULT_ERROR_INVALID_NULL_POINTER);
-	mica_list_destroy(list.recording);
+	assert_int_equal(zeCommandListDestroy(list), ZE_RESULT_SUCCESS);
 }
 
 static void only_tuning_flags_are_dropped(void **state)

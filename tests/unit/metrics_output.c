@@ -7,10 +7,8 @@
 
 #include <cmocka.h>
 
-/* The command's files are in no archive. */
-#include "tools/metrics_output.c" /* NOLINT(bugprone-suspicious-include) */
-#include "tools/metrics_system.c" /* NOLINT(bugprone-suspicious-include) */
-#include "tools/quote.c" /* NOLINT(bugprone-suspicious-include) */
+#include "base/macros.h"
+#include "tools/metrics/internal.h"
 
 static void expect_output(enum output_format format, const char *name, const char *expected)
 {
@@ -74,8 +72,10 @@ static void power_is_interpolated_between_samples(void **state)
 	struct system_sample samples[] = { { 1000, { 5000 } },
 					   { 1100, { 6000 } },
 					   { 1200, { 9000 } } };
-	const struct system_log log = { .samples = samples, .count = ARRAY_SIZE(samples) };
+	g_autoptr(GArray) array = g_array_new(false, false, sizeof(*samples));
+	const struct system_log log = { .samples = array };
 
+	g_array_append_vals(array, samples, ARRAY_SIZE(samples));
 	assert_float_equal(system_log_integral(&log, SYSTEM_POWER, 1010, 20), 10 * 20, 1e-3);
 	assert_float_equal(system_log_integral(&log, SYSTEM_POWER, 1050, 100), 20 * 100, 1e-3);
 	assert_float_equal(system_log_integral(&log, SYSTEM_POWER, 990, 10), 10 * 10, 1e-3);

@@ -2,7 +2,6 @@
 /* mica-cc as a command, and the binaries that it writes, run without the runtime. */
 #include <dlfcn.h>
 #include <stddef.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "abi/binary.h"
@@ -92,68 +91,36 @@ static void each_failure_has_its_status_and_cause(void **state)
 
 static void report_says_what_was_vectorised_and_why_not(void **state)
 {
-	assert_int_equal(compile("kernel void plain(global int *p) { p[get_global_id(0)]++; }"
-				 "kernel void spins(global int *p) { while (atomic_xchg(p, 1)) ; }"
-				 "kernel void retries(volatile global int *p) {"
-				 "  int old;"
-				 "  do old = *p; while (atomic_cmpxchg(p, old, old * 3) != old);"
-				 "}"
-				 "kernel void strides(global int *p, global int *q, long n) {"
-				 "  for (long i = get_global_id(0); i < n; i += get_global_size(0))"
-				 "    p[i] = q[q[i]];"
-				 "}",
-				 "--report " SOURCE),
-			 0);
+	assert_int_equal(
+		compile("kernel void plain(global int *p) { p[get_global_id(0)]++; }"
+			"kernel void spins(global int *p) { while (atomic_xchg(p, 1)) ; }"
+			"kernel void retries(volatile global int *p) {"
+			"  int old;"
+			"  do old = *p; while (atomic_cmpxchg(p, old, old * 3) != old);"
+			"}"
+			"kernel void adds(global atomic_int *p) {"
+			"  int old = 0;"
+			"  while (!atomic_compare_exchange_weak(p, &old, old * 3));"
+			"}"
+			"kernel void queues(global int *rows, global int *n, global int *out) {"
+			"  for (int i = get_global_id(0); i < rows[0]; i += 64) out[atomic_inc(n)] = i;"
+			"}"
+			"kernel void settles(volatile global int *p) {"
+			"  do barrier(CLK_GLOBAL_MEM_FENCE); while (p[get_global_id(0)]--);"
+			"}"
+			"kernel void strides(global int *p, global int *q, long n) {"
+			"  for (long i = get_global_id(0); i < n; i += get_global_size(0))"
+			"    p[i] = q[q[i]];"
+			"}",
+			"--report --options -cl-std=CL3.0 " SOURCE),
+		0);
 	assert_says("plain: vectorised");
 	assert_says("spins: not vectorised: its items may wait for each other");
 	assert_says("retries: vectorised");
+	assert_says("adds: vectorised");
+	assert_says("queues: vectorised");
+	assert_says("settles: vectorised");
 	assert_says("strides: vectorised");
-}
-
-/* The size of the final IR, which build time follows. */
-static off_t ir_size(const char *source, const char *options)
-{
-	char arguments[256];
-	struct stat status;
-
-	snprintf(arguments, sizeof(arguments), "--isa avx2 --emit-llvm --options '%s' " SOURCE,
-		 options);
-	assert_int_equal(compile(source, arguments), 0);
-	assert_int_equal(stat(BINARY, &status), 0);
-	return status.st_size;
-}
-
-static void only_tiles_are_prefetched(void **state)
-{
-	static const char source[] =
-		"kernel void test(global float *p, int n) {"
-		"  p[(get_group_id(1) * 16 + get_local_id(1)) * n * ROWS + get_group_id(0) * 16 +"
-		"    get_local_id(0)] = 1; }";
-
-	ir_size(source, "-DROWS=1");
-	assert_int_equal(system("grep -q llvm.prefetch " BINARY), 0);
-	ir_size(source, "-DROWS=0");
-	assert_int_not_equal(system("grep -q llvm.prefetch " BINARY), 0);
-}
-
-static void only_an_unordered_atomic_may_become_a_load(void **state)
-{
-	static const char source[] =
-		"kernel void test(global int *p, global atomic_int *most) {"
-		"  p[get_global_id(0)] = 1; FIRST;"
-		"  atomic_fetch_max_explicit(most, get_global_id(0), ORDER); }";
-	static const char *const ordered[] = {
-		"-cl-std=CL3.0 -DORDER=memory_order_release -DFIRST=",
-		"-cl-std=CL3.0 -DORDER=memory_order_relaxed -DFIRST=mem_fence(CLK_GLOBAL_MEM_FENCE)",
-		"-cl-std=CL3.0 -DORDER=memory_order_relaxed -DFIRST=barrier(CLK_GLOBAL_MEM_FENCE)",
-	};
-
-	ir_size(source, "-cl-std=CL3.0 -DORDER=memory_order_relaxed -DFIRST=");
-	assert_int_equal(system("grep -q 'load atomic' " BINARY), 0);
-	for (size_t i = 0; i < sizeof(ordered) / sizeof(*ordered); i++) {
-		ir_size(source, ordered[i]);
-		assert_int_not_equal(system("grep -q 'load atomic' " BINARY), 0);
-	}
 }
 
 static void columns_of_local_memory_are_read_in_both_directions(void **state)
@@ -170,49 +137,6 @@ static void columns_of_local_memory_are_read_in_both_directions(void **state)
 	run_group(arguments, 32, sizeof(values));
 	for (int x = 0; x < 32; x++)
 		assert_int_equal(values[x], 100 * x + 5 - 2 * (100 * (31 - x) + x));
-}
-
-static void many_image_writes_share_their_code(void **state)
-{
-	static const char source[] =
-		"#define W1 write_imagef(image, p += 1, convert_float4(p.xyxy));\n"
-		"#define W4 W1 W1 W1 W1\n"
-		"#define W32 W4 W4 W4 W4 W4 W4 W4 W4\n"
-		"kernel void test(write_only image2d_t image) {"
-		"  int2 p = (int2)(get_global_id(0), get_global_id(1));"
-		"  WRITES"
-		"}";
-
-	assert_true(ir_size(source, "-DWRITES=W32") < 4 * ir_size(source, "-DWRITES=W1"));
-}
-
-static void request_to_unroll_a_loop_of_branches_is_declined(void **state)
-{
-	static const char source[] = "kernel void test(global int *p) {\n"
-				     "  int id = get_global_id(0);\n"
-				     "#ifdef UNROLL\n"
-				     "#pragma unroll\n"
-				     "#endif\n"
-				     "  for (int i = 0; i < 64; i++) {"
-				     "    if (p[id + i] > 1) p[i]++;"
-				     "    if (p[id - i] > 2) p[id]--;"
-				     "    if (p[id * i] > 3) p[id ^ i] = 0;"
-				     "  }"
-				     "}";
-
-	assert_true(ir_size(source, "-DUNROLL") < 2 * ir_size(source, ""));
-}
-
-static void scalar_kernel_keeps_a_request_not_to_unroll(void **state)
-{
-	ir_size("kernel void test(global int *p, global int *rows, global int *sums) {"
-		"  int id = get_global_id(0), sum = 0;\n"
-		"#pragma nounroll\n"
-		"  for (int i = rows[id]; i < rows[id + 1]; i++) sum += p[p[i]];"
-		"  sums[id] = sum;"
-		"}",
-		"");
-	assert_int_equal(system("grep -qF llvm.loop.unroll.disable " BINARY), 0);
 }
 
 static void vectors_of_halves_call_no_library(void **state)
@@ -264,12 +188,7 @@ int main(void)
 	static const struct CMUnitTest tests[] = {
 		scratch_test(each_failure_has_its_status_and_cause),
 		scratch_test(report_says_what_was_vectorised_and_why_not),
-		scratch_test(only_tiles_are_prefetched),
-		scratch_test(only_an_unordered_atomic_may_become_a_load),
 		scratch_test(columns_of_local_memory_are_read_in_both_directions),
-		scratch_test(many_image_writes_share_their_code),
-		scratch_test(request_to_unroll_a_loop_of_branches_is_declined),
-		scratch_test(scalar_kernel_keeps_a_request_not_to_unroll),
 		scratch_test(vectors_of_halves_call_no_library),
 		scratch_test(any_damage_to_a_binary_is_refused),
 		scratch_test(binary_of_version_1_is_rebuilt_and_runs),

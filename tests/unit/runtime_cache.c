@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "base/macros.h"
-#include "runtime/build_key.h"
+#include "runtime/program/build_key.h"
 #include "scratch_folder.h"
 
 #define ENTRY_BYTES 1000

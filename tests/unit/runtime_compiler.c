@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "runtime/program.h"
+#include "runtime/program/build.h"
 #include "scratch_folder.h"
 
 #define PATIENCE_SECONDS 60

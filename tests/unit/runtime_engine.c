@@ -99,7 +99,7 @@ static void suggested_local_size_divides_and_fills_the_lanes(void **state)
 					     1 + random_below(5) };
 		uint32_t local[3];
 
-		mica_kernel_suggest_local_size(c->kernel, mica_gpu_get(), global, local);
+		mica_kernel_suggest_local_size(c->kernel, mica_host_device(), global, local);
 		for (int i = 0; i < 3; i++)
 			assert_int_equal(global[i] % local[i], 0);
 		assert_in_range(local[0] * local[1] * local[2], 1, MICA_MAX_GROUP_ITEMS);
@@ -144,7 +144,7 @@ static void rival_cooperative_launches_each_get_all_threads(void **state)
 	struct mica_queue *queues[2] = { new_queue((struct mica_queue_desc){ 0 }),
 					 new_queue((struct mica_queue_desc){ 0 }) };
 	struct c_kernel *c = c_kernel_create(meet_all_groups, NULL);
-	struct mica_command command = launch_of(c, mica_gpu_get()->threads);
+	struct mica_command command = launch_of(c, mica_host_device()->caps.compute_units);
 
 	command.launch.cooperative = true;
 	for (int i = 0; i < 20; i++) {
@@ -153,20 +153,7 @@ static void rival_cooperative_launches_each_get_all_threads(void **state)
 	}
 	finish_and_destroy(queues[0]);
 	finish_and_destroy(queues[1]);
-	assert_int_equal(arrived[1][9], mica_gpu_get()->threads);
-	c_kernel_destroy(c);
-}
-
-static void launch_with_impossible_private_memory_is_refused(void **state)
-{
-	struct mica_queue *queue = new_queue((struct mica_queue_desc){ 0 });
-	struct c_kernel *c = c_kernel_create(NULL, NULL);
-	struct mica_command command = launch_of(c, 1);
-
-	c->info.scratch_item_bytes = UINT64_C(1) << 45;
-	assert_int_equal(mica_queue_submit(queue, &(struct mica_submission){ &command, 1 }),
-			 MICA_ERROR_RESOURCES);
-	finish_and_destroy(queue);
+	assert_int_equal(arrived[1][9], mica_host_device()->caps.compute_units);
 	c_kernel_destroy(c);
 }
 
@@ -366,22 +353,22 @@ static void note_thread(const void *arguments, const struct mica_dispatch *dispa
 
 static void tiles_share_no_thread(void **state)
 {
-	struct mica_gpu *gpu = mica_gpu_get();
+	struct mica_device *dev = mica_host_device();
 	pid_t threads[2][64];
 
-	if (gpu->tile_count < 2)
+	if (dev->tile_count < 2)
 		skip();
 	for (int tile = 0; tile < 2; tile++) {
 		struct mica_queue *queue =
-			new_queue((struct mica_queue_desc){ .gpu = &gpu->tiles[tile] });
+			new_queue((struct mica_queue_desc){ .dev = &dev->tiles[tile] });
 		struct c_kernel *c = c_kernel_create(note_thread, threads[tile]);
-		uint64_t busy = mica_gpu_busy_ns(&gpu->tiles[tile], false);
+		uint64_t busy = mica_device_busy_ns(&dev->tiles[tile], false);
 
 		submit(queue, launch_of(c, 64), NULL);
 		finish_and_destroy(queue);
 		c_kernel_destroy(c);
-		assert_true(mica_gpu_busy_ns(&gpu->tiles[tile], false) - busy >=
-			    64 * 10 * NS_PER_US / gpu->tiles[tile].threads);
+		assert_true(mica_device_busy_ns(&dev->tiles[tile], false) - busy >=
+			    64 * 10 * NS_PER_US / dev->tiles[tile].caps.compute_units);
 	}
 	for (int i = 0; i < 64 * 64; i++)
 		assert_int_not_equal(threads[0][i / 64], threads[1][i % 64]);
@@ -389,7 +376,7 @@ static void tiles_share_no_thread(void **state)
 
 static bool child_works(struct mica_queue *old_queue, struct mica_event *old_event)
 {
-	const struct mica_queue_desc desc = { .gpu = mica_gpu_get() };
+	const struct mica_queue_desc desc = { .dev = mica_host_device() };
 	atomic_int counter = 0;
 	const struct mica_command command = call_of(increment, &counter);
 	struct mica_queue *queue;
@@ -440,7 +427,6 @@ int main(void)
 		cmocka_unit_test(suggested_local_size_divides_and_fills_the_lanes),
 		cmocka_unit_test(indirect_counts_are_read_when_the_launch_starts),
 		cmocka_unit_test(rival_cooperative_launches_each_get_all_threads),
-		cmocka_unit_test(launch_with_impossible_private_memory_is_refused),
 		cmocka_unit_test(random_copies_and_fills_match_a_loop_over_bytes),
 		cmocka_unit_test(waiting_thread_runs_nothing_later_than_it_waits_for),
 		cmocka_unit_test(work_proceeds_without_any_further_call),

@@ -13,9 +13,9 @@
 #include <cmocka.h>
 
 #include "base/macros.h"
-#include "runtime/command_list.h"
-#include "runtime/event.h"
-#include "runtime/queue.h"
+#include "runtime/submit/command_list.h"
+#include "runtime/sync/event.h"
+#include "runtime/submit/queue.h"
 
 #define assert_ok(call) assert_int_equal(call, MICA_OK)
 /* How long a test waits for what must happen. */
@@ -42,14 +42,14 @@ static inline struct c_kernel *c_kernel_create(mica_kernel_entry *entry, void *a
 
 	mica_object_init(&c->program.object, NULL);
 	c->program.binary.program = &c->program_info;
-	c->program.gpu = mica_gpu_get();
+	c->program.dev = mica_host_device();
 	c->info = (struct mica_kernel_info){ .argument_bytes = sizeof(argument), .lanes = 8 };
 	c->argument = argument;
 	c->kernel = malloc(sizeof(*c->kernel));
 	*c->kernel = (struct mica_kernel){ .program = &c->program,
 					   .info = &c->info,
 					   .name = "c",
-					   .entry = entry,
+					   .code = entry,
 					   .arguments = (void *)&c->argument };
 	return c;
 }
@@ -89,8 +89,8 @@ static inline struct mica_queue *new_queue(struct mica_queue_desc desc)
 {
 	struct mica_queue *queue;
 
-	if (!desc.gpu)
-		desc.gpu = mica_gpu_get();
+	if (!desc.dev)
+		desc.dev = mica_host_device();
 	assert_ok(mica_queue_create(&desc, &queue));
 	return queue;
 }

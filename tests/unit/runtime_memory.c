@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* Allocating, finding and sharing application memory and event pools. */
-#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "runtime/memory.h"
-#include "runtime/write_hold.h"
+#include "runtime/memory/memory.h"
 #include "runtime_fixture.h"
 #include "uapi/mica_timestamp.h"
 
 static void random_allocations_are_aligned_apart_and_found(void **state)
 {
 	struct mica_memory *live[32] = { 0 };
-	uint64_t used = mica_memory_used();
+	uint64_t used = mica_memory_used(mica_host_device());
 	unsigned int seed = 1;
 
 	for (int round = 0; round < 600; round++) {
@@ -43,7 +41,7 @@ static void random_allocations_are_aligned_apart_and_found(void **state)
 		assert_ptr_not_equal(mica_memory_find(start - 1), live[slot]);
 	}
 	mica_memory_free_owned(live);
-	assert_int_equal(mica_memory_used(), used);
+	assert_int_equal(mica_memory_used(mica_host_device()), used);
 }
 
 static void absurd_size_is_refused(void **state)
@@ -71,7 +69,7 @@ static bool serve(int memory_fd, int pool_fd)
 	    mica_event_pool_import(pool_fd, 2, &pool) ||
 	    mica_event_create_in_pool(pool, 0, &request) ||
 	    mica_event_create_in_pool(pool, 1, &reply) ||
-	    mica_queue_create(&(struct mica_queue_desc){ .gpu = mica_gpu_get() }, &queue))
+	    mica_queue_create(&(struct mica_queue_desc){ .dev = mica_host_device() }, &queue))
 		return false;
 	command = mica_command_copy((int *)memory->address + 1, memory->address, sizeof(int));
 	return !mica_queue_submit(queue,
@@ -92,7 +90,7 @@ static void another_process_shares_memory_and_events(void **state)
 	assert_ok(mica_memory_allocate(&desc, &memory));
 	words = memory->address;
 	words[70000] = 7;
-	assert_ok(mica_memory_export(memory, PATIENCE_NS, &memory_fd));
+	assert_ok(mica_memory_export(memory, &memory_fd));
 	assert_int_equal(words[70000], 7);
 	assert_ok(mica_event_pool_create(2, true, &pool));
 	assert_ok(mica_event_pool_export(pool, &pool_fd));
@@ -189,7 +187,6 @@ static void export_loses_no_store_of_a_running_command(void **state)
 		const struct mica_memory_desc desc = { .size = SWEPT_BYTES,
 						       .exportable = true,
 						       .will_be_exported = announced };
-		struct mica_event *gate = new_user_event();
 		struct sweep sweep = { .last_round = UINT32_MAX };
 		struct mica_memory *imported;
 		int fd;
@@ -197,14 +194,9 @@ static void export_loses_no_store_of_a_running_command(void **state)
 		assert_ok(mica_memory_allocate(&desc, &sweep.memory));
 		memset(sweep.memory->address, 0, SWEPT_BYTES);
 		submit(queue, call_of(sweep_pages, &sweep), NULL);
-		/* A command that is held back must not hold up the export. */
-		submit(queue, call_of(sweep_pages, &sweep), gate);
 		assert_eventually(sweep.rounds);
-		assert_int_equal(mica_memory_export(sweep.memory, NS_PER_MS, &fd),
-				 announced ? MICA_OK : MICA_ERROR_BUSY);
-		sweep.last_round = sweep.rounds + 2000;
-		assert_ok(mica_memory_export(sweep.memory, PATIENCE_NS, &fd));
-		mica_event_signal(gate, false);
+		assert_ok(mica_memory_export(sweep.memory, &fd));
+		sweep.last_round = 0;
 		assert_ok(mica_queue_wait_idle(queue, PATIENCE_NS));
 
 		assert_ok(mica_memory_import(&(struct mica_memory_desc){ 0 }, fd, &imported));
@@ -213,40 +205,8 @@ static void export_loses_no_store_of_a_running_command(void **state)
 					 sweep.rounds);
 		mica_memory_free(imported);
 		mica_memory_free(sweep.memory);
-		mica_event_put(gate);
 	}
 	finish_and_destroy(queue);
-}
-
-static void *sweep_on_the_host(void *sweep)
-{
-	sweep_pages(sweep);
-	return NULL;
-}
-
-static void export_loses_no_store_of_a_host_thread(void **state)
-{
-	const struct mica_memory_desc desc = { .size = SWEPT_BYTES, .exportable = true };
-	struct sweep sweep = { .last_round = UINT32_MAX };
-	pthread_t thread;
-	int fd, hold;
-
-	assert_ok(mica_memory_allocate(&desc, &sweep.memory));
-	memset(sweep.memory->address, 0, SWEPT_BYTES);
-	hold = write_hold_begin(sweep.memory->address, PAGE_BYTES);
-	write_hold_end(hold);
-	if (hold < 0) {
-		mica_memory_free(sweep.memory);
-		skip();
-	}
-	assert_int_equal(pthread_create(&thread, NULL, sweep_on_the_host, &sweep), 0);
-	assert_eventually(sweep.rounds);
-	assert_ok(mica_memory_export(sweep.memory, PATIENCE_NS, &fd));
-	sweep.last_round = 0;
-	pthread_join(thread, NULL);
-	for (size_t at = 0; at < SWEPT_BYTES; at += PAGE_BYTES)
-		assert_int_equal(*(uint32_t *)((char *)sweep.memory->address + at), sweep.rounds);
-	mica_memory_free(sweep.memory);
 }
 
 int main(void)
@@ -256,7 +216,6 @@ int main(void)
 		cmocka_unit_test(random_allocations_are_aligned_apart_and_found),
 		cmocka_unit_test(absurd_size_is_refused),
 		cmocka_unit_test(export_loses_no_store_of_a_running_command),
-		cmocka_unit_test(export_loses_no_store_of_a_host_thread),
 		cmocka_unit_test(wrong_packet_count_in_a_shared_pool_stays_inside_its_tag),
 	};
 

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "engine/counters.h"
-#include "runtime/metric_query.h"
-#include "runtime/metric_stream.h"
+#include "runtime/observe/metric_query.h"
+#include "runtime/observe/metric_stream.h"
 #include "runtime_fixture.h"
 
 #define COUNTER(interval, name) ((interval).counters[MICA_COUNTER_##name])
@@ -25,7 +25,7 @@ static void sleep_a_millisecond(const void *arguments, const struct mica_dispatc
 static struct mica_interval measure(struct mica_command command, struct mica_event **event)
 {
 	const struct mica_query_desc desc = { engine_measurable_counters(),
-					      mica_gpu_get()->tile_mask, true };
+					      mica_host_device()->tile_mask, true };
 	struct mica_queue *queue = new_queue((struct mica_queue_desc){ 0 });
 	struct mica_interval tiles[MICA_MAX_TILES];
 	struct mica_query *query;
@@ -40,12 +40,12 @@ static struct mica_interval measure(struct mica_command command, struct mica_eve
 	finish_and_destroy(queue);
 
 	assert_ok(mica_query_read(query, tiles));
-	assert_int_equal(query->intervals, mica_gpu_get()->tile_count);
+	assert_int_equal(query->intervals, mica_host_device()->tile_count);
 	for (unsigned int i = 1; i < query->intervals; i++)
 		assert_true(mica_interval_add_tile(&tiles[0], &tiles[i]));
 	assert_int_equal(tiles[0].first_id, 7);
 	assert_int_equal(tiles[0].id, 8);
-	assert_int_equal(tiles[0].threads, mica_gpu_get()->threads);
+	assert_int_equal(tiles[0].threads, mica_host_device()->caps.compute_units);
 	mica_query_reset(query);
 	assert_int_equal(mica_query_read(query, &tiles[1]), MICA_NOT_READY);
 	mica_object_put(&query->object);
@@ -157,7 +157,7 @@ static struct mica_metric_stream *open_stream(struct mica_metric_stream_desc des
 {
 	struct mica_metric_stream *stream;
 
-	desc.gpu = mica_gpu_get();
+	desc.dev = mica_host_device();
 	desc.metric_set = MICA_ALL_COUNTERS;
 	desc.per_tile = true;
 	assert_ok(mica_metric_stream_open(&desc, &stream));
@@ -168,7 +168,7 @@ static struct mica_metric_stream *open_stream(struct mica_metric_stream_desc des
 /* Read all that is left, a few samples at a time, and check that they follow each other. */
 static struct mica_interval drain(struct mica_metric_stream *stream, unsigned int *drops)
 {
-	unsigned int tiles = mica_gpu_get()->tile_count;
+	unsigned int tiles = mica_host_device()->tile_count;
 	struct mica_interval sum = { 0 }, intervals[3 * MICA_MAX_TILES];
 	uint32_t count = 3;
 	bool dropped;

@@ -13,6 +13,7 @@
 
 #include "runtime_fixture.h"
 #include "scratch_folder.h"
+#include "runtime/program/build.h"
 
 #define STORE_VALUE "kernel void k(global int *out) { *out = VALUE; }\n"
 

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The order of commands, the passing on of errors, callbacks and lists. */
+#include <errno.h>
 #include <pthread.h>
 
-#include "runtime/event_tag.h"
-#include "runtime/stream.h"
+#include "device/transport.h"
+#include "runtime/sync/event.h"
+#include "runtime/submit/stream.h"
 #include "runtime_fixture.h"
+#include "runtime/submit/stream_pool.h"
 
 static const struct mica_queue_desc in_order, out_of_order = { .out_of_order = true };
 
@@ -100,24 +103,91 @@ static unsigned int count_streams(void)
 	return count;
 }
 
-static void thousands_of_commands_behind_the_same_gates_share_few_streams(void **state)
+static void commands_behind_gates_take_no_stream(void **state)
 {
+	struct mica_queue *queue = new_queue(out_of_order), *ordered = new_queue(in_order);
 	unsigned int before = count_streams();
-	struct mica_queue *queue = new_queue(out_of_order);
-	struct mica_event *gates[2] = { new_user_event(), new_user_event() };
+	struct mica_event *gates[1000];
+	atomic_int counter = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(gates); i++) {
+		struct mica_event *between;
+
+		gates[i] = new_user_event();
+		between = submit_with_event(ordered, call_of(increment, &counter), gates[i]);
+		submit(queue, call_of(increment, &counter), gates[i]);
+		submit(queue, call_of(increment, &counter), between);
+		mica_event_put(between);
+	}
+	assert_int_equal(count_streams(), before);
+	assert_int_equal(mica_queue_wait_idle(queue, 0), MICA_NOT_READY);
+	assert_int_equal(mica_queue_wait_idle(queue, NS_PER_MS), MICA_NOT_READY);
+	signal_and_put(gates[0], false);
+	assert_eventually(counter == 3);
+	for (size_t i = 1; i < ARRAY_SIZE(gates); i++)
+		signal_and_put(gates[i], false);
+	finish_and_destroy(queue);
+	finish_and_destroy(ordered);
+	assert_int_equal(counter, 3 * ARRAY_SIZE(gates));
+	assert_in_range(count_streams() - before, 0, mica_host_device()->caps.compute_units + 2);
+}
+
+static int refuse_job(struct hw_context *context, struct submission *submission)
+{
+	return -ENOSPC;
+}
+
+/* As the module does when a file has too many jobs. Only the test's thread may use the device. */
+static void refuse_jobs(bool refuses)
+{
+	static const struct transport_ops *own;
+	static struct transport_ops refusing;
+	struct transport *transport = instance_get()->transport;
+
+	own = own ?: transport->ops;
+	refusing = *own;
+	refusing.submit = refuse_job;
+	transport->ops = refuses ? &refusing : own;
+}
+
+static void submission_that_the_device_refuses_loses_no_other(void **state)
+{
+	struct mica_queue *queue = new_queue(in_order);
+	struct mica_event *gate = new_user_event(), *waits[300];
 	atomic_int counter = 0;
 	const struct mica_command command = call_of(increment, &counter);
+	/* Its waits fill several chunks of the batch. */
+	const struct mica_submission large = { &command, 1, waits, ARRAY_SIZE(waits) };
 
-	for (int i = 0; i < 5000; i++)
-		assert_ok(mica_queue_submit(
-			queue, &(struct mica_submission){ &command, 1, gates, 1 + i % 2 }));
-	assert_in_range(count_streams() - before, 0, mica_gpu_get()->threads + 2);
-	assert_int_equal(counter, 0);
-	signal_and_put(gates[0], false);
-	assert_eventually(counter == 2500);
-	signal_and_put(gates[1], false);
+	for (size_t i = 0; i < ARRAY_SIZE(waits); i++)
+		waits[i] = gate;
+	for (int i = 0; i < 100; i++) {
+		submit(queue, command, gate);
+		refuse_jobs(true);
+		assert_int_equal(mica_queue_submit(queue, &large), MICA_ERROR_RESOURCES);
+		refuse_jobs(false);
+	}
+	assert_int_equal(gate->tag->cpu_dependencies, 100);
+	signal_and_put(gate, false);
 	finish_and_destroy(queue);
-	assert_int_equal(counter, 5000);
+	assert_int_equal(counter, 100);
+}
+
+static void deferred_submission_that_the_device_refuses_fails_the_next_wait(void **state)
+{
+	struct mica_queue *queue = new_queue(out_of_order);
+	struct mica_event *gate = new_user_event(), *event;
+	atomic_int counter = 0;
+
+	event = submit_with_event(queue, call_of(increment, &counter), gate);
+	refuse_jobs(true);
+	signal_and_put(gate, false);
+	refuse_jobs(false);
+	wait_and_put(event, MICA_ERROR_RESOURCES);
+	assert_int_equal(mica_queue_wait_idle(queue, MICA_FOREVER), MICA_ERROR_RESOURCES);
+	submit(queue, call_of(increment, &counter), NULL);
+	finish_and_destroy(queue);
+	assert_int_equal(counter, 1);
 }
 
 static void meet_partner(void *arrived)
@@ -131,7 +201,7 @@ static void out_of_order_commands_overlap(void **state)
 	struct mica_queue *queue;
 	atomic_int arrived = 0;
 
-	if (mica_gpu_get()->threads < 2)
+	if (mica_host_device()->caps.compute_units < 2)
 		skip();
 	queue = new_queue(out_of_order);
 	submit(queue, call_of(meet_partner, &arrived), NULL);
@@ -218,7 +288,7 @@ static void count_status(void *counts, enum mica_status status)
 static void callbacks_fire_once_on_more_queues_than_one_wait_holds(void **state)
 {
 	enum {
-		QUEUES = DEVICE_FENCES_PER_CALL + 6
+		QUEUES = TRANSPORT_FENCES_PER_CALL + 6
 	};
 	atomic_int counts[MICA_STATUS_COUNT] = { 0 }, ran = 0;
 	struct mica_event *gates[QUEUES];
@@ -247,10 +317,12 @@ static void callbacks_fire_once_on_more_queues_than_one_wait_holds(void **state)
 static void ban_fails_outstanding_events_and_spares_other_queues(void **state)
 {
 	struct mica_queue *victim = new_queue(in_order), *other = new_queue(in_order);
+	struct mica_queue *unordered = new_queue(out_of_order);
 	atomic_int counts[MICA_STATUS_COUNT] = { 0 }, counter = 0;
 	struct mica_event *gate = new_user_event();
 	struct mica_event *lost = submit_with_event(victim, call_of(increment, &counter), gate);
 	struct mica_event *behind = submit_with_event(other, call_of(increment, &counter), lost);
+	struct mica_event *deferred = submit_with_event(unordered, call_of(increment, NULL), lost);
 
 	assert_ok(mica_event_add_callback(lost, MICA_EVENT_COMPLETE, count_status, counts));
 	hw_context_cancel(lost->tag->stream->context);
@@ -261,6 +333,8 @@ static void ban_fails_outstanding_events_and_spares_other_queues(void **state)
 			 MICA_ERROR_DEVICE_LOST);
 	wait_and_put(lost, MICA_ERROR_DEVICE_LOST);
 	wait_and_put(behind, MICA_ERROR_DEVICE_LOST);
+	wait_and_put(deferred, MICA_ERROR_DEVICE_LOST);
+	finish_and_destroy(unordered);
 	assert_eventually(counts[MICA_ERROR_DEVICE_LOST] == 1);
 
 	wait_and_put(submit_with_event(other, call_of(increment, &counter), NULL), MICA_OK);
@@ -316,7 +390,7 @@ static struct mica_list *new_list(void)
 {
 	struct mica_list *list;
 
-	assert_ok(mica_list_create(mica_gpu_get(), &list));
+	assert_ok(mica_list_create(mica_host_device(), &list));
 	return list;
 }
 
@@ -541,7 +615,9 @@ static void threads_that_share_queues_and_events_keep_every_order(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(thousands_of_commands_behind_the_same_gates_share_few_streams),
+		cmocka_unit_test(submission_that_the_device_refuses_loses_no_other),
+		cmocka_unit_test(deferred_submission_that_the_device_refuses_fails_the_next_wait),
+		cmocka_unit_test(commands_behind_gates_take_no_stream),
 		cmocka_unit_test(failure_crosses_queues_and_spares_independent_work),
 		cmocka_unit_test(blocking_submission_reports_that_it_was_skipped),
 		cmocka_unit_test(abandoned_user_event_fails_its_waiters),

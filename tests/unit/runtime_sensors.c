@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Frequency, energy and temperature, on made-up copies of /sys. */
-#include "runtime/sensors.h"
+#include "runtime/observe/sensors.h"
 #include "scratch_folder.h"
+#include "engine/topology.h"
 
 #define POLICY "sys/devices/system/cpu/cpufreq/policy0/"
 #define ZONE "sys/class/powercap/intel-rapl:"
@@ -13,7 +14,7 @@ static void silent_machine_has_no_sensors(void **state)
 	assert_false(mica_sense_frequency(".", &(struct mica_frequency){ 0 }));
 	assert_false(mica_sense_energy(".", &(uint64_t){ 0 }));
 	assert_false(mica_sense_temperature(".", &(double){ 0 }));
-	assert_false(mica_sense_available_memory(".", &(uint64_t){ 0 }));
+	assert_false(mica_topology_available_memory(".", &(uint64_t){ 0 }));
 }
 
 static void frequencies_are_in_megahertz(void **state)

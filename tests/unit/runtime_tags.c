@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The life of timestamp tags, and the commands that wait for them. */
-#include "runtime/encode.h"
-#include "runtime/event_tag.h"
-#include "runtime/stream.h"
+#include "runtime/submit/encode.h"
+#include "runtime/sync/event.h"
+#include "runtime/submit/stream.h"
+#include "encoders.h"
 #include "runtime_fixture.h"
+#include "runtime/submit/stream_pool.h"
 
 static struct tag_pool *tags(void)
 {
@@ -12,7 +14,7 @@ static struct tag_pool *tags(void)
 
 static void complete(struct timestamp_tag *tag, int status)
 {
-	assert_int_equal(tag_signal(tags()->device, tag->memory, status), 0);
+	assert_int_equal(tag_signal(tags()->transport, tag->memory, status), 0);
 }
 
 /* Take every tag that the pool has, to see whether @wanted is among them. */
@@ -102,7 +104,8 @@ static void *address_in(const uint32_t *dwords)
 /* Begin a wait for @event on an idle stream. Return its first command, or NULL if there is none. */
 static const uint32_t *begin_wait(struct encoder *encoder, struct mica_event *event)
 {
-	const struct stream_kind kind = { MICA_ENGINE_COPY, MICA_PRIORITY_NORMAL, 1 };
+	const struct stream_kind kind = { MICA_ENGINE_COPY, MICA_PRIORITY_NORMAL, 1,
+					  engine_list[HOST_ENGINE] };
 	struct encoder_room room = { 0 };
 	struct stream *stream;
 
@@ -299,20 +302,20 @@ static void nap(void *data)
 static void times_lie_in_order_on_the_device_clock(void **state)
 {
 	struct mica_queue *queue = new_queue((struct mica_queue_desc){ 0 });
-	struct mica_gpu *gpu = mica_gpu_get();
+	struct mica_device *dev = mica_host_device();
 	uint64_t before, after, host;
 	struct mica_event_times times;
 	struct mica_event *event;
 
-	assert_ok(mica_gpu_timestamp(gpu, CLOCK_MONOTONIC, &before, &host));
+	assert_ok(mica_device_timestamp(dev, CLOCK_MONOTONIC, &before, &host));
 	event = submit_with_event(queue, call_of(nap, NULL), NULL);
 	finish_and_destroy(queue);
-	assert_ok(mica_gpu_timestamp(gpu, CLOCK_MONOTONIC, &after, &host));
+	assert_ok(mica_device_timestamp(dev, CLOCK_MONOTONIC, &after, &host));
 
 	assert_ok(mica_event_times(event, &times));
-	assert_in_range(times.queued, mica_gpu_ticks_to_ns(gpu, before), times.submitted);
+	assert_in_range(times.queued, mica_device_ticks_to_ns(dev, before), times.submitted);
 	assert_in_range(times.start, times.submitted, times.end - NS_PER_MS);
-	assert_true(times.end <= mica_gpu_ticks_to_ns(gpu, after));
+	assert_true(times.end <= mica_device_ticks_to_ns(dev, after));
 	mica_event_put(event);
 }
 

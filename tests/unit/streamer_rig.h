@@ -13,6 +13,7 @@
 
 #include "base/macros.h"
 #include "batch/tag.h"
+#include "encoders.h"
 #include "kmod/streamer/streamer.h"
 
 #define RIG_CONTEXTS 6

@@ -74,8 +74,8 @@ $(VM)/launch: $(BUILD)/obj/tests/vm/launch.o $(API_HARNESS)
 # has been seen to be quick under emulation. cl_rebuild, say, starts the compiler eighty times.
 VM_API ?= cl_barriers cl_builtin_groups cl_builtin_images cl_builtin_integers cl_builtin_maths \
 	cl_builtin_printf cl_chunks cl_clients cl_division cl_events cl_masks cl_memory cl_objects \
-	cl_perf_counters cl_programs cl_sharing mica_metrics ze_ban ze_commands ze_debug ze_device \
-	ze_inject ze_kernels ze_memory ze_metrics ze_modules ze_time_wrap
+	cl_pending cl_perf_counters cl_programs cl_sharing mica_metrics ze_ban ze_commands ze_debug \
+	ze_device ze_export ze_inject ze_kernels ze_memory ze_metrics ze_modules ze_time_wrap
 VM_API_TESTS := $(filter $(addprefix $(BUILD)/tests/,$(VM_API)),$(API_TESTS))
 VM_PROGRAMS := $(SELFTESTS) $(VM)/fuzz_ioctls $(VM)/transport $(BUILD)/tests/device $(VM)/launch \
 	$(VM_API_TESTS)

@@ -27,6 +27,18 @@ uninstall() {
 	"${dkms[@]}" remove "$module" --all && ! modprobe mica
 }
 
+# Linux patches its scheduler when the first perf event opens and after the last closes. An emulated
+# CPU can go on running the breakpoint that the patch passes through, and the guest dies of it. So
+# one software event stays open, and the patch is made once, while the other CPU is idle.
+hold_a_perf_event() {
+	python3 -c 'import ctypes, os, signal, struct
+dummy = struct.pack("IIQ", 1, 128, 9).ljust(128, bytes(1))
+assert ctypes.CDLL(None).syscall(298, dummy, 0, -1, -1, 0) >= 0
+if not os.fork():
+    signal.pause()' >/dev/null
+}
+
+hold_a_perf_event || exit
 tar -xf "$build/vm/cache.tar" --no-same-owner -C "$HOME"
 
 check "the drm device says that it needs the module" prints "module.*not loaded" run clinfo

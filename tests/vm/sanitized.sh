@@ -6,9 +6,10 @@
 
 # shellcheck source=tests/vm/cases.sh
 . tests/vm/cases.sh
+# shellcheck source=tests/reliability/tsan_options.sh
+. tests/reliability/tsan_options.sh
 
 export MICA_TEST_SCALE=0
-export TSAN_OPTIONS="die_after_fork=0 atexit_sleep_ms=0 suppressions=$PWD/tests/reliability/tsan.supp"
 tar -xf "$build/vm/cache.tar" --no-same-owner -C "$HOME"
 
 check "dkms install" install_prebuilt

@@ -14,7 +14,7 @@
 
 FIXTURE(transport)
 {
-	struct device *device, *other;
+	struct transport *transport, *other;
 	struct batch_pool *pool;
 	struct batch batch;
 	struct hw_context *context;
@@ -73,15 +73,15 @@ FIXTURE_SETUP(transport)
 
 	if (variant->forbid_io_uring)
 		ASSERT_EQ(0, forbid_io_uring());
-	self->device = device_open(DEVICE_AUTO, NULL, error, sizeof(error));
-	self->other = device_open(DEVICE_DRM, NULL, error, sizeof(error));
-	ASSERT_TRUE(self->device && self->other) TH_LOG("%s", error);
-	ASSERT_STREQ("drm", self->device->name);
+	self->transport = transport_open(TRANSPORT_AUTO, NULL, error, sizeof(error));
+	self->other = transport_open(TRANSPORT_DRM, NULL, error, sizeof(error));
+	ASSERT_TRUE(self->transport && self->other) TH_LOG("%s", error);
+	ASSERT_STREQ("drm", self->transport->name);
 
 	sem_init(&self->ring_changes, 0, 0);
-	ASSERT_EQ(0, hw_context_create(self->device, &config, &self->context));
-	ASSERT_EQ(0, bo_create(self->device, 1, BO_SHAREABLE, &self->data));
-	self->pool = batch_pool_create(self->device);
+	ASSERT_EQ(0, hw_context_create(self->transport, &config, &self->context));
+	ASSERT_EQ(0, bo_create(self->transport, 1, BO_SHAREABLE, &self->data));
+	self->pool = batch_pool_create(self->transport);
 	batch_init(&self->batch, self->pool);
 }
 
@@ -91,8 +91,8 @@ FIXTURE_TEARDOWN(transport)
 	batch_finish(&self->batch);
 	batch_pool_destroy(self->pool);
 	bo_destroy(self->data);
-	device_close(self->device);
-	device_close(self->other);
+	transport_close(self->transport);
+	transport_close(self->other);
 }
 
 TEST_F(transport, ring_changed_by_another_file_reaches_its_context)
@@ -108,7 +108,7 @@ TEST_F(transport, ring_changed_by_another_file_reaches_its_context)
 			continue;
 
 		*(uint32_t *)shared->map = round;
-		ASSERT_EQ(0, device_doorbell(self->other, shared->map, sizeof(round)));
+		ASSERT_EQ(0, transport_doorbell(self->other, shared->map, sizeof(round)));
 		do {
 			ASSERT_EQ(0, sem_wait(&self->ring_changes));
 		} while (__atomic_load_n(&self->context->ring->published, __ATOMIC_ACQUIRE) <
@@ -119,7 +119,7 @@ TEST_F(transport, ring_changed_by_another_file_reaches_its_context)
 }
 
 struct long_wait {
-	struct device *device;
+	struct transport *transport;
 	struct memory_fence fences[300];
 	int result;
 };
@@ -128,15 +128,15 @@ static void *wait_for_any(void *argument)
 {
 	struct long_wait *wait = argument;
 
-	wait->result =
-		device_wait(wait->device, wait->fences, ARRAY_SIZE(wait->fences), DEVICE_FOREVER);
+	wait->result = transport_wait(wait->transport, wait->fences, ARRAY_SIZE(wait->fences),
+				      TRANSPORT_FOREVER);
 	return NULL;
 }
 
 /* More rounds than the file's limit on fences would allow, if a wait left any of its parts behind. */
 TEST_F(transport, wait_for_more_fences_than_an_ioctl_takes)
 {
-	struct long_wait wait = { self->device };
+	struct long_wait wait = { self->transport };
 	uint32_t *words = self->data->map;
 	pthread_t thread;
 
@@ -146,12 +146,12 @@ TEST_F(transport, wait_for_more_fences_than_an_ioctl_takes)
 		for (size_t i = 0; i < ARRAY_SIZE(wait.fences); i++)
 			wait.fences[i] = (struct memory_fence){ &words[i], round, 4, MI_EQUAL };
 		EXPECT_EQ(-ETIME,
-			  device_wait(self->device, wait.fences, ARRAY_SIZE(wait.fences), 1));
+			  transport_wait(self->transport, wait.fences, ARRAY_SIZE(wait.fences), 1));
 		ASSERT_EQ(0, pthread_create(&thread, NULL, wait_for_any, &wait));
 		/* Long enough, once, for Linux 6.1 to cut the commands short. */
 		usleep(round == 1 ? 1200000 : 2000);
 		__atomic_store_n(&words[chosen], round, __ATOMIC_RELEASE);
-		ASSERT_EQ(0, device_doorbell(self->device, &words[chosen], sizeof(*words)));
+		ASSERT_EQ(0, transport_doorbell(self->transport, &words[chosen], sizeof(*words)));
 		pthread_join(thread, NULL);
 		EXPECT_EQ(chosen, wait.result);
 	}
@@ -166,8 +166,8 @@ TEST_F(transport, sync_files_go_in_and_out)
 	struct hw_context *fenced;
 	struct batch gate_batch;
 
-	ASSERT_EQ(0, hw_context_create(self->device, &(struct hw_context_config){ .fenced = true },
-				       &fenced));
+	ASSERT_EQ(0, hw_context_create(self->transport,
+				       &(struct hw_context_config){ .fenced = true }, &fenced));
 	batch_init(&gate_batch, self->pool);
 	mi_semaphore_wait(&gate_batch, self->data->map, MI_EQUAL, 1);
 	ASSERT_EQ(0,
@@ -179,11 +179,11 @@ TEST_F(transport, sync_files_go_in_and_out)
 							      .wait_count = 1 }));
 	ASSERT_EQ(0, batch_submit(&self->batch, self->context,
 				  &(struct submission){ .wait_fds = &gate.fd, .wait_count = 1 }));
-	EXPECT_EQ(-ETIME, device_wait(self->device, &stored, 1, 10000000));
+	EXPECT_EQ(-ETIME, transport_wait(self->transport, &stored, 1, 10000000));
 	EXPECT_EQ(0, poll(&gate, 1, 0));
 
 	*(uint32_t *)self->data->map = 1;
-	EXPECT_EQ(0, device_wait(self->device, &stored, 1, DEVICE_FOREVER));
+	EXPECT_EQ(0, transport_wait(self->transport, &stored, 1, TRANSPORT_FOREVER));
 	EXPECT_EQ(1, poll(&gate, 1, 0));
 	hw_context_destroy(fenced);
 	batch_finish(&gate_batch);
@@ -194,11 +194,11 @@ TEST_F(transport, buffer_keeps_its_handle_when_an_import_of_it_goes)
 	struct bo *import;
 
 	*(uint32_t *)self->data->map = 5;
-	ASSERT_EQ(0, bo_import(self->device, bo_export(self->data), 0, &import));
+	ASSERT_EQ(0, bo_import(self->transport, bo_export(self->data), 0, &import));
 	EXPECT_EQ(5, *(uint32_t *)import->map);
 	bo_destroy(import);
 	EXPECT_GE(bo_export(self->data), 0);
-	EXPECT_EQ(-EINVAL, bo_import(self->device, STDIN_FILENO, 0, &import));
+	EXPECT_EQ(-EINVAL, bo_import(self->transport, STDIN_FILENO, 0, &import));
 }
 
 TEST_F(transport, fault_reaches_the_caller)
@@ -209,7 +209,7 @@ TEST_F(transport, fault_reaches_the_caller)
 	mi_store_dword(&self->batch, &fault, 1);
 	ASSERT_EQ(0, batch_submit(&self->batch, self->context, &(struct submission){}));
 	EXPECT_EQ(0, sem_trywait(&self->ring_changes));
-	EXPECT_EQ(-EIO, device_wait(self->device, &never, 1, DEVICE_FOREVER));
+	EXPECT_EQ(-EIO, transport_wait(self->transport, &never, 1, TRANSPORT_FOREVER));
 	ASSERT_EQ(0, hw_context_fault(self->context, &fault));
 	EXPECT_EQ(MICA_FAULT_UNBOUND, fault.cause);
 	EXPECT_EQ((uintptr_t)&fault, fault.detail);

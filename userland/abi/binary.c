@@ -21,7 +21,7 @@ static bool table_fits(uint32_t offset, uint32_t count, uint32_t stride, size_t 
 	       fits(offset, (uint64_t)count * stride, limit);
 }
 
-static bool kernel_is_whole(const struct mica_binary *binary, const struct mica_kernel_info *kernel,
+static bool kernel_is_valid(const struct mica_binary *binary, const struct mica_kernel_info *kernel,
 			    uint64_t limit)
 {
 	if (kernel->name >= limit || kernel->attributes >= limit || !kernel->lanes ||
@@ -41,7 +41,7 @@ static bool kernel_is_whole(const struct mica_binary *binary, const struct mica_
 	return true;
 }
 
-static bool metadata_is_whole(const struct mica_binary *binary, uint64_t limit)
+static bool metadata_is_valid(const struct mica_binary *binary, uint64_t limit)
 {
 	const struct mica_program_info *program = binary->program;
 
@@ -54,7 +54,7 @@ static bool metadata_is_whole(const struct mica_binary *binary, uint64_t limit)
 			sizeof(struct mica_global_info), limit))
 		return false;
 	for (uint32_t i = 0; i < program->kernel_count; i++)
-		if (!kernel_is_whole(binary, mica_binary_kernel(binary, i), limit))
+		if (!kernel_is_valid(binary, mica_binary_kernel(binary, i), limit))
 			return false;
 	for (uint32_t i = 0; i < program->global_count; i++)
 		if (mica_binary_global(binary, i)->name >= limit)
@@ -62,7 +62,7 @@ static bool metadata_is_whole(const struct mica_binary *binary, uint64_t limit)
 	return true;
 }
 
-/* The reserved bytes are zeros, so no source passes for a binary by its last word. */
+/* Text has no zero bytes, so a source that ends in the magic is not taken for a binary. */
 bool mica_binary_has_trailer(const void *bytes, size_t size)
 {
 	struct mica_binary_trailer trailer;
@@ -98,7 +98,7 @@ const char *mica_binary_open(struct mica_binary *binary, const void *bytes, size
 	binary->program = (const void *)(start + trailer.metadata_offset);
 	binary->ir = start + trailer.ir_offset;
 	binary->ir_size = trailer.ir_size;
-	return metadata_is_whole(binary, trailer.metadata_size) ? NULL :
+	return metadata_is_valid(binary, trailer.metadata_size) ? NULL :
 								  "its metadata is malformed";
 }
 
@@ -138,6 +138,15 @@ const struct mica_global_info *mica_binary_global(const struct mica_binary *bina
 {
 	return record(binary, binary->program->globals_offset, binary->program->global_stride,
 		      index);
+}
+
+bool mica_binary_has_own_storage(const struct mica_binary *binary)
+{
+	for (uint32_t i = 0; i < binary->program->global_count; i++)
+		if (!strncmp(mica_binary_string(binary, mica_binary_global(binary, i)->name),
+			     MICA_FUNCTION_MARKER_PREFIX, strlen(MICA_FUNCTION_MARKER_PREFIX)))
+			return true;
+	return binary->program->variable_bytes;
 }
 
 uint64_t mica_binary_spill_bytes(const struct mica_binary *binary,

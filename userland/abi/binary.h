@@ -138,6 +138,9 @@ enum mica_argument_flag {
 	MICA_ARGUMENT_WRITES_IMAGE = 1 << 4,
 };
 
+/* From this bit of the flags on: log2 of the alignment of a local argument that needs padding. */
+#define MICA_ARGUMENT_ALIGNMENT_SHIFT 26
+
 struct mica_argument_info {
 	uint32_t name;
 	uint32_t type_name;
@@ -147,6 +150,14 @@ struct mica_argument_info {
 	uint32_t size;
 };
 
+/* The bytes to add to a local argument, within which the kernel aligns it. Nearly always 0. */
+static inline uint64_t mica_argument_padding(const struct mica_argument_info *argument)
+{
+	uint32_t log2 = argument->flags >> MICA_ARGUMENT_ALIGNMENT_SHIFT;
+
+	return log2 ? (uint64_t)1 << log2 : 0;
+}
+
 /* A checked view of a binary. It points into the caller's bytes, which must be 8-byte aligned. */
 struct mica_binary {
 	const struct mica_program_info *program;
@@ -154,9 +165,9 @@ struct mica_binary {
 	size_t ir_size;
 };
 
-/* Whether @bytes end as a binary does, whole or not. */
+/* Whether @bytes end as a binary does. The rest may be damaged. */
 bool mica_binary_has_trailer(const void *bytes, size_t size);
-/* Return NULL, or why @bytes are not a whole binary. After success no accessor can go astray. */
+/* Return NULL, or why @bytes are not a valid binary. If they are, every accessor stays in bounds. */
 const char *mica_binary_open(struct mica_binary *binary, const void *bytes, size_t size);
 /* Whether this release can load @binary on this CPU. If not, mica-cc can rebuild it. */
 bool mica_binary_runs_here(const struct mica_binary *binary);
@@ -167,6 +178,8 @@ const struct mica_argument_info *mica_binary_argument(const struct mica_binary *
 						      const struct mica_kernel_info *kernel,
 						      uint32_t index);
 const struct mica_global_info *mica_binary_global(const struct mica_binary *binary, uint32_t index);
+/* Whether it has storage that no other program may share: variables, or markers of functions. */
+bool mica_binary_has_own_storage(const struct mica_binary *binary);
 /* The stack that a thread needs for values that registers cannot hold, or 0 if not known. */
 uint64_t mica_binary_spill_bytes(const struct mica_binary *binary,
 				 const struct mica_kernel_info *kernel);

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * How an engine calls a compiled kernel. Any change here raises MICA_KERNEL_ABI, which makes the
- * runtime rebuild stored binaries from the IR that they carry.
+ * runtime rebuild stored binaries from the IR that they carry. So does fixing a miscompilation.
  */
 #ifndef MICA_ABI_DISPATCH_H
 #define MICA_ABI_DISPATCH_H
 
 #include <stdint.h>
 
-#define MICA_KERNEL_ABI 1
+#define MICA_KERNEL_ABI 2
 
 /* Of the argument block, local memory, each local argument and scratch memory: a long16. */
 #define MICA_KERNEL_ALIGNMENT 128

@@ -64,7 +64,7 @@
 	MICA_FLOAT_ATOMIC_FEATURES(X, fp32)                   \
 	MICA_FLOAT_ATOMIC_FEATURES(X, fp64)
 
-/* Their extension is not tied to OpenCL C 3.0, and its functions depend on them in every version. */
+/* Also defined before OpenCL C 3.0: cl_khr_integer_dot_product's functions depend on them. */
 #define MICA_DOT_PRODUCT_FEATURES(X)                         \
 	X(__opencl_c_integer_dot_product_input_4x8bit, 3, 0) \
 	X(__opencl_c_integer_dot_product_input_4x8bit_packed, 3, 0)

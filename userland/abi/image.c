@@ -113,7 +113,7 @@ bool mica_image_format_init(struct mica_image_format *format, uint32_t channel_o
 	return true;
 }
 
-/* In double precision all of this is exact, so the application's rounding mode has no say. */
+/* In double precision all of this is exact, so the application's rounding mode cannot matter. */
 static int64_t round_to_even(double value)
 {
 	double below = floor(value), rest = value - below;

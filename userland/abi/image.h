@@ -26,10 +26,10 @@ enum mica_image_encoding {
 	MICA_IMAGE_SRGB, /* UNORM, with the sRGB curve on all but alpha */
 };
 
-/* Filled by mica_image_format_init(). */
-/* As the offset of a channel with no bits: it reads as 1 if it is a colour, and as 0 if it is alpha. */
+/* A channel with no bits and this offset reads the other way round: 1, or 0 if it is alpha. */
 #define MICA_IMAGE_OTHER_CONSTANT 256
 
+/* Filled by mica_image_format_init(). */
 struct mica_image_format {
 	uint32_t channel_order; /* a cl_channel_order */
 	uint32_t channel_type; /* a cl_channel_type */

@@ -8,7 +8,8 @@
  *
  * The signature is a string with an enum mica_printf_value for each value, and each element of a
  * vector is a value. Addresses point into the loaded program. A call whose record does not fit
- * writes 0 to its first slot, if there is room for that, and returns -1.
+ * writes 0 to its first slot, if there is room for that, and returns -1. On the CPU, unused
+ * slots hold 0.
  */
 #ifndef MICA_ABI_PRINTF_H
 #define MICA_ABI_PRINTF_H

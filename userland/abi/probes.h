@@ -6,16 +6,16 @@
 #include "abi/dispatch.h"
 #include "abi/tool.h"
 
-/* Its struct mica_tool_program, whose kernels are in the order of the binary's. */
+/* The program's struct mica_tool_program, whose kernels are in the order of the binary's. */
 #define MICA_PROBES_SYMBOL "mica.probes"
 
-/* Beside enum mica_tool_probes: a program has that table even if it has no probes. */
+/* One more bit for enum mica_tool_probes: emit that symbol even if no probe is asked for. */
 #define MICA_PROBE_TABLE (1u << 30)
 
-/* Its binary states a calling convention of its own, so that without the tool it is rebuilt. */
+/* A probed binary states an ABI of its own, so a process without the tool rebuilds it. */
 #define MICA_PROBED_KERNEL_ABI (MICA_KERNEL_ABI | 1u << 31)
 
-/* What its kernels get as their struct mica_group. */
+/* What a probed kernel is passed as its struct mica_group. */
 struct mica_probed_group {
 	struct mica_group base;
 	struct mica_tool_group *tool;

@@ -32,6 +32,32 @@
 #define MICA_PTX_GLOBAL_SYMBOL "global_%u"
 /* The other constants that printf may be given as strings, numbered from 0 without a gap. */
 #define MICA_PTX_STRING_SYMBOL "string_%u"
+/*
+ * Before any launch, the engine can move a variable by editing two tables. Kernels take its address
+ * from the first, by the same index. The second is an array of struct mica_ptx_pointer. A table is
+ * absent if no variable needs it.
+ */
+#define MICA_PTX_ADDRESSES_SYMBOL "table_of_addresses"
+#define MICA_PTX_POINTERS_SYMBOL "table_of_pointers"
+
+/* A pointer into a variable that is part of an initial value. */
+struct mica_ptx_pointer {
+	uint64_t location;
+	uint64_t variable; /* its index */
+};
+
+/*
+ * The driver aligns a variable to no more than this. The engine moves each that asks for more into
+ * room that the module keeps for it. They are listed as an array of struct mica_ptx_overaligned.
+ */
+#define MICA_PTX_VARIABLE_ALIGNMENT 256
+#define MICA_PTX_OVERALIGNED_SYMBOL "table_of_overaligned"
+
+struct mica_ptx_overaligned {
+	uint64_t variable; /* its index, which is past the metadata's if it has no symbol */
+	uint64_t address, bytes, alignment;
+	uint64_t room; /* of @bytes + @alignment */
+};
 
 /* One box of equal groups. A launch takes several if it is not uniform, or too large for one. */
 struct mica_ptx_grid {

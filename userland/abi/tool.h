@@ -32,7 +32,7 @@ enum mica_tool_probes {
 	MICA_PROBE_BRANCHES = 1 << 1,
 	/* To global, constant and local memory. */
 	MICA_PROBE_ACCESSES = 1 << 2,
-	/* With the last: a probe can suppress an access, and private arrays are checked. */
+	/* With MICA_PROBE_ACCESSES: a probe can suppress an access, and private arrays are checked. */
 	MICA_PROBE_GUARDS = 1 << 3,
 	MICA_PROBE_BARRIERS = 1 << 4,
 	MICA_PROBE_DIVISIONS = 1 << 5,
@@ -217,7 +217,7 @@ struct mica_tool {
 
 	/* Of memory that mica allocates, still unwritten. @flags is an enum mica_tool_memory_flags. */
 	void (*memory_allocated)(void *address, uint64_t size, uint32_t flags);
-	/* With this callback mica holds freed addresses back for a while, until the next one. */
+	/* If this is set, mica quarantines freed addresses until it calls memory_reusable(). */
 	void (*memory_freed)(void *address);
 	void (*memory_reusable)(void *address);
 	/* A command has copied one row of bytes, or filled it, in which case @from is NULL. */

@@ -8,8 +8,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/macros.h"
 
 int mica_file_read(int fd, char **bytes, size_t *size)
 {
@@ -85,4 +88,11 @@ int mica_file_in_memory(const char *name, const void *bytes, size_t size)
 	if (error)
 		close(fd);
 	return error ? error : fd;
+}
+
+size_t mica_descriptor_share(size_t share, size_t most)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) ? 0 : MIN(limit.rlim_cur / share, most);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whole files. Each function returns 0 or a negative errno. */
+/* Whole files. An int result is 0 or a negative errno. */
 #ifndef MICA_BASE_FILE_H
 #define MICA_BASE_FILE_H
 
@@ -13,5 +13,8 @@ int mica_file_read_text(char *text, size_t capacity, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 /* Return a close-on-exec memfd that holds @bytes, or a negative errno. */
 int mica_file_in_memory(const char *name, const void *bytes, size_t size);
+
+/* A budget of descriptors for one purpose: RLIMIT_NOFILE divided by @share, and at most @most. */
+size_t mica_descriptor_share(size_t share, size_t most);
 
 #endif

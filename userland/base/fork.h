@@ -1,30 +1,32 @@
 /* SPDX-License-Identifier: MIT */
-/* Locks of the whole process, which the child of a fork must find free and their data whole. */
+/* Process-wide locks. fork() holds them, so the child finds them free and their data consistent. */
 #ifndef MICA_BASE_FORK_H
 #define MICA_BASE_FORK_H
 
 #include <pthread.h>
 
-/* Constructors' priorities. fork() takes the locks in the reverse order of these. */
-#define FORK_LEAF_LOCK 101 /* no lock of this file's kind is taken under it */
-#define FORK_INNER_LOCK 102 /* only leaves are */
+/* A lock's rank, which is a constructor's priority. fork() takes the highest first. */
+#define FORK_LEAF_LOCK 101 /* no ranked lock is taken while it is held */
+#define FORK_INNER_LOCK 102 /* only leaf locks are */
 #define FORK_OUTER_LOCK 103
 
-/* Define a mutex that is held across fork(). */
-#define DEFINE_FORK_SAFE_MUTEX(name, rank)                                   \
-	static pthread_mutex_t name;                                         \
+#define HOLD_ACROSS_FORK(name, rank, lock, unlock)                           \
 	static void take_##name(void)                                        \
 	{                                                                    \
-		pthread_mutex_lock(&name);                                   \
+		lock(&name);                                                 \
 	}                                                                    \
 	static void release_##name(void)                                     \
 	{                                                                    \
-		pthread_mutex_unlock(&name);                                 \
+		unlock(&name);                                               \
 	}                                                                    \
 	__attribute__((constructor(rank))) static void guard_##name(void)    \
 	{                                                                    \
 		pthread_atfork(take_##name, release_##name, release_##name); \
-	}                                                                    \
+	}
+
+#define DEFINE_FORK_SAFE_MUTEX(name, rank)                                     \
+	static pthread_mutex_t name;                                           \
+	HOLD_ACROSS_FORK(name, rank, pthread_mutex_lock, pthread_mutex_unlock) \
 	static pthread_mutex_t name = PTHREAD_MUTEX_INITIALIZER
 
 #endif

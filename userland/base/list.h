@@ -49,6 +49,18 @@ static inline void list_move_tail(struct list_head *node, struct list_head *head
 	list_add_tail(node, head);
 }
 
+/* Leaves @list empty. */
+static inline void list_splice_tail(struct list_head *list, struct list_head *head)
+{
+	if (list_empty(list))
+		return;
+	list->next->prev = head->prev;
+	head->prev->next = list->next;
+	list->prev->next = head;
+	head->prev = list->prev;
+	list_init(list);
+}
+
 #define list_first_entry(head, type, member) container_of((head)->next, type, member)
 
 /* The entry that follows @node, or NULL at the end. */

@@ -20,7 +20,7 @@ bool mica_lock_spin(struct mica_lock *lock)
 
 void mica_lock_sleep(struct mica_lock *lock)
 {
-	while (atomic_exchange_explicit(&lock->state, LOCK_AWAITED, memory_order_acquire) !=
+	while (atomic_exchange_explicit(&lock->state, LOCK_CONTENDED, memory_order_acquire) !=
 	       LOCK_FREE)
-		mica_futex_wait(&lock->state, LOCK_AWAITED, MICA_FOREVER, false);
+		mica_futex_wait(&lock->state, LOCK_CONTENDED, MICA_FOREVER, false);
 }

@@ -10,12 +10,13 @@
 #include <stdatomic.h>
 
 #include "base/futex.h"
+#include "base/guard.h"
 #include "base/macros.h"
 
 enum {
 	LOCK_FREE,
 	LOCK_HELD,
-	LOCK_AWAITED
+	LOCK_CONTENDED
 };
 
 /* Zeroed, it is free. */
@@ -45,8 +46,10 @@ static inline void mica_lock(struct mica_lock *lock)
 static inline void mica_unlock(struct mica_lock *lock)
 {
 	if (unlikely(atomic_exchange_explicit(&lock->state, LOCK_FREE, memory_order_release) ==
-		     LOCK_AWAITED))
+		     LOCK_CONTENDED))
 		mica_futex_wake(&lock->state, 1, false);
 }
+
+DEFINE_GUARD(mica_lock, struct mica_lock, mica_lock, mica_unlock)
 
 #endif

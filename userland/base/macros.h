@@ -19,7 +19,7 @@
 static inline void prefetch_for_writing(const void *address)
 {
 #ifdef __x86_64__
-	/* Compilers hold this back for the sake of old CPUs, on which it does nothing. */
+	/* Without -mprfchw the builtin prefetches for reading. Old CPUs take this for a no-op. */
 	__asm__("prefetchw (%0)" : : "r"(address));
 #else
 	__builtin_prefetch(address, 1);
@@ -36,5 +36,10 @@ static inline void prefetch_for_writing(const void *address)
 #define DIV_ROUND_UP(value, divisor) (((value) + (divisor) - 1) / (divisor))
 #define ROUND_UP(value, multiple) (DIV_ROUND_UP(value, multiple) * (multiple))
 #define IS_POWER_OF_2(value) ((value) && !((value) & ((value) - 1)))
+
+/* Declare @bit, and give it the index of each bit that is set in the 32-bit @mask, lowest first. */
+#define for_each_bit(bit, mask)                       \
+	for (unsigned int bit##_rest = (mask), (bit); \
+	     bit##_rest && ((bit) = __builtin_ctz(bit##_rest), 1); bit##_rest &= bit##_rest - 1)
 
 #endif

@@ -25,6 +25,8 @@ const struct mica_setting mica_settings[MICA_SETTING_COUNT] = {
 		"the newest instruction set that kernels may use" },
 	[MICA_SETTING_SCALAR] = { "MICA_SCALAR", MICA_SETTING_CHOICE, "0|1", "0", 0,
 		"1 compiles kernels to run one work-item at a time" },
+	[MICA_SETTING_CHECK_PASSES] = { "MICA_CHECK_PASSES", MICA_SETTING_CHOICE, "0|1", "0", 0,
+		"1 makes the compiler verify its work after every pass" },
 	[MICA_SETTING_CACHE_SIZE] = { "MICA_CACHE_SIZE", MICA_SETTING_NUMBER, "MIB", "1024", 1 << 24,
 		"the size of the program cache in $XDG_CACHE_HOME/mica: 0 turns it off" },
 	[MICA_SETTING_BUILD_TIMEOUT] = { "MICA_BUILD_TIMEOUT", MICA_SETTING_NUMBER, "SECONDS", "1800", 1000000,

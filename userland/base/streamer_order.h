@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Threads are ordered through the streamer: one hands it work or a completion, and another reads
- * what it then wrote. ThreadSanitizer cannot see that in the module, so it is told here. Other builds
- * get only the load.
+ * what it then wrote. ThreadSanitizer cannot see that order inside the kernel module, so these
+ * macros tell it. In other builds they do nothing, but for streamer_load()'s load.
  */
 #ifndef MICA_BASE_STREAMER_ORDER_H
 #define MICA_BASE_STREAMER_ORDER_H
@@ -29,7 +29,7 @@ __attribute__((weak)) bool streamer_in_module;
 
 #endif
 
-/* Read a word that the streamer wrote last of all that it stands for. */
+/* Load a word with acquire order, to see all that the streamer wrote before it. */
 #define streamer_load(address)                                                    \
 	({                                                                        \
 		__auto_type loaded_ = __atomic_load_n(address, __ATOMIC_ACQUIRE); \

@@ -9,7 +9,7 @@
 
 #include "base/macros.h"
 
-/* The default slack is as long as the shortest sampling period. */
+/* Linux's default timer slack, 50 us, could delay a metrics sample by a whole period. */
 #define PROMPT_SLACK_NS 1000ul
 /* The shortest that Linux grants. */
 #define PROMPT_SLICE_NS 100000

@@ -11,7 +11,7 @@
  */
 int mica_thread_start(pthread_t *thread, const char *name, size_t stack_bytes,
 		      void *(*function)(void *), void *argument);
-/* For a thread that serves timers and runs briefly. It gets no larger share of the CPU. */
+/* Cut the caller's wake-up latency, for serving timers. It gets no larger share of the CPU. */
 void mica_thread_wake_promptly(void);
 
 #endif

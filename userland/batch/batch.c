@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/guard.h"
 #include "base/macros.h"
 #include "batch/batch.h"
 
@@ -31,19 +32,20 @@ struct slab {
 };
 
 struct batch_pool {
-	struct device *device;
+	struct transport *transport;
 	pthread_mutex_t lock; /* guards the rest */
 	struct slab *slabs;
 	struct batch_chunk *free;
 	size_t chunk_count;
 };
 
-struct batch_pool *batch_pool_create(struct device *device)
+struct batch_pool *batch_pool_create(struct transport *transport)
 {
 	struct batch_pool *pool = malloc(sizeof(*pool));
 
 	if (pool)
-		*pool = (struct batch_pool){ .device = device, .lock = PTHREAD_MUTEX_INITIALIZER };
+		*pool = (struct batch_pool){ .transport = transport,
+					     .lock = PTHREAD_MUTEX_INITIALIZER };
 	return pool;
 }
 
@@ -79,7 +81,7 @@ static void add_slab(struct batch_pool *pool)
 	size_t count = MIN(MAX(pool->chunk_count, SLAB_FEWEST_CHUNKS), SLAB_MOST_CHUNKS);
 	struct slab *slab = malloc(sizeof(*slab) + count * sizeof(slab->chunks[0]));
 
-	if (!slab || bo_create(pool->device, count * PAGE_BYTES, 0, &slab->bo)) {
+	if (!slab || bo_create(pool->transport, count * PAGE_BYTES, 0, &slab->bo)) {
 		free(slab);
 		return;
 	}
@@ -94,14 +96,10 @@ static void add_slab(struct batch_pool *pool)
 
 static struct batch_chunk *pool_take(struct batch_pool *pool)
 {
-	struct batch_chunk *chunk;
-
-	pthread_mutex_lock(&pool->lock);
+	guard(mutex, &pool->lock);
 	if (!pool->free)
 		add_slab(pool);
-	chunk = pop_chunk(&pool->free);
-	pthread_mutex_unlock(&pool->lock);
-	return chunk;
+	return pop_chunk(&pool->free);
 }
 
 /* Give back @chunks and all that follow it. */
@@ -109,10 +107,9 @@ static void pool_return(struct batch_pool *pool, struct batch_chunk *chunks)
 {
 	if (!chunks)
 		return;
-	pthread_mutex_lock(&pool->lock);
+	guard(mutex, &pool->lock);
 	while (chunks)
 		push_chunk(&pool->free, pop_chunk(&chunks));
-	pthread_mutex_unlock(&pool->lock);
 }
 
 void batch_init(struct batch *batch, struct batch_pool *pool)
@@ -241,4 +238,18 @@ int batch_submit(struct batch *batch, struct hw_context *context, struct submiss
 		chunk->sequence = submission->sequence;
 	batch->unsubmitted = batch->used.last;
 	return 0;
+}
+
+void batch_discard(struct batch *batch)
+{
+	struct batch_chunk *chunk = batch->unsubmitted;
+
+	batch->error = 0;
+	if (!chunk)
+		return;
+	while (chunk->next)
+		add_spare(batch, pop_chunk(&chunk->next));
+	batch->used.last = chunk;
+	batch->cursor = batch->start;
+	batch->limit = MAX(chunk->commands + CHUNK_DWORDS - CHUNK_TAIL_DWORDS, batch->cursor);
 }

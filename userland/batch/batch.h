@@ -37,7 +37,7 @@ struct batch {
 	size_t spare_count;
 };
 
-struct batch_pool *batch_pool_create(struct device *device);
+struct batch_pool *batch_pool_create(struct transport *transport);
 /* Its batches must be finished. */
 void batch_pool_destroy(struct batch_pool *pool);
 
@@ -71,17 +71,13 @@ static inline uint32_t *batch_emit(struct batch *batch, unsigned int dwords)
 	return command;
 }
 
-/* Whether nothing was emitted since the last submission. */
-static inline bool batch_is_empty(const struct batch *batch)
-{
-	return batch->cursor == batch->start && !batch->error;
-}
-
 /*
  * End what was emitted since the last call and submit it; submission->batch is filled in here. On
  * failure the commands stay in the batch.
  */
 int batch_submit(struct batch *batch, struct hw_context *context, struct submission *submission);
+/* Forget what was emitted since the last submission. */
+void batch_discard(struct batch *batch);
 
 /* End a recording. More commands replace the end, and need a new one. */
 int batch_end(struct batch *batch);

@@ -29,20 +29,10 @@ void mi_noop(struct batch *batch)
 	*batch_emit(batch, MI_NOOP_MAX_DWORDS) = MI_NOOP;
 }
 
-void mi_user_interrupt(struct batch *batch)
-{
-	*batch_emit(batch, MI_USER_INTERRUPT_MAX_DWORDS) = MI_USER_INTERRUPT;
-}
-
 void mi_batch_buffer_call(struct batch *batch, uint64_t address)
 {
 	encode_batch_buffer_start(batch_emit(batch, MI_BATCH_BUFFER_START_MAX_DWORDS), address,
 				  MI_BATCH_NESTED);
-}
-
-void mi_batch_buffer_jump(struct batch *batch, uint64_t address)
-{
-	encode_batch_buffer_start(batch_emit(batch, MI_BATCH_BUFFER_START_MAX_DWORDS), address, 0);
 }
 
 void mi_semaphore_wait(struct batch *batch, const void *address, enum mi_compare compare,
@@ -57,26 +47,12 @@ void mi_semaphore_wait(struct batch *batch, const void *address, enum mi_compare
 	command[4] = 0;
 }
 
-static uint32_t atomic_header(enum mi_atomic_opcode opcode)
-{
-	return MI_ATOMIC | opcode << MI_ATOMIC_OPCODE_SHIFT |
-	       (opcode & MI_ATOMIC_8B ? MI_ATOMIC_QWORD : 0);
-}
-
 void mi_atomic(struct batch *batch, void *address, enum mi_atomic_opcode opcode)
 {
-	put_address(begin(batch, atomic_header(opcode), MI_ATOMIC_MIN_DWORDS) + 1, address);
-}
+	uint32_t header = MI_ATOMIC | opcode << MI_ATOMIC_OPCODE_SHIFT |
+			  (opcode & MI_ATOMIC_8B ? MI_ATOMIC_QWORD : 0);
 
-void mi_atomic_inline(struct batch *batch, void *address, enum mi_atomic_opcode opcode,
-		      uint64_t first, uint64_t second)
-{
-	const uint32_t operands[8] = { first, second, first >> 32, second >> 32 };
-	uint32_t *command =
-		begin(batch, atomic_header(opcode) | MI_ATOMIC_INLINE, MI_ATOMIC_MAX_DWORDS);
-
-	put_address(&command[1], address);
-	memcpy(&command[3], operands, sizeof(operands));
+	put_address(begin(batch, header, MI_ATOMIC_MIN_DWORDS) + 1, address);
 }
 
 void mi_store_dword(struct batch *batch, void *address, uint32_t value)
@@ -137,11 +113,6 @@ void mi_store_register_mem(struct batch *batch, void *address, uint32_t reg)
 	put_address(&command[2], address);
 }
 
-void mi_math(struct batch *batch, const uint32_t *instructions, unsigned int count)
-{
-	memcpy(begin(batch, MI_MATH, 1 + count) + 1, instructions, count * sizeof(*instructions));
-}
-
 void mi_report_perf_count(struct batch *batch, struct mica_oa_report *report, uint32_t id)
 {
 	uint32_t *command = begin(batch, MI_REPORT_PERF_COUNT, MI_REPORT_PERF_COUNT_MAX_DWORDS);
@@ -157,16 +128,6 @@ void mi_flush_dw(struct batch *batch, enum mi_post_sync write, void *address, ui
 
 	put_address(&command[1], address);
 	put_qword(&command[3], value);
-}
-
-void pipe_control(struct batch *batch, uint32_t flags, enum mi_post_sync write, void *address,
-		  uint64_t value)
-{
-	uint32_t *command = begin(batch, PIPE_CONTROL, PIPE_CONTROL_MAX_DWORDS);
-
-	command[1] = flags | write << MI_POST_SYNC_SHIFT;
-	put_address(&command[2], address);
-	put_qword(&command[4], value);
 }
 
 static void emit_work(struct batch *batch, uint32_t header, struct mica_timestamp_tag *tag,

@@ -120,11 +120,11 @@ void tag_reset(struct mica_timestamp_tag *tag)
 	__atomic_store_n(&tag->status, 0, __ATOMIC_RELAXED);
 }
 
-int tag_signal(struct device *device, struct mica_timestamp_tag *tag, int32_t status)
+int tag_signal(struct transport *transport, struct mica_timestamp_tag *tag, int32_t status)
 {
 	/* Once the last packet is written, the tag may have a new owner. */
 	unsigned int packets = tag_packet_count(tag);
-	uint64_t now = device_time(device);
+	uint64_t now = transport_time(transport);
 
 	now += (uint32_t)now == MICA_TIMESTAMP_UNWRITTEN;
 	__atomic_store_n(&tag->status, status, __ATOMIC_RELAXED);
@@ -132,7 +132,7 @@ int tag_signal(struct device *device, struct mica_timestamp_tag *tag, int32_t st
 		tag->high[i] = (struct mica_timestamp_high){ now >> 32, now >> 32 };
 		write_packet(&tag->packets[i], now);
 	}
-	return device_doorbell(device, tag->packets, packets * sizeof(tag->packets[0]));
+	return transport_doorbell(transport, tag->packets, packets * sizeof(tag->packets[0]));
 }
 
 struct memory_fence tag_fence(const struct mica_timestamp_tag *tag, struct hw_context *context)

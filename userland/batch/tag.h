@@ -48,7 +48,7 @@ void tag_init(struct mica_timestamp_tag *tag);
 /* As emit_tag_reset(): packets_used and gpu_dependencies stay. */
 void tag_reset(struct mica_timestamp_tag *tag);
 /* Complete it from the host, with the time now, and ring the doorbell. */
-int tag_signal(struct device *device, struct mica_timestamp_tag *tag, int32_t status);
+int tag_signal(struct transport *transport, struct mica_timestamp_tag *tag, int32_t status);
 
 /* When this is true, the status and the times can be read. */
 static inline bool tag_is_complete(const struct mica_timestamp_tag *tag)

@@ -7,22 +7,24 @@
 #include <unistd.h>
 
 #include "abi/probes.h"
-#include "compiler/components.h"
-#include "compiler/debug_info.h"
-#include "compiler/indirect.h"
-#include "compiler/input.h"
-#include "compiler/link.h"
+#include "base/settings.h"
+#include "compiler/frontend/frontend.h"
+#include "compiler/host/process.h"
+#include "compiler/ir/debug_info.h"
 #include "compiler/output.h"
-#include "compiler/pipeline.h"
-#include "compiler/process.h"
-#include "compiler/ptx/ptx.h"
-#include "compiler/size_limits.h"
+#include "compiler/passes.h"
+#include "compiler/targets.h"
+
+/* A traced program waits for --reach, and can do without its answer. */
+#define REACH_SECONDS 120
 
 static struct {
 	char *output;
 	char *options;
 	char *isa;
 	char *source_folder;
+	char *passes;
+	char *print_after;
 	char **headers;
 	char **spec_constants;
 	char **inputs;
@@ -32,6 +34,8 @@ static struct {
 	gboolean emit_llvm;
 	gboolean scalar;
 	gboolean report;
+	gboolean reach;
+	gboolean portable_reach;
 	int probes;
 	int status_fd;
 } command = { .status_fd = -1 };
@@ -53,11 +57,19 @@ static const GOptionEntry entries[] = {
 	{ "preprocess", 0, 0, G_OPTION_ARG_NONE, &command.preprocess, "Only preprocess", NULL },
 	{ "emit-llvm", 0, 0, G_OPTION_ARG_NONE, &command.emit_llvm, "Write the final LLVM IR",
 	  NULL },
+	{ "passes", 0, 0, G_OPTION_ARG_FILENAME, &command.passes,
+	  "Run only these passes, and write the IR", "NAME,..." },
+	{ "print-after", 0, 0, G_OPTION_ARG_FILENAME, &command.print_after,
+	  "Print the IR after this pass", "NAME|all" },
 	{ "scalar", 0, 0, G_OPTION_ARG_NONE, &command.scalar, "Do not vectorise", NULL },
 	{ "isa", 0, 0, G_OPTION_ARG_FILENAME, &command.isa, "Default: this machine's",
 	  "sse2|sse4|avx2|avx512|ptx" },
 	{ "report", 0, 0, G_OPTION_ARG_NONE, &command.report, "Say how each kernel was vectorised",
 	  NULL },
+	{ "reach", 0, 0, G_OPTION_ARG_NONE, &command.reach, "Write what each kernel can reach",
+	  NULL },
+	{ "portable-reach", 0, 0, G_OPTION_ARG_NONE, &command.portable_reach,
+	  "The same, if it holds for any driver", NULL },
 	{ "probes", 0, 0, G_OPTION_ARG_INT, &command.probes, "Put in these probes of <mica/tool.h>",
 	  "BITS" },
 	{ "source-folder", 0, 0, G_OPTION_ARG_FILENAME, &command.source_folder,
@@ -69,6 +81,11 @@ static const GOptionEntry entries[] = {
 	{ 0 },
 };
 
+static bool asks_for_reach(void)
+{
+	return command.reach || command.portable_reach;
+}
+
 static const char *command_line_fault(void)
 {
 	for (char **header = command.headers; header && *header; header++)
@@ -76,12 +93,18 @@ static const char *command_line_fault(void)
 			return "--header takes NAME=FILE";
 	if (!command.inputs)
 		return "no input file; see --help";
-	if (command.isa && !target_isa_by_name(command.isa))
+	if (command.isa && !target_named(command.isa))
 		return "--isa takes sse2, sse4, avx2, avx512 or ptx";
-	if (command.object + command.library + command.preprocess + command.emit_llvm > 1)
-		return "give only one of --object, --library, --preprocess and --emit-llvm";
+	if (command.object + command.library + command.preprocess +
+		    (command.emit_llvm || command.passes) >
+	    1)
+		return "give only one of --object, --library, --preprocess and --emit-llvm or --passes";
 	if (command.probes & ~(MICA_PROBE_ALL | MICA_PROBE_TABLE))
 		return "--probes takes a sum of the values of enum mica_tool_probes";
+	if (command.passes && !*command.passes)
+		return "--passes takes the names of passes";
+	if ((command.passes || command.print_after) && (command.preprocess || asks_for_reach()))
+		return "--passes and --print-after do not go with --preprocess or --reach";
 	if (command.preprocess && command.inputs[1])
 		return "--preprocess takes one input file";
 	return NULL;
@@ -127,42 +150,39 @@ static void print_report(const GPtrArray *kernels)
 	}
 }
 
-static GBytes *build_executable(struct program *program, LLVMModuleRef module)
+static const struct target *chosen_target(void)
 {
-	struct target target;
+	/* What a kernel can reach must not depend on the machine that is asked. */
+	if (asks_for_reach())
+		return target_named("avx2");
+	return target_named(command.isa ?: mica_isa_name(mica_host_isa()));
+}
 
-	if (!module_is_within_limits(module))
-		return NULL;
-	indirect_lower_calls(module);
-	components_narrow_accesses(module);
-	output_export_globals(program, module);
-	if (program->isa == MICA_ISA_PTX) {
-		module = ptx_build(program, module);
-	} else {
-		target_init(&target, program->isa);
-		program->has_probes = command.probes;
-		program->kernels = pipeline_run(
-			&target, module, command.scalar,
-			command.probes ? probes_create(&target, module, command.probes) : NULL);
-	}
-	if (!program->kernels)
-		return NULL;
+static const char *chosen_passes(const struct program *program)
+{
+	if (asks_for_reach())
+		return REACH_PIPELINE;
+	if (program->kind != MICA_BINARY_EXECUTABLE)
+		return "export_variables";
+	return command.passes ?: program->target->backend->pipeline;
+}
+
+/* What to write, once the passes have run. NULL after an error. */
+static GBytes *finish(struct program *program)
+{
+	if (asks_for_reach())
+		return reach_describe(program);
 	if (command.report)
 		print_report(program->kernels);
-	if (command.emit_llvm) {
-		const char *text = LLVMPrintModuleToString(module);
+	if (command.emit_llvm || command.passes) {
+		const char *text = LLVMPrintModuleToString(program->module);
 
 		return g_bytes_new_static(text, strlen(text));
 	}
-	if (!program->code)
-		program->code = link_shared_object(&target, module, program->kernels);
+	if (program->kind != MICA_BINARY_EXECUTABLE)
+		return output_pack(program);
+	program->code = program->target->backend->emit(program);
 	return program->code ? output_pack(program) : NULL;
-}
-
-static GBytes *build_object(struct program *program, LLVMModuleRef module)
-{
-	output_export_globals(program, module);
-	return output_pack(program);
 }
 
 static enum build_status build(const struct clang_job *job, GBytes **result)
@@ -171,23 +191,33 @@ static enum build_status build(const struct clang_job *job, GBytes **result)
 		.kind = command.object	? MICA_BINARY_OBJECT :
 			command.library ? MICA_BINARY_LIBRARY :
 					  MICA_BINARY_EXECUTABLE,
-		.isa = command.isa ? target_isa_by_name(command.isa) : mica_host_isa(),
+		.target = chosen_target(),
+		.scalar = command.scalar,
+		.probe_kinds = command.probes,
+		.form = FORM_SOURCE,
+		.kernels = g_ptr_array_new_null_terminated(1, NULL, true),
+		.variables = g_array_new(false, false, sizeof(struct variable)),
 	};
+	struct pipeline pipeline = { g_strsplit(chosen_passes(&program), ",", 0),
+				     command.print_after, mica_setting(MICA_SETTING_CHECK_PASSES) };
 	enum build_status status;
 	LLVMMemoryBufferRef bitcode;
-	LLVMModuleRef module;
 
+	if (!asks_for_reach() && !pipeline_is_known(&pipeline, program.target))
+		return BUILD_BAD_OPTIONS;
 	ir_context = LLVMContextCreate();
 	LLVMContextSetDiagnosticHandler(ir_context, print_diagnostic, NULL);
-	status = input_link(command.inputs, job, command.spec_constants, &module);
+	status = input_link(command.inputs, job, command.spec_constants, &program.module);
 	if (status != BUILD_OK)
 		return status;
+	if (command.passes && !text_ir_find_kernels(&program, pass_named(*pipeline.names)))
+		return BUILD_BAD_INPUT;
 	if (job->options->debug)
-		debug_info_request(module);
-	bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+		debug_info_request(program.module);
+	bitcode = LLVMWriteBitcodeToMemoryBuffer(program.module);
 	program.ir = g_bytes_new_static(LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
-	*result = program.kind == MICA_BINARY_EXECUTABLE ? build_executable(&program, module) :
-							   build_object(&program, module);
+	if (pipeline_run(&pipeline, &program))
+		*result = finish(&program);
 	return *result ? BUILD_OK : BUILD_FAILED;
 }
 
@@ -228,10 +258,20 @@ static enum build_status run(void)
 	options.probes = command.probes;
 	options.source_folder = command.source_folder;
 	command.scalar |= options.debug && options.unoptimised;
+	if (asks_for_reach())
+		alarm(REACH_SECONDS);
+	for (char **input = command.inputs; command.portable_reach && *input; input++)
+		if (!input_is_portable(&job, *input))
+			return BUILD_FAILED;
 	status = command.preprocess ? preprocess(&job, &result) : build(&job, &result);
 	if (status == BUILD_OK && command.output && !write_file(command.output, result))
 		return BUILD_FAILED;
-	return status;
+	if (status == BUILD_OK && command.passes && !command.output)
+		fputs(g_bytes_get_data(result, NULL), stdout);
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return status;
+	fprintf(stderr, "error: cannot write to standard output: %s\n", strerror(errno));
+	return BUILD_FAILED;
 }
 
 int main(int argc, char **argv)

@@ -7,73 +7,6 @@
 
 #include "abi/probes.h"
 
-static uint64_t size_of_variable(LLVMValueRef variable)
-{
-	return LLVMABISizeOfType(ir_layout(variable), LLVMGlobalGetValueType(variable));
-}
-
-/* A later link can bind these to the storage that another program has for them. */
-static bool has_identity(LLVMValueRef variable)
-{
-	return !LLVMIsGlobalConstant(variable) ||
-	       g_str_has_prefix(ir_name(variable), MICA_FUNCTION_MARKER_PREFIX);
-}
-
-/* Code reaches a dso_local variable without a relocation, and the C interface cannot clear that. */
-static LLVMValueRef replace_by_preemptible(LLVMModuleRef module, LLVMValueRef old)
-{
-	LLVMValueRef variable =
-		LLVMAddGlobalInAddressSpace(module, LLVMGlobalGetValueType(old), "", ir_space(old));
-	size_t count;
-	LLVMValueMetadataEntry *metadata = LLVMGlobalCopyAllMetadata(old, &count);
-
-	for (size_t i = 0; i < count; i++)
-		LLVMGlobalSetMetadata(variable, LLVMValueMetadataEntriesGetKind(metadata, i),
-				      LLVMValueMetadataEntriesGetMetadata(metadata, i));
-	LLVMDisposeValueMetadataEntries(metadata);
-	LLVMSetInitializer(variable, LLVMGetInitializer(old));
-	LLVMSetGlobalConstant(variable, LLVMIsGlobalConstant(old));
-	LLVMSetAlignment(variable, LLVMGetAlignment(old));
-	LLVMReplaceAllUsesWith(old, variable);
-	LLVMDeleteGlobal(old);
-	return variable;
-}
-
-void output_export_globals(struct program *program, LLVMModuleRef module)
-{
-	g_autoptr(GPtrArray) variables = g_ptr_array_new();
-
-	program->globals = g_ptr_array_new();
-	for_each_global(variable, module)
-		g_ptr_array_add(variables, variable);
-	for (unsigned int i = 0; i < variables->len; i++) {
-		LLVMValueRef variable = variables->pdata[i];
-		g_autofree char *name =
-			g_strconcat(MICA_GLOBAL_SYMBOL_PREFIX, ir_name(variable), NULL);
-		unsigned int space = ir_space(variable);
-		LLVMLinkage linkage = LLVMGetLinkage(variable);
-
-		if (LLVMIsDeclaration(variable) || linkage == LLVMAppendingLinkage)
-			continue;
-		if (space == SPACE_LOCAL) {
-			LLVMSetLinkage(variable, LLVMInternalLinkage);
-			continue;
-		}
-		if (!LLVMIsGlobalConstant(variable))
-			program->variable_bytes += size_of_variable(variable);
-		if (linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage)
-			continue;
-		if (has_identity(variable)) {
-			variable = replace_by_preemptible(module, variable);
-		} else {
-			LLVMSetLinkage(variable, LLVMExternalLinkage);
-			LLVMSetVisibility(variable, LLVMProtectedVisibility);
-		}
-		LLVMSetValueName2(variable, name, strlen(name));
-		g_ptr_array_add(program->globals, variable);
-	}
-}
-
 static uint32_t add_bytes(GByteArray *out, const void *bytes, size_t size)
 {
 	uint32_t offset = out->len;
@@ -117,12 +50,12 @@ static GByteArray *pack_metadata(const struct program *program)
 {
 	struct mica_program_info info = {
 		.kind = program->kind,
-		.kernel_abi = program->has_probes ? MICA_PROBED_KERNEL_ABI : MICA_KERNEL_ABI,
-		.isa = program->isa,
-		.kernel_count = program->kernels ? program->kernels->len : 0,
+		.kernel_abi = program->probes ? MICA_PROBED_KERNEL_ABI : MICA_KERNEL_ABI,
+		.isa = program->target->isa,
+		.kernel_count = program->kernels->len,
 		.kernel_stride = sizeof(struct mica_kernel_info),
 		.argument_stride = sizeof(struct mica_argument_info),
-		.global_count = program->globals ? program->globals->len : 0,
+		.global_count = program->variables->len,
 		.global_stride = sizeof(struct mica_global_info),
 		.variable_bytes = program->variable_bytes,
 	};
@@ -136,11 +69,12 @@ static GByteArray *pack_metadata(const struct program *program)
 	for (unsigned int i = 0; i < info.kernel_count; i++)
 		kernels[i] = add_kernel(out, program->kernels->pdata[i]);
 	for (unsigned int i = 0; i < info.global_count; i++) {
-		LLVMValueRef variable = program->globals->pdata[i];
+		const struct variable *variable =
+			&g_array_index(program->variables, struct variable, i);
 
 		globals[i].name =
-			add_string(out, ir_name(variable) + strlen(MICA_GLOBAL_SYMBOL_PREFIX));
-		globals[i].size = size_of_variable(variable);
+			add_string(out, variable->symbol + strlen(MICA_GLOBAL_SYMBOL_PREFIX));
+		globals[i].size = variable->bytes;
 	}
 	info.kernels_offset = add_aligned(out, kernels, info.kernel_count * sizeof(*kernels));
 	info.globals_offset = add_aligned(out, globals, info.global_count * sizeof(*globals));

@@ -1,25 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Writing program binaries, in the format of abi/binary.h. */
+/* What mica-cc writes once the passes have run. */
 #ifndef MICA_COMPILER_OUTPUT_H
 #define MICA_COMPILER_OUTPUT_H
 
-#include "compiler/kernel.h"
+#include "compiler/ir/program.h"
 
-struct program {
-	enum mica_binary_kind kind;
-	enum mica_isa isa;
-	GBytes *ir;
-	/* The program-scope variables that have symbols. */
-	GPtrArray *globals;
-	uint64_t variable_bytes;
-	/* The rest is for executables only. */
-	GBytes *code;
-	GPtrArray *kernels;
-	bool has_probes;
-};
+#define REACH_PIPELINE \
+	"limits,own_names,drop_lines,builtins,retarget,guard_divisions,describe_accesses,items,check_calls"
 
-/* Give the variables of @module their symbols, and list them in @program. */
-void output_export_globals(struct program *program, LLVMModuleRef module);
+/* A program binary, in the format of abi/binary.h. */
 GBytes *output_pack(const struct program *program);
+/* The lines of abi/reach.h, after the passes of REACH_PIPELINE. */
+GBytes *reach_describe(const struct program *program);
 
 #endif

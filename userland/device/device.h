@@ -16,18 +16,18 @@
 #include "uapi/mica_fault.h"
 #include "uapi/mica_work.h"
 
-#define DEVICE_FOREVER UINT64_MAX
+#define TRANSPORT_FOREVER UINT64_MAX
 /* A wait for more fences than this may have to poll the rest. */
-#define DEVICE_FENCES_PER_CALL 64
+#define TRANSPORT_FENCES_PER_CALL 64
 
-enum device_transport {
-	DEVICE_AUTO,
-	DEVICE_DRM,
-	DEVICE_EMBEDDED,
+enum transport_kind {
+	TRANSPORT_AUTO,
+	TRANSPORT_DRM,
+	TRANSPORT_EMBEDDED,
 };
 
-struct device {
-	const struct device_ops *ops;
+struct transport {
+	const struct transport_ops *ops;
 	const char *name; /* "drm" or "embedded" */
 	/* Submissions take sync files, and exported buffers are dma-bufs rather than memfds. */
 	bool has_sync_files;
@@ -44,7 +44,7 @@ enum bo_flag {
 
 /* A buffer object. Batches name it by the address at which the process sees it. */
 struct bo {
-	struct device *device;
+	struct transport *transport;
 	void *map; /* page-aligned */
 	size_t size; /* whole pages */
 	unsigned int flags;
@@ -66,9 +66,10 @@ struct hw_context_config {
 };
 
 struct hw_context {
-	struct device *device;
+	struct transport *transport;
 	struct hw_context_config config;
 	struct mica_work_ring *ring; /* in bound memory, so ring->sequence can be waited for */
+	struct bo *ring_bo;
 	uint32_t id;
 };
 
@@ -93,43 +94,44 @@ struct memory_fence {
 };
 
 /* On failure return NULL, with a sentence in @error. @dump_path is NULL or a file to record to. */
-struct device *device_open(enum device_transport transport, const char *dump_path, char *error,
-			   size_t error_size);
+struct transport *transport_open(enum transport_kind kind, const char *dump_path, char *error,
+				 size_t error_size);
 /* Its buffers and contexts must be gone. */
-void device_close(struct device *device);
+void transport_close(struct transport *transport);
 
 /* Global time, without a system call: what engines put in their completions. */
-static inline uint64_t device_time(const struct device *device)
+static inline uint64_t transport_time(const struct transport *transport)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * (uint64_t)MICA_TICKS_PER_SECOND + now.tv_nsec + device->clock_offset;
+	return now.tv_sec * (uint64_t)MICA_TICKS_PER_SECOND + now.tv_nsec + transport->clock_offset;
 }
 
 /* One moment in global time and in nanoseconds of @clock: CLOCK_MONOTONIC or its _RAW form. */
-int device_correlate(struct device *device, clockid_t clock, uint64_t *ticks, uint64_t *host_ns);
+int transport_correlate(struct transport *transport, clockid_t clock, uint64_t *ticks,
+			uint64_t *host_ns);
 
 /*
  * Sleep until one of @fences is signalled, for at most @timeout_ns. It does not spin. Return that
  * fence's index, -ETIME, -EIO for a banned context, or -EFAULT.
  */
-int device_wait(struct device *device, const struct memory_fence *fences, unsigned int count,
-		uint64_t timeout_ns);
+int transport_wait(struct transport *transport, const struct memory_fence *fences,
+		   unsigned int count, uint64_t timeout_ns);
 bool memory_fence_signalled(const struct memory_fence *fence);
-/* Call after storing to bound memory that a semaphore or a device_wait() may be watching. */
-int device_doorbell(struct device *device, const void *address, size_t size);
+/* Call after storing to bound memory that a semaphore or a transport_wait() may be watching. */
+int transport_doorbell(struct transport *transport, const void *address, size_t size);
 
 /* The memory starts as zeros. */
-int bo_create(struct device *device, size_t size, unsigned int flags, struct bo **bo);
+int bo_create(struct transport *transport, size_t size, unsigned int flags, struct bo **bo);
 /* Return a new close-on-exec file descriptor, or a negative errno. */
 int bo_export(struct bo *bo);
 /* The caller keeps @fd. */
-int bo_import(struct device *device, int fd, unsigned int flags, struct bo **bo);
+int bo_import(struct transport *transport, int fd, unsigned int flags, struct bo **bo);
 /* A batch that uses it afterwards faults. */
 void bo_destroy(struct bo *bo);
 
-int hw_context_create(struct device *device, const struct hw_context_config *config,
+int hw_context_create(struct transport *transport, const struct hw_context_config *config,
 		      struct hw_context **context);
 /* Engines must have left its ring. Unfinished batches are dropped; no callback comes afterwards. */
 void hw_context_destroy(struct hw_context *context);

@@ -8,9 +8,9 @@
 #include <unistd.h>
 #include <xf86drm.h>
 
+#include "base/guard.h"
 #include "base/macros.h"
 #include "base/streamer_order.h"
-#include "device/drm_oa.h"
 #include "device/drm_rings.h"
 #include "device/drm_wait.h"
 #include "device/transport.h"
@@ -19,7 +19,7 @@
 #define MAX_NODES 256
 
 struct node {
-	struct device base;
+	struct transport base;
 	int fd;
 	struct ring_watch watch;
 	struct fence_waiter waiter;
@@ -40,13 +40,12 @@ struct gem_bo {
 
 struct node_context {
 	struct hw_context base;
-	struct bo *ring;
 	struct ring_listener listener;
 };
 
-static struct node *node_of(const struct device *device)
+static struct node *node_of(const struct transport *transport)
 {
-	return container_of(device, struct node, base);
+	return container_of(transport, struct node, base);
 }
 
 static struct gem_bo *gem_of(struct bo *bo)
@@ -83,32 +82,32 @@ static int node_insist(struct node *node, unsigned long request, void *argument,
 	int error;
 
 	while ((error = node_run(node, request, argument, rings)) == -ENOMEM)
-		device_pause(DEVICE_FOREVER);
+		transport_pause(TRANSPORT_FOREVER);
 	return error;
 }
 
-static int node_correlate(struct device *device, clockid_t clock, uint64_t *ticks,
+static int node_correlate(struct transport *transport, clockid_t clock, uint64_t *ticks,
 			  uint64_t *host_ns)
 {
 	struct drm_mica_timestamp timestamp = { .clock = clock };
-	int error = node_ioctl(node_of(device), DRM_IOCTL_MICA_TIMESTAMP, &timestamp);
+	int error = node_ioctl(node_of(transport), DRM_IOCTL_MICA_TIMESTAMP, &timestamp);
 
 	*ticks = timestamp.ticks;
 	*host_ns = timestamp.cpu_ns;
 	return error;
 }
 
-static int node_wait(struct device *device, const struct memory_fence *fences, unsigned int count,
-		     uint64_t timeout_ns)
+static int node_wait(struct transport *transport, const struct memory_fence *fences,
+		     unsigned int count, uint64_t timeout_ns)
 {
-	return fence_waiter_wait(&node_of(device)->waiter, fences, count, timeout_ns);
+	return fence_waiter_wait(&node_of(transport)->waiter, fences, count, timeout_ns);
 }
 
-static int node_doorbell(struct device *device, const void *address, size_t size)
+static int node_doorbell(struct transport *transport, const void *address, size_t size)
 {
 	struct drm_mica_doorbell doorbell = { .address = (uintptr_t)address, .size = size };
 
-	return node_insist(node_of(device), DRM_IOCTL_MICA_DOORBELL, &doorbell, &doorbell.rings);
+	return node_insist(node_of(transport), DRM_IOCTL_MICA_DOORBELL, &doorbell, &doorbell.rings);
 }
 
 static void close_shared_handle(struct node *node, struct gem_bo *gem)
@@ -116,19 +115,18 @@ static void close_shared_handle(struct node *node, struct gem_bo *gem)
 	bool in_use = false;
 	struct gem_bo *other;
 
-	pthread_mutex_lock(&node->shared_lock);
+	guard(mutex, &node->shared_lock);
 	list_del(&gem->shared_link);
 	list_for_each_entry(other, &node->shared, shared_link)
 		in_use |= other->handle == gem->handle;
 	if (!in_use)
 		drmCloseBufferHandle(node->fd, gem->handle);
-	pthread_mutex_unlock(&node->shared_lock);
 }
 
 static void gem_destroy(struct bo *bo)
 {
 	struct drm_mica_unbind unbind = { .address = (uintptr_t)bo->map };
-	struct node *node = node_of(bo->device);
+	struct node *node = node_of(bo->transport);
 	struct gem_bo *gem = gem_of(bo);
 
 	/* Unbind first: once the range is unmapped, another thread may map and bind there. */
@@ -177,7 +175,7 @@ static int gem_open(struct node *node, int fd, size_t size, unsigned int flags, 
 
 	if (!gem)
 		return -ENOMEM;
-	gem->base.device = &node->base;
+	gem->base.transport = &node->base;
 	gem->base.flags = flags;
 
 	error = fd < 0 ? node_ioctl(node, DRM_IOCTL_MICA_GEM_CREATE, &create) : 0;
@@ -201,83 +199,64 @@ static int gem_open(struct node *node, int fd, size_t size, unsigned int flags, 
 	return error;
 }
 
-static int gem_create(struct device *device, size_t size, unsigned int flags, struct bo **bo)
+static int gem_create(struct transport *transport, size_t size, unsigned int flags, struct bo **bo)
 {
-	return gem_open(node_of(device), -1, size, flags, bo);
+	return gem_open(node_of(transport), -1, size, flags, bo);
 }
 
-static int gem_import(struct device *device, int fd, unsigned int flags, struct bo **bo)
+static int gem_import(struct transport *transport, int fd, unsigned int flags, struct bo **bo)
 {
-	return fd < 0 ? -EBADF : gem_open(node_of(device), fd, 0, flags | BO_SHAREABLE, bo);
+	return fd < 0 ? -EBADF : gem_open(node_of(transport), fd, 0, flags, bo);
 }
 
 static int gem_export(struct bo *bo)
 {
 	int fd;
 
-	if (!(bo->flags & BO_SHAREABLE))
-		return -EINVAL;
-	if (drmPrimeHandleToFD(node_of(bo->device)->fd, gem_of(bo)->handle, DRM_CLOEXEC | DRM_RDWR,
-			       &fd))
+	if (drmPrimeHandleToFD(node_of(bo->transport)->fd, gem_of(bo)->handle,
+			       DRM_CLOEXEC | DRM_RDWR, &fd))
 		return -errno;
 	return fd;
 }
 
-static int context_create(struct device *device, const struct hw_context_config *config,
-			  struct hw_context **result)
+static int context_create(const struct hw_context *base, struct hw_context **result)
 {
 	struct drm_mica_context_create create = {
-		.flags = config->fenced ? DRM_MICA_CONTEXT_FENCED : 0,
-		.engine = config->engine,
-		.priority = config->priority,
-		.tile_mask = config->tile_mask,
+		.flags = base->config.fenced ? DRM_MICA_CONTEXT_FENCED : 0,
+		.engine = base->config.engine,
+		.priority = base->config.priority,
+		.tile_mask = base->config.tile_mask,
+		.ring_handle = gem_of(base->ring_bo)->handle,
 	};
 	struct node_context *context = calloc(1, sizeof(*context));
-	struct node *node = node_of(device);
-	int error;
+	struct node *node = node_of(base->transport);
+	int error = context ? node_ioctl(node, DRM_IOCTL_MICA_CONTEXT_CREATE, &create) : -ENOMEM;
 
-	if (!context)
-		return -ENOMEM;
-	error = gem_create(device, sizeof(struct mica_work_ring), 0, &context->ring);
-	if (error)
-		goto free_context;
-	create.ring_handle = gem_of(context->ring)->handle;
-	error = node_ioctl(node, DRM_IOCTL_MICA_CONTEXT_CREATE, &create);
-	if (error)
-		goto destroy_ring;
-
-	context->base = (struct hw_context){
-		.device = device,
-		.config = *config,
-		.ring = context->ring->map,
-		.id = create.context,
-	};
+	if (error) {
+		free(context);
+		return error;
+	}
+	context->base = *base;
+	context->base.id = create.context;
 	context->listener.context = &context->base;
 	ring_watch_add(&node->watch, &context->listener);
 	*result = &context->base;
 	return 0;
-
-destroy_ring:
-	gem_destroy(context->ring);
-free_context:
-	free(context);
-	return error;
 }
 
 static int context_call(struct hw_context *context, unsigned long request)
 {
 	struct drm_mica_context_call call = { .context = context->id };
 
-	return node_insist(node_of(context->device), request, &call, &call.rings);
+	return node_insist(node_of(context->transport), request, &call, &call.rings);
 }
 
 static void context_destroy(struct hw_context *base)
 {
 	struct node_context *context = container_of(base, struct node_context, base);
 
-	ring_watch_remove(&node_of(base->device)->watch, &context->listener);
+	ring_watch_remove(&node_of(base->transport)->watch, &context->listener);
 	context_call(base, DRM_IOCTL_MICA_CONTEXT_DESTROY);
-	gem_destroy(context->ring);
 	free(context);
 }
 
@@ -294,7 +273,7 @@ static int context_cancel(struct hw_context *context)
 static int context_fault(struct hw_context *context, struct mica_fault *fault)
 {
 	struct drm_mica_context_state state = { .context = context->id };
-	int error = node_ioctl(node_of(context->device), DRM_IOCTL_MICA_CONTEXT_STATE, &state);
+	int error = node_ioctl(node_of(context->transport), DRM_IOCTL_MICA_CONTEXT_STATE, &state);
 
 	*fault = state.fault;
 	return error;
@@ -308,8 +287,8 @@ static int submit_batch(struct hw_context *context, struct submission *submissio
 		.batch = submission->batch,
 		.syncs = { (uintptr_t)syncs, sync_count, sizeof(*syncs) },
 	};
-	int error =
-		node_run(node_of(context->device), DRM_IOCTL_MICA_SUBMIT, &submit, &submit.rings);
+	int error = node_run(node_of(context->transport), DRM_IOCTL_MICA_SUBMIT, &submit,
+			     &submit.rings);
 
 	submission->sequence = submit.sequence;
 	return error;
@@ -320,7 +299,7 @@ static int submit_with_sync_files(struct hw_context *context, struct submission 
 {
 	unsigned int waits = submission->wait_count, count = waits + !!submission->signal_fd;
 	struct drm_mica_sync *syncs = calloc(count, sizeof(*syncs));
-	int fd = node_of(context->device)->fd, error = 0;
+	int fd = node_of(context->transport)->fd, error = 0;
 
 	if (!syncs)
 		return -ENOMEM;
@@ -350,14 +329,15 @@ static int context_submit(struct hw_context *context, struct submission *submiss
 	return submit_batch(context, submission, NULL, 0);
 }
 
-static int node_open_oa(struct device *device, struct oa_config *config, struct oa_stream **stream)
+static int node_open_oa(struct transport *transport, struct oa_config *config,
+			struct oa_stream **stream)
 {
-	return drm_oa_open(node_of(device)->fd, config, stream);
+	return drm_oa_open(node_of(transport)->fd, config, stream);
 }
 
-static void node_close(struct device *device)
+static void node_close(struct transport *transport)
 {
-	struct node *node = node_of(device);
+	struct node *node = node_of(transport);
 
 	fence_waiter_finish(&node->waiter);
 	ring_watch_stop(&node->watch);
@@ -365,7 +345,7 @@ static void node_close(struct device *device)
 	free(node);
 }
 
-static const struct device_ops node_ops = {
+static const struct transport_ops node_ops = {
 	.close = node_close,
 	.correlate = node_correlate,
 	.wait = node_wait,
@@ -425,7 +405,7 @@ static int node_start(struct node *node)
 	if (error)
 		return error;
 
-	node->base = (struct device){
+	node->base = (struct transport){
 		.ops = &node_ops,
 		.name = "drm",
 		.has_sync_files = true,
@@ -438,7 +418,7 @@ static int node_start(struct node *node)
 	return ring_watch_start(&node->watch, node->fd);
 }
 
-int drm_device_open(struct device **device)
+int drm_transport_open(struct transport **transport)
 {
 	int fd = open_render_node(), error = -ENOMEM;
 	struct node *node;
@@ -455,6 +435,6 @@ int drm_device_open(struct device **device)
 		close(fd);
 		return error;
 	}
-	*device = &node->base;
+	*transport = &node->base;
 	return 0;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "device/drm_oa.h"
-
+/* Streams of reports from the kernel module. */
 #include <errno.h>
 #include <fcntl.h>
 #include <liburing.h>
@@ -11,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/macros.h"
+#include "device/transport.h"
 #include "uapi/mica_drm.h"
 
 struct drm_oa_stream {

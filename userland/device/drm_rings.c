@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <xf86drm.h>
 
+#include "base/guard.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "device/drm_wait.h"
@@ -31,18 +32,16 @@ void ring_watch_add(struct ring_watch *watch, struct ring_listener *listener)
 {
 	struct ring_bucket *bucket = bucket_of(watch, listener);
 
-	pthread_mutex_lock(&bucket->lock);
+	guard(mutex, &bucket->lock);
 	list_add_tail(&listener->link, &bucket->listeners);
-	pthread_mutex_unlock(&bucket->lock);
 }
 
 void ring_watch_remove(struct ring_watch *watch, struct ring_listener *listener)
 {
 	struct ring_bucket *bucket = bucket_of(watch, listener);
 
-	pthread_mutex_lock(&bucket->lock);
+	guard(mutex, &bucket->lock);
 	list_del(&listener->link);
-	pthread_mutex_unlock(&bucket->lock);
 }
 
 void ring_watch_notify(struct ring_watch *watch, uint64_t rings)

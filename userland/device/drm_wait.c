@@ -12,13 +12,13 @@
 
 #include "base/macros.h"
 
-#define FENCES_PER_PART (DEVICE_FENCES_PER_CALL - 1)
+#define FENCES_PER_PART (TRANSPORT_FENCES_PER_CALL - 1)
 /* Half of the fences that a file may wait for at one time. */
 #define MOST_PARTS 32
 
 struct part {
 	struct drm_mica_wait wait;
-	struct drm_mica_memory_fence fences[DEVICE_FENCES_PER_CALL];
+	struct drm_mica_memory_fence fences[TRANSPORT_FENCES_PER_CALL];
 };
 
 static void part_start(struct part *part, uint64_t deadline)
@@ -59,7 +59,7 @@ static bool start_uring(struct fence_waiter *waiter)
 	if (!waiter->recall && !waiter->uring_failed) {
 		waiter->uring_failed = io_uring_queue_init(MOST_PARTS, &waiter->uring, 0);
 		if (!waiter->uring_failed &&
-		    bo_create(waiter->device, sizeof(uint32_t), 0, &waiter->recall))
+		    bo_create(waiter->transport, sizeof(uint32_t), 0, &waiter->recall))
 			io_uring_queue_exit(&waiter->uring);
 	}
 	return waiter->recall && !waiter->uring_failed;
@@ -107,7 +107,7 @@ static int race_parts(struct fence_waiter *waiter, struct part *parts,
 	}
 
 	__atomic_add_fetch(word, 1, __ATOMIC_RELEASE);
-	device_doorbell(waiter->device, word, sizeof(*word));
+	transport_doorbell(waiter->transport, word, sizeof(*word));
 	for (; running > 0 && !waiter->uring_failed; running--)
 		take_completion(waiter);
 	return result;
@@ -139,9 +139,9 @@ int fence_waiter_wait(struct fence_waiter *waiter, const struct memory_fence *fe
 	struct part whole;
 	uint64_t deadline;
 
-	if (__builtin_add_overflow(device_time(waiter->device), timeout_ns, &deadline))
+	if (__builtin_add_overflow(transport_time(waiter->transport), timeout_ns, &deadline))
 		deadline = DRM_MICA_FOREVER;
-	if (count > DEVICE_FENCES_PER_CALL)
+	if (count > TRANSPORT_FENCES_PER_CALL)
 		return wait_in_parts(waiter, fences, count, deadline);
 
 	part_start(&whole, deadline);
@@ -151,9 +151,9 @@ int fence_waiter_wait(struct fence_waiter *waiter, const struct memory_fence *fe
 	return (int)whole.wait.first;
 }
 
-void fence_waiter_init(struct fence_waiter *waiter, struct device *device, int fd)
+void fence_waiter_init(struct fence_waiter *waiter, struct transport *transport, int fd)
 {
-	*waiter = (struct fence_waiter){ .device = device,
+	*waiter = (struct fence_waiter){ .transport = transport,
 					 .fd = fd,
 					 .lock = PTHREAD_MUTEX_INITIALIZER };
 }

@@ -10,7 +10,7 @@
 #include "uapi/mica_drm.h"
 
 struct fence_waiter {
-	struct device *device;
+	struct transport *transport;
 	int fd; /* the render node */
 
 	/* The rest is for more fences than one call takes, and serves one thread at a time. */
@@ -20,7 +20,7 @@ struct fence_waiter {
 	struct io_uring uring;
 };
 
-void fence_waiter_init(struct fence_waiter *waiter, struct device *device, int fd);
+void fence_waiter_init(struct fence_waiter *waiter, struct transport *transport, int fd);
 void fence_waiter_finish(struct fence_waiter *waiter);
 /* As the wait operation of transport.h. */
 int fence_waiter_wait(struct fence_waiter *waiter, const struct memory_fence *fences,

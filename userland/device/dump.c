@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include "device/dump.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -11,9 +13,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/guard.h"
 #include "base/log.h"
 #include "base/macros.h"
-#include "device/dump.h"
 #include "kmod/streamer/command_table.h"
 
 struct dump {
@@ -92,19 +94,14 @@ static int compare_bos(const void *left, const void *right)
 
 int dump_add_bo(struct dump *dump, struct bo *bo)
 {
-	bool added;
-
-	pthread_mutex_lock(&dump->lock);
-	added = bo->flags & BO_UNBOUND || tsearch(bo, &dump->bos, compare_bos);
-	pthread_mutex_unlock(&dump->lock);
-	return added ? 0 : -ENOMEM;
+	guard(mutex, &dump->lock);
+	return bo->flags & BO_UNBOUND || tsearch(bo, &dump->bos, compare_bos) ? 0 : -ENOMEM;
 }
 
 void dump_remove_bo(struct dump *dump, struct bo *bo)
 {
-	pthread_mutex_lock(&dump->lock);
+	guard(mutex, &dump->lock);
 	tdelete(bo, &dump->bos, compare_bos);
-	pthread_mutex_unlock(&dump->lock);
 }
 
 /* The dwords from @address to the end of its buffer: none if it is not the address of one. */
@@ -208,7 +205,7 @@ void dump_submission(struct dump *dump, const struct hw_context *context, uint64
 {
 	const struct dump_submission submission = {
 		.record = { DUMP_SUBMISSION, sizeof(submission) },
-		.time = device_time(context->device),
+		.time = transport_time(context->transport),
 		.batch = batch,
 		.process = getpid(),
 		.context = context->id,
@@ -217,11 +214,10 @@ void dump_submission(struct dump *dump, const struct hw_context *context, uint64
 	};
 	int error;
 
-	pthread_mutex_lock(&dump->lock);
+	guard(mutex, &dump->lock);
 	error = dump->failed ? 0 : record(dump, &submission);
 	if (error) {
 		dump->failed = true;
 		mica_log("no more batches are recorded: %s", strerror(-error));
 	}
-	pthread_mutex_unlock(&dump->lock);
 }

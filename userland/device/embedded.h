@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "base/futex.h"
+#include "base/guard.h"
 #include "base/lock.h"
 #include "base/macros.h"
 #include "device/transport.h"
@@ -13,8 +14,8 @@
 
 #define EMBEDDED_STACK_BYTES ((size_t)256 << 10)
 
-struct embedded_device {
-	struct device base;
+struct embedded_transport {
+	struct transport base;
 	struct mica_lock lock; /* the streamer's, and it guards all below that is not atomic */
 	unsigned int contenders; /* atomic: threads that found the lock taken */
 	uint32_t last_context_id;
@@ -31,22 +32,26 @@ struct embedded_device {
 	struct streamer streamer;
 };
 
-static inline struct embedded_device *embedded_of(struct device *device)
+static inline struct embedded_transport *embedded_of(struct transport *transport)
 {
-	return container_of(device, struct embedded_device, base);
+	return container_of(transport, struct embedded_transport, base);
 }
 
-void embedded_lock(struct embedded_device *device);
+void embedded_lock(struct embedded_transport *transport);
 /* Run what has become runnable, then unlock. */
-void embedded_unlock(struct embedded_device *device);
+void embedded_unlock(struct embedded_transport *transport);
+DEFINE_GUARD(embedded, struct embedded_transport, embedded_lock, embedded_unlock)
 /* With the lock. A program that only lists devices starts no thread. */
-int embedded_need_worker(struct embedded_device *device);
+int embedded_need_worker(struct embedded_transport *transport);
+void embedded_wake_worker(struct embedded_transport *transport);
 
-int embedded_oa_open(struct device *device, struct oa_config *config, struct oa_stream **result);
+int embedded_oa_open(struct transport *transport, struct oa_config *config,
+		     struct oa_stream **result);
 
-int embedded_bo_create(struct device *device, size_t size, unsigned int flags, struct bo **bo);
+int embedded_bo_create(struct transport *transport, size_t size, unsigned int flags,
+		       struct bo **bo);
 int embedded_bo_export(struct bo *bo);
-int embedded_bo_import(struct device *device, int fd, unsigned int flags, struct bo **bo);
+int embedded_bo_import(struct transport *transport, int fd, unsigned int flags, struct bo **bo);
 void embedded_bo_destroy(struct bo *base);
 struct streamer_object *embedded_bo_object(struct bo *bo);
 void embedded_foreign_written(struct streamer *streamer, struct streamer_object *object);

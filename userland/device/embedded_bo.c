@@ -77,20 +77,20 @@ static void want_next_write(struct trailer *trailer)
 static void *watcher_main(void *argument)
 {
 	struct embedded_bo *bo = argument;
-	struct embedded_device *device = embedded_of(bo->base.device);
+	struct embedded_transport *transport = embedded_of(bo->base.transport);
 
-	embedded_lock(device);
+	embedded_lock(transport);
 	while (!bo->closing) {
 		uint32_t writes = __atomic_load_n(&bo->trailer->writes, __ATOMIC_SEQ_CST);
 
-		if (streamer_has_waiters(&device->space, &bo->binding))
+		if (streamer_has_waiters(&transport->space, &bo->binding))
 			want_next_write(bo->trailer);
-		streamer_recheck(&device->space);
-		embedded_unlock(device);
+		streamer_recheck(&transport->space);
+		embedded_unlock(transport);
 		mica_futex_wait(&bo->trailer->writes, writes, MICA_FOREVER, true);
-		embedded_lock(device);
+		embedded_lock(transport);
 	}
-	embedded_unlock(device);
+	embedded_unlock(transport);
 	return NULL;
 }
 
@@ -122,9 +122,10 @@ static void release(struct embedded_bo *bo)
 
 static int bind_bo(struct embedded_bo *bo)
 {
-	struct embedded_device *device = embedded_of(bo->base.device);
-	int error;
+	struct embedded_transport *transport = embedded_of(bo->base.transport);
 
+	if (bo->fd >= 0)
+		bo->trailer = (struct trailer *)((char *)bo->base.map + bo->base.size);
 	if (bo->base.flags & BO_UNBOUND)
 		return 0;
 	bo->object = (struct streamer_object){ .memory = bo->base.map, .foreign = bo->trailer };
@@ -133,14 +134,12 @@ static int bind_bo(struct embedded_bo *bo)
 		.size = bo->base.size,
 		.object = &bo->object,
 	};
-	embedded_lock(device);
-	error = streamer_bind(&device->space, &bo->binding);
-	embedded_unlock(device);
-	return error;
+	guard(embedded, transport);
+	return streamer_bind(&transport->space, &bo->binding);
 }
 
 /* It takes over @fd, which is -1 or a memfd with a trailer, even when it fails. */
-static int map_bo(struct device *device, int fd, size_t size, unsigned int flags,
+static int map_bo(struct transport *transport, int fd, size_t size, unsigned int flags,
 		  struct bo **result)
 {
 	struct embedded_bo *bo = calloc(1, sizeof(*bo));
@@ -152,23 +151,14 @@ static int map_bo(struct device *device, int fd, size_t size, unsigned int flags
 		return -ENOMEM;
 	}
 	bo->fd = fd;
-	bo->base = (struct bo){ .device = device, .size = size, .flags = flags };
+	bo->base = (struct bo){ .transport = transport, .size = size, .flags = flags };
 	bo->base.map = mmap(NULL, mapped_bytes(bo), PROT_READ | PROT_WRITE,
 			    fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
-	if (bo->base.map == MAP_FAILED) {
-		error = -errno;
-		goto release;
-	}
-	if (fd >= 0)
-		bo->trailer = (struct trailer *)((char *)bo->base.map + size);
-	error = bind_bo(bo);
+	error = bo->base.map == MAP_FAILED ? -errno : bind_bo(bo);
 	if (error)
-		goto release;
-	*result = &bo->base;
-	return 0;
-
-release:
-	release(bo);
+		release(bo);
+	else
+		*result = &bo->base;
 	return error;
 }
 
@@ -188,7 +178,7 @@ static int create_memfd(size_t size)
 	return error;
 }
 
-int embedded_bo_create(struct device *device, size_t size, unsigned int flags, struct bo **bo)
+int embedded_bo_create(struct transport *transport, size_t size, unsigned int flags, struct bo **bo)
 {
 	int fd = -1;
 
@@ -197,7 +187,7 @@ int embedded_bo_create(struct device *device, size_t size, unsigned int flags, s
 		if (fd < 0)
 			return fd;
 	}
-	return map_bo(device, fd, size, flags, bo);
+	return map_bo(transport, fd, size, flags, bo);
 }
 
 static int duplicate(int fd)
@@ -212,7 +202,7 @@ int embedded_bo_export(struct bo *bo)
 	return duplicate(bo_of(bo)->fd);
 }
 
-int embedded_bo_import(struct device *device, int fd, unsigned int flags, struct bo **bo)
+int embedded_bo_import(struct transport *transport, int fd, unsigned int flags, struct bo **bo)
 {
 	int seals = fcntl(fd, F_GET_SEALS);
 	struct trailer trailer;
@@ -228,19 +218,19 @@ int embedded_bo_import(struct device *device, int fd, unsigned int flags, struct
 		return -EINVAL;
 
 	fd = duplicate(fd);
-	return fd < 0 ? fd : map_bo(device, fd, size, flags, bo);
+	return fd < 0 ? fd : map_bo(transport, fd, size, flags, bo);
 }
 
 void embedded_bo_destroy(struct bo *base)
 {
-	struct embedded_device *device = embedded_of(base->device);
+	struct embedded_transport *transport = embedded_of(base->transport);
 	struct embedded_bo *bo = bo_of(base);
 
 	if (!(base->flags & BO_UNBOUND)) {
-		embedded_lock(device);
-		streamer_unbind(&device->space, &bo->binding);
+		embedded_lock(transport);
+		streamer_unbind(&transport->space, &bo->binding);
 		bo->closing = true;
-		embedded_unlock(device);
+		embedded_unlock(transport);
 	}
 	if (bo->has_watcher) {
 		wake_watchers(bo->trailer);

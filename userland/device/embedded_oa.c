@@ -12,7 +12,7 @@
 
 struct embedded_oa_stream {
 	struct oa_stream base;
-	struct embedded_device *device;
+	struct embedded_transport *transport;
 	struct streamer_oa_stream streamer;
 	uint32_t has_sleepers; /* a futex, changed under the device's lock */
 	struct mica_oa_report reports[];
@@ -22,7 +22,7 @@ static struct embedded_oa_stream *lock_stream(struct oa_stream *base)
 {
 	struct embedded_oa_stream *stream = container_of(base, struct embedded_oa_stream, base);
 
-	embedded_lock(stream->device);
+	embedded_lock(stream->transport);
 	return stream;
 }
 
@@ -43,7 +43,7 @@ static int enable_stream(struct oa_stream *base, bool enabled)
 		streamer_oa_enable(&stream->streamer);
 	else
 		streamer_oa_disable(&stream->streamer);
-	embedded_unlock(stream->device);
+	embedded_unlock(stream->transport);
 	return 0;
 }
 
@@ -64,7 +64,7 @@ static int wait_for_reports(struct oa_stream *base, uint64_t timeout_ns)
 
 		if (!ready)
 			__atomic_store_n(&stream->has_sleepers, 1, __ATOMIC_RELAXED);
-		embedded_unlock(stream->device);
+		embedded_unlock(stream->transport);
 		if (ready)
 			return 0;
 		if (!mica_futex_wait(&stream->has_sleepers, 1, deadline, false))
@@ -83,7 +83,7 @@ static int read_reports(struct oa_stream *base, void *reports, uint32_t most)
 		taken = streamer_oa_read(&stream->streamer,
 					 (char *)reports + count * sizeof(struct mica_oa_report),
 					 MIN(most - count, REPORTS_PER_LOCK));
-		embedded_unlock(stream->device);
+		embedded_unlock(stream->transport);
 		count += taken;
 	} while (taken == REPORTS_PER_LOCK);
 	return count;
@@ -96,7 +96,8 @@ static const struct oa_stream_ops embedded_oa_ops = {
 	.read = read_reports,
 };
 
-int embedded_oa_open(struct device *device, struct oa_config *config, struct oa_stream **result)
+int embedded_oa_open(struct transport *transport, struct oa_config *config,
+		     struct oa_stream **result)
 {
 	struct embedded_oa_stream *stream;
 	__u64 period = config->period;
@@ -109,7 +110,7 @@ int embedded_oa_open(struct device *device, struct oa_config *config, struct oa_
 		return -ENOMEM;
 	*stream = (struct embedded_oa_stream){
 		.base.ops = &embedded_oa_ops,
-		.device = embedded_of(device),
+		.transport = embedded_of(transport),
 		.streamer = { .reports = stream->reports,
 			      .capacity = config->capacity,
 			      .notify_count = config->notify_count,
@@ -119,12 +120,12 @@ int embedded_oa_open(struct device *device, struct oa_config *config, struct oa_
 			      .whole_device = config->whole_device },
 	};
 
-	embedded_lock(stream->device);
-	error = embedded_need_worker(stream->device);
+	embedded_lock(stream->transport);
+	error = embedded_need_worker(stream->transport);
 	if (!error)
-		error = streamer_oa_init(&stream->streamer, &stream->device->space,
+		error = streamer_oa_init(&stream->streamer, &stream->transport->space,
 					 config->metric_set, &period);
-	embedded_unlock(stream->device);
+	embedded_unlock(stream->transport);
 	if (error) {
 		free(stream);
 		return error;

@@ -13,7 +13,7 @@ struct oa_config {
 	bool per_tile; /* a sample is a report for each tile, rather than one for their sum */
 	bool whole_device; /* other processes too: -EACCES on the module without CAP_PERFMON */
 	uint32_t capacity; /* in reports: a power of two from 32 to MICA_OA_MOST_REPORTS */
-	uint32_t notify_count; /* what oa_stream_wait() waits for */
+	uint32_t notify_count; /* what the wait operation waits for */
 };
 
 struct oa_stream {
@@ -21,7 +21,8 @@ struct oa_stream {
 };
 
 /* It starts disabled. */
-int oa_stream_open(struct device *device, struct oa_config *config, struct oa_stream **stream);
+int oa_stream_open(struct transport *transport, struct oa_config *config,
+		   struct oa_stream **stream);
 
 struct oa_stream_ops {
 	void (*close)(struct oa_stream *stream);

@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: MIT */
-/* A piece of work from a ring, cut into units that any threads can run in any order. */
+/* A piece of work from a ring, cut into units that any threads can run. One may wait for lower ones. */
 #ifndef MICA_ENGINE_JOB_H
 #define MICA_ENGINE_JOB_H
 
 #include <stdatomic.h>
 
 #include "engine/engine.h"
-#include "engine/workspace.h"
 #include "uapi/mica_commands.h"
 
 #define JOB_COST_UNKNOWN UINT64_MAX
 /* Work this short is over before another thread could join it. */
 #define BRIEF_NS 2000
 
+struct workspace;
+
 struct job {
-	/* Run the units from @first up to @end. */
+	/* Run the units from @first up to @end, in that order. */
 	void (*run)(const struct job *job, struct workspace *workspace, uint64_t first,
 		    uint64_t end);
 	uint64_t units;
@@ -23,7 +24,8 @@ struct job {
 	uint32_t tile_mask;
 	bool cooperative; /* each unit needs a thread of its own */
 	bool prints;
-	const uint32_t *cancel;
+	const uint32_t *cancel; /* once it is set, @run may leave units out */
+	bool is_invalid; /* it has no units, and must fail */
 	uint64_t groups, items, bytes; /* for the counters */
 	union {
 		struct {
@@ -63,8 +65,11 @@ static inline void job_from_work(struct job *job, const struct mica_work *work,
 		job_from_fill(job, &work->fill);
 }
 
-/* Give a launch the group @counts that it read, unless that is NULL, and no items unless it @runs. */
-void dispatch_resize(struct mica_dispatch *dispatch, const uint32_t *counts, bool runs);
+/*
+ * Give a launch the group @counts that it read, unless that is NULL, and no items unless it @runs. If
+ * the counts are past the limit, say so, leave it no items and return false.
+ */
+bool dispatch_resize(struct mica_dispatch *dispatch, const uint32_t *counts, bool runs);
 
 static inline bool job_cancelled(const struct job *job)
 {

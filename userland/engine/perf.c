@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/macros.h"
 
-/* The processor's come first, in falling order of use: the last go if there is no room for all. */
+/* Hardware events come most useful first: the last are dropped if the PMU has too few counters. */
 static const struct {
 	uint32_t type;
 	uint64_t config;
@@ -24,18 +24,14 @@ static const struct {
 
 _Static_assert(ARRAY_SIZE(events) == PERF_EVENTS, "each counter has its event");
 
-/* No thread can get from opening these to reading them without adding to them. */
+/* Cycles and instructions, which advance between opening and reading if they work at all. */
 #define NEVER_ZERO 0x3u
-
-#define for_each_event(event, mask)                                                       \
-	for (unsigned int left = (mask), event; left && (event = __builtin_ctz(left), 1); \
-	     left &= left - 1)
 
 static bool open_group(struct perf_thread *thread, const struct perf_group *group)
 {
 	int leader = -1;
 
-	for_each_event(event, group->events) {
+	for_each_bit(event, group->events) {
 		struct perf_event_attr attributes = {
 			.size = sizeof(attributes),
 			.type = events[event].type,
@@ -67,7 +63,7 @@ static bool add_group(int leader, const struct perf_group *group, uint64_t *valu
 
 	if (read(leader, reading, size) != size)
 		return false;
-	for_each_event(event, group->events)
+	for_each_bit(event, group->events)
 		values[event] += *next++;
 	return true;
 }
@@ -105,7 +101,7 @@ static bool counts(const struct perf_plan *plan)
 	bool counted = perf_read(&thread, plan, values);
 
 	perf_close(&thread);
-	for_each_event(event, plan->events & NEVER_ZERO)
+	for_each_bit(event, plan->events & NEVER_ZERO)
 		counted &= values[event] != 0;
 	return counted;
 }
@@ -129,7 +125,7 @@ static struct perf_plan plan_for(uint32_t wanted, const uint32_t *pmus, unsigned
 	struct perf_plan plan = { .events = wanted };
 	uint32_t hardware = 0;
 
-	for_each_event(event, wanted)
+	for_each_bit(event, wanted)
 		if (events[event].type == PERF_TYPE_HARDWARE)
 			hardware |= 1u << event;
 	for (unsigned int i = 0; hardware && i < pmu_count; i++)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "engine/topology.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,41 +16,55 @@
 #define ASSUMED_CACHE_BYTES (8u << 20)
 
 /* The CPUs' worth of time that one cgroup may use, rounded up, or UINT64_MAX. */
-static uint64_t quota_of(const char *root, const char *group, bool unified)
+static uint64_t quota_of(const char *folder, bool unified)
 {
 	char text[64], *end;
 	long long quota, period;
 
-	if (unified)
-		mica_file_read_text(text, sizeof(text), "%s/sys/fs/cgroup%s/cpu.max", root, group);
-	else
-		mica_file_read_text(text, sizeof(text), "%s/sys/fs/cgroup/cpu%s/cpu.cfs_quota_us",
-				    root, group);
+	mica_file_read_text(text, sizeof(text), "%s/%s", folder,
+			    unified ? "cpu.max" : "cpu.cfs_quota_us");
 	quota = strtoll(text, &end, 10);
 	if (quota <= 0)
 		return UINT64_MAX;
 	if (!unified) {
-		mica_file_read_text(text, sizeof(text), "%s/sys/fs/cgroup/cpu%s/cpu.cfs_period_us",
-				    root, group);
+		mica_file_read_text(text, sizeof(text), "%s/cpu.cfs_period_us", folder);
 		end = text;
 	}
 	period = strtoll(end, NULL, 10);
 	return period > 0 ? (uint64_t)DIV_ROUND_UP(quota, period) : UINT64_MAX;
 }
 
-static uint64_t memory_of(const char *root, const char *group, bool unified)
+static uint64_t memory_of(const char *folder, bool unified)
 {
 	char text[64];
-	uint64_t bytes;
 
+	mica_file_read_text(text, sizeof(text), "%s/%s", folder,
+			    unified ? "memory.max" : "memory.limit_in_bytes");
+	return strtoull(text, NULL, 10) ?: UINT64_MAX;
+}
+
+/* @key has the newline before it and the space after it. */
+static uint64_t statistic(const char *text, const char *key)
+{
+	const char *line = strstr(text, key);
+
+	return line ? strtoull(line + strlen(key), NULL, 10) : 0;
+}
+
+/* Cached files do not count as held, since Linux drops them when it needs the room. */
+static uint64_t memory_left_in(const char *folder, bool unified)
+{
+	uint64_t limit = memory_of(folder, unified), held;
+	char text[4096] = "\n";
+
+	if (limit == UINT64_MAX)
+		return limit;
+	mica_file_read_text(text + 1, sizeof(text) - 1, "%s/memory.stat", folder);
 	if (unified)
-		mica_file_read_text(text, sizeof(text), "%s/sys/fs/cgroup%s/memory.max", root,
-				    group);
+		held = statistic(text, "\nanon ") + statistic(text, "\nshmem ");
 	else
-		mica_file_read_text(text, sizeof(text),
-				    "%s/sys/fs/cgroup/memory%s/memory.limit_in_bytes", root, group);
-	bytes = strtoull(text, NULL, 10);
-	return bytes ? bytes : UINT64_MAX;
+		held = statistic(text, "\ntotal_rss ") + statistic(text, "\ntotal_shmem ");
+	return limit - MIN(limit, held);
 }
 
 static bool is_listed(char *controllers, const char *controller)
@@ -61,11 +77,10 @@ static bool is_listed(char *controllers, const char *controller)
 
 /* Every ancestor's limit binds too. In a container, the mount's root is the one that exists. */
 static uint64_t cgroup_limit(const char *root, const char *controller,
-			     uint64_t (*limit_of)(const char *root, const char *group,
-						  bool unified))
+			     uint64_t (*limit_of)(const char *folder, bool unified))
 {
 	uint64_t least = UINT64_MAX;
-	char text[4096], *rest = text;
+	char text[4096], *rest = text, folder[PATH_MAX];
 
 	mica_file_read_text(text, sizeof(text), "%s/proc/self/cgroup", root);
 	for (char *group; (group = strsep(&rest, "\n"));) {
@@ -82,8 +97,11 @@ static uint64_t cgroup_limit(const char *root, const char *controller,
 		if (!strcmp(group, "/"))
 			*group = '\0';
 		do {
-			uint64_t limit = limit_of(root, group, unified);
+			uint64_t limit;
 
+			snprintf(folder, sizeof(folder), "%s/sys/fs/cgroup%s%s%s", root,
+				 unified ? "" : "/", unified ? "" : controller, group);
+			limit = limit_of(folder, unified);
 			least = MIN(least, limit);
 			slash = strrchr(group, '/');
 			if (slash)
@@ -91,6 +109,11 @@ static uint64_t cgroup_limit(const char *root, const char *controller,
 		} while (slash);
 	}
 	return least;
+}
+
+uint64_t mica_topology_memory_left(const char *root)
+{
+	return cgroup_limit(root, "memory", memory_left_in);
 }
 
 /* Add a list such as "0-3,8" to @set. */
@@ -226,4 +249,18 @@ unsigned int mica_topology_current_tile(const struct mica_topology *topology)
 		if (CPU_ISSET(cpu, &topology->tiles[i].cpus))
 			return i;
 	return 0;
+}
+
+bool mica_topology_available_memory(const char *root, uint64_t *bytes)
+{
+	static const char key[] = "MemAvailable:";
+	const char *line;
+	char text[256];
+
+	if (mica_file_read_text(text, sizeof(text), "%s/proc/meminfo", root))
+		return false;
+	line = strstr(text, key);
+	if (line)
+		*bytes = strtoull(line + strlen(key), NULL, 10) * 1024;
+	return line;
 }

@@ -4,6 +4,7 @@
 #define MICA_ENGINE_TOPOLOGY_H
 
 #include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define TOPOLOGY_MAX_TILES 16
@@ -23,6 +24,10 @@ struct mica_topology {
 const struct mica_topology *mica_topology(void);
 /* The tile on whose CPUs the calling thread runs at the moment. */
 unsigned int mica_topology_current_tile(const struct mica_topology *topology);
+/* What the machine under @root could give to applications without swapping. */
+bool mica_topology_available_memory(const char *root, uint64_t *bytes);
+/* What the cgroups under @root allow beyond the memory that their processes hold now. */
+uint64_t mica_topology_memory_left(const char *root);
 
 /*
  * Work it out for @cpus, from /proc and /sys as they appear under @root. @threads and @tiles are

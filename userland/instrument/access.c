@@ -5,11 +5,9 @@
  */
 #include <string.h>
 
-#include "instrument/bitmap.h"
-#include "instrument/check.h"
-#include "instrument/definedness.h"
+#include "instrument/check_internal.h"
 
-static bool is_gone(const struct target *target)
+static bool is_freed(const struct target *target)
 {
 	return target->released || (target->region && target->region->freed);
 }
@@ -19,7 +17,7 @@ static enum finding_kind fault_of(const struct access *access)
 {
 	const struct target *target = access->target;
 
-	if (is_gone(target))
+	if (is_freed(target))
 		return FINDING_USE_AFTER_FREE;
 	if (access->size > target->size ||
 	    access->address - target->start > target->size - access->size)
@@ -61,13 +59,13 @@ static inline void define(const struct target *target, uint64_t address, uint64_
 		definedness_write(target->region, address - target->region->start, size);
 }
 
-/* A copy of a structure may take padding and unused members along. Return whether all is undefined. */
+/* Return whether all is undefined. A structure may be copied with undefined padding or members. */
 static bool check_defined(const struct worker *worker, const struct access *access)
 {
 	const struct mica_tool_site *site = access->site;
 	uint64_t size = site->size ? site->element_size : access->size, wanted = 0, missing = 0;
 
-	for_each_lane(element, site->used_elements) {
+	for_each_bit(element, site->used_elements) {
 		wanted += size;
 		missing += undefined_bytes(access->target, access->address + element * size, size);
 	}
@@ -89,7 +87,7 @@ static bool track_definedness(const struct worker *worker, const struct access *
 	undefined = site->flags & MICA_ACCESS_READS && check_defined(worker, access);
 	if (!(site->flags & MICA_ACCESS_WRITES))
 		return undefined && !(site->flags & MICA_ACCESS_COPY);
-	for_each_lane(element, site->used_elements)
+	for_each_bit(element, site->used_elements)
 		define(access->target, access->address + element * size, size);
 	if (undefined)
 		memset((void *)(uintptr_t)access->address, 0, access->size);
@@ -110,9 +108,9 @@ static bool check_lane(struct worker *worker, const struct access *access, uint3
 	}
 	undefined = target->may_be_undefined && track_definedness(worker, access);
 	if (target->shadow)
-		races_check(worker,
-			    &(struct batch){ access->site, target, first_item,
-					     1u << (access->item - first_item), access->size, 0 });
+		races_check(worker, &(struct vector_access){ access->site, target, first_item,
+							     1u << (access->item - first_item),
+							     access->size, 0 });
 	return undefined;
 }
 
@@ -125,7 +123,7 @@ static const struct target *target_of_lane(struct worker *worker, const struct m
 								worker->targets[site->object].start;
 	const struct target *target = *recent;
 
-	/* Only for an argument is it sure that the origin has not moved into an allocation since. */
+	/* A mapping may contain allocations, so it is reused only for an argument's fixed origin. */
 	if (target && (!target->is_mapping || site->object != MICA_TOOL_NO_OBJECT) &&
 	    origin - target->start < target->size &&
 	    group->operands[lane] - target->start < target->size)
@@ -134,7 +132,7 @@ static const struct target *target_of_lane(struct worker *worker, const struct m
 	return *recent;
 }
 
-/* Where a pointer to a private array has been stored, all that is known is where those are. */
+/* A loaded pointer into private memory is checked against all of the group's, not one array. */
 static bool is_private(const struct mica_tool_group *group, const struct mica_tool_site *site,
 		       uint32_t lane)
 {
@@ -154,7 +152,7 @@ static __attribute__((noinline)) uint32_t check_each_lane(struct worker *worker,
 					.argument = NO_ARGUMENT };
 	uint32_t suppressed = 0;
 
-	for_each_lane(lane, lanes) {
+	for_each_bit(lane, lanes) {
 		struct access access = { site, target, first_item + lane, group->operands[lane],
 					 site->size };
 
@@ -172,7 +170,7 @@ static __attribute__((noinline)) uint32_t check_each_lane(struct worker *worker,
 	return suppressed;
 }
 
-/* The target of all lanes, if they have one origin and that settles it. */
+/* The first lane's target if all lanes have the same origin, or NULL. */
 static __attribute__((noinline)) const struct target *
 common_target(struct worker *worker, const struct mica_tool_site *site, uint32_t lanes)
 {
@@ -180,76 +178,79 @@ common_target(struct worker *worker, const struct mica_tool_site *site, uint32_t
 	uint32_t first = __builtin_ctz(lanes);
 
 	if (site->object == MICA_TOOL_NO_OBJECT)
-		for_each_lane(lane, lanes)
+		for_each_bit(lane, lanes)
 			if (group->origins[lane] != group->origins[first])
 				return NULL;
 	return is_private(group, site, first) ? NULL : target_of_lane(worker, site, first);
 }
 
-/* What is not 0 here holds for some lane. */
-struct spread {
-	uint64_t apart, uneven;
-	/* An offset that is out of bounds, or its distance from the end, has the top bit. */
-	uint64_t outside;
-	uint64_t odd;
+/* Each field is ORed over the lanes, so it tells whether something holds for any of them. */
+struct lane_summary {
+	uint64_t differs; /* not 0: an address is not the first lane's */
+	uint64_t has_gap; /* not 0: an address does not follow on from the lane before */
+	uint64_t outside; /* top bit set: an access is out of bounds */
+	uint64_t offsets; /* from target->aligned_at; a low bit is set if one is misaligned */
 };
 
-static inline void add_bounds(struct spread *spread, const struct batch *batch, uint64_t address)
+static inline void add_bounds(struct lane_summary *summary, const struct vector_access *vector,
+			      uint64_t address)
 {
-	const struct target *target = batch->target;
+	const struct target *target = vector->target;
 	uint64_t offset = address - target->start;
 
-	spread->outside |= offset | (target->size - batch->size - offset);
-	spread->odd |= address - target->aligned_at;
+	summary->outside |= offset | (target->size - vector->size - offset);
+	summary->offsets |= address - target->aligned_at;
 }
 
 /* For @count lanes in a row, an even number. */
-static inline struct spread survey_run(const struct batch *batch, const uint64_t *addresses,
-				       uint32_t count)
+static inline struct lane_summary summarise_run(const struct vector_access *vector,
+						const uint64_t *addresses, uint32_t count)
 {
 	typedef uint64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
 	uint64_t start = addresses[0];
-	pair apart = { 0 }, uneven = { 0 }, expected = { start, start + batch->size };
-	struct spread spread;
+	pair differs = { 0 }, has_gap = { 0 }, expected = { start, start + vector->size };
+	struct lane_summary summary;
 
-	for (uint32_t i = 0; i < count; i += 2, expected += 2 * batch->size) {
-		apart |= *(const pair *)&addresses[i] ^ start;
-		uneven |= *(const pair *)&addresses[i] ^ expected;
+	for (uint32_t i = 0; i < count; i += 2, expected += 2 * vector->size) {
+		differs |= *(const pair *)&addresses[i] ^ start;
+		has_gap |= *(const pair *)&addresses[i] ^ expected;
 	}
-	spread = (struct spread){ .apart = apart[0] | apart[1], .uneven = uneven[0] | uneven[1] };
-	for (uint32_t i = 0; i < count; i += spread.apart && spread.uneven ? 1 : count - 1)
-		add_bounds(&spread, batch, addresses[i]);
-	return spread;
+	summary = (struct lane_summary){ .differs = differs[0] | differs[1],
+					 .has_gap = has_gap[0] | has_gap[1] };
+	for (uint32_t i = 0; i < count; i += summary.differs && summary.has_gap ? 1 : count - 1)
+		add_bounds(&summary, vector, addresses[i]);
+	return summary;
 }
 
-/* Set batch->span. Return whether all lanes are within bounds and aligned. */
-static inline bool survey(struct batch *batch, const uint64_t *addresses)
+/* Set vector->span. Return whether all lanes are within bounds and aligned. */
+static inline bool check_bounds(struct vector_access *vector, const uint64_t *addresses)
 {
-	uint32_t first = __builtin_ctz(batch->lanes);
-	uint32_t count = __builtin_ctzll(~(uint64_t)(batch->lanes >> first));
-	struct spread spread = { .uneven = 1 };
+	uint32_t first = __builtin_ctz(vector->lanes);
+	uint32_t count = __builtin_ctzll(~(uint64_t)(vector->lanes >> first));
+	struct lane_summary summary = { .has_gap = 1 };
 
-	if (likely(count % 2 == 0 && !((uint64_t)batch->lanes >> first >> count))) {
-		spread = survey_run(batch, addresses + first, count);
+	if (likely(count % 2 == 0 && !((uint64_t)vector->lanes >> first >> count))) {
+		summary = summarise_run(vector, addresses + first, count);
 	} else {
-		for_each_lane(lane, batch->lanes) {
-			spread.apart |= addresses[lane] ^ addresses[first];
-			add_bounds(&spread, batch, addresses[lane]);
+		for_each_bit(lane, vector->lanes) {
+			summary.differs |= addresses[lane] ^ addresses[first];
+			add_bounds(&summary, vector, addresses[lane]);
 		}
 	}
-	batch->span = !spread.apart ? batch->size : spread.uneven ? 0 : count * batch->size;
-	return batch->size <= batch->target->size && !(spread.outside >> 63) &&
-	       !(spread.odd & (batch->site->alignment - 1));
+	vector->span = !summary.differs ? vector->size : summary.has_gap ? 0 : count * vector->size;
+	return vector->size <= vector->target->size && !(summary.outside >> 63) &&
+	       !(summary.offsets & (vector->site->alignment - 1));
 }
 
-/* Return false if a closer look is needed. */
-static inline bool track_together(const struct batch *batch, const uint64_t *addresses)
+/* Track definedness. Return false if some byte may be undefined, and each lane needs a look. */
+static inline bool track_all_lanes(const struct vector_access *vector, const uint64_t *addresses)
 {
-	const struct target *target = batch->target;
-	bool only_writes = !(batch->site->flags & MICA_ACCESS_READS) && is_used_whole(batch->site);
-	uint64_t size = batch->span ? batch->span : batch->size;
+	const struct target *target = vector->target;
+	bool only_writes =
+		!(vector->site->flags & MICA_ACCESS_READS) && is_used_whole(vector->site);
+	uint64_t size = vector->span ? vector->span : vector->size;
 
-	for_each_lane(lane, batch->span ? batch->lanes & -batch->lanes : batch->lanes) {
+	for_each_bit(lane, vector->span ? vector->lanes & -vector->lanes : vector->lanes) {
 		if (only_writes)
 			define(target, addresses[lane], size);
 		else if (!is_written(target, addresses[lane], size))
@@ -267,7 +268,7 @@ uint32_t check_accesses(struct worker *worker, const struct mica_tool_site *site
 			uint32_t first_item, uint32_t lanes)
 {
 	const uint64_t *addresses = worker->group->operands;
-	struct batch batch = { site, NULL, first_item, lanes, site->size, 0 };
+	struct vector_access vector = { site, NULL, first_item, lanes, site->size, 0 };
 	bool writes = site->flags & MICA_ACCESS_WRITES;
 	const struct target *named = NULL, *target;
 
@@ -275,16 +276,16 @@ uint32_t check_accesses(struct worker *worker, const struct mica_tool_site *site
 		targets_place_locals(worker);
 	if (likely(site->object != MICA_TOOL_NO_OBJECT && worker->targets[site->object].is_known))
 		named = &worker->targets[site->object];
-	batch.target = target = named ? named : common_target(worker, site, lanes);
-	if (unlikely(!target || !site->size || is_gone(target) || (writes && target->read_only) ||
-		     !survey(&batch, addresses) ||
-		     (target->may_be_undefined && !track_together(&batch, addresses))))
+	vector.target = target = named ? named : common_target(worker, site, lanes);
+	if (unlikely(!target || !site->size || is_freed(target) || (writes && target->read_only) ||
+		     !check_bounds(&vector, addresses) ||
+		     (target->may_be_undefined && !track_all_lanes(&vector, addresses))))
 		return check_each_lane(worker, site, named, first_item, lanes);
 	if (!target->shadow)
 		return 0;
-	/* Two readers of one address stand for all: whoever writes it is not both. */
-	if (batch.span == batch.size && !writes)
-		batch.lanes ^= without_lowest(without_lowest(lanes));
-	races_check(worker, &batch);
+	/* If all lanes read one address, record two: a writer differs from at least one of them. */
+	if (vector.span == vector.size && !writes)
+		vector.lanes ^= without_lowest(without_lowest(lanes));
+	races_check(worker, &vector);
 	return 0;
 }

@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The tool behind `mica check`: its callbacks, and the checks that need no memory of their own. */
-#include "instrument/check.h"
-
-#include <stdlib.h>
 #include <string.h>
 
-#include "instrument/bitmap.h"
-#include "instrument/definedness.h"
-#include "instrument/tools.h"
+#include "instrument/check_internal.h"
 
 static void kernel_begin(struct mica_tool_launch *base)
 {
@@ -28,7 +23,7 @@ static void kernel_end(struct mica_tool_launch *base)
 	struct worker *worker;
 
 	findings_finish_launch(launch);
-	while ((worker = shift_dismiss(&launch->workers))) {
+	while ((worker = per_thread_pop(&launch->workers))) {
 		targets_finish_worker(worker);
 		free(worker);
 	}
@@ -40,9 +35,9 @@ static void kernel_end(struct mica_tool_launch *base)
 static void group_begin(struct mica_tool_group *group)
 {
 	struct check_launch *launch = group->launch->tool_data;
-	struct worker *worker =
-		shift_join(&launch->workers, sizeof(*worker) + group->launch->kernel->object_count *
-								       sizeof(struct target));
+	struct worker *worker = per_thread_get(
+		&launch->workers,
+		sizeof(*worker) + group->launch->kernel->object_count * sizeof(struct target));
 
 	worker->group = group;
 	if (!worker->launch) {
@@ -54,9 +49,9 @@ static void group_begin(struct mica_tool_group *group)
 	group->tool_data = worker;
 }
 
-/* A sub-group never spans two words. */
-static void arrive(struct worker *worker, const struct mica_tool_site *site, uint32_t first_item,
-		   uint32_t lanes)
+/* A sub-group's bits lie within one word of each bitmap. */
+static void enter_barrier(struct worker *worker, const struct mica_tool_site *site,
+			  uint32_t first_item, uint32_t lanes)
 {
 	struct arrivals *arrivals = &worker->arrivals;
 	uint64_t items = (uint64_t)lanes << first_item % 64;
@@ -72,8 +67,8 @@ static void arrive(struct worker *worker, const struct mica_tool_site *site, uin
 	arrivals->count += __builtin_popcount(lanes);
 }
 
-/* The first sub-group to go on opens the barrier. It may be at the next before the others go on. */
-static void go_on(struct worker *worker, uint32_t first_item, uint32_t lanes)
+/* Only the first sub-group to leave counts. It may enter the next barrier before the others leave. */
+static void leave_barrier(struct worker *worker, uint32_t first_item, uint32_t lanes)
 {
 	struct arrivals *arrivals = &worker->arrivals;
 	uint32_t items = group_items(worker->group);
@@ -130,41 +125,48 @@ static uint32_t probe(struct mica_tool_group *group, const struct mica_tool_site
 		return check_accesses(worker, site, first_item, lanes);
 	switch (site->kind) {
 	case MICA_SITE_BARRIER:
-		arrive(worker, site, first_item, lanes);
+		enter_barrier(worker, site, first_item, lanes);
 		break;
 	case MICA_SITE_AFTER_BARRIER:
-		go_on(worker, first_item, lanes);
+		leave_barrier(worker, first_item, lanes);
 		break;
 	case MICA_SITE_SUB_GROUP_BARRIER:
 		pass_sub_group_barrier(worker, site, first_item, lanes);
 		break;
 	case MICA_SITE_PRIVATE_FAULT:
-		for_each_lane(lane, lanes)
+		for_each_bit(lane, lanes)
 			report_private(worker, site, first_item + lane, group->operands[lane]);
 		break;
 	default:
-		for_each_lane(lane, lanes)
+		for_each_bit(lane, lanes)
 			report(worker, FINDING_ZERO_DIVISOR,
 			       &(struct access){ .site = site, .item = first_item + lane });
 	}
 	return 0;
 }
 
-const struct mica_tool *check_tool(void)
+static void memory_allocated(void *address, uint64_t size, uint32_t flags)
 {
-	static const struct mica_tool tool = {
-		.version = MICA_TOOL_VERSION,
-		.probes = MICA_PROBE_ACCESSES | MICA_PROBE_GUARDS | MICA_PROBE_BARRIERS |
-			  MICA_PROBE_DIVISIONS,
-		.kernel_begin = kernel_begin,
-		.kernel_end = kernel_end,
-		.group_begin = group_begin,
-		.probe = probe,
-		.memory_allocated = region_allocated,
-		.memory_freed = region_freed,
-		.memory_reusable = region_reusable,
-		.memory_written = definedness_copy,
-	};
+	struct region *region = must_allocate(1, sizeof(*region));
 
-	return &tool;
+	*region = (struct region){ .start = (uintptr_t)address,
+				   .size = size,
+				   .references = 1,
+				   .read_only = flags & MICA_MEMORY_IS_READ_ONLY };
+	definedness_start(region);
+	region_add(region);
 }
+
+const struct mica_tool check_tool = {
+	.version = MICA_TOOL_VERSION,
+	.probes = MICA_PROBE_ACCESSES | MICA_PROBE_GUARDS | MICA_PROBE_BARRIERS |
+		  MICA_PROBE_DIVISIONS,
+	.kernel_begin = kernel_begin,
+	.kernel_end = kernel_end,
+	.group_begin = group_begin,
+	.probe = probe,
+	.memory_allocated = memory_allocated,
+	.memory_freed = region_freed,
+	.memory_reusable = region_reusable,
+	.memory_written = definedness_copy,
+};

@@ -5,13 +5,9 @@
  * new memory is filled with a pattern, and a byte is undefined only if it has no bit and its word
  * still holds the pattern.
  */
-#include "instrument/definedness.h"
-
 #include <string.h>
 
-#include "base/macros.h"
-#include "instrument/bitmap.h"
-#include "instrument/journal.h"
+#include "instrument/check_internal.h"
 
 /* As a float or a double it is next to 0, so a program that multiplies it away still works. */
 #define PATTERN 0x0badc7d3u
@@ -28,8 +24,7 @@ void definedness_start(struct region *region)
 	const uint32_t pattern = PATTERN;
 	uint64_t count = region->size / WORD_BYTES;
 
-	if (!(tool_request->kinds & 1u << FINDING_UNINITIALISED) || !count ||
-	    region->size > LARGEST_FILLED) {
+	if (!looks_for(FINDING_UNINITIALISED) || !count || region->size > LARGEST_FILLED) {
 		region->defined_below = region->size;
 		return;
 	}
@@ -46,7 +41,7 @@ struct word {
 	bool changed;
 };
 
-/* The contents come first: a kernel sets a bit before it writes the byte. */
+/* Read the contents before the bitmap: a kernel sets a bit before it writes the byte. */
 static struct word examine(const struct region *region, uint64_t index)
 {
 	uint64_t offset = index * WORD_BYTES, size = MIN(region->size - offset, WORD_BYTES);
@@ -69,13 +64,13 @@ static unsigned int undefined_bytes(const struct region *region, uint64_t index,
 				    unsigned int wanted)
 {
 	struct word word = examine(region, index);
-	bool is_slight = wanted == 1 || region->size - index * WORD_BYTES < WORD_BYTES;
+	bool is_partial = wanted == 1 || region->size - index * WORD_BYTES < WORD_BYTES;
 
 	if (word.changed || !(word.unwritten & wanted))
 		return 0;
-	/* The last byte of what the host wrote, or one word in the middle of much, proves nothing. */
+	/* Host data can match the pattern by chance: in its last byte, or anywhere if it is large. */
 	if (index && was_written_unseen(region, index - 1) &&
-	    (is_slight ||
+	    (is_partial ||
 	     (region->size > LARGEST_UNAMBIGUOUS && was_written_unseen(region, index + 1))))
 		return 0;
 	return word.unwritten & wanted;
@@ -100,7 +95,7 @@ static bool is_block_defined(const struct region *region, uint64_t offset)
 		(!bits && lacks_pattern((const void *)(uintptr_t)(region->start + offset))));
 }
 
-void definedness_survey(struct region *region)
+void definedness_scan(struct region *region)
 {
 	uint64_t before = region->defined_below, at = before / WORD_BYTES * WORD_BYTES;
 
@@ -134,8 +129,8 @@ uint64_t definedness_missing(const struct region *region, uint64_t offset, uint6
 	return missing;
 }
 
-/* A write to part of a word would hide that the rest was written unseen. */
-static void adopt_word(struct region *region, uint64_t index)
+/* A partial write may overwrite the only evidence that the host wrote the word, so record that. */
+static void note_unseen_write(struct region *region, uint64_t index)
 {
 	if (examine(region, index).changed)
 		bitmap_set(region->written, index * WORD_BYTES, WORD_BYTES, true);
@@ -146,21 +141,21 @@ void definedness_write(struct region *region, uint64_t offset, uint64_t size)
 	if (offset + size <= region->defined_below || bitmap_is_full(region->written, offset, size))
 		return;
 	if (offset % WORD_BYTES)
-		adopt_word(region, offset / WORD_BYTES);
+		note_unseen_write(region, offset / WORD_BYTES);
 	if ((offset + size) % WORD_BYTES)
-		adopt_word(region, (offset + size) / WORD_BYTES);
+		note_unseen_write(region, (offset + size) / WORD_BYTES);
 	bitmap_set(region->written, offset, size, true);
 }
 
-/* The copy has brought the pattern along. */
-static void copy_holes(struct region *to, uint64_t to_offset, const struct region *from,
-		       uint64_t offset, uint64_t size)
+/* What was undefined in the source is undefined in the copy, which now holds the pattern too. */
+static void copy_undefined(struct region *to, uint64_t to_offset, const struct region *from,
+			   uint64_t offset, uint64_t size)
 {
 	for (uint64_t end = offset + size, step; offset < end; offset += step, to_offset += step) {
 		step = MIN(end - offset, WORD_BYTES - offset % WORD_BYTES);
 		if (definedness_missing(from, offset, step) < step)
 			continue;
-		/* What lies between has no bits of its own. */
+		/* Bytes below defined_below need no bits. They do once it is lowered. */
 		if (to->defined_below > to_offset) {
 			bitmap_set(to->written, to_offset, to->defined_below - to_offset, true);
 			to->defined_below = to_offset;
@@ -182,9 +177,9 @@ void definedness_copy(void *to, const void *from, uint64_t size)
 			uint64_t from_offset = (uintptr_t)from - source->start;
 
 			size = MIN(size, source->size - from_offset);
-			definedness_survey(source);
+			definedness_scan(source);
 			if (definedness_missing(source, from_offset, size))
-				copy_holes(target, offset, source, from_offset, size);
+				copy_undefined(target, offset, source, from_offset, size);
 		}
 	}
 	region_put(source);

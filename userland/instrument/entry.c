@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The entry points of libgtpin.so. Unless MICA_TOOL names a request, it instruments nothing. */
 #include <errno.h>
-#include <pthread.h>
-#include <stdlib.h>
 
 #include "base/log.h"
-#include "instrument/journal.h"
-#include "instrument/tools.h"
+#include "instrument/internal.h"
 
 static uint32_t status;
 
@@ -36,5 +33,5 @@ const struct mica_tool *mica_tool_get(void)
 {
 	if (!tool_request)
 		return NULL;
-	return tool_request->tool == TOOL_CHECK ? check_tool() : profile_tool();
+	return tool_request->tool == TOOL_CHECK ? &check_tool : &profile_tool;
 }

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
  * The first time that a launch makes a mistake at some place, that goes to the journal at once, in
- * case the kernel never ends. Repeats are counted, and follow when it does.
+ * case the kernel never ends. Repeats are counted, and sent at its end.
  */
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
-#include "instrument/check.h"
+#include "instrument/check_internal.h"
 
 struct finding {
 	struct finding *next;
@@ -22,19 +20,14 @@ struct finding {
 	uint64_t unsent;
 };
 
-/* An included file, or the source of a SPIR-V module, may still be where it was. */
+/* The text of an included file, or of a SPIR-V module's source, has to be read from disk. */
 static char *read_source(const char *name)
 {
-	int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	char *text = NULL;
+	SCOPED_FD fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char *text;
 	size_t size;
 
-	if (fd < 0)
-		return NULL;
-	if (mica_file_read(fd, &text, &size))
-		text = NULL;
-	close(fd);
-	return text;
+	return fd < 0 || mica_file_read(fd, &text, &size) ? NULL : text;
 }
 
 static uint32_t add_line(struct strings *strings, const struct mica_tool_site *site)
@@ -105,7 +98,7 @@ static void send(const struct check_launch *launch, struct finding *finding)
 					  (target->is_mapping ? 0 : target->start));
 		record.object_size = target->is_mapping ? 0 : target->size;
 	}
-	journal_append(RECORD_FINDING, &record, sizeof(record), &strings);
+	journal_append(&record, sizeof(record), &strings);
 	finding->unsent = 0;
 }
 
@@ -117,7 +110,7 @@ static void add(const struct worker *worker, struct finding *new, const struct a
 	if (!looks_for(new->kind))
 		return;
 	new->accesses[0] = *access;
-	pthread_mutex_lock(&launch->lock);
+	guard(mutex, &launch->lock);
 	for (place = &launch->findings; (finding = *place); place = &finding->next)
 		if (finding->kind == new->kind &&
 		    finding->accesses[0].site == new->accesses[0].site &&
@@ -125,44 +118,38 @@ static void add(const struct worker *worker, struct finding *new, const struct a
 			break;
 	if (finding) {
 		finding->unsent++;
-	} else {
-		*place = finding = must_allocate(1, sizeof(*finding));
-		*finding = *new;
-		finding->unsent = 1;
-		finding->groups[0] = group_index(worker->group);
-		if (new->accesses[0].target)
-			finding->target = *new->accesses[0].target;
-		if (new->kind != FINDING_UNINITIALISED)
-			send(launch, finding);
+		return;
 	}
-	pthread_mutex_unlock(&launch->lock);
+	*place = finding = must_allocate(1, sizeof(*finding));
+	*finding = *new;
+	finding->unsent = 1;
+	finding->groups[0] = group_index(worker->group);
+	if (new->accesses[0].target)
+		finding->target = *new->accesses[0].target;
+	if (new->kind != FINDING_UNINITIALISED)
+		send(launch, finding);
 }
 
 void report(const struct worker *worker, enum finding_kind kind, const struct access *access)
 {
-	struct finding finding = { .kind = kind };
-
-	add(worker, &finding, access);
+	add(worker, &(struct finding){ .kind = kind }, access);
 }
 
 void report_barrier(const struct worker *worker, const struct access *missing, uint32_t arrived,
 		    uint32_t expected)
 {
-	struct finding finding = { .kind = FINDING_BARRIER,
-				   .arrived = arrived,
-				   .expected = expected };
+	struct finding new = { .kind = FINDING_BARRIER, .arrived = arrived, .expected = expected };
 
-	add(worker, &finding, missing);
+	add(worker, &new, missing);
 }
 
 void report_race(const struct worker *worker, const struct access *access,
 		 const struct access *earlier, uint64_t group)
 {
-	struct finding finding = { .kind = FINDING_RACE };
+	struct finding new = { .kind = FINDING_RACE, .groups[1] = group };
 
-	finding.accesses[1] = *earlier;
-	finding.groups[1] = group == UINT64_MAX ? group_index(worker->group) : group;
-	add(worker, &finding, access);
+	new.accesses[1] = *earlier;
+	add(worker, &new, access);
 }
 
 static bool races_at(const struct check_launch *launch, const struct mica_tool_site *site)

@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include "instrument/journal.h"
-
+/* The tools' end of the file that instrument/records.h describes. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 #include "base/log.h"
-#include "base/macros.h"
+#include "instrument/internal.h"
 
 struct tool_request *tool_request;
 
@@ -32,7 +29,7 @@ void *must_allocate(size_t count, size_t size)
 
 void *journal_map(uint64_t offset, size_t size)
 {
-	int fd = open(journal_path, O_RDWR | O_CLOEXEC);
+	SCOPED_FD fd = open(journal_path, O_RDWR | O_CLOEXEC);
 	size_t before = offset % PAGE_BYTES;
 	char *map;
 
@@ -40,7 +37,6 @@ void *journal_map(uint64_t offset, size_t size)
 		return NULL;
 	map = mmap(NULL, before + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
 		   (off_t)(offset - before));
-	close(fd);
 	return map == MAP_FAILED ? NULL : map + before;
 }
 
@@ -54,14 +50,11 @@ void journal_unmap(void *body, size_t size)
 const char *journal_open(const char *path)
 {
 	struct tool_request request;
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t size;
+	SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
 		return strerror(errno);
-	size = read(fd, &request, sizeof(request));
-	close(fd);
-	if (size != sizeof(request) ||
+	if (read(fd, &request, sizeof(request)) != sizeof(request) ||
 	    memcmp(request.magic, TOOL_REQUEST_MAGIC, sizeof(request.magic)) != 0 ||
 	    request.version != TOOL_REQUEST_VERSION || request.tool > TOOL_PROFILE)
 		return "it is not a request of this release's mica check or mica profile";
@@ -90,15 +83,14 @@ uint32_t strings_add_text(struct strings *strings, const char *text)
 }
 
 /* In one write, so that the records of several threads and processes do not mix. */
-uint64_t journal_append(enum record_type type, const void *body, size_t size,
-			struct strings *strings)
+uint64_t journal_append(const void *body, size_t size, struct strings *strings)
 {
-	struct record_header header = { type, size, ROUND_UP(strings->size, 8) };
+	struct record_header header = { size, ROUND_UP(strings->size, 8) };
 	const struct iovec parts[] = { { &header, sizeof(header) },
 				       { (void *)body, size },
 				       { strings->bytes, header.string_bytes } };
 	ssize_t total = (ssize_t)(sizeof(header) + size + header.string_bytes);
-	int fd = open(journal_path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	SCOPED_FD fd = open(journal_path, O_WRONLY | O_APPEND | O_CLOEXEC);
 	ssize_t written = fd < 0 ? -1 : writev(fd, parts, ARRAY_SIZE(parts));
 	uint64_t offset = 0;
 
@@ -107,8 +99,6 @@ uint64_t journal_append(enum record_type type, const void *body, size_t size,
 	else
 		mica_log("a result is lost: %s: %s", journal_path,
 			 strerror(written < 0 ? errno : ENOSPC));
-	if (fd >= 0)
-		close(fd);
 	free(strings->bytes);
 	return offset;
 }

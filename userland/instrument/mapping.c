@@ -1,36 +1,42 @@
 // SPDX-License-Identifier: MIT
-#include "instrument/mapping.h"
-
+/* Memory of the application's own, which the driver did not allocate. */
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "base/macros.h"
+#include "instrument/check_internal.h"
 
-bool mapping_find(uint64_t address, struct mapping *mapping)
+struct mapping {
+	uint64_t start, end;
+	bool writable;
+};
+
+bool mapping_find(struct target *target)
 {
 	FILE *maps = fopen("/proc/self/maps", "re");
 	size_t capacity = 0;
 	char *line = NULL;
-
+	uint64_t address = target->start;
 	/* Without /proc, nothing is known to be wrong but the lowest pages. */
-	*mapping =
-		(struct mapping){ .start = 16 * PAGE_BYTES, .end = 1ULL << 47, .writable = true };
+	struct mapping mapping = { 16 * PAGE_BYTES, 1ULL << 47, true };
+
 	if (maps)
-		mapping->start = mapping->end = 0;
+		mapping.start = mapping.end = 0;
 	while (maps && getline(&line, &capacity, maps) > 0) {
 		char *rest;
 		uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
 		bool readable = rest[1] == 'r', writable = rest[2] == 'w';
 
-		if (readable && start == mapping->end && writable == mapping->writable)
-			mapping->end = end;
-		else if (mapping->end > address)
+		if (readable && start == mapping.end && writable == mapping.writable)
+			mapping.end = end;
+		else if (mapping.end > address)
 			break;
 		else if (readable)
-			*mapping = (struct mapping){ start, end, writable };
+			mapping = (struct mapping){ start, end, writable };
 	}
 	free(line);
 	if (maps)
 		fclose(maps);
-	return mapping->start <= address && address < mapping->end;
+	target->start = mapping.start;
+	target->size = mapping.end - mapping.start;
+	target->read_only = !mapping.writable;
+	return mapping.start <= address && address < mapping.end;
 }

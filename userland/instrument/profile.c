@@ -4,16 +4,11 @@
  * counts to the journal in place, so a program that crashes loses only the launches still running.
  */
 #include <stdbool.h>
-#include <stdlib.h>
 
-#include "base/log.h"
-#include "base/macros.h"
-#include "instrument/journal.h"
-#include "instrument/shift.h"
-#include "instrument/tools.h"
+#include "instrument/internal.h"
 
 struct counter {
-	struct shift_member member;
+	struct per_thread member;
 	struct site_counts sites[];
 };
 
@@ -61,7 +56,7 @@ static void program_built(struct mica_tool_program *program)
 		describe_site(records, program->sites, i, &strings);
 	for (uint32_t i = 0; i < program->kernel_count; i++)
 		name_objects(records, program->sites, &program->kernels[i], &strings);
-	offset = journal_append(RECORD_PROFILE, records, size, &strings);
+	offset = journal_append(records, size, &strings);
 	if (offset && size)
 		program->tool_data = must_have(journal_map(offset, size));
 	free(records);
@@ -75,21 +70,8 @@ static void program_unloading(struct mica_tool_program *program)
 
 static void kernel_begin(struct mica_tool_launch *launch)
 {
-	launch->tool_data = must_allocate(1, sizeof(struct shift));
+	launch->tool_data = must_allocate(1, sizeof(struct per_thread_list));
 	__atomic_fetch_add(&tool_request->launches, 1, __ATOMIC_RELAXED);
-}
-
-static void add_counts(struct site_counts *total, const struct site_counts *part)
-{
-	__atomic_fetch_add(&total->items, part->items, __ATOMIC_RELAXED);
-	__atomic_fetch_add(&total->sub_groups, part->sub_groups, __ATOMIC_RELAXED);
-	__atomic_fetch_add(&total->lanes, part->lanes, __ATOMIC_RELAXED);
-	__atomic_fetch_add(&total->taken, part->taken, __ATOMIC_RELAXED);
-	__atomic_fetch_add(&total->split, part->split, __ATOMIC_RELAXED);
-	for (int i = 0; i < PATTERNS; i++)
-		__atomic_fetch_add(&total->patterns[i], part->patterns[i], __ATOMIC_RELAXED);
-	if (part->stride)
-		__atomic_store_n(&total->stride, part->stride, __ATOMIC_RELAXED);
 }
 
 static void kernel_end(struct mica_tool_launch *launch)
@@ -97,7 +79,7 @@ static void kernel_end(struct mica_tool_launch *launch)
 	struct site_record *records = launch->program->tool_data;
 	struct counter *counter;
 
-	while ((counter = shift_dismiss(launch->tool_data))) {
+	while ((counter = per_thread_pop(launch->tool_data))) {
 		for (uint32_t i = 0; records && i < launch->program->site_count; i++)
 			if (counter->sites[i].items)
 				add_counts(&records[i].counts, &counter->sites[i]);
@@ -108,9 +90,10 @@ static void kernel_end(struct mica_tool_launch *launch)
 
 static void group_begin(struct mica_tool_group *group)
 {
-	group->tool_data = shift_join(group->launch->tool_data,
-				      sizeof(struct counter) + group->launch->program->site_count *
-								       sizeof(struct site_counts));
+	group->tool_data =
+		per_thread_get(group->launch->tool_data,
+			       sizeof(struct counter) + group->launch->program->site_count *
+								sizeof(struct site_counts));
 }
 
 /* Only items of one row are compared, as a sub-group can span rows that lie far apart in memory. */
@@ -121,7 +104,7 @@ static enum access_pattern classify(const struct mica_tool_group *group, uint32_
 	uint32_t last = __builtin_ctz(lanes), x = (first_item + last) % width;
 	bool compared = false;
 
-	for_each_lane(lane, lanes & (lanes - 1)) {
+	for_each_bit(lane, lanes & (lanes - 1)) {
 		int64_t distance = (int64_t)(group->operands[lane] - group->operands[last]);
 		uint32_t apart = lane - last;
 
@@ -157,7 +140,7 @@ static uint32_t probe(struct mica_tool_group *group, const struct mica_tool_site
 	counts->sub_groups++;
 	counts->lanes += lanes_present(group, first_item);
 	if (site->kind == MICA_SITE_BRANCH) {
-		for_each_lane(lane, lanes)
+		for_each_bit(lane, lanes)
 			taken += group->operands[lane];
 		counts->taken += taken;
 		counts->split += taken && taken < active;
@@ -170,18 +153,13 @@ static uint32_t probe(struct mica_tool_group *group, const struct mica_tool_site
 	return 0;
 }
 
-const struct mica_tool *profile_tool(void)
-{
-	static const struct mica_tool tool = {
-		.version = MICA_TOOL_VERSION,
-		.probes = MICA_PROBE_LINES | MICA_PROBE_BRANCHES | MICA_PROBE_ACCESSES,
-		.program_built = program_built,
-		.program_unloading = program_unloading,
-		.kernel_begin = kernel_begin,
-		.kernel_end = kernel_end,
-		.group_begin = group_begin,
-		.probe = probe,
-	};
-
-	return &tool;
-}
+const struct mica_tool profile_tool = {
+	.version = MICA_TOOL_VERSION,
+	.probes = MICA_PROBE_LINES | MICA_PROBE_BRANCHES | MICA_PROBE_ACCESSES,
+	.program_built = program_built,
+	.program_unloading = program_unloading,
+	.kernel_begin = kernel_begin,
+	.kernel_end = kernel_end,
+	.group_begin = group_begin,
+	.probe = probe,
+};

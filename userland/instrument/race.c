@@ -12,7 +12,7 @@
  */
 #include <string.h>
 
-#include "instrument/check.h"
+#include "instrument/check_internal.h"
 
 #define CELL_ATOMIC 1u
 #define CELL_WRITES 2u
@@ -30,10 +30,10 @@ enum {
 /* What the loops over lanes need. Its address never escapes, so it lives in registers. */
 struct visit {
 	struct worker *worker;
-	const struct batch *batch;
+	const struct vector_access *vector;
 	uint64_t *planes[SHADOW_PLANES];
 	unsigned int shift;
-	/* Two cells whose difference in bits is below one of these agree in it and all above it. */
+	/* The lowest bit of each field. If a ^ b is less, a and b agree from that field upwards. */
 	uint64_t item_unit, clock_unit, group_unit;
 	/* timeline->barrier, with the tag. */
 	uint64_t barrier;
@@ -121,21 +121,22 @@ static const struct timeline *timeline_of(const struct worker *worker, const str
 	return target->space == MICA_SPACE_LOCAL ? &worker->local : &worker->global;
 }
 
-/* Report a race with @cell, unless there is an excuse. Return whether that is an equal value. */
-static __attribute__((noinline, cold)) bool judge(const struct worker *worker,
-						  const struct batch *batch, uint64_t granule,
-						  uint64_t cell, uint64_t me, const uint8_t *value)
+/* Report a race with @cell unless it is ordered or benign. Return whether both wrote one value. */
+static __attribute__((noinline, cold)) bool report_conflict(const struct worker *worker,
+							    const struct vector_access *vector,
+							    uint64_t granule, uint64_t cell,
+							    uint64_t me, const uint8_t *value)
 {
 	const struct check_launch *launch = worker->launch;
 	const struct cell_layout *layout = &launch->layout;
-	const struct target *target = batch->target;
+	const struct target *target = vector->target;
 	const struct timeline *timeline = timeline_of(worker, target);
 	const struct mica_tool_site *site =
 		&launch->sites[low_bits(cell, layout->item) >> CELL_SITE_SHIFT];
 	uint64_t address = target->shadow_start + (granule << target->shadow->shift);
-	const struct access access = { batch->site, target,
+	const struct access access = { vector->site, target,
 				       low_bits(me, layout->clock) >> layout->item, address,
-				       batch->size };
+				       vector->size };
 	const struct access earlier = { site, target, low_bits(cell, layout->clock) >> layout->item,
 					address, site->size };
 	uint32_t sub_group = earlier.item / launch->base->sub_group_size;
@@ -147,13 +148,13 @@ static __attribute__((noinline, cold)) bool judge(const struct worker *worker,
 			    cell < timeline->sub_group_barriers[sub_group])))
 		return false;
 	if (site->flags & MICA_ACCESS_BEFORE_RELEASE &&
-	    batch->site->flags & MICA_ACCESS_AFTER_ACQUIRE)
+	    vector->site->flags & MICA_ACCESS_AFTER_ACQUIRE)
 		return false;
 	if (value && (cell & CELL_KIND) == CELL_WRITES &&
 	    !memcmp(value, (const void *)(uintptr_t)address, 1u << target->shadow->shift))
 		return true;
 	report_race(worker, &access, &earlier,
-		    same_group ? UINT64_MAX : cell >> timeline->group_shift);
+		    same_group ? group_index(worker->group) : cell >> timeline->group_shift);
 	return false;
 }
 
@@ -176,7 +177,7 @@ INLINE bool replace(const struct visit *visit, uint64_t *cell, uint64_t old, uin
 	return true;
 }
 
-/* The shadow of local memory serves one launch. */
+/* Whether @cell is from an earlier launch, or empty. Local memory has a new shadow each time. */
 INLINE bool is_stale(const struct visit *visit, uint64_t cell, uint64_t me)
 {
 	return visit->is_local ? !cell : (cell ^ me) >> SHADOW_TAG_SHIFT;
@@ -206,14 +207,14 @@ INLINE bool may_race(const struct visit *visit, uint64_t cell, uint64_t me)
 	       !(cell & me & CELL_ATOMIC) && !is_own(visit, cell, me);
 }
 
-INLINE void judge_later_cells(const struct visit *visit, uint64_t granule, uint64_t me)
+INLINE void check_later_cells(const struct visit *visit, uint64_t granule, uint64_t me)
 {
 #pragma GCC unroll 2
 	for (int i = 1; i < SHADOW_PLANES; i++) {
 		uint64_t cell = visit->planes[i] ? load(&visit->planes[i][granule]) : 0;
 
 		if (unlikely(may_race(visit, cell, me)))
-			judge(visit->worker, visit->batch, granule, cell, me, NULL);
+			report_conflict(visit->worker, visit->vector, granule, cell, me, NULL);
 	}
 }
 
@@ -226,9 +227,9 @@ INLINE void write_granule(const struct visit *visit, uint64_t granule, uint64_t 
 	do {
 		cell = __atomic_load_n(first, __ATOMIC_ACQUIRE);
 		if (cell & CELL_MORE && !is_stale(visit, cell, me))
-			judge_later_cells(visit, granule, me);
+			check_later_cells(visit, granule, me);
 		if (unlikely(may_race(visit, cell, me)) &&
-		    judge(visit->worker, visit->batch, granule, cell, me, value))
+		    report_conflict(visit->worker, visit->vector, granule, cell, me, value))
 			return;
 		if (value && visit->shift == 2)
 			memcpy(memory, value, 4);
@@ -238,31 +239,31 @@ INLINE void write_granule(const struct visit *visit, uint64_t granule, uint64_t 
 }
 
 /* Whether @cell says nothing that @me does not. No other group sees local memory. */
-INLINE bool is_spent(const struct visit *visit, uint64_t cell, uint64_t me)
+INLINE bool is_subsumed(const struct visit *visit, uint64_t cell, uint64_t me)
 {
 	return is_past(visit, cell, me) &&
 	       (visit->is_local || is_stale(visit, cell, me) || !((cell ^ me) & CELL_KIND));
 }
 
-INLINE bool stands_for(const struct visit *visit, uint64_t cell, uint64_t me)
+INLINE bool subsumes(const struct visit *visit, uint64_t cell, uint64_t me)
 {
 	return is_own(visit, cell, me) &&
 	       (!((cell ^ me) & CELL_KIND) || (cell & CELL_KIND) == CELL_WRITES);
 }
 
-/* The last cell gives way to a new group, kind or clock, if the one before it has the old. */
+/* A new kind replaces the last cell. So does a new group or clock, if both later cells share a group. */
 INLINE void add_later_cell(const struct visit *visit, uint64_t granule, uint64_t me)
 {
 	uint64_t cell = load(&visit->planes[1][granule]), last;
 
-	if (is_spent(visit, cell, me)) {
+	if (is_subsumed(visit, cell, me)) {
 		store(&visit->planes[1][granule], me);
 		return;
 	}
-	if (stands_for(visit, cell, me) || !visit->planes[2])
+	if (subsumes(visit, cell, me) || !visit->planes[2])
 		return;
 	last = load(&visit->planes[2][granule]);
-	if (is_spent(visit, last, me) || ((cell ^ me) & CELL_KIND && (last ^ me) & CELL_KIND) ||
+	if (is_subsumed(visit, last, me) || ((cell ^ me) & CELL_KIND && (last ^ me) & CELL_KIND) ||
 	    (is_of_group(visit, last, cell) && (last ^ me) >= visit->clock_unit))
 		store(&visit->planes[2][granule], me);
 }
@@ -274,18 +275,18 @@ INLINE void share_granule(const struct visit *visit, uint64_t granule, uint64_t 
 
 	do {
 		new = cell = __atomic_load_n(first, __ATOMIC_ACQUIRE);
-		/* In local memory the later cells are then spent too. */
+		/* In local memory the later cells are then in the past too. */
 		if (visit->is_local ? is_past(visit, cell, me) : is_stale(visit, cell, me)) {
 			new = me;
 			continue;
 		}
 		if (unlikely(may_race(visit, cell, me)))
-			judge(visit->worker, visit->batch, granule, cell, me, NULL);
+			report_conflict(visit->worker, visit->vector, granule, cell, me, NULL);
 		if (cell & CELL_MORE)
-			judge_later_cells(visit, granule, me);
-		if (is_spent(visit, cell, me)) {
+			check_later_cells(visit, granule, me);
+		if (is_subsumed(visit, cell, me)) {
 			new = me | (cell & CELL_MORE);
-		} else if (!stands_for(visit, cell, me) && visit->planes[1]) {
+		} else if (!subsumes(visit, cell, me) && visit->planes[1]) {
 			add_later_cell(visit, granule, me);
 			new |= CELL_MORE;
 		}
@@ -314,16 +315,16 @@ INLINE void share_bytes(const struct visit *visit, uint64_t offset, uint64_t siz
 			share_granule(visit, i, me);
 }
 
-INLINE void visit_lanes(struct worker *worker, const struct batch *batch, uint64_t stamp,
+INLINE void visit_lanes(struct worker *worker, const struct vector_access *vector, uint64_t stamp,
 			bool is_local)
 {
 	const struct cell_layout *layout = &worker->launch->layout;
 	const struct mica_tool_group *group = worker->group;
-	const struct mica_tool_site *site = batch->site;
-	const struct shadow *shadow = batch->target->shadow;
+	const struct mica_tool_site *site = vector->site;
+	const struct shadow *shadow = vector->target->shadow;
 	const struct visit visit = {
 		.worker = worker,
-		.batch = batch,
+		.vector = vector,
 		.planes = { shadow->planes[0], shadow->planes[1], shadow->planes[2] },
 		.shift = shadow->shift,
 		.item_unit = UINT64_C(1) << layout->item,
@@ -334,12 +335,12 @@ INLINE void visit_lanes(struct worker *worker, const struct batch *batch, uint64
 		.is_local = is_local,
 		.shared = !is_local && !worker->launch->has_one_group,
 	};
-	const uint64_t start = batch->target->shadow_start, size = batch->size;
+	const uint64_t start = vector->target->shadow_start, size = vector->size;
 	const uint8_t *values = site->flags & MICA_ACCESS_HAS_VALUE ? group->values : NULL;
 
-	stamp |= batch->first_item * visit.item_unit;
+	stamp |= vector->first_item * visit.item_unit;
 	if ((stamp & CELL_KIND) == CELL_WRITES) {
-		for_each_lane(lane, batch->lanes)
+		for_each_bit(lane, vector->lanes)
 			for (uint64_t at = 0; at < size; at += 1u << visit.shift)
 				write_granule(&visit,
 					      (group->operands[lane] + at - start) >> visit.shift,
@@ -347,12 +348,12 @@ INLINE void visit_lanes(struct worker *worker, const struct batch *batch, uint64
 					      (void *)(uintptr_t)(group->operands[lane] + at),
 					      values ? values + lane * size + at : NULL);
 	} else if (is_used_whole(site)) {
-		for_each_lane(lane, batch->lanes)
+		for_each_bit(lane, vector->lanes)
 			share_bytes(&visit, group->operands[lane] - start, size,
 				    stamp + lane * visit.item_unit);
 	} else {
-		for_each_lane(lane, batch->lanes)
-			for_each_lane(element, site->used_elements)
+		for_each_bit(lane, vector->lanes)
+			for_each_bit(element, site->used_elements)
 				share_bytes(&visit,
 					    group->operands[lane] - start +
 						    (uint64_t)element * site->element_size,
@@ -360,40 +361,40 @@ INLINE void visit_lanes(struct worker *worker, const struct batch *batch, uint64
 	}
 }
 
-static __attribute__((noinline)) void visit_local(struct worker *worker, const struct batch *batch,
-						  uint64_t stamp)
+static __attribute__((noinline)) void
+visit_local(struct worker *worker, const struct vector_access *vector, uint64_t stamp)
 {
-	visit_lanes(worker, batch, stamp, true);
+	visit_lanes(worker, vector, stamp, true);
 }
 
-static __attribute__((noinline)) void visit_global(struct worker *worker, const struct batch *batch,
-						   uint64_t stamp)
+static __attribute__((noinline)) void
+visit_global(struct worker *worker, const struct vector_access *vector, uint64_t stamp)
 {
-	visit_lanes(worker, batch, stamp, false);
+	visit_lanes(worker, vector, stamp, false);
 }
 
 static unsigned int kind_of(const struct mica_tool_site *site)
 {
 	if (site->flags & MICA_ACCESS_WRITES)
 		return CELL_WRITES | (site->flags & MICA_ACCESS_ATOMIC ? CELL_ATOMIC : 0);
-	/* In OpenCL 1, that is how an atomic variable is read. */
+	/* OpenCL 1 has no atomic load, so a volatile read counts as one. */
 	return site->flags & (MICA_ACCESS_ATOMIC | MICA_ACCESS_VOLATILE) ? CELL_ATOMIC : 0;
 }
 
-void races_check(struct worker *worker, const struct batch *batch)
+void races_check(struct worker *worker, const struct vector_access *vector)
 {
-	const struct target *target = batch->target;
+	const struct target *target = vector->target;
 	const struct shadow *shadow = target->shadow;
-	uint64_t stamp = shadow->tag | timeline_of(worker, target)->now | kind_of(batch->site) |
-			 (uint64_t)(batch->site - worker->launch->sites) << CELL_SITE_SHIFT;
+	uint64_t stamp = shadow->tag | timeline_of(worker, target)->now | kind_of(vector->site) |
+			 (uint64_t)(vector->site - worker->launch->sites) << CELL_SITE_SHIFT;
 	uint64_t offset =
-		worker->group->operands[__builtin_ctz(batch->lanes)] - target->shadow_start;
+		worker->group->operands[__builtin_ctz(vector->lanes)] - target->shadow_start;
 
 	if (target->space != MICA_SPACE_LOCAL)
-		visit_global(worker, batch, stamp);
-	else if (!batch->span || !shadow->planes[2] ||
+		visit_global(worker, vector, stamp);
+	else if (!vector->span || !shadow->planes[2] ||
 		 !is_repeat(&shadow->planes[2][offset >> shadow->shift],
-			    batch->span >> shadow->shift, stamp,
+			    vector->span >> shadow->shift, stamp,
 			    UINT64_C(1) << worker->launch->layout.clock))
-		visit_local(worker, batch, stamp);
+		visit_local(worker, vector, stamp);
 }

@@ -21,22 +21,18 @@ struct tool_request {
 	char magic[8];
 	uint32_t version;
 	uint32_t tool; /* enum tool_name */
-	/* For the first: a bit for each enum finding_kind to look for. */
+	/* For TOOL_CHECK: a bit for each enum finding_kind to look for. */
 	uint64_t kinds;
 	/* Every process adds to this, in a shared mapping. */
 	uint64_t launches;
 };
 
-enum record_type {
-	RECORD_FINDING,
-	RECORD_PROFILE,
-};
-
-/* A record is this, a body, and strings. The body names a string by its offset among those. */
+/*
+ * A record is this, a body, and strings. The body is a struct finding_record for TOOL_CHECK, and
+ * names a string by its offset among those.
+ */
 struct record_header {
-	uint32_t type; /* enum record_type */
-	uint32_t body_bytes; /* this and the next are multiples of 8 */
-	uint64_t string_bytes;
+	uint64_t body_bytes, string_bytes; /* multiples of 8 */
 };
 
 enum finding_kind {
@@ -104,7 +100,21 @@ struct site_counts {
 	int64_t stride; /* in bytes; the last one seen */
 };
 
-/* The body of a RECORD_PROFILE has one for each site of a program. Launches add to it in place. */
+/* Other threads and processes may be adding to @total too. */
+static inline void add_counts(struct site_counts *total, const struct site_counts *part)
+{
+	__atomic_fetch_add(&total->items, part->items, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&total->sub_groups, part->sub_groups, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&total->lanes, part->lanes, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&total->taken, part->taken, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&total->split, part->split, __ATOMIC_RELAXED);
+	for (int i = 0; i < PATTERNS; i++)
+		__atomic_fetch_add(&total->patterns[i], part->patterns[i], __ATOMIC_RELAXED);
+	if (part->stride)
+		__atomic_store_n(&total->stride, part->stride, __ATOMIC_RELAXED);
+}
+
+/* For TOOL_PROFILE, a body has one for each site of a program. Launches add to it in place. */
 struct site_record {
 	uint32_t file, text, function, object; /* strings */
 	uint32_t line, column;

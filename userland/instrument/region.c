@@ -1,20 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include "instrument/region.h"
-
-#include <pthread.h>
+/* What `mica check` knows of one allocation. */
 #include <search.h>
-#include <stdlib.h>
 
-#include "abi/tool.h"
-#include "base/macros.h"
-#include "instrument/definedness.h"
-#include "instrument/journal.h"
-#include "instrument/shadow.h"
+#include "instrument/check_internal.h"
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static void *tree;
 
-/* One of the two is a key, or else neither overlaps the other. */
+/* Regions never overlap, so only a search key, of size 0, compares equal to another. */
 static int compare_regions(const void *left, const void *right)
 {
 	const struct region *a = left, *b = right;
@@ -24,15 +17,8 @@ static int compare_regions(const void *left, const void *right)
 	return a->start - b->start < MAX(b->size, 1) ? 0 : 1;
 }
 
-void region_allocated(void *address, uint64_t size, uint32_t flags)
+void region_add(struct region *region)
 {
-	struct region *region = must_allocate(1, sizeof(*region));
-
-	*region = (struct region){ .start = (uintptr_t)address,
-				   .size = size,
-				   .references = 1,
-				   .read_only = flags & MICA_MEMORY_IS_READ_ONLY };
-	definedness_start(region);
 	pthread_rwlock_wrlock(&lock);
 	must_have(tsearch(region, &tree, compare_regions));
 	pthread_rwlock_unlock(&lock);
@@ -60,22 +46,22 @@ void region_put(struct region *region)
 	free(region);
 }
 
-/* A new record takes its place, so that its bitmap and shadow go once no launch uses them. */
+/* A tombstone takes its place, so that its bitmap and shadow go once no launch uses them. */
 void region_freed(void *address)
 {
-	struct region *remains = must_allocate(1, sizeof(*remains)), *region, **node;
+	struct region *tombstone = must_allocate(1, sizeof(*tombstone)), *region, **node;
 
 	pthread_rwlock_wrlock(&lock);
 	node = must_have(
 		tfind(&(struct region){ .start = (uintptr_t)address }, &tree, compare_regions));
 	region = *node;
 	region->freed = true;
-	*remains = (struct region){ .start = region->start,
-				    .size = region->size,
-				    .references = 1,
-				    .freed = true,
-				    .defined_below = region->size };
-	*node = remains;
+	*tombstone = (struct region){ .start = region->start,
+				      .size = region->size,
+				      .references = 1,
+				      .freed = true,
+				      .defined_below = region->size };
+	*node = tombstone;
 	pthread_rwlock_unlock(&lock);
 	region_put(region);
 }

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: MIT
-#include "instrument/shadow.h"
-
-#include <stdlib.h>
-#include <string.h>
+/*
+ * Shadow memory: for each granule of some memory, cells that record accesses to it. Most granules
+ * only ever need the first, so each kind of cell has a plane of its own, whose pages cost nothing
+ * until they are touched.
+ */
 #include <sys/mman.h>
 
-#include "base/macros.h"
-#include "instrument/journal.h"
+#include "instrument/check_internal.h"
 
 #define FIRST_TAG (UINT64_C(1) << SHADOW_TAG_SHIFT)
 /* Fewer cells come from the heap. */
 #define FEWEST_MAPPED_CELLS 16384
 #define FEWEST_HUGE_CELLS (1u << 19)
-/* Larger memory has no more than 8 bytes of cells for each of its own, even if that loses readers. */
+/* Larger memory gets at most one cell per byte, so fine granules have fewer planes for readers. */
 #define SMALL_BYTES ((uint64_t)64 << 10)
 
 static struct shadow *create(size_t capacity)
@@ -53,7 +53,7 @@ struct shadow *shadow_prepare(struct shadow *used, uint64_t size, unsigned int s
 	}
 	if (!shadow)
 		return NULL;
-	/* A kernel mostly writes all of a buffer, and faults would take as long as its checks. */
+	/* A kernel mostly writes all of a buffer, and page faults would take as long as its checks. */
 	if (!shadow->tag && granules >= FEWEST_HUGE_CELLS)
 		madvise(shadow->cells, granules * sizeof(uint64_t), MADV_HUGEPAGE);
 	shadow->shift = shift;

@@ -4,14 +4,10 @@
  * when a pointer first leads there. Memory that the kernel cannot write gets no shadow.
  */
 #include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "instrument/bitmap.h"
-#include "instrument/check.h"
-#include "instrument/definedness.h"
-#include "instrument/mapping.h"
+#include "instrument/check_internal.h"
 
 #define LARGEST_SHIFT 4
 
@@ -38,7 +34,7 @@ static struct usage usage_at(const struct mica_tool_site *site)
 	return (struct usage){ shift_dividing(multiples), true, site->flags & MICA_ACCESS_WRITES };
 }
 
-static void survey_sites(struct check_launch *launch)
+static void collect_usages(struct check_launch *launch)
 {
 	const struct mica_tool_kernel *kernel = launch->base->kernel;
 
@@ -152,7 +148,7 @@ static struct area *area_for(struct check_launch *launch, const struct target *t
 	return area;
 }
 
-static void give_shadow(struct area *area, struct target *target)
+static void attach_shadow(struct area *area, struct target *target)
 {
 	struct region *region = area->region;
 
@@ -169,7 +165,7 @@ static void give_shadow(struct area *area, struct target *target)
 	target->shadow = area->shadow;
 	target->shadow_start = area->start;
 	if (region) {
-		definedness_survey(region);
+		definedness_scan(region);
 		target->may_be_undefined =
 			region->defined_below < target->start - region->start + target->size;
 	}
@@ -183,7 +179,7 @@ void targets_prepare_launch(struct check_launch *launch)
 
 	launch->usages = must_allocate(count, sizeof(*launch->usages));
 	launch->targets = must_allocate(count, sizeof(*launch->targets));
-	survey_sites(launch);
+	collect_usages(launch);
 	for (uint32_t i = 0; i < count; i++) {
 		describe_object(launch, i);
 		if (!launch->targets[i].is_known)
@@ -206,7 +202,7 @@ void targets_prepare_launch(struct check_launch *launch)
 	}
 	for (uint32_t i = 0; i < count; i++)
 		if (areas[i])
-			give_shadow(areas[i], &launch->targets[i]);
+			attach_shadow(areas[i], &launch->targets[i]);
 	free(areas);
 }
 
@@ -226,7 +222,7 @@ void targets_finish_launch(struct check_launch *launch)
 		region_put(area->region);
 		free(area);
 	}
-	tdestroy(launch->found_targets, free_target);
+	tdestroy(launch->indirect_targets, free_target);
 	for (uint32_t i = 0; i < launch->base->kernel->object_count; i++)
 		region_put(launch->targets[i].region);
 	free(launch->targets);
@@ -294,20 +290,8 @@ static int compare_targets(const void *left, const void *right)
 	return a->start + MAX(a->size, 1) <= b->start ? -1 : a->start >= b->start + MAX(b->size, 1);
 }
 
-static bool cover_mapping(struct target *target)
-{
-	struct mapping mapping;
-
-	if (!mapping_find(target->start, &mapping))
-		return false;
-	target->start = mapping.start;
-	target->size = mapping.end - mapping.start;
-	target->read_only = !mapping.writable;
-	return true;
-}
-
 /* With the launch's lock. */
-static const struct target *add_found_target(struct check_launch *launch, struct target model)
+static const struct target *add_indirect_target(struct check_launch *launch, struct target model)
 {
 	struct target *target = must_allocate(1, sizeof(*target));
 	struct region *region = model.is_mapping ? NULL : region_find(model.start);
@@ -316,13 +300,13 @@ static const struct target *add_found_target(struct check_launch *launch, struct
 	*target = model;
 	if (region)
 		cover_region(target, region);
-	else if (!model.is_mapping || !cover_mapping(target)) {
+	else if (!model.is_mapping || !mapping_find(target)) {
 		free(target);
 		return NULL;
 	}
 	/* A mapping may have grown since it was first seen, and the tree cannot hold both. */
 	for (struct target **seen;
-	     (seen = tfind(target, &launch->found_targets, compare_targets));) {
+	     (seen = tfind(target, &launch->indirect_targets, compare_targets));) {
 		uint64_t end = target->start + target->size;
 
 		if ((*seen)->start > model.start) {
@@ -334,29 +318,27 @@ static const struct target *add_found_target(struct check_launch *launch, struct
 	}
 	area = area_for(launch, target, false);
 	area->is_written |= launch->indirect_global.is_written && !target->read_only;
-	give_shadow(area, target);
-	must_have(tsearch(target, &launch->found_targets, compare_targets));
+	attach_shadow(area, target);
+	must_have(tsearch(target, &launch->indirect_targets, compare_targets));
 	return target;
 }
 
-static const struct target *found_target(struct check_launch *launch, uint64_t address,
-					 bool is_mapping)
+static const struct target *indirect_target(struct check_launch *launch, uint64_t address,
+					    bool is_mapping)
 {
 	const struct target key = { .start = address,
 				    .name = "",
 				    .argument = NO_ARGUMENT,
 				    .space = MICA_SPACE_GLOBAL,
 				    .is_mapping = is_mapping };
-	const struct target *target, *const *node;
+	const struct target *const *node;
 
-	pthread_mutex_lock(&launch->lock);
-	node = tfind(&key, &launch->found_targets, compare_targets);
-	target = node ? *node : add_found_target(launch, key);
-	pthread_mutex_unlock(&launch->lock);
-	return target;
+	guard(mutex, &launch->lock);
+	node = tfind(&key, &launch->indirect_targets, compare_targets);
+	return node ? *node : add_indirect_target(launch, key);
 }
 
-/* Of two arguments that overlap, the pointer may have come from the more generous. */
+/* If arguments overlap, assume the one that allows most: a writable one, then the larger. */
 static const struct target *target_around(struct worker *worker, uint64_t address)
 {
 	const struct target *best = NULL;
@@ -366,7 +348,7 @@ static const struct target *target_around(struct worker *worker, uint64_t addres
 		    (!best || (target->read_only == best->read_only ? target->size > best->size :
 								      best->read_only)))
 			best = target;
-	return best ? best : found_target(worker->launch, address, false);
+	return best ? best : indirect_target(worker->launch, address, false);
 }
 
 const struct target *target_find(struct worker *worker, uint64_t origin, uint64_t address)
@@ -386,6 +368,6 @@ const struct target *target_find(struct worker *worker, uint64_t origin, uint64_
 		return at_origin ? at_origin : target;
 	target = target_around(worker, address);
 	if (!target)
-		target = found_target(worker->launch, address, true);
+		target = indirect_target(worker->launch, address, true);
 	return target ? target : &nowhere;
 }

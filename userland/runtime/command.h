@@ -3,17 +3,18 @@
 #ifndef MICA_RUNTIME_COMMAND_H
 #define MICA_RUNTIME_COMMAND_H
 
-#include "runtime/kernel.h"
-#include "uapi/mica_work.h"
+#include "engine/engine.h"
+#include "runtime/object.h"
 
 struct mica_event;
+struct mica_kernel;
 struct mica_list;
-struct mica_query;
 
 enum mica_command_kind {
 	MICA_COMMAND_LAUNCH,
 	MICA_COMMAND_COPY,
 	MICA_COMMAND_FILL,
+	MICA_COMMAND_MAP,
 	MICA_COMMAND_CALL,
 	MICA_COMMAND_LIST,
 	MICA_COMMAND_RESET_EVENT,
@@ -27,6 +28,14 @@ enum mica_metrics_step {
 	MICA_METRICS_END,
 	MICA_METRICS_CONFIGURE, /* load the query's metric set and tiles into the context */
 	MICA_METRICS_MARKER, /* put the value into the process's streams */
+};
+
+/* A range of work-items. Unused dimensions have offset 0 and sizes of 1. */
+struct mica_range {
+	uint32_t dimensions;
+	uint32_t local[3]; /* all 0 to let the runtime choose */
+	uint64_t global[3]; /* a 0 makes the launch empty */
+	uint64_t offset[3];
 };
 
 /* Rows and slices of bytes. A pitch does not matter where there is only one row or slice. */
@@ -48,7 +57,7 @@ struct mica_command {
 			/* If set, the launch is empty unless *launch_count > launch_index by then. */
 			const uint32_t *launch_count;
 			uint32_t launch_index;
-			bool cooperative; /* all groups run at once: at most gpu->threads */
+			bool cooperative; /* all groups run at once: one for each compute unit */
 		} launch;
 		struct {
 			struct mica_surface to, from;
@@ -56,11 +65,11 @@ struct mica_command {
 		} copy;
 		struct {
 			struct mica_surface to;
-			size_t size
-				[3]; /* each row starts the pattern afresh, and may cut it short */
+			size_t size[3]; /* the pattern restarts in each row, and may be cut short */
 			const void *pattern;
 			size_t pattern_size; /* any, up to MICA_MAX_PATTERN_BYTES */
 		} fill;
+		struct engine_range map; /* the host is about to use it, at mica_host_address() */
 		/* Run on an engine: a native kernel, or a deferred free. It must not wait for commands. */
 		struct {
 			void (*function)(void *data);
@@ -76,7 +85,7 @@ struct mica_command {
 		} query;
 		struct {
 			enum mica_metrics_step step;
-			struct mica_query *query;
+			struct mica_object *query; /* of a struct mica_query, or NULL */
 			uint32_t value;
 		} metrics;
 	};
@@ -110,6 +119,17 @@ static inline struct mica_command mica_command_copy(void *to, const void *from, 
 		.kind = MICA_COMMAND_COPY,
 		.copy = { .to.address = to, .from.address = (void *)from, .size = { size, 1, 1 } },
 	};
+}
+
+static inline struct mica_command mica_command_map(const void *address, size_t size, enum use use)
+{
+	return (struct mica_command){ .kind = MICA_COMMAND_MAP, .map = { address, size, use } };
+}
+
+static inline struct mica_command mica_command_call(void (*function)(void *data), void *data,
+						    size_t size)
+{
+	return (struct mica_command){ .kind = MICA_COMMAND_CALL, .call = { function, data, size } };
 }
 
 static inline struct mica_command mica_command_fill(void *to, size_t size, const void *pattern,

@@ -29,6 +29,9 @@ enum mica_status status_from_errno(int error)
 	case EBADF:
 	case EINVAL:
 		return MICA_ERROR_INVALID;
+	case EMFILE:
+	case ENFILE:
+		return MICA_ERROR_DESCRIPTORS;
 	default:
 		return MICA_ERROR_RESOURCES;
 	}
@@ -49,10 +52,10 @@ __attribute__((constructor)) static void watch_forks(void)
 
 static struct instance *open_instance(void)
 {
-	static const enum device_transport transports[] = {
-		[MICA_DEVICE_AUTO] = DEVICE_AUTO,
-		[MICA_DEVICE_DRM] = DEVICE_DRM,
-		[MICA_DEVICE_EMBEDDED] = DEVICE_EMBEDDED,
+	static const enum transport_kind transports[] = {
+		[MICA_DEVICE_AUTO] = TRANSPORT_AUTO,
+		[MICA_DEVICE_DRM] = TRANSPORT_DRM,
+		[MICA_DEVICE_EMBEDDED] = TRANSPORT_EMBEDDED,
 	};
 	const char *dump =
 		mica_setting(MICA_SETTING_DUMP) ? mica_setting_text(MICA_SETTING_DUMP) : NULL;
@@ -61,25 +64,28 @@ static struct instance *open_instance(void)
 
 	if (!instance)
 		goto report;
-	instance->device = device_open(transports[mica_setting(MICA_SETTING_DEVICE)], dump, error,
-				       sizeof(error));
-	if (!instance->device)
+	instance->transport = transport_open(transports[mica_setting(MICA_SETTING_DEVICE)], dump,
+					     error, sizeof(error));
+	if (!instance->transport)
 		goto free_instance;
-	instance->batches = batch_pool_create(instance->device);
+	instance->batches = batch_pool_create(instance->transport);
 	if (!instance->batches)
 		goto close_device;
-	instance->engine = engine_create(mica_topology(), instance->device->clock_offset);
-	if (!instance->engine)
-		goto destroy_batches;
-	tag_pool_init(&instance->tags, instance->device);
+	instance->tags.transport = instance->transport;
+	list_init(&instance->tags.free);
+	list_init(&instance->tags.deferred);
+	list_init(&instance->tags.blocks);
 	pthread_mutex_init(&instance->queries.lock, NULL);
-	monitor_init(&instance->monitor);
+	pthread_mutex_init(&instance->callbacks.lock, NULL);
+	list_init(&instance->callbacks.due);
+	list_init(&instance->callbacks.watched);
+	list_init(&instance->callbacks.holding);
+	list_init(&instance->callbacks.retiring);
+	list_init(&instance->callbacks.stopped);
 	return instance;
 
-destroy_batches:
-	batch_pool_destroy(instance->batches);
 close_device:
-	device_close(instance->device);
+	transport_close(instance->transport);
 free_instance:
 	free(instance);
 report:

@@ -8,7 +8,7 @@
 
 struct mica_object {
 	atomic_uint references;
-	/* Weak references, which keep only this structure; and one more until it is buried. */
+	/* Weak references, which keep only its storage; and one more until mica_object_bury(). */
 	atomic_uint watchers;
 	/* Called on any thread, with no lock of the runtime held: it may run application code. */
 	void (*release)(struct mica_object *object);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Telling a tool about programs and memory. */
+/* Freed memory is held back for a while, so that the tool can tell a use after the free. */
 #include "runtime/tool.h"
 
 #include <pthread.h>
@@ -7,8 +7,6 @@
 
 #include "base/fork.h"
 #include "base/list.h"
-#include "runtime/memory.h"
-#include "runtime/program.h"
 
 /* What freed memory may cost while it is held back. Addresses alone count for a little. */
 #define QUARANTINE_BYTES ((size_t)8 << 20)
@@ -16,8 +14,8 @@
 
 struct held_back {
 	struct list_head link;
-	struct mica_memory *memory;
-	void (*destroy)(struct mica_memory *memory);
+	void *address, *memory;
+	void (*destroy)(void *memory);
 	size_t cost;
 };
 
@@ -27,58 +25,32 @@ DEFINE_FORK_SAFE_MUTEX(lock, FORK_INNER_LOCK);
 static struct list_head quarantine = LIST_INITIALIZER(quarantine);
 static size_t quarantine_cost;
 
-bool tool_program_built(struct mica_program *program)
-{
-	const struct mica_tool_program *table =
-		mica_program_symbol(program, "", MICA_PROBES_SYMBOL);
-
-	if (!table)
-		return false;
-	program->for_tool = *table;
-	if (attached_tool->program_built)
-		attached_tool->program_built(&program->for_tool);
-	return true;
-}
-
-void tool_program_unloading(struct mica_program *program)
-{
-	if (attached_tool->program_unloading)
-		attached_tool->program_unloading(&program->for_tool);
-}
-
-void tool_memory_allocated(const struct mica_memory *memory)
-{
-	if (attached_tool->memory_allocated)
-		attached_tool->memory_allocated(memory->address, memory->desc.size,
-						memory->desc.read_only ? MICA_MEMORY_IS_READ_ONLY :
-									 0);
-}
-
-static void let_go(struct mica_memory *memory, void (*destroy)(struct mica_memory *memory))
+static void let_go(void *address, void *memory, void (*destroy)(void *memory))
 {
 	if (attached_tool->memory_reusable)
-		attached_tool->memory_reusable(memory->address);
+		attached_tool->memory_reusable(address);
 	destroy(memory);
 }
 
-void tool_memory_freed(struct mica_memory *memory, size_t resident_bytes,
-		       void (*destroy)(struct mica_memory *memory))
+void tool_memory_freed(void *address, size_t size, size_t resident_bytes,
+		       void (*destroy)(void *memory), void *memory)
 {
 	struct list_head expired = LIST_INITIALIZER(expired);
 	struct held_back *entry = NULL, *next;
 
 	if (attached_tool->memory_freed) {
-		attached_tool->memory_freed(memory->address);
+		attached_tool->memory_freed(address);
 		entry = resident_bytes < QUARANTINE_BYTES ? malloc(sizeof(*entry)) : NULL;
 	}
 	if (!entry) {
-		let_go(memory, destroy);
+		let_go(address, memory, destroy);
 		return;
 	}
 	*entry = (struct held_back){
+		.address = address,
 		.memory = memory,
 		.destroy = destroy,
-		.cost = RECORD_BYTES + resident_bytes + memory->desc.size / PAGE_BYTES,
+		.cost = RECORD_BYTES + resident_bytes + size / PAGE_BYTES,
 	};
 	pthread_mutex_lock(&lock);
 	list_add_tail(&entry->link, &quarantine);
@@ -90,7 +62,7 @@ void tool_memory_freed(struct mica_memory *memory, size_t resident_bytes,
 	}
 	pthread_mutex_unlock(&lock);
 	list_for_each_entry_safe(entry, next, &expired, link) {
-		let_go(entry->memory, entry->destroy);
+		let_go(entry->address, entry->memory, entry->destroy);
 		free(entry);
 	}
 }

@@ -5,6 +5,7 @@ TRACE_FORMAT_SOURCES := userland/trace/format.c userland/trace/functions.c
 TRACE_ANALYSIS_SOURCES := $(TRACE_FORMAT_SOURCES) $(wildcard userland/trace/analysis/*.c)
 TRACE_PRELOAD_SOURCE := userland/trace/record/preload.c
 TRACE_RECORD_SOURCES := $(TRACE_FORMAT_SOURCES) $(addprefix userland/base/,file.c futex.c log.c) \
+	userland/abi/binary.c \
 	$(filter-out $(TRACE_PRELOAD_SOURCE),$(wildcard userland/trace/record/*.c))
 
 $(BUILD)/obj/userland/trace/analysis/%.o: MICA_CPPFLAGS += $(GLIB_CFLAGS)
@@ -23,8 +24,8 @@ $(BUILD)/lib/mica/libmica-trace-preload.so: $(call objects,$(TRACE_PRELOAD_SOURC
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -shared -Wl,-Bsymbolic,--as-needed,-z,defs $^ -ldl -o $@
 
-$(call objects,tools/analyze_html.c): $(wildcard tools/analyze_page.*)
+$(call objects,tools/analyze/html.c): $(wildcard tools/analyze/page.*)
 
 # The analysis with all its outputs, for the fuzzers.
-TRACE_FUZZ_SOURCES := $(TRACE_ANALYSIS_SOURCES) tools/quote.c \
-	$(addprefix tools/analyze_,html.c json.c perfetto.c text.c)
+TRACE_FUZZ_SOURCES := $(TRACE_ANALYSIS_SOURCES) tools/json.c tools/terminal.c \
+	$(addprefix tools/analyze/,html.c json.c perfetto.c text.c)

@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 #define TRACE_MAGIC "\x89mica\r\n\x1a"
-#define TRACE_VERSION 1
+#define TRACE_VERSION 2
 
 struct trace_header {
 	char magic[8];
@@ -46,6 +46,7 @@ enum trace_record_type {
 	TRACE_RECORD_PLACE,
 	TRACE_RECORD_EXIT,
 	TRACE_RECORD_END,
+	TRACE_RECORD_KERNEL,
 };
 
 /* Flags of a process. */
@@ -56,13 +57,6 @@ enum {
 /* Flags of a call. */
 enum {
 	TRACE_CALL_CUT = 1 << 0, /* a list or text was longer than its limit */
-	TRACE_CALL_HOST_ADDRESS = 1 << 1, /* a kernel argument below 4 GiB is a mapped address */
-};
-
-/* What a program's code may do. */
-enum {
-	TRACE_CODE_PRINTS = 1 << 0,
-	TRACE_CODE_HAS_GLOBALS = 1 << 1,
 };
 
 /* The result of a function that fails by returning NULL, and gives no code. */

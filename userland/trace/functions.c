@@ -12,7 +12,7 @@ const struct trace_function trace_functions[] = { TRACE_FUNCTIONS(AS_FUNCTION) }
 
 /* clang-format off */
 const uint8_t trace_shapes[256] = {
-	['e'] = SHAPE_NOTHING, ['_'] = SHAPE_NOTHING,
+	['e'] = SHAPE_NOTHING, ['T'] = SHAPE_NOTHING, ['_'] = SHAPE_NOTHING,
 
 	['u'] = SHAPE_NUMBER_32, ['i'] = SHAPE_NUMBER_32, ['n'] = SHAPE_NUMBER_32,
 	['a'] = SHAPE_NUMBER_32, ['b'] = SHAPE_NUMBER_32, ['I'] = SHAPE_NUMBER_32,
@@ -21,7 +21,8 @@ const uint8_t trace_shapes[256] = {
 	['o'] = SHAPE_NUMBER, ['p'] = SHAPE_NUMBER, ['q'] = SHAPE_NUMBER, ['k'] = SHAPE_NUMBER,
 	['g'] = SHAPE_NUMBER, ['r'] = SHAPE_NUMBER, ['w'] = SHAPE_NUMBER, ['R'] = SHAPE_NUMBER,
 	['W'] = SHAPE_NUMBER, ['O'] = SHAPE_NUMBER, ['v'] = SHAPE_NUMBER, ['A'] = SHAPE_NUMBER,
-	['m'] = SHAPE_NUMBER, ['S'] = SHAPE_NUMBER, ['j'] = SHAPE_NUMBER, ['J'] = SHAPE_NUMBER,
+	['m'] = SHAPE_NUMBER, ['X'] = SHAPE_NUMBER,
+	['S'] = SHAPE_NUMBER, ['j'] = SHAPE_NUMBER, ['J'] = SHAPE_NUMBER,
 
 	['l'] = SHAPE_LIST, ['E'] = SHAPE_LIST, ['L'] = SHAPE_LIST, ['M'] = SHAPE_LIST,
 	['C'] = SHAPE_LIST, ['d'] = SHAPE_LIST, ['P'] = SHAPE_LIST, ['V'] = SHAPE_LIST,

@@ -17,7 +17,8 @@
  *					R, W  a pointer that is read, written
  *	Numbers behind a pointer
  *	O  the new object		v  the new event	A  the answer to a query
- *	m  an image's memory object	S, j, J  TRACE_CODE_* of sources, IL, a module
+ *	m  an image's memory object	X  whether a descriptor has an extension that shares
+ *	S, j, J  in version 1 only: not 0 if sources, IL or a module may print or have variables
  *
  *	Lists
  *	l  of handles or pointers	E  of events to wait for	L  of command lists
@@ -27,7 +28,7 @@
  *	1 to 9  that many 32-bit fields of a Level Zero descriptor
  *
  *	Texts: s, and K for the name in a kernel's descriptor
- *	Not stored: e, which is errcode_ret, and _
+ *	Not stored: e, which is errcode_ret, T, which is sources, and _
  */
 #ifndef MICA_TRACE_FUNCTIONS_H
 #define MICA_TRACE_FUNCTIONS_H
@@ -52,7 +53,7 @@ enum trace_role {
 	ROLE_RESET_LIST,
 	ROLE_NEED, /* the commands that use the object must have ended */
 	ROLE_SHARE, /* the same, and from now on the host learns of each use */
-	ROLE_RESET_EVENT, /* the same as a need, and the event forgets its command */
+	ROLE_RESET_EVENT, /* as ROLE_NEED, and the event forgets its command */
 	ROLE_MAKE_RESIDENT,
 	ROLE_HOST_SIGNAL,
 	ROLE_GET_FUNCTION,
@@ -73,6 +74,11 @@ enum trace_role {
 	ROLE_BARRIER,
 	ROLE_EXECUTE,
 };
+
+static inline bool trace_is_wait(enum trace_role role)
+{
+	return role >= ROLE_FINISH && role <= ROLE_POLL;
+}
 
 /* Level Zero's modules are programs, its fences events, its images and samplers memory. */
 enum trace_kind {

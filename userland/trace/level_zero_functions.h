@@ -115,10 +115,10 @@
 	X(zeFenceQueryStatus, POLL, EVENT, "o") \
 	X(zeFenceReset, RESET_EVENT, EVENT, "o") \
 	X(zeImageGetProperties, PLAIN, NONE, "xxx") \
-	X(zeImageCreate, CREATE, MEMORY, "xxxO") \
+	X(zeImageCreate, CREATE, MEMORY, "xxXO") \
 	X(zeImageDestroy, RELEASE, MEMORY, "o") \
 	X(zeMemAllocShared, CREATE_SHARED, ALLOCATION, "xxxZzxO") \
-	X(zeMemAllocDevice, CREATE, ALLOCATION, "xxZzxO") \
+	X(zeMemAllocDevice, CREATE, ALLOCATION, "xXZzxO") \
 	X(zeMemAllocHost, CREATE_SHARED, ALLOCATION, "xxZzO") \
 	X(zeMemFree, RELEASE, ALLOCATION, "xo") \
 	X(zeMemGetAllocProperties, PLAIN, NONE, "xxxx") \
@@ -131,7 +131,7 @@
 	X(zeMemCloseIpcHandle, PLAIN, NONE, "xx") \
 	X(zeMemSetAtomicAccessAttributeExp, PLAIN, NONE, "xxxzi") \
 	X(zeMemGetAtomicAccessAttributeExp, PLAIN, NONE, "xxxzx") \
-	X(zeModuleCreate, CREATE, PROGRAM, "xxJOx") \
+	X(zeModuleCreate, CREATE, PROGRAM, "xxxOx") \
 	X(zeModuleDestroy, RELEASE, PROGRAM, "o") \
 	X(zeModuleDynamicLink, BUILD, NONE, "nlx") \
 	X(zeModuleBuildLogDestroy, PLAIN, NONE, "x") \

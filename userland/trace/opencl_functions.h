@@ -55,10 +55,10 @@
 	X(clRetainSampler, RETAIN, OTHER, "o") \
 	X(clReleaseSampler, RELEASE, OTHER, "o") \
 	X(clGetSamplerInfo, PLAIN, NONE, "xIZAx") \
-	X(clCreateProgramWithSource, CREATE, PROGRAM, "=xnSxe") \
+	X(clCreateProgramWithSource, CREATE, PROGRAM, "=xnTxe") \
 	X(clCreateProgramWithBinary, CREATE, PROGRAM, "=xnlxxxe") \
 	X(clCreateProgramWithBuiltInKernels, CREATE, PROGRAM, "=xnlse") \
-	X(clCreateProgramWithIL, CREATE, PROGRAM, "=xjZe") \
+	X(clCreateProgramWithIL, CREATE, PROGRAM, "=xxZe") \
 	X(clRetainProgram, RETAIN, PROGRAM, "o") \
 	X(clReleaseProgram, RELEASE, PROGRAM, "o") \
 	X(clBuildProgram, BUILD, PROGRAM, "onlsxx") \
@@ -148,7 +148,7 @@
 	X(clCreateCommandQueueWithPropertiesKHR, CREATE, QUEUE, "=xxPe") \
 	X(clCreatePerfCountersCommandQueueINTEL, CREATE, QUEUE, "=xxfue") \
 	X(clSetPerformanceConfigurationINTEL, PLAIN, NONE, "xuxx") \
-	X(clCreateProgramWithILKHR, CREATE, PROGRAM, "=xjZe") \
+	X(clCreateProgramWithILKHR, CREATE, PROGRAM, "=xxZe") \
 	X(clGetKernelSuggestedLocalWorkSizeKHR, PLAIN, NONE, "xxnddd") \
 	X(clTerminateContextKHR, PLAIN, NONE, "x") \
 	X(clCreateBufferWithPropertiesINTEL, CREATE, MEMORY, "=xPfzxe") \
@@ -160,6 +160,7 @@
 	X(clGetMemAllocInfoINTEL, PLAIN, NONE, "xxIZAx") \
 	X(clSetKernelArgMemPointerINTEL, SET_ARGUMENT, NONE, "kaW") \
 	X(clSetKernelArgDevicePointerEXT, SET_ARGUMENT, NONE, "kaW") \
+	X(clGetDeviceGlobalVariablePointerINTEL, SHARE, PROGRAM, "xosxx") \
 	X(clEnqueueMemFillINTEL, TRANSFER, NONE, "qWxzznEv") \
 	X(clEnqueueMemsetINTEL, TRANSFER, NONE, "qWuznEv") \
 	X(clEnqueueMemcpyINTEL, TRANSFER, NONE, "qbWRznEv") \

@@ -8,6 +8,7 @@
 #define MICA_TRACE_SESSION_H
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -19,7 +20,7 @@
 /* The path by which a process opens the session. */
 #define TRACE_SESSION_VARIABLE "MICA_TRACE"
 /* Both sides come from one build. Change this with the layout, to catch a mixture. */
-#define TRACE_SESSION_MAGIC UINT64_C(0x0173736573636d74)
+#define TRACE_SESSION_MAGIC UINT64_C(0x0273736573636d74)
 
 #define TRACE_RINGS 2048
 #define TRACE_RING_BYTES (512u << 10)
@@ -27,7 +28,7 @@
 /* The mutexes here are robust and shared: the kernel tells of their holder's death. */
 struct trace_ring {
 	pthread_mutex_t owner; /* held by the thread that writes, for as long as it lives */
-	/* Bytes written and bytes taken, which wrap. Both rest between records. */
+	/* Bytes written and bytes taken, which wrap. Both are always at a record's edge. */
 	_Alignas(CACHE_LINE_BYTES) _Atomic uint32_t head;
 	_Alignas(CACHE_LINE_BYTES) _Atomic uint32_t tail; /* a futex */
 };
@@ -35,9 +36,10 @@ struct trace_ring {
 struct trace_session {
 	uint64_t magic;
 	bool call_sites;
+	char compiler[PATH_MAX]; /* mica-cc */
 	_Atomic bool closed; /* nobody takes records any more */
 	pthread_mutex_t collector; /* held by `mica trace` */
-	_Atomic uint32_t doorbell; /* a futex, which counts: a ring wants draining */
+	_Atomic uint32_t doorbell; /* a futex, incremented when a ring needs draining */
 	_Atomic uint32_t rings_used;
 	_Atomic uint32_t threads_lost; /* that found no free ring */
 	/* The last number given out, of each. The first is 1. */

@@ -195,15 +195,15 @@ void run_list(ze_command_list_handle_t list, uint32_t group)
 	assert_ze(zeCommandQueueSynchronize(queue, FOREVER));
 }
 
-ze_module_desc_t spirv_module(const char *name)
+static ze_module_desc_t read_module(const char *name, const char *suffix, ze_module_format_t format)
 {
-	ze_module_desc_t desc = { ZE_STRUCTURE_TYPE_MODULE_DESC, NULL, ZE_MODULE_FORMAT_IL_SPIRV };
+	ze_module_desc_t desc = { ZE_STRUCTURE_TYPE_MODULE_DESC, NULL, format };
 	char self[PATH_MAX], path[PATH_MAX];
 	uint8_t *bytes;
 	FILE *file;
 
 	assert_non_null(realpath("/proc/self/exe", self));
-	snprintf(path, sizeof(path), "%s/spirv/%s.spv", dirname(self), name);
+	snprintf(path, sizeof(path), "%s/spirv/%s.%s", dirname(self), name, suffix);
 	file = fopen(path, "rb");
 	assert_non_null(file);
 	fseek(file, 0, SEEK_END);
@@ -213,6 +213,16 @@ ze_module_desc_t spirv_module(const char *name)
 	assert_int_equal(fread(bytes, desc.inputSize, 1, file), 1);
 	fclose(file);
 	return desc;
+}
+
+ze_module_desc_t spirv_module(const char *name)
+{
+	return read_module(name, "spv", ZE_MODULE_FORMAT_IL_SPIRV);
+}
+
+ze_module_desc_t native_module(const char *name)
+{
+	return read_module(name, "bin", ZE_MODULE_FORMAT_NATIVE);
 }
 
 static ze_result_t create_module(const ze_module_desc_t *desc, ze_module_handle_t *module,

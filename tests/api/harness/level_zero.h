@@ -80,6 +80,7 @@ void run_list(ze_command_list_handle_t list, uint32_t group);
 
 /* The module built from tests/spirv/@name, as an input. */
 ze_module_desc_t spirv_module(const char *name);
+ze_module_desc_t native_module(const char *name);
 /* Return zeModuleCreate's result. @log lasts until the next call. */
 ze_result_t try_module(const ze_module_desc_t *desc, ze_module_handle_t *module, const char **log);
 ze_module_handle_t make_module(ze_module_desc_t desc);

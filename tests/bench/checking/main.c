@@ -3,6 +3,7 @@
  * `mica check` against `oclgrind --data-races`, on benchmark kernels at sizes that an interpreter
  * gets through. Run it from the top of the tree, with the path of `mica` and perhaps a row's name.
  */
+#include <err.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "tests/standalone.h"
+#include "tests/bench/device.h"
 
 #define MICA_TURNS 5
 
@@ -42,10 +43,9 @@ struct sample {
 	double seconds, cpu_seconds, peak_bytes, buffer_bytes;
 };
 
-static cl_kernel build(cl_context context, const struct row *row)
+static cl_kernel load_kernel(const struct row *row)
 {
 	static char path[PATH_MAX], source[1 << 16];
-	cl_program program;
 	cl_kernel kernel;
 	FILE *file;
 
@@ -54,23 +54,24 @@ static cl_kernel build(cl_context context, const struct row *row)
 	if (!file || !fread(source, 1, sizeof(source) - 1, file))
 		err(EXIT_FAILURE, "%s", path);
 	fclose(file);
-	program = build_source(context, source);
-	CHECK(clCreateKernelsInProgram(program, 1, &kernel, NULL));
+	CHECK(clCreateKernelsInProgram(build(source, ""), 1, &kernel, NULL));
 	return kernel;
 }
 
 /* Through a map, so that the program has no memory but its buffers. */
-static cl_mem make_buffer(cl_context context, cl_command_queue queue, size_t size, bool filled)
+static cl_mem make_buffer(size_t size, bool filled)
 {
-	cl_mem buffer = clCreateBuffer(context, 0, size, NULL, NULL);
+	cl_mem buffer = clCreateBuffer(device.context, 0, size, NULL, NULL);
 	float *map;
 
 	if (!filled)
 		return buffer;
-	map = clEnqueueMapBuffer(queue, buffer, true, CL_MAP_WRITE, 0, size, 0, NULL, NULL, NULL);
+	map = clEnqueueMapBuffer(device.queue, buffer, true, CL_MAP_WRITE, 0, size, 0, NULL, NULL,
+				 NULL);
 	for (size_t i = 0; i < size / sizeof(*map); i++)
 		map[i] = (float)drand48();
-	CHECK(clEnqueueUnmapMemObject(queue, buffer, map, 0, NULL, NULL) || clFinish(queue));
+	CHECK(clEnqueueUnmapMemObject(device.queue, buffer, map, 0, NULL, NULL) ||
+	      clFinish(device.queue));
 	return buffer;
 }
 
@@ -80,15 +81,11 @@ static int launch(const struct row *row, int n)
 	const size_t global[] = { n, n }, local[] = { row->group, row->group };
 	size_t size = row->item_bytes * (size_t)n * (row->dimensions == 2 ? n : 1), total = 0;
 	double start, cpu_start;
-	cl_command_queue queue;
-	cl_device_id device;
 	struct rusage usage;
-	cl_context context;
 	cl_kernel kernel;
 
-	context = open_context(&device);
-	queue = clCreateCommandQueue(context, device, 0, NULL);
-	kernel = build(context, row);
+	open_device();
+	kernel = load_kernel(row);
 	for (cl_uint i = 0; row->arguments[i]; i++) {
 		const void *values[] = { &n, &most_iterations, &corner, &step };
 		const char letter = row->arguments[i], *letters = "nmcs";
@@ -101,16 +98,16 @@ static int launch(const struct row *row, int n)
 			CHECK(clSetKernelArg(kernel, i, (size_t)row->group * row->item_bytes,
 					     NULL));
 		} else {
-			buffer = make_buffer(context, queue, size, letter != 'o');
+			buffer = make_buffer(size, letter != 'o');
 			CHECK(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffer));
 			total += size;
 		}
 	}
 	start = now();
 	cpu_start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
-	CHECK(clEnqueueNDRangeKernel(queue, kernel, row->dimensions, NULL, global, local, 0, NULL,
-				     NULL));
-	CHECK(clFinish(queue));
+	CHECK(clEnqueueNDRangeKernel(device.queue, kernel, row->dimensions, NULL, global, local, 0,
+				     NULL, NULL));
+	CHECK(clFinish(device.queue));
 	getrusage(RUSAGE_SELF, &usage);
 	printf("%g %g %g %zu\n", now() - start, seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_start,
 	       1024.0 * (double)usage.ru_maxrss, total);

@@ -11,8 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <level_zero/ze_api.h>
-
+#include "tests/bench/level_zero/device.h"
 #include "tests/bench/race.h"
 
 #define ROW_SECONDS 1.0
@@ -20,8 +19,6 @@
 #define MAX_TURNS 1000
 #define LAUNCHES 500
 #define ITEMS 64
-
-#define ZE(call) check((cl_int)(call), #call)
 
 static ze_device_handle_t ze_device;
 static ze_context_handle_t ze_context;
@@ -44,17 +41,11 @@ static void open_level_zero(void)
 				     ZE_EVENT_POOL_FLAG_HOST_VISIBLE, 1 };
 	ze_command_queue_desc_t queue = { ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC };
 	ze_event_pool_handle_t pool;
-	ze_driver_handle_t driver;
-	uint32_t count = 1;
 
-	ZE(zeInit(0));
-	ZE(zeDriverGet(&count, &driver));
-	ZE(zeDeviceGet(driver, &count, &ze_device));
-	ZE(zeContextCreate(driver, &(ze_context_desc_t){ ZE_STRUCTURE_TYPE_CONTEXT_DESC },
-			   &ze_context));
-	ZE(zeCommandListCreateImmediate(ze_context, ze_device, &queue, &list));
-	ZE(zeEventPoolCreate(ze_context, &one, 0, NULL, &pool));
-	ZE(zeEventCreate(pool, &(ze_event_desc_t){ ZE_STRUCTURE_TYPE_EVENT_DESC }, &done));
+	ze_context = open_level_zero_device(&ze_device);
+	CHECK(zeCommandListCreateImmediate(ze_context, ze_device, &queue, &list));
+	CHECK(zeEventPoolCreate(ze_context, &one, 0, NULL, &pool));
+	CHECK(zeEventCreate(pool, &(ze_event_desc_t){ ZE_STRUCTURE_TYPE_EVENT_DESC }, &done));
 }
 
 static ze_module_handle_t load_module(const char *name)
@@ -71,7 +62,7 @@ static ze_module_handle_t load_module(const char *name)
 		forfeit("cannot read %s", path);
 	desc.inputSize = fread(bytes, 1, sizeof(bytes), file);
 	fclose(file);
-	ZE(zeModuleCreate(ze_context, ze_device, &desc, &module, NULL));
+	CHECK(zeModuleCreate(ze_context, ze_device, &desc, &module, NULL));
 	return module;
 }
 
@@ -82,28 +73,28 @@ static void prepare_launch(struct job *job, ze_module_handle_t module, unsigned 
 	uint32_t global[3], local[3];
 	ze_kernel_handle_t kernel;
 
-	ZE(zeKernelCreate(module, &desc, &kernel));
+	CHECK(zeKernelCreate(module, &desc, &kernel));
 	for (uint32_t i = 0; launch->arguments[i].kind != ARGUMENT_END; i++) {
 		const struct argument *argument = &launch->arguments[i];
 
 		if (argument->kind == ARGUMENT_BUFFER)
-			ZE(zeKernelSetArgumentValue(
+			CHECK(zeKernelSetArgumentValue(
 				kernel, i, sizeof(void *),
 				&memory[find_buffer(job, argument->host) - job->buffers]));
 		else if (argument->kind == ARGUMENT_LOCAL)
-			ZE(zeKernelSetArgumentValue(kernel, i, argument->local_bytes, NULL));
+			CHECK(zeKernelSetArgumentValue(kernel, i, argument->local_bytes, NULL));
 		else
-			ZE(zeKernelSetArgumentValue(kernel, i, sizeof(int32_t),
-						    &argument->integer));
+			CHECK(zeKernelSetArgumentValue(kernel, i, sizeof(int32_t),
+						       &argument->integer));
 	}
 	for (int i = 0; i < 3; i++) {
 		global[i] = launch->global.size[i] ?: 1;
 		local[i] = launch->local.size[i] ?: 1;
 	}
 	if (!launch->local.size[0])
-		ZE(zeKernelSuggestGroupSize(kernel, global[0], global[1], global[2], &local[0],
-					    &local[1], &local[2]));
-	ZE(zeKernelSetGroupSize(kernel, local[0], local[1], local[2]));
+		CHECK(zeKernelSuggestGroupSize(kernel, global[0], global[1], global[2], &local[0],
+					       &local[1], &local[2]));
+	CHECK(zeKernelSetGroupSize(kernel, local[0], local[1], local[2]));
 	kernels[index] = kernel;
 	groups[index] = (ze_group_count_t){ global[0] / local[0], global[1] / local[1],
 					    global[2] / local[2] };
@@ -111,8 +102,8 @@ static void prepare_launch(struct job *job, ze_module_handle_t module, unsigned 
 
 static void wait_until_done(void)
 {
-	ZE(zeEventHostSynchronize(done, UINT64_MAX));
-	ZE(zeEventHostReset(done));
+	CHECK(zeEventHostSynchronize(done, UINT64_MAX));
+	CHECK(zeEventHostReset(done));
 }
 
 static double time_level_zero_job(const struct contest *contest)
@@ -122,16 +113,17 @@ static double time_level_zero_job(const struct contest *contest)
 
 	for (unsigned int i = 0; i < job->buffer_count; i++) {
 		if (job->buffers[i].initial) {
-			ZE(zeCommandListAppendMemoryCopy(list, memory[i], job->buffers[i].initial,
-							 job->buffers[i].size, done, 0, NULL));
+			CHECK(zeCommandListAppendMemoryCopy(list, memory[i],
+							    job->buffers[i].initial,
+							    job->buffers[i].size, done, 0, NULL));
 			wait_until_done();
 		}
 	}
 	start = now();
 	for (unsigned int i = 0; i < job->launch_count; i++)
-		ZE(zeCommandListAppendLaunchKernel(list, kernels[i], &groups[i],
-						   i == job->launch_count - 1 ? done : NULL, 0,
-						   NULL));
+		CHECK(zeCommandListAppendLaunchKernel(list, kernels[i], &groups[i],
+						      i == job->launch_count - 1 ? done : NULL, 0,
+						      NULL));
 	wait_until_done();
 	return now() - start;
 }
@@ -146,7 +138,7 @@ static void prepare_level_zero_job(struct job *job, const char *name)
 	for (unsigned int i = 0; i < job->buffer_count; i++) {
 		const struct buffer *buffer = &job->buffers[i];
 
-		ZE(zeMemAllocDevice(ze_context, &desc, buffer->size, 0, ze_device, &memory[i]));
+		CHECK(zeMemAllocDevice(ze_context, &desc, buffer->size, 0, ze_device, &memory[i]));
 		if (buffer->comparison == NOT_COMPARED)
 			memcpy(memory[i], buffer->host, buffer->size);
 		else
@@ -236,8 +228,8 @@ static double time_level_zero_launches(const struct contest *contest)
 	double start = now();
 
 	for (int i = 0; i < LAUNCHES; i++) {
-		ZE(zeCommandListAppendLaunchKernel(list, kernels[0], groups,
-						   contest->parameter ? done : NULL, 0, NULL));
+		CHECK(zeCommandListAppendLaunchKernel(list, kernels[0], groups,
+						      contest->parameter ? done : NULL, 0, NULL));
 		if (contest->parameter)
 			wait_until_done();
 	}
@@ -265,7 +257,7 @@ static void compare_launches(const struct benchmark *row)
 	compare(&(struct contest){ "launch_wait_event", "us", 1e6, NULL, time_opencl_launches,
 				   .parameter = true },
 		time_level_zero_launches);
-	ZE(zeCommandListCreateImmediate(ze_context, ze_device, &synchronous, &list));
+	CHECK(zeCommandListCreateImmediate(ze_context, ze_device, &synchronous, &list));
 	compare(&(struct contest){ "launch_finish", "us", 1e6, NULL, time_opencl_launches },
 		time_level_zero_launches);
 }

@@ -8,7 +8,7 @@
 
 #include <level_zero/zet_api.h>
 
-#include "tests/standalone.h"
+#include "tests/bench/level_zero/device.h"
 
 #define PAIRS 41
 #define LAUNCHES 2000
@@ -24,41 +24,32 @@ static const char *source = "kernel void empty(void) {}\n"
 			    "	out[get_global_id(0)] = x;\n"
 			    "}\n";
 
-static cl_command_queue plain, profiled;
+static cl_command_queue profiled;
 static cl_kernel empty, busy;
 static ze_context_handle_t context;
-static ze_device_handle_t device;
+static ze_device_handle_t ze_device;
 static zet_metric_group_handle_t group;
 
 static void open_opencl(void)
 {
 	cl_program program;
-	cl_context owner;
-	cl_device_id id;
 	cl_mem buffer;
 
-	owner = open_context(&id);
-	plain = clCreateCommandQueue(owner, id, 0, NULL);
-	profiled = clCreateCommandQueue(owner, id, CL_QUEUE_PROFILING_ENABLE, NULL);
-	program = build_source(owner, source);
-	empty = clCreateKernel(program, "empty", NULL);
-	busy = clCreateKernel(program, "busy", NULL);
-	buffer = clCreateBuffer(owner, 0, BUSY_ITEMS * sizeof(float), NULL, NULL);
+	open_device();
+	profiled = clCreateCommandQueue(device.context, device.id, CL_QUEUE_PROFILING_ENABLE, NULL);
+	program = build(source, "");
+	empty = kernel_of(program, "empty");
+	busy = kernel_of(program, "busy");
+	buffer = buffer_of(BUSY_ITEMS * sizeof(float), NULL);
 	CHECK(clSetKernelArg(busy, 0, sizeof(buffer), &buffer));
 }
 
 /* The first group is ComputeBasic. */
 static void open_level_zero(void)
 {
-	const ze_context_desc_t desc = { ZE_STRUCTURE_TYPE_CONTEXT_DESC };
-	ze_driver_handle_t driver;
-
-	CHECK(zeInit(0));
-	CHECK(zeDriverGet(&(uint32_t){ 1 }, &driver));
-	CHECK(zeDeviceGet(driver, &(uint32_t){ 1 }, &device));
-	CHECK(zeContextCreate(driver, &desc, &context));
-	CHECK(zetMetricGroupGet(device, &(uint32_t){ 1 }, &group));
-	CHECK(zetContextActivateMetricGroups(context, device, 1, &group));
+	context = open_level_zero_device(&ze_device);
+	CHECK(zetMetricGroupGet(ze_device, &(uint32_t){ 1 }, &group));
+	CHECK(zetContextActivateMetricGroups(context, ze_device, 1, &group));
 }
 
 static zet_metric_streamer_handle_t open_streamer(uint32_t hertz)
@@ -67,7 +58,7 @@ static zet_metric_streamer_handle_t open_streamer(uint32_t hertz)
 					    1000000000 / hertz };
 	zet_metric_streamer_handle_t streamer;
 
-	CHECK(zetMetricStreamerOpen(context, device, group, &desc, NULL, &streamer));
+	CHECK(zetMetricStreamerOpen(context, ze_device, group, &desc, NULL, &streamer));
 	return streamer;
 }
 
@@ -91,7 +82,7 @@ static double time_launches(cl_command_queue queue, cl_kernel kernel, size_t ite
 static double time_sampled_work(int sampling)
 {
 	zet_metric_streamer_handle_t streamer = sampling ? open_streamer(1000) : NULL;
-	double seconds = time_launches(plain, busy, BUSY_ITEMS, 4, 0);
+	double seconds = time_launches(device.queue, busy, BUSY_ITEMS, 4, 0);
 
 	if (streamer)
 		CHECK(zetMetricStreamerClose(streamer));
@@ -100,12 +91,12 @@ static double time_sampled_work(int sampling)
 
 static double time_profiled_events(int profiling)
 {
-	return time_launches(profiling ? profiled : plain, empty, 1, LAUNCHES, 1);
+	return time_launches(profiling ? profiled : device.queue, empty, 1, LAUNCHES, 1);
 }
 
 static double time_events_and_profiling(int both)
 {
-	return time_launches(both ? profiled : plain, empty, 1, LAUNCHES, both);
+	return time_launches(both ? profiled : device.queue, empty, 1, LAUNCHES, both);
 }
 
 static int compare(const void *left, const void *right)
@@ -144,7 +135,7 @@ static void print_losses(int seconds)
 		size_t size = capacity;
 		ze_result_t result;
 
-		time_launches(plain, busy, BUSY_ITEMS, 1, 0);
+		time_launches(device.queue, busy, BUSY_ITEMS, 1, 0);
 		result = zetMetricStreamerReadData(streamer, UINT32_MAX, &size, data);
 		CHECK(result && result != ZE_RESULT_WARNING_DROPPED_DATA);
 		overflows += result == ZE_RESULT_WARNING_DROPPED_DATA;
@@ -158,6 +149,7 @@ static void print_losses(int seconds)
 
 int main(int argc, char **argv)
 {
+	setlinebuf(stdout);
 	setenv("ZET_ENABLE_METRICS", "1", 1);
 	open_opencl();
 	open_level_zero();

@@ -1,18 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Short forms of the LLVM calls that generators make, alike for scalars and vectors. */
-#include "compiler/builtins/body.h"
-
-#include <string.h>
-
-#define MAX_CALL_ARGUMENTS 12
-
-bool skip_prefix(const char **text, const char *prefix)
-{
-	if (strncmp(*text, prefix, strlen(prefix)) != 0)
-		return false;
-	*text += strlen(prefix);
-	return true;
-}
+#include "compiler/builtins/internal.h"
 
 unsigned int element_bits(LLVMTypeRef type)
 {
@@ -49,16 +37,6 @@ LLVMTypeRef parameter_type(const struct parameter *parameter)
 	return parameter->kind == PARAMETER_REAL ? reals_like(type, parameter->bits) : type;
 }
 
-LLVMValueRef real_constant(LLVMTypeRef type, double value)
-{
-	LLVMValueRef element = LLVMConstReal(ir_element_type(type), value), elements[MAX_WIDTH];
-	unsigned int width = ir_element_count(type);
-
-	for (unsigned int i = 0; i < width; i++)
-		elements[i] = element;
-	return width > 1 ? LLVMConstVector(elements, width) : element;
-}
-
 uint64_t integer_minimum(unsigned int bits, bool is_signed)
 {
 	return is_signed ? ~integer_maximum(bits, true) : 0;
@@ -71,32 +49,29 @@ uint64_t integer_maximum(unsigned int bits, bool is_signed)
 
 LLVMValueRef get_element(struct body *body, LLVMValueRef vector, unsigned int index)
 {
-	if (ir_element_count(LLVMTypeOf(vector)) == 1)
-		return vector;
-	return BUILD(body, ExtractElement, vector, ir_i32(index));
+	return ir_length(vector) == 1 ? vector : BUILD(body, ExtractElement, vector, ir_i32(index));
 }
 
 LLVMValueRef set_element(struct body *body, LLVMValueRef vector, unsigned int index,
 			 LLVMValueRef element)
 {
-	if (ir_element_count(LLVMTypeOf(vector)) == 1)
+	if (ir_length(vector) == 1)
 		return element;
 	return BUILD(body, InsertElement, vector, element, ir_i32(index));
 }
 
+LLVMValueRef argument_or(const struct body *body, unsigned int index, int otherwise)
+{
+	return index < body->signature.count ? body->arguments[index] : ir_i32(otherwise);
+}
+
 void broadcast_arguments(struct body *body)
 {
-	for (unsigned int i = 0; i < body->signature.count; i++) {
-		LLVMTypeRef type = LLVMTypeOf(body->arguments[i]);
-		LLVMValueRef vector;
+	unsigned int width = ir_element_count(body->result);
 
-		if (ir_element_count(type) > 1 || ir_element_count(body->result) == 1)
-			continue;
-		type = vector_of(type, ir_element_count(body->result));
-		vector = set_element(body, LLVMGetPoison(type), 0, body->arguments[i]);
-		body->arguments[i] = BUILD(body, ShuffleVector, vector, LLVMGetPoison(type),
-					   LLVMConstNull(ir_integers_like(type, 32)));
-	}
+	for (unsigned int i = 0; width > 1 && i < body->signature.count; i++)
+		if (ir_length(body->arguments[i]) == 1)
+			body->arguments[i] = ir_splat(body->builder, body->arguments[i], width);
 }
 
 LLVMValueRef as_integers(struct body *body, LLVMValueRef value)
@@ -106,22 +81,11 @@ LLVMValueRef as_integers(struct body *body, LLVMValueRef value)
 	return BUILD(body, BitCast, value, ir_integers_like(type, element_bits(type)));
 }
 
-LLVMValueRef call_function(struct body *body, const char *name, LLVMTypeRef result,
-			   LLVMValueRef *arguments, unsigned int count)
+LLVMValueRef call_by_sign(struct body *body, const char *operation, LLVMValueRef x, LLVMValueRef y)
 {
-	LLVMValueRef function = LLVMGetNamedFunction(body->module, name), call;
-	LLVMTypeRef types[MAX_CALL_ARGUMENTS], type;
+	g_autofree char *name = g_strconcat(body->is_signed ? "llvm.s" : "llvm.u", operation, NULL);
 
-	for (unsigned int i = 0; i < count; i++)
-		types[i] = LLVMTypeOf(arguments[i]);
-	type = LLVMFunctionType(result, types, count, false);
-	if (!function) {
-		function = LLVMAddFunction(body->module, name, type);
-		LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
-	}
-	call = BUILD(body, Call2, type, function, arguments, count);
-	LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
-	return call;
+	return INTRINSIC(body, name, x, y);
 }
 
 LLVMValueRef emit_intrinsic(struct body *body)
@@ -131,29 +95,13 @@ LLVMValueRef emit_intrinsic(struct body *body)
 				 body->signature.count);
 }
 
-LLVMValueRef emit_call(struct body *body)
-{
-	return call_function(body, body->generator->callee, body->result, body->arguments,
-			     body->signature.count);
-}
-
 LLVMValueRef emit_barrier(struct body *body)
 {
-	return call_function(body, "__mica_barrier", LLVMVoidTypeInContext(ir_context), NULL, 0);
+	return CALL(body, ITEM_BARRIER, ir_void(), ir_i32(FENCE_ALL), ir_i32(SCOPE_WORK_GROUP));
 }
 
-LLVMBasicBlockRef begin_if(struct body *body, LLVMValueRef condition)
+LLVMValueRef emit_sub_group_barrier(struct body *body)
 {
-	LLVMBasicBlockRef then = ir_new_block(body->builder, "");
-	LLVMBasicBlockRef after = ir_new_block(body->builder, "");
-
-	LLVMBuildCondBr(body->builder, condition, then, after);
-	LLVMPositionBuilderAtEnd(body->builder, then);
-	return after;
-}
-
-void end_if(struct body *body, LLVMBasicBlockRef after)
-{
-	LLVMBuildBr(body->builder, after);
-	LLVMPositionBuilderAtEnd(body->builder, after);
+	return CALL(body, ITEM_SUB_GROUP_BARRIER, ir_void(), ir_i32(FENCE_ALL),
+		    ir_i32(SCOPE_WORK_GROUP));
 }

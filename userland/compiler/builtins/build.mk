@@ -3,11 +3,10 @@
 
 BUILTINS_SOURCE := userland/compiler/builtins
 BUILTINS_BITCODE := $(BUILD)/obj/$(BUILTINS_SOURCE)/bitcode
-BUILTINS_OBJECTS := $(call objects,$(wildcard $(BUILTINS_SOURCE)/*.c))
 
 # A module NAME_float or NAME_double is the template NAME.cl for that type.
 BUILTINS_TEMPLATES := angles derived elementary exact fused geometric transcendental ptx_maths
-BUILTINS_MODULES := half image items ptx_groups ptx_native ptx_special \
+BUILTINS_MODULES := half image items ptx_native ptx_special \
 	$(BUILTINS_TEMPLATES:%=%_float) $(BUILTINS_TEMPLATES:%=%_double)
 BUILTINS_EMBEDDED := $(foreach kind,bc symbols,$(BUILTINS_MODULES:%=$(BUILTINS_BITCODE)/%.$(kind)))
 

@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: MIT
 /*
- * Define the builtins that a module declares. There are some ten thousand overloads, so none is
- * stored that can be derived. In order of preference, a builtin is:
+ * builtins: give an internal body to every builtin that the program declares under clang's mangled
+ * name, and lower its calls of printf and its ways of failing.
+ *
+ * There are some ten thousand overloads, so none is stored that can be derived. In order of
+ * preference, a builtin is:
  *
  *  - a function of the OpenCL C library, as it stands;
  *  - IR that a table's generator writes for its types;
  *  - the library's scalar function on each element;
  *  - one of the last two, with floats in place of halves.
+ *
+ * Needs images, samplers and events to be plain pointers.
+ * Leaves out other declarations, which check_calls refuses.
  */
 #include "compiler/builtins/builtins.h"
 
@@ -14,9 +20,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "compiler/builtins/lanewise.h"
-#include "compiler/builtins/library.h"
-#include "compiler/builtins/printf.h"
+#include "compiler/builtins/internal.h"
+#include "compiler/ir/pass.h"
 
 /* The library's name for a form that trades accuracy for speed. */
 #define RELAXED_PREFIX "relaxed_"
@@ -56,7 +61,7 @@ static LLVMValueRef emit_relaxed(const struct body *body)
 	return emit_lanewise(&relaxed);
 }
 
-/* Bring the spellings of one builtin together. Return whether this one asks for speed. */
+/* Reduce the spellings of one builtin to one. Return whether this was a native_ or half_ form. */
 static bool normalise_name(char name[MAX_BUILTIN_NAME])
 {
 	g_autofree char *original = g_strdup(name);
@@ -85,26 +90,15 @@ static bool read_signature(struct signature *signature, LLVMValueRef function, c
 
 static void discard_body(LLVMValueRef function)
 {
-	LLVMBasicBlockRef block;
-
 	/* Blocks and instructions use each other in cycles, so first cut every use. */
-	for (block = LLVMGetFirstBasicBlock(function); block;
-	     block = LLVMGetNextBasicBlock(block)) {
-		LLVMValueRef instruction;
-
-		while ((instruction = LLVMGetLastInstruction(block))) {
-			if (LLVMGetFirstUse(instruction))
-				LLVMReplaceAllUsesWith(instruction,
-						       LLVMGetPoison(LLVMTypeOf(instruction)));
-			LLVMInstructionEraseFromParent(instruction);
-		}
-	}
-	while ((block = LLVMGetFirstBasicBlock(function)))
+	for_each_in_function(instruction, function)
+		ir_replace(instruction, LLVMGetPoison(LLVMTypeOf(instruction)));
+	for_each_block(block, function)
 		LLVMDeleteBasicBlock(block);
 }
 
-/* @body has only its module's part filled. Leave @function a declaration if it is no builtin. */
-static void generate(struct body body, LLVMValueRef function, bool fast_math)
+/* @body has a module, a builder and a target. If @function is no builtin, it stays a declaration. */
+static void generate(struct body body, LLVMValueRef function)
 {
 	const char *symbol = ir_name(function);
 	LLVMValueRef result = NULL;
@@ -112,23 +106,22 @@ static void generate(struct body body, LLVMValueRef function, bool fast_math)
 
 	if (!read_signature(&body.signature, function, symbol))
 		return;
-	is_relaxed = normalise_name(body.signature.name) || fast_math;
+	is_relaxed = normalise_name(body.signature.name);
 	body.function = function;
 	body.result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
 	body.is_signed = body.signature.parameters[0].kind == PARAMETER_SIGNED;
 	body.is_real = body.signature.parameters[0].kind == PARAMETER_REAL;
 	LLVMGetParams(function, body.arguments);
-	LLVMPositionBuilderAtEnd(body.builder,
-				 LLVMAppendBasicBlockInContext(ir_context, function, ""));
+	ir_begin_body(body.builder, function);
 
 	if (is_relaxed)
 		result = emit_relaxed(&body);
-	if (!result && !library_defines(body.library, symbol)) {
+	if (!result && !library_defines(body.target, symbol)) {
 		result = emit_from_tables(&body);
 		if (!result)
 			result = emit_through_float(&body, emit_from_tables);
 	}
-	if (result && LLVMGetTypeKind(body.result) == LLVMVoidTypeKind)
+	if (result && ir_is(body.result, LLVMVoidTypeKind))
 		LLVMBuildRetVoid(body.builder);
 	else if (result)
 		LLVMBuildRet(body.builder, result);
@@ -140,21 +133,36 @@ static void generate(struct body body, LLVMValueRef function, bool fast_math)
 		LLVMSetLinkage(function, LLVMInternalLinkage);
 }
 
-bool builtins_define(LLVMModuleRef module, enum mica_isa isa, bool fast_math)
+static void define_builtins(struct program *program)
 {
-	const struct library library = { (isa >= MICA_ISA_AVX2 ? NEEDS_FMA : 0) |
-					 (isa == MICA_ISA_PTX ? NEEDS_PTX : 0) };
+	LLVMModuleRef module = program->module;
 	SCOPED_BUILDER(builder);
-	struct body body = { .module = module, .builder = builder, .library = &library };
-	enum library_progress progress =
-		lower_printf(module, body.builder) ? LIBRARY_LINKED : LIBRARY_FAILED;
+	struct body body = { .module = module, .builder = builder, .target = program->target };
+	enum library_progress progress = lower_printf(&body) ? LIBRARY_LINKED : LIBRARY_FAILED;
 
+	lower_failures(&body);
 	while (progress == LIBRARY_LINKED) {
 		/* This also visits the functions that the new bodies declare. */
 		for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
 			if (LLVMIsDeclaration(f))
-				generate(body, f, fast_math);
-		progress = library_link_next(&library, module);
+				generate(body, f);
+		progress = library_link_next(program->target, module);
 	}
-	return progress != LIBRARY_FAILED;
+	program->failed = progress == LIBRARY_FAILED;
 }
+
+void builtins_redirect(LLVMValueRef call, const char *name, const char *replacement)
+{
+	g_autofree char *prefix = g_strdup_printf("_Z%zu%s", strlen(name), name);
+	LLVMValueRef callee = LLVMGetCalledValue(call);
+	g_autofree char *symbol = NULL;
+
+	if (!ir_calls_prefix(call, prefix) || !LLVMIsDeclaration(callee))
+		return;
+	symbol = g_strdup_printf("_Z%zu%s%s", strlen(replacement), replacement,
+				 ir_name(callee) + strlen(prefix));
+	ir_set_callee(call, ir_declare(LLVMGetGlobalParent(callee), symbol,
+				       LLVMGlobalGetValueType(callee)));
+}
+
+PASS(builtins, FORM_SOURCE, .on_program = define_builtins);

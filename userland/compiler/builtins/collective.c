@@ -6,11 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "compiler/builtins/atomic.h"
-#include "compiler/builtins/image.h"
-#include "compiler/unroll_hints.h"
-
-#define ACCUMULATOR "__cl_accumulator"
+#include "abi/features.h"
+#include "compiler/builtins/internal.h"
 
 enum operation {
 	ADD,
@@ -50,7 +47,7 @@ static LLVMValueRef identity(const struct body *body, enum operation operation, 
 		[AND] = is_logical ? 1 : UINT64_MAX,
 	};
 
-	return body->is_real ? real_constant(body->result, reals[operation]) :
+	return body->is_real ? LLVMConstReal(body->result, reals[operation]) :
 			       ir_constant(body->result, integers[operation]);
 }
 
@@ -78,53 +75,28 @@ static bool parse_fold(struct body *body, const char *name, struct fold *fold)
 static LLVMValueRef combine(struct body *body, enum operation operation, LLVMValueRef x,
 			    LLVMValueRef y)
 {
-	switch (operation) {
-	case ADD:
-		return BUILD(body, BinOp, body->is_real ? LLVMFAdd : LLVMAdd, x, y);
-	case MULTIPLY:
-		return BUILD(body, BinOp, body->is_real ? LLVMFMul : LLVMMul, x, y);
-	case MINIMUM:
-		return INTRINSIC(body,
-				 body->is_real	 ? "llvm.minnum" :
-				 body->is_signed ? "llvm.smin" :
-						   "llvm.umin",
-				 x, y);
-	case MAXIMUM:
-		return INTRINSIC(body,
-				 body->is_real	 ? "llvm.maxnum" :
-				 body->is_signed ? "llvm.smax" :
-						   "llvm.umax",
-				 x, y);
-	default:
-		return BUILD(body, BinOp,
-			     operation == AND ? LLVMAnd :
-			     operation == OR  ? LLVMOr :
-						LLVMXor,
-			     x, y);
-	}
-}
+	static const LLVMOpcode on_integers[] = {
+		[ADD] = LLVMAdd, [MULTIPLY] = LLVMMul, [AND] = LLVMAnd,
+		[OR] = LLVMOr,	 [XOR] = LLVMXor,
+	};
 
-static LLVMValueRef call_for_int32(struct body *body, const char *name, LLVMValueRef *arguments,
-				   unsigned int count)
-{
-	return call_function(body, name, ir_int(32), arguments, count);
+	if (body->is_real && operation <= MULTIPLY)
+		return BUILD(body, BinOp, operation == ADD ? LLVMFAdd : LLVMFMul, x, y);
+	if (body->is_real)
+		return INTRINSIC(body, operation == MINIMUM ? "llvm.minnum" : "llvm.maxnum", x, y);
+	if (operation == MINIMUM || operation == MAXIMUM)
+		return call_by_sign(body, operation_names[operation], x, y);
+	return BUILD(body, BinOp, on_integers[operation], x, y);
 }
 
 static LLVMValueRef own_lane(struct body *body)
 {
-	return call_for_int32(body, "_Z22get_sub_group_local_idv", NULL, 0);
+	return CALL(body, "_Z22get_sub_group_local_idv", ir_int(32));
 }
 
 static LLVMValueRef lane_count(struct body *body)
 {
-	return call_for_int32(body, "__mica_sub_group_size", NULL, 0);
-}
-
-static LLVMValueRef ballot(struct body *body, LLVMValueRef condition)
-{
-	LLVMValueRef predicate = BUILD(body, ZExt, condition, ir_int(32));
-
-	return call_for_int32(body, "__mica_sub_group_ballot", &predicate, 1);
+	return CALL(body, "__mica_sub_group_size", ir_int(32));
 }
 
 static LLVMValueRef shuffle(struct body *body, LLVMValueRef value, LLVMValueRef lane)
@@ -137,10 +109,9 @@ static LLVMValueRef shuffle(struct body *body, LLVMValueRef value, LLVMValueRef 
 
 	value = as_integers(body, value);
 	for (unsigned int i = 0; i < ir_element_count(type); i++) {
-		LLVMValueRef element =
-			BUILD(body, ZExtOrBitCast, get_element(body, value, i), word);
+		LLVMValueRef element = get_element(body, value, i);
 
-		element = call_function(body, name, word, VALUES(element, lane));
+		element = CALL(body, name, word, BUILD(body, ZExtOrBitCast, element, word), lane);
 		element = BUILD(body, TruncOrBitCast, element, ir_integers_like(word, bits));
 		result = set_element(body, result, i, element);
 	}
@@ -152,7 +123,7 @@ static LLVMValueRef emit_shuffle(struct body *body)
 	return shuffle(body, body->arguments[0], body->arguments[1]);
 }
 
-/* From the lane that the generator's opcode makes of this lane and the second argument. */
+/* The source lane is this lane plus, minus or xor the second argument, as the generator says. */
 static LLVMValueRef emit_relative_shuffle(struct body *body)
 {
 	LLVMValueRef lane = own_lane(body), wrap;
@@ -182,8 +153,7 @@ static LLVMValueRef emit_two_value_shuffle(struct body *body)
 
 static LLVMValueRef emit_broadcast_first(struct body *body)
 {
-	return shuffle(body, body->arguments[0],
-		       call_for_int32(body, "__cl_first_active_lane", NULL, 0));
+	return shuffle(body, body->arguments[0], CALL(body, "__cl_first_active_lane", ir_int(32)));
 }
 
 static LLVMValueRef emit_all_equal(struct body *body)
@@ -192,7 +162,8 @@ static LLVMValueRef emit_all_equal(struct body *body)
 	LLVMValueRef differs = body->is_real ? BUILD(body, FCmp, LLVMRealUNE, value, first) :
 					       BUILD(body, ICmp, LLVMIntNE, value, first);
 
-	return BUILD(body, ZExt, BUILD(body, IsNull, ballot(body, differs)), body->result);
+	differs = CALL(body, ITEM_BALLOT, ir_int(32), BUILD(body, ZExt, differs, ir_int(32)));
+	return BUILD(body, ZExt, BUILD(body, IsNull, differs), body->result);
 }
 
 static LLVMValueRef is_lane(struct body *body, LLVMValueRef lane)
@@ -215,7 +186,7 @@ static LLVMValueRef scan_lanes(struct body *body, const struct fold *fold, LLVMV
 
 	from[1] = ir_new_block(body->builder, "");
 	after = ir_new_block(body->builder, "");
-	end_if(body, from[1]);
+	ir_enter(body->builder, from[1]);
 	sum = BUILD(body, Phi, body->result);
 	lane = BUILD(body, Phi, LLVMTypeOf(previous));
 	span = BUILD(body, Phi, LLVMTypeOf(previous));
@@ -230,7 +201,7 @@ static LLVMValueRef scan_lanes(struct body *body, const struct fold *fold, LLVMV
 			after);
 	/* Only constant lanes make unrolled shuffles cheaper, and each is many instructions. */
 	if (!is_consecutive)
-		unroll_hints_set(LLVMGetBasicBlockTerminator(from[1]), "disable", 0);
+		ir_set_unroll_hint(LLVMGetBasicBlockTerminator(from[1]), "disable", 0);
 
 	LLVMAddIncoming(sum, sums, from, 2);
 	LLVMAddIncoming(lane, lanes, from, 2);
@@ -247,13 +218,12 @@ static LLVMValueRef emit_sub_group_fold(struct body *body)
 
 	if (!parse_fold(body, body->suffix, &fold))
 		return NULL;
-	cluster = body->signature.count > 1 ? body->arguments[1] : ir_i32(32);
+	cluster = argument_or(body, 1, 32);
 	previous = is_consecutive ? BUILD(body, Sub, own_lane(body), ir_i32(1)) :
-				    call_for_int32(body, "__cl_previous_active_lane", &cluster, 1);
+				    CALL(body, "__cl_previous_active_lane", ir_int(32), cluster);
 	sum = scan_lanes(body, &fold, previous, is_consecutive);
 	if (fold.kind == REDUCE)
-		return shuffle(body, sum,
-			       call_for_int32(body, "__cl_last_active_lane", &cluster, 1));
+		return shuffle(body, sum, CALL(body, "__cl_last_active_lane", ir_int(32), cluster));
 	if (fold.kind == SCAN_INCLUSIVE)
 		return sum;
 	sum = shuffle(body, sum, previous);
@@ -288,19 +258,24 @@ static LLVMValueRef emit_block_access(struct body *body)
 	return value;
 }
 
-/* A local variable through which the group's items pass values. It is free again after each use. */
-static LLVMValueRef accumulator(struct body *body)
+/* Local memory through which the group's items pass values. It is free again after each use. */
+static LLVMValueRef exchange_words(struct body *body, const char *name, unsigned int count)
 {
-	LLVMTypeRef type = ir_int(64);
-	LLVMValueRef variable = LLVMGetNamedGlobal(body->module, ACCUMULATOR);
+	LLVMTypeRef type = LLVMArrayType2(ir_int(64), count);
+	LLVMValueRef variable = LLVMGetNamedGlobal(body->module, name);
 
 	if (variable)
 		return variable;
-	variable = LLVMAddGlobalInAddressSpace(body->module, type, ACCUMULATOR, SPACE_LOCAL);
+	variable = LLVMAddGlobalInAddressSpace(body->module, type, name, SPACE_LOCAL);
 	LLVMSetInitializer(variable, LLVMGetUndef(type));
 	LLVMSetLinkage(variable, LLVMInternalLinkage);
 	LLVMSetAlignment(variable, sizeof(uint64_t));
 	return variable;
+}
+
+static LLVMValueRef accumulator(struct body *body)
+{
+	return exchange_words(body, "__cl_accumulator", 1);
 }
 
 static LLVMValueRef read_accumulator(struct body *body, LLVMTypeRef type)
@@ -321,7 +296,7 @@ static LLVMValueRef multiply_accumulator(struct body *body, LLVMValueRef factor)
 	LLVMBasicBlockRef after = ir_new_block(body->builder, "");
 	LLVMValueRef bits, before, product, outcome;
 
-	end_if(body, retry);
+	ir_enter(body->builder, retry);
 	bits = BUILD(body, Load2, word, accumulator(body));
 	LLVMSetVolatile(bits, true);
 	before = BUILD(body, BitCast, bits, body->result);
@@ -334,15 +309,14 @@ static LLVMValueRef multiply_accumulator(struct body *body, LLVMValueRef factor)
 	return before;
 }
 
-/* Items reach an atomic in the order of their ids, so the old value is an exclusive scan. */
-static LLVMValueRef emit_work_group_fold(struct body *body)
+/* Items that reach an atomic in the order of their ids each find their exclusive scan there. */
+static LLVMValueRef fold_in_turn(struct body *body, struct fold fold)
 {
 	LLVMValueRef before;
-	struct fold fold;
 
-	if (!parse_fold(body, body->generator->callee ? body->generator->callee : body->suffix,
-			&fold))
-		return NULL;
+	/* Rounding makes the order show in a reduction of reals too. */
+	if (fold.kind != REDUCE || body->is_real)
+		CALL(body, "__mica_keep_item_order", ir_void());
 	LLVMBuildStore(body->builder, fold.identity, accumulator(body));
 	emit_barrier(body);
 	before = fold.operation == MULTIPLY ? multiply_accumulator(body, fold.value) :
@@ -357,22 +331,84 @@ static LLVMValueRef emit_work_group_fold(struct body *body)
 					     combine(body, fold.operation, before, fold.value);
 }
 
+static LLVMValueRef total_of_sub_group(struct body *body, LLVMValueRef index)
+{
+	LLVMValueRef totals = exchange_words(
+		body, "__cl_totals", body->target->concurrent_items / MICA_SMALLEST_SUB_GROUP);
+
+	return BUILD(body, InBoundsGEP2, body->result, totals, &index, 1);
+}
+
+static LLVMValueRef fold_totals(struct body *body, const struct fold *fold, LLVMValueRef count)
+{
+	LLVMValueRef sum = ir_variable(body->builder, body->result);
+	LLVMValueRef counter = ir_variable(body->builder, ir_int(32)), index, total;
+	LLVMBasicBlockRef test = ir_new_block(body->builder, ""), after;
+
+	LLVMBuildStore(body->builder, fold->identity, sum);
+	LLVMBuildStore(body->builder, ir_i32(0), counter);
+	ir_enter(body->builder, test);
+	index = ir_read(body->builder, counter);
+	after = ir_begin_if(body->builder, BUILD(body, ICmp, LLVMIntULT, index, count));
+	total = BUILD(body, Load2, body->result, total_of_sub_group(body, index));
+	LLVMBuildStore(body->builder,
+		       combine(body, fold->operation, ir_read(body->builder, sum), total), sum);
+	LLVMBuildStore(body->builder, BUILD(body, Add, index, ir_i32(1)), counter);
+	LLVMBuildBr(body->builder, test);
+	LLVMPositionBuilderAtEnd(body->builder, after);
+	return ir_read(body->builder, sum);
+}
+
+/* Where items run at once: each sub-group scans its own values, and then the others' totals. */
+static LLVMValueRef fold_by_sub_groups(struct body *body, struct fold fold)
+{
+	LLVMValueRef sub_group = CALL(body, "_Z16get_sub_group_idv", ir_int(32));
+	LLVMValueRef size = CALL(body, "_Z18get_sub_group_sizev", ir_int(32));
+	LLVMValueRef previous = BUILD(body, Sub, own_lane(body), ir_i32(1));
+	LLVMValueRef own, before, count, others;
+	LLVMBasicBlockRef after;
+
+	emit_sub_group_barrier(body);
+	own = scan_lanes(body, &fold, previous, true);
+	before = BUILD(body, Select, is_lane(body, previous), shuffle(body, own, previous),
+		       fold.identity);
+	after = ir_begin_if(body->builder, BUILD(body, ICmp, LLVMIntEQ, own_lane(body),
+						 BUILD(body, Sub, size, ir_i32(1))));
+	LLVMBuildStore(body->builder, own, total_of_sub_group(body, sub_group));
+	ir_enter(body->builder, after);
+	emit_barrier(body);
+	count = fold.kind == REDUCE ? CALL(body, "_Z18get_num_sub_groupsv", ir_int(32)) : sub_group;
+	others = fold_totals(body, &fold, count);
+	emit_barrier(body);
+	if (fold.kind == REDUCE)
+		return others;
+	return combine(body, fold.operation, others, fold.kind == SCAN_INCLUSIVE ? own : before);
+}
+
+static LLVMValueRef emit_work_group_fold(struct body *body)
+{
+	struct fold fold;
+
+	if (!parse_fold(body, body->generator->callee ?: body->suffix, &fold))
+		return NULL;
+	return body->target->concurrent_items ? fold_by_sub_groups(body, fold) :
+						fold_in_turn(body, fold);
+}
+
 static LLVMValueRef emit_work_group_broadcast(struct body *body)
 {
-	LLVMValueRef is_source = LLVMConstAllOnes(ir_int(1));
+	LLVMValueRef is_source = ir_bool(true);
 	LLVMBasicBlockRef after;
 
 	for (unsigned int i = 1; i < body->signature.count; i++) {
-		LLVMValueRef id =
-			call_function(body, "__mica_local_id", ir_int(64), VALUES(ir_i32(i - 1)));
-		LLVMValueRef wanted =
-			BUILD(body, ZExtOrBitCast, body->arguments[i], LLVMTypeOf(id));
+		LLVMValueRef id = CALL(body, "__mica_local_id", ir_int(64), ir_i32(i - 1));
+		LLVMValueRef wanted = BUILD(body, ZExtOrBitCast, body->arguments[i], ir_int(64));
 
 		is_source = BUILD(body, And, is_source, BUILD(body, ICmp, LLVMIntEQ, id, wanted));
 	}
-	after = begin_if(body, is_source);
+	after = ir_begin_if(body->builder, is_source);
 	LLVMBuildStore(body->builder, body->arguments[0], accumulator(body));
-	end_if(body, after);
+	ir_enter(body->builder, after);
 	return read_accumulator(body, body->result);
 }
 

@@ -3,10 +3,10 @@
  * convert_*(). The processor's rounding mode is never changed: a directed rounding rounds to
  * nearest, converts back to see which way that went, and steps to the neighbour if it went wrong.
  */
-#include "compiler/builtins/conversion.h"
-
 #include <math.h>
 #include <string.h>
+
+#include "compiler/builtins/internal.h"
 
 static const struct {
 	const char *suffix;
@@ -30,8 +30,8 @@ bool parse_rounding(const char *suffix, enum rounding *rounding)
 }
 
 /* Correct @nearest, given whether it lies above or below the exact value. */
-static LLVMValueRef redirect(struct body *body, LLVMValueRef nearest, LLVMValueRef is_above,
-			     LLVMValueRef is_below, enum rounding rounding)
+static LLVMValueRef round_directed(struct body *body, LLVMValueRef nearest, LLVMValueRef is_above,
+				   LLVMValueRef is_below, enum rounding rounding)
 {
 	LLVMValueRef bits = as_integers(body, nearest);
 	LLVMTypeRef type = LLVMTypeOf(bits);
@@ -66,14 +66,14 @@ LLVMValueRef convert_real(struct body *body, LLVMValueRef value, LLVMTypeRef typ
 		return nearest;
 	back = BUILD(body, FPExt, nearest, LLVMTypeOf(value));
 	is_above = BUILD(body, FCmp, LLVMRealOGT, back, value);
-	return redirect(body, nearest, is_above, BUILD(body, FCmp, LLVMRealOLT, back, value),
-			rounding);
+	return round_directed(body, nearest, is_above, BUILD(body, FCmp, LLVMRealOLT, back, value),
+			      rounding);
 }
 
-static LLVMValueRef reaches(struct body *body, LLVMValueRef value, LLVMRealPredicate test,
+static LLVMValueRef compare(struct body *body, LLVMValueRef value, LLVMRealPredicate test,
 			    double limit)
 {
-	return BUILD(body, FCmp, test, value, real_constant(LLVMTypeOf(value), limit));
+	return BUILD(body, FCmp, test, value, LLVMConstReal(LLVMTypeOf(value), limit));
 }
 
 /* x86 has no vector form of LLVM's saturating conversions, so this compares and selects. */
@@ -84,14 +84,14 @@ static LLVMValueRef truncate_saturating(struct body *body, LLVMValueRef value, L
 	double end = ldexp(1, (int)bits - is_signed);
 	LLVMValueRef result = BUILD(body, Cast, is_signed ? LLVMFPToSI : LLVMFPToUI, value, type);
 
-	result = BUILD(body, Select, reaches(body, value, LLVMRealOGE, end),
+	result = BUILD(body, Select, compare(body, value, LLVMRealOGE, end),
 		       ir_constant(type, integer_maximum(bits, is_signed)), result);
 	if (!is_signed)
-		return BUILD(body, Select, reaches(body, value, LLVMRealOGT, 0), result,
+		return BUILD(body, Select, compare(body, value, LLVMRealOGT, 0), result,
 			     LLVMConstNull(type));
-	result = BUILD(body, Select, reaches(body, value, LLVMRealOLE, -end),
+	result = BUILD(body, Select, compare(body, value, LLVMRealOLE, -end),
 		       ir_constant(type, integer_minimum(bits, true)), result);
-	return BUILD(body, Select, reaches(body, value, LLVMRealORD, 0), result,
+	return BUILD(body, Select, compare(body, value, LLVMRealORD, 0), result,
 		     LLVMConstNull(type));
 }
 
@@ -127,8 +127,8 @@ static LLVMValueRef integer_to_real(struct body *body, enum rounding rounding)
 		is_above = BUILD(body, ICmp, is_signed ? LLVMIntSGT : LLVMIntUGT, back, value);
 		is_above =
 			BUILD(body, Or, is_above,
-			      reaches(body, nearest, LLVMRealOGE, ldexp(1, (int)from - is_signed)));
-		nearest = redirect(body, nearest, is_above, is_below, rounding);
+			      compare(body, nearest, LLVMRealOGE, ldexp(1, (int)from - is_signed)));
+		nearest = round_directed(body, nearest, is_above, is_below, rounding);
 	}
 	return convert_real(body, nearest, body->result, rounding);
 }
@@ -151,7 +151,7 @@ static LLVMValueRef integer_to_integer(struct body *body, bool is_signed, bool s
 /* The suffix is a type, then perhaps "_sat", then perhaps a rounding. */
 static LLVMValueRef emit_convert(struct body *body)
 {
-	bool to_integer = LLVMGetTypeKind(ir_element_type(body->result)) == LLVMIntegerTypeKind;
+	bool to_integer = ir_is(ir_element_type(body->result), LLVMIntegerTypeKind);
 	enum rounding rounding = to_integer ? ROUND_TO_ZERO : ROUND_TO_EVEN;
 	const char *modifiers = strchrnul(body->suffix, '_');
 	bool is_signed = body->suffix[0] != 'u';

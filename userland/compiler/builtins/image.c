@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Map the many overloads of the image functions onto the few functions of library/image.cl. */
-#include "compiler/builtins/image.h"
-
-#include <stddef.h>
-
 #include "abi/image.h"
+#include "compiler/builtins/internal.h"
 
 #define FIELD(name) offsetof(struct mica_image_descriptor, name)
 
@@ -64,8 +61,9 @@ static LLVMValueRef emit_read(struct body *body)
 		ir_i32(signature->parameters[0].is_layered),
 		ir_i32(body->generator->variant),
 	};
-	LLVMValueRef value = call_function(body, is_real ? "__cl_sample_image" : "__cl_read_image",
-					   colour, arguments, G_N_ELEMENTS(arguments));
+	LLVMValueRef value =
+		ir_call_named(body->builder, is_real ? "__cl_sample_image" : "__cl_read_image",
+			      colour, arguments, G_N_ELEMENTS(arguments));
 
 	if (body->generator->variant != MICA_IMAGE_FLOAT)
 		return value;
@@ -85,28 +83,23 @@ static LLVMValueRef emit_write(struct body *body)
 	if (ir_element_count(type) == 1)
 		colour = set_element(body, LLVMConstNull(vector_of(LLVMTypeOf(colour), 4)), 0,
 				     colour);
-	return call_function(body, "__cl_write_image", body->result,
-			     VALUES(descriptor(body), spread_coordinates(body, body->arguments[1]),
-				    as_integers(body, colour), ir_i32(body->generator->variant)));
+	return CALL(body, "__cl_write_image", body->result, descriptor(body),
+		    spread_coordinates(body, body->arguments[1]), as_integers(body, colour),
+		    ir_i32(body->generator->variant));
 }
 
 LLVMValueRef access_image_block(struct body *body, LLVMTypeRef type, LLVMValueRef lane,
 				unsigned int row, LLVMValueRef value)
 {
-	LLVMTypeRef int64 = ir_int(64);
-	LLVMValueRef arguments[] = {
-		descriptor(body),
-		body->arguments[1],
-		lane,
-		ir_i32(row),
-		ir_i32(element_bits(type) / 8),
-		value ? BUILD(body, ZExtOrBitCast, value, int64) : NULL,
-	};
+	LLVMValueRef image = descriptor(body), at = body->arguments[1];
+	LLVMValueRef bytes = ir_i32(element_bits(type) / 8);
 
 	if (value)
-		return call_function(body, "__cl_write_image_block", body->result, arguments, 6);
-	return BUILD(body, TruncOrBitCast,
-		     call_function(body, "__cl_read_image_block", int64, arguments, 5), type);
+		return CALL(body, "__cl_write_image_block", body->result, image, at, lane,
+			    ir_i32(row), bytes, BUILD(body, ZExtOrBitCast, value, ir_int(64)));
+	value = CALL(body, "__cl_read_image_block", ir_int(64), image, at, lane, ir_i32(row),
+		     bytes);
+	return BUILD(body, TruncOrBitCast, value, type);
 }
 
 static LLVMValueRef emit_sampler(struct body *body)

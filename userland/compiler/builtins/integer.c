@@ -1,18 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The integer functions, with those of cl_khr_extended_bit_ops and cl_khr_integer_dot_product. */
-#include <stdio.h>
-
-#include "compiler/builtins/body.h"
-
-/* The intrinsic llvm.s@operation or llvm.u@operation. */
-static LLVMValueRef by_sign(struct body *body, const char *operation, LLVMValueRef x,
-			    LLVMValueRef y)
-{
-	char name[MAX_BUILTIN_NAME];
-
-	snprintf(name, sizeof(name), "llvm.%c%s", body->is_signed ? 's' : 'u', operation);
-	return INTRINSIC(body, name, x, y);
-}
+#include "compiler/builtins/internal.h"
 
 static LLVMValueRef resize(struct body *body, LLVMValueRef value, unsigned int bits)
 {
@@ -28,14 +16,13 @@ static LLVMValueRef shift_right(struct body *body, LLVMValueRef value, LLVMValue
 static LLVMValueRef emit_by_sign(struct body *body)
 {
 	broadcast_arguments(body);
-	return by_sign(body, body->generator->callee, body->arguments[0], body->arguments[1]);
+	return call_by_sign(body, body->generator->callee, body->arguments[0], body->arguments[1]);
 }
 
 /* An intrinsic whose second argument would make one input poison. */
 static LLVMValueRef emit_total(struct body *body)
 {
-	return INTRINSIC(body, body->generator->callee, body->arguments[0],
-			 LLVMConstNull(ir_int(1)));
+	return INTRINSIC(body, body->generator->callee, body->arguments[0], ir_bool(false));
 }
 
 static LLVMValueRef emit_abs(struct body *body)
@@ -46,9 +33,9 @@ static LLVMValueRef emit_abs(struct body *body)
 static LLVMValueRef emit_abs_diff(struct body *body)
 {
 	LLVMValueRef x = body->arguments[0], y = body->arguments[1];
-	LLVMValueRef greater = by_sign(body, "max", x, y);
+	LLVMValueRef greater = call_by_sign(body, "max", x, y);
 
-	return BUILD(body, Sub, greater, by_sign(body, "min", x, y));
+	return BUILD(body, Sub, greater, call_by_sign(body, "min", x, y));
 }
 
 static LLVMValueRef emit_clamp(struct body *body)
@@ -56,7 +43,7 @@ static LLVMValueRef emit_clamp(struct body *body)
 	LLVMValueRef *x = body->arguments;
 
 	broadcast_arguments(body);
-	return by_sign(body, "min", by_sign(body, "max", x[0], x[1]), x[2]);
+	return call_by_sign(body, "min", call_by_sign(body, "max", x[0], x[1]), x[2]);
 }
 
 /* x + y is 2 (x & y) + (x ^ y), and also 2 (x | y) - (x ^ y). Neither half overflows. */
@@ -106,8 +93,8 @@ static LLVMValueRef emit_mad_sat(struct body *body)
 	LLVMValueRef sum = full_product(body);
 
 	sum = BUILD(body, Add, sum, resize(body, body->arguments[2], 2 * bits));
-	sum = by_sign(body, "max", sum, resize(body, low, 2 * bits));
-	return resize(body, by_sign(body, "min", sum, resize(body, high, 2 * bits)), bits);
+	sum = call_by_sign(body, "max", sum, resize(body, low, 2 * bits));
+	return resize(body, call_by_sign(body, "min", sum, resize(body, high, 2 * bits)), bits);
 }
 
 static LLVMValueRef emit_rotate(struct body *body)
@@ -182,7 +169,9 @@ static LLVMValueRef dot_product(struct body *body, bool x_is_signed, bool y_is_s
 	for (unsigned int i = 1; i < 4; i++)
 		sum = BUILD(body, Add, sum, get_element(body, products, i));
 	body->is_signed = x_is_signed || y_is_signed;
-	return body->signature.count > 2 ? by_sign(body, "add.sat", sum, body->arguments[2]) : sum;
+	if (body->signature.count == 2)
+		return sum;
+	return call_by_sign(body, "add.sat", sum, body->arguments[2]);
 }
 
 static LLVMValueRef emit_dot(struct body *body)

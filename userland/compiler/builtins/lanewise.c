@@ -4,13 +4,7 @@
  * the other forms from them. A builtin NAME that stores a second result through its last parameter
  * is two functions there, NAME and NAME_stored, whose common work the optimiser merges.
  */
-#include "compiler/builtins/lanewise.h"
-
-#include <string.h>
-
-#include "compiler/builtins/library.h"
-
-#define STORED_SUFFIX "_stored"
+#include "compiler/builtins/internal.h"
 
 static LLVMValueRef map_elements(struct body *body, const struct signature *scalar,
 				 LLVMTypeRef type)
@@ -19,14 +13,14 @@ static LLVMValueRef map_elements(struct body *body, const struct signature *scal
 	char symbol[MAX_BUILTIN_SYMBOL];
 
 	signature_mangle(scalar, symbol);
-	if (!library_defines(body->library, symbol))
+	if (!library_defines(body->target, symbol))
 		return NULL;
 	for (unsigned int i = 0; i < ir_element_count(type); i++) {
 		for (unsigned int j = 0; j < scalar->count; j++)
 			arguments[j] = get_element(body, body->arguments[j], i);
 		result = set_element(body, result, i,
-				     call_function(body, symbol, ir_element_type(type), arguments,
-						   scalar->count));
+				     ir_call_named(body->builder, symbol, ir_element_type(type),
+						   arguments, scalar->count));
 	}
 	return result;
 }
@@ -39,9 +33,8 @@ static bool store_second_result(struct body *body, struct signature scalar)
 	LLVMTypeRef computed = stored->kind == PARAMETER_REAL ? body->result : type;
 	LLVMValueRef value;
 
-	if (strlen(scalar.name) + sizeof(STORED_SUFFIX) > sizeof(scalar.name))
+	if (g_strlcat(scalar.name, "_stored", MAX_BUILTIN_NAME) >= MAX_BUILTIN_NAME)
 		return false;
-	memcpy(strchr(scalar.name, '\0'), STORED_SUFFIX, sizeof(STORED_SUFFIX));
 	value = map_elements(body, &scalar, computed);
 	if (!value)
 		return false;
@@ -62,8 +55,9 @@ LLVMValueRef emit_lanewise(struct body *body)
 		return NULL;
 	scalar.count -= stores;
 	signature_mangle(&scalar, symbol);
-	if (!stores && library_defines(body->library, symbol))
-		return call_function(body, symbol, body->result, body->arguments, scalar.count);
+	if (!stores && library_defines(body->target, symbol))
+		return ir_call_named(body->builder, symbol, body->result, body->arguments,
+				     scalar.count);
 	for (unsigned int i = 0; i < scalar.count; i++) {
 		if (scalar.parameters[i].width > ir_element_count(body->result))
 			return NULL;
@@ -92,7 +86,7 @@ LLVMValueRef emit_through_float(struct body *body, LLVMValueRef (*emit)(struct b
 	}
 	if (!takes_half)
 		return NULL;
-	if (LLVMGetTypeKind(ir_element_type(body->result)) == LLVMHalfTypeKind)
+	if (ir_is(ir_element_type(body->result), LLVMHalfTypeKind))
 		wide.result = reals_like(body->result, 32);
 	result = emit(&wide);
 	return result && wide.result != body->result ? BUILD(body, FPTrunc, result, body->result) :

@@ -2,12 +2,7 @@
 /* Vector loads and stores, copies by a whole work-group, and the generic address space. */
 #include <string.h>
 
-#include "compiler/builtins/conversion.h"
-
-enum {
-	LOCAL_MEMORY_FENCE = 1,
-	GLOBAL_MEMORY_FENCE = 2
-};
+#include "compiler/builtins/internal.h"
 
 enum access_flag {
 	ACCESS_HALVES = 1 << 0, /* memory holds halves, whatever the value's type */
@@ -20,7 +15,7 @@ struct access {
 	enum rounding rounding;
 };
 
-/* Of a vload or vstore of a @value_type, whose last two arguments are an offset and a pointer. */
+/* Describe a vload or vstore of a @value_type. Its last two arguments are an offset and a pointer. */
 static bool locate(struct body *body, LLVMTypeRef value_type, struct access *access)
 {
 	LLVMValueRef *last = &body->arguments[body->signature.count - 1], index;
@@ -45,23 +40,20 @@ static LLVMValueRef emit_vload(struct body *body)
 
 	if (!locate(body, body->result, &access))
 		return NULL;
-	value = BUILD(body, Load2, access.type, access.address);
-	LLVMSetAlignment(value, element_bits(access.type) / 8);
+	value = ir_load(body->builder, access.type, access.address, element_bits(access.type) / 8);
 	return access.type == body->result ? value : BUILD(body, FPExt, value, body->result);
 }
 
 static LLVMValueRef emit_vstore(struct body *body)
 {
-	LLVMValueRef value = body->arguments[0], store;
+	LLVMValueRef value = body->arguments[0];
 	struct access access;
 
 	if (!locate(body, LLVMTypeOf(value), &access))
 		return NULL;
 	if (access.type != LLVMTypeOf(value))
 		value = convert_real(body, value, access.type, access.rounding);
-	store = LLVMBuildStore(body->builder, value, access.address);
-	LLVMSetAlignment(store, element_bits(access.type) / 8);
-	return store;
+	return ir_store(body->builder, value, access.address, element_bits(access.type) / 8);
 }
 
 /* The stride of a strided copy applies to the side that is not in local memory. */
@@ -70,7 +62,7 @@ static LLVMValueRef copied_element(struct body *body, LLVMTypeRef type, LLVMValu
 {
 	bool is_strided = body->generator->variant;
 
-	if (is_strided && LLVMGetPointerAddressSpace(LLVMTypeOf(base)) != SPACE_LOCAL)
+	if (is_strided && ir_space(base) != SPACE_LOCAL)
 		index = BUILD(body, Mul, index, body->arguments[3]);
 	return BUILD(body, InBoundsGEP2, type, base, &index, 1);
 }
@@ -78,31 +70,29 @@ static LLVMValueRef copied_element(struct body *body, LLVMTypeRef type, LLVMValu
 /* The items share the elements out and copy them at once. Waiting for the copy is a barrier. */
 static LLVMValueRef emit_async_copy(struct body *body)
 {
-	LLVMValueRef count = body->arguments[2], first, step, index, value, next, store;
+	LLVMValueRef *x = body->arguments, count = x[2], first, step, index, value, next;
 	struct parameter element = body->signature.parameters[0];
-	LLVMBasicBlockRef entry = LLVMGetInsertBlock(body->builder), loop, after;
+	LLVMBuilderRef b = body->builder;
+	LLVMBasicBlockRef entry = LLVMGetInsertBlock(b), loop, after;
 	LLVMTypeRef size_type = LLVMTypeOf(count), type;
 
 	element.width += element.width == 3;
 	type = parameter_type(&element);
-	first = call_function(body, "_Z19get_local_linear_idv", size_type, NULL, 0);
-	step = call_function(body, "__cl_group_items", size_type, NULL, 0);
-	after = begin_if(body, BUILD(body, ICmp, LLVMIntULT, first, count));
+	first = CALL(body, "_Z19get_local_linear_idv", size_type);
+	step = CALL(body, "__cl_group_items", size_type);
+	after = ir_begin_if(b, BUILD(body, ICmp, LLVMIntULT, first, count));
 
-	loop = LLVMGetInsertBlock(body->builder);
+	loop = LLVMGetInsertBlock(b);
 	index = BUILD(body, Phi, size_type);
-	value = BUILD(body, Load2, type, copied_element(body, type, body->arguments[1], index));
-	store = LLVMBuildStore(body->builder, value,
-			       copied_element(body, type, body->arguments[0], index));
-	LLVMSetAlignment(value, element.bits / 8);
-	LLVMSetAlignment(store, element.bits / 8);
+	value = ir_load(b, type, copied_element(body, type, x[1], index), element.bits / 8);
+	ir_store(b, value, copied_element(body, type, x[0], index), element.bits / 8);
 	next = BUILD(body, Add, index, step);
-	LLVMAddIncoming(index, (LLVMValueRef[]){ first, next },
-			(LLVMBasicBlockRef[]){ entry, loop }, 2);
-	LLVMBuildCondBr(body->builder, BUILD(body, ICmp, LLVMIntULT, next, count), loop, after);
+	ir_add_incoming(index, first, entry);
+	ir_add_incoming(index, next, loop);
+	LLVMBuildCondBr(b, BUILD(body, ICmp, LLVMIntULT, next, count), loop, after);
 
-	LLVMPositionBuilderAtEnd(body->builder, after);
-	return body->arguments[body->signature.count - 1];
+	LLVMPositionBuilderAtEnd(b, after);
+	return x[body->signature.count - 1];
 }
 
 /* The processor's own prefetchers serve the patterns that a hint could describe. */
@@ -113,9 +103,8 @@ static LLVMValueRef emit_prefetch(struct body *body)
 
 static LLVMValueRef points_into(struct body *body, unsigned int space)
 {
-	LLVMTypeRef generic = ir_pointer(SPACE_GENERIC);
-	LLVMValueRef pointer = BUILD(body, PointerCast, body->arguments[0], generic);
-	LLVMValueRef actual = call_function(body, "__mica_address_space", ir_int(32), &pointer, 1);
+	LLVMValueRef any = BUILD(body, PointerCast, body->arguments[0], ir_pointer(SPACE_GENERIC));
+	LLVMValueRef actual = CALL(body, "__mica_address_space", ir_int(32), any);
 
 	return BUILD(body, ICmp, LLVMIntEQ, actual, ir_i32(space));
 }
@@ -131,8 +120,8 @@ static LLVMValueRef emit_to_space(struct body *body)
 
 static LLVMValueRef emit_get_fence(struct body *body)
 {
-	return BUILD(body, Select, points_into(body, SPACE_LOCAL), ir_i32(LOCAL_MEMORY_FENCE),
-		     ir_i32(GLOBAL_MEMORY_FENCE));
+	return BUILD(body, Select, points_into(body, SPACE_LOCAL), ir_i32(FENCE_LOCAL),
+		     ir_i32(FENCE_GLOBAL));
 }
 
 const struct generator memory_generators[] = {

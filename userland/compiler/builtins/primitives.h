@@ -16,11 +16,14 @@ MICA_CONSTANT ulong __mica_global_offset(uint dimension);
 MICA_CONSTANT ulong __mica_group_count(uint dimension);
 MICA_CONSTANT uint __mica_work_dim(void);
 
+/* As work_group_barrier(). */
+void __mica_barrier(uint flags, int scope);
 /*
- * Also orders all memory within the group. Between two barriers, vectors of items run in ascending
- * linear order, and an atomic operation runs lane by lane in ascending order.
+ * A kernel that calls this runs its items in the order of their linear local ids from one barrier to
+ * the next, unless they wait for each other there. So does an atomic operation. It is not for
+ * targets that run items at once.
  */
-void __mica_barrier(void);
+void __mica_keep_item_order(void);
 
 /* The launch's struct mica_printf_buffer. */
 MICA_CONSTANT global void *__mica_printf_buffer(void);
@@ -34,6 +37,6 @@ uint __mica_sub_group_ballot(int predicate);
 /* The @value of item @lane: anything, if that is inactive or out of range. */
 uint __mica_sub_group_shuffle32(uint value, uint lane);
 ulong __mica_sub_group_shuffle64(ulong value, uint lane);
-void __mica_sub_group_barrier(void);
+void __mica_sub_group_barrier(uint flags, int scope);
 
 #endif

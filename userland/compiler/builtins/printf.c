@@ -3,14 +3,10 @@
  * Each printf call becomes a call of its own function, which appends the arguments to the launch's
  * buffer as abi/printf.h lays out. Only the host reads the format.
  */
-#include "compiler/builtins/printf.h"
-
-#include <llvm-c/DebugInfo.h>
-#include <stddef.h>
 #include <stdio.h>
 
 #include "abi/printf.h"
-#include "compiler/builtins/body.h"
+#include "compiler/builtins/internal.h"
 
 /* Return an enum mica_printf_value, or 0 if printf cannot take @argument. */
 static char classify(LLVMValueRef argument)
@@ -26,11 +22,10 @@ static char classify(LLVMValueRef argument)
 		return MICA_PRINTF_REAL;
 	case LLVMPointerTypeKind:
 		/* SYCL keeps its literals in global memory. */
-		return LLVMGetPointerAddressSpace(type) == SPACE_CONSTANT ||
-				       LLVMIsAGlobalVariable(argument) ||
-				       LLVMIsAConstantExpr(argument) ?
-			       MICA_PRINTF_STRING :
-			       MICA_PRINTF_POINTER;
+		if (LLVMGetPointerAddressSpace(type) == SPACE_CONSTANT ||
+		    LLVMIsAGlobalVariable(argument) || LLVMIsAConstantExpr(argument))
+			return MICA_PRINTF_STRING;
+		return MICA_PRINTF_POINTER;
 	default:
 		return 0;
 	}
@@ -52,9 +47,7 @@ static LLVMValueRef to_slot(struct body *body, LLVMValueRef value)
 
 static LLVMValueRef slot_address(struct body *body, LLVMValueRef base, size_t index)
 {
-	LLVMValueRef offset = ir_i32(index);
-
-	return BUILD(body, GEP2, ir_int(64), base, &offset, 1);
+	return BUILD(body, GEP2, ir_int(64), base, VALUES(ir_i32(index)));
 }
 
 static void store_slot(struct body *body, LLVMValueRef record, size_t index, LLVMValueRef value)
@@ -63,11 +56,11 @@ static void store_slot(struct body *body, LLVMValueRef record, size_t index, LLV
 	LLVMBuildStore(body->builder, value, slot_address(body, record, index));
 }
 
-static LLVMValueRef add_string(struct body *body, const char *text, size_t length)
+LLVMValueRef printf_string(struct body *body, const char *text, size_t length)
 {
 	LLVMValueRef contents = LLVMConstStringInContext2(ir_context, text, length, false);
 	LLVMValueRef string = LLVMAddGlobalInAddressSpace(body->module, LLVMTypeOf(contents),
-							  ".signature", SPACE_CONSTANT);
+							  ".text", SPACE_CONSTANT);
 
 	LLVMSetInitializer(string, contents);
 	LLVMSetGlobalConstant(string, true);
@@ -78,45 +71,58 @@ static LLVMValueRef add_string(struct body *body, const char *text, size_t lengt
 
 #define BUFFER_SLOT(field) (offsetof(struct mica_printf_buffer, field) / sizeof(uint64_t))
 
+LLVMValueRef printf_buffer(struct body *body)
+{
+	return CALL(body, "__mica_printf_buffer", ir_pointer(SPACE_GLOBAL));
+}
+
+LLVMValueRef printf_capacity(struct body *body, LLVMValueRef buffer)
+{
+	return BUILD(body, Load2, ir_int(64), slot_address(body, buffer, BUFFER_SLOT(capacity)));
+}
+
+LLVMValueRef printf_slot(struct body *body, LLVMValueRef buffer, LLVMValueRef index)
+{
+	return BUILD(body, GEP2, ir_int(64), slot_address(body, buffer, BUFFER_SLOT(slots)), &index,
+		     1);
+}
+
 static void emit_record(struct body *body, const char *signature, size_t values)
 {
-	LLVMTypeRef int64 = ir_int(64);
-	LLVMValueRef size = ir_constant(int64, MICA_PRINTF_HEADER_SLOTS + values);
-	LLVMValueRef buffer, capacity, start, record, fits;
+	LLVMValueRef size = ir_i64((int64_t)(MICA_PRINTF_HEADER_SLOTS + values));
+	LLVMValueRef buffer = printf_buffer(body), capacity = printf_capacity(body, buffer);
+	LLVMValueRef start, record, fits, format;
 	size_t slot = MICA_PRINTF_HEADER_SLOTS;
 	LLVMBasicBlockRef after;
 
-	buffer = call_function(body, "__mica_printf_buffer", ir_pointer(SPACE_GLOBAL), NULL, 0);
-	capacity = BUILD(body, Load2, int64, slot_address(body, buffer, BUFFER_SLOT(capacity)));
 	start = LLVMBuildAtomicRMW(body->builder, LLVMAtomicRMWBinOpAdd,
 				   slot_address(body, buffer, BUFFER_SLOT(used)), size,
 				   LLVMAtomicOrderingMonotonic, false);
-	record =
-		BUILD(body, GEP2, int64, slot_address(body, buffer, BUFFER_SLOT(slots)), &start, 1);
+	record = printf_slot(body, buffer, start);
 	fits = BUILD(body, ICmp, LLVMIntULE, BUILD(body, Add, start, size), capacity);
 
-	after = begin_if(body, BUILD(body, ICmp, LLVMIntULT, start, capacity));
-	store_slot(body, record, 0,
-		   BUILD(body, Select, fits, to_slot(body, LLVMGetParam(body->function, 0)),
-			 LLVMConstNull(int64)));
-	end_if(body, after);
+	after = ir_begin_if(body->builder, BUILD(body, ICmp, LLVMIntULT, start, capacity));
+	format = to_slot(body, LLVMGetParam(body->function, 0));
+	store_slot(body, record, 0, BUILD(body, Select, fits, format, ir_i64(0)));
+	ir_enter(body->builder, after);
 
-	after = begin_if(body, fits);
-	store_slot(body, record, 1, add_string(body, signature, values));
+	after = ir_begin_if(body->builder, fits);
 	for (unsigned int i = 1; i < LLVMCountParams(body->function); i++) {
 		LLVMValueRef argument = LLVMGetParam(body->function, i);
 
-		for (unsigned int j = 0; j < ir_element_count(LLVMTypeOf(argument)); j++)
+		for (unsigned int j = 0; j < ir_length(argument); j++)
 			store_slot(body, record, slot++, get_element(body, argument, j));
 	}
-	end_if(body, after);
+	/* Last, because the host reads a running launch's records when one of its items fails. */
+	store_slot(body, record, 1, printf_string(body, signature, values));
+	ir_enter(body->builder, after);
 	LLVMBuildRet(body->builder, BUILD(body, SExt, BUILD(body, Not, fits), body->result));
 }
 
 static bool lower_call(struct body *body, LLVMValueRef call)
 {
 	unsigned int count = LLVMGetNumArgOperands(call);
-	LLVMValueRef arguments[count], replacement;
+	LLVMValueRef arguments[count];
 	LLVMTypeRef types[count];
 	char signature[count * MAX_WIDTH];
 	size_t values = 0;
@@ -138,25 +144,19 @@ static bool lower_call(struct body *body, LLVMValueRef call)
 	body->function = LLVMAddFunction(body->module, "__cl_printf",
 					 LLVMFunctionType(body->result, types, count, false));
 	LLVMSetLinkage(body->function, LLVMInternalLinkage);
-	LLVMPositionBuilderAtEnd(body->builder,
-				 LLVMAppendBasicBlockInContext(ir_context, body->function, ""));
+	ir_begin_body(body->builder, body->function);
 	LLVMSetCurrentDebugLocation2(body->builder, NULL);
 	emit_record(body, signature, values);
 
 	LLVMPositionBuilderBefore(body->builder, call);
-	LLVMSetCurrentDebugLocation2(body->builder, LLVMInstructionGetDebugLoc(call));
-	replacement = BUILD(body, Call2, LLVMGlobalGetValueType(body->function), body->function,
-			    arguments, count);
+	ir_replace(call, ir_call(body->builder, body->function, arguments, count));
 	LLVMSetCurrentDebugLocation2(body->builder, NULL);
-	LLVMReplaceAllUsesWith(call, replacement);
-	LLVMInstructionEraseFromParent(call);
 	return true;
 }
 
-bool lower_printf(LLVMModuleRef module, LLVMBuilderRef builder)
+bool lower_printf(struct body *body)
 {
-	struct body body = { .module = module, .builder = builder };
-	LLVMValueRef function = LLVMGetNamedFunction(module, "printf");
+	LLVMValueRef function = LLVMGetNamedFunction(body->module, "printf");
 	LLVMUseRef use;
 
 	if (!function || !LLVMIsDeclaration(function))
@@ -164,13 +164,12 @@ bool lower_printf(LLVMModuleRef module, LLVMBuilderRef builder)
 	while ((use = LLVMGetFirstUse(function))) {
 		LLVMValueRef call = LLVMGetUser(use);
 
-		if (!LLVMIsACallInst(call) || LLVMGetCalledValue(call) != function ||
-		    !LLVMGetNumArgOperands(call) ||
-		    LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMIntegerTypeKind) {
+		if (!ir_calls(call, "printf") || !LLVMGetNumArgOperands(call) ||
+		    !ir_is(LLVMTypeOf(call), LLVMIntegerTypeKind)) {
 			fputs("error: printf is not called as int printf(format, ...)\n", stderr);
 			return false;
 		}
-		if (!lower_call(&body, call))
+		if (!lower_call(body, call))
 			return false;
 	}
 	LLVMDeleteFunction(function);

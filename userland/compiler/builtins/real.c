@@ -2,7 +2,7 @@
 /* The maths and common functions that are an intrinsic, or a few instructions, at any width. */
 #include <math.h>
 
-#include "compiler/builtins/body.h"
+#include "compiler/builtins/internal.h"
 
 static LLVMValueRef emit_divide(struct body *body)
 {
@@ -11,7 +11,7 @@ static LLVMValueRef emit_divide(struct body *body)
 
 static LLVMValueRef emit_recip(struct body *body)
 {
-	return BUILD(body, FDiv, real_constant(body->result, 1), body->arguments[0]);
+	return BUILD(body, FDiv, LLVMConstReal(body->result, 1), body->arguments[0]);
 }
 
 static LLVMValueRef emit_rsqrt(struct body *body)
@@ -54,17 +54,17 @@ static LLVMValueRef emit_step(struct body *body)
 	broadcast_arguments(body);
 	return BUILD(body, Select,
 		     BUILD(body, FCmp, LLVMRealOLT, body->arguments[1], body->arguments[0]),
-		     real_constant(body->result, 0), real_constant(body->result, 1));
+		     LLVMConstReal(body->result, 0), LLVMConstReal(body->result, 1));
 }
 
 static LLVMValueRef emit_degrees(struct body *body)
 {
-	return BUILD(body, FMul, body->arguments[0], real_constant(body->result, 180 / M_PI));
+	return BUILD(body, FMul, body->arguments[0], LLVMConstReal(body->result, 180 / M_PI));
 }
 
 static LLVMValueRef emit_radians(struct body *body)
 {
-	return BUILD(body, FMul, body->arguments[0], real_constant(body->result, M_PI / 180));
+	return BUILD(body, FMul, body->arguments[0], LLVMConstReal(body->result, M_PI / 180));
 }
 
 static LLVMValueRef emit_dot(struct body *body)

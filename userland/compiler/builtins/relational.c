@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "compiler/builtins/body.h"
+#include "compiler/builtins/internal.h"
 
 /* Truth is 1 in a scalar and -1 in a vector. */
 static LLVMValueRef truth(struct body *body, LLVMValueRef condition)
@@ -21,7 +21,7 @@ static LLVMValueRef compare_size(struct body *body, LLVMRealPredicate test, doub
 {
 	LLVMValueRef size = INTRINSIC(body, "llvm.fabs", body->arguments[0]);
 
-	return BUILD(body, FCmp, test, size, real_constant(LLVMTypeOf(size), limit));
+	return BUILD(body, FCmp, test, size, LLVMConstReal(LLVMTypeOf(size), limit));
 }
 
 static LLVMValueRef emit_compare(struct body *body)

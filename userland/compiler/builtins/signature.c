@@ -32,11 +32,11 @@ static const struct scalar {
 	{ "b", PARAMETER_UNSIGNED, 1 },	 { "v", PARAMETER_OTHER, 0 },
 };
 
-static bool skip(struct parser *parser, const char *text)
+bool skip_prefix(const char **text, const char *prefix)
 {
-	if (strncmp(parser->at, text, strlen(text)) != 0)
+	if (strncmp(*text, prefix, strlen(prefix)) != 0)
 		return false;
-	parser->at += strlen(text);
+	*text += strlen(prefix);
 	return true;
 }
 
@@ -63,15 +63,15 @@ static bool parse_name(struct parser *parser, char name[MAX_BUILTIN_NAME])
 
 static bool parse_named_type(struct parser *parser, struct parameter *type)
 {
-	static const char image[] = "ocl_image";
 	char name[MAX_BUILTIN_NAME];
+	const char *rest = name;
 
 	if (!parse_name(parser, name))
 		return false;
 	*type = (struct parameter){ .kind = PARAMETER_OTHER, .width = 1 };
-	if (!strncmp(name, image, strlen(image)) && !strstr(name, "msaa")) {
+	if (skip_prefix(&rest, "ocl_image") && !strstr(name, "msaa")) {
 		type->kind = PARAMETER_IMAGE;
-		type->dimensions = name[strlen(image)] - '0';
+		type->dimensions = *rest - '0';
 		type->is_layered = strstr(name, "array");
 		return type->dimensions >= 1 && type->dimensions + type->is_layered <= 3;
 	}
@@ -85,7 +85,7 @@ static bool parse_named_type(struct parser *parser, struct parameter *type)
 static bool parse_scalar(struct parser *parser, struct parameter *type)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(scalars); i++) {
-		if (skip(parser, scalars[i].code)) {
+		if (skip_prefix(&parser->at, scalars[i].code)) {
 			*type = (struct parameter){ .kind = scalars[i].kind,
 						    .bits = scalars[i].bits,
 						    .width = 1 };
@@ -99,7 +99,8 @@ static bool parse_vector(struct parser *parser, struct parameter *type)
 {
 	unsigned long width = parse_number(parser, 10);
 
-	if (width < 2 || width > MAX_WIDTH || !skip(parser, "_") || !parse_scalar(parser, type))
+	if (width < 2 || width > MAX_WIDTH || !skip_prefix(&parser->at, "_") ||
+	    !parse_scalar(parser, type))
 		return false;
 	type->width = width;
 	return true;
@@ -112,7 +113,7 @@ static bool parse_substitution(struct parser *parser, struct parameter *type)
 	if (index >= parser->seen_count)
 		return false;
 	*type = parser->seen[index];
-	return skip(parser, "_");
+	return skip_prefix(&parser->at, "_");
 }
 
 static bool remember(struct parser *parser, const struct parameter *type)
@@ -125,11 +126,11 @@ static bool remember(struct parser *parser, const struct parameter *type)
 
 static bool parse_value_type(struct parser *parser, struct parameter *type)
 {
-	if (skip(parser, "S"))
+	if (skip_prefix(&parser->at, "S"))
 		return parse_substitution(parser, type);
-	if (skip(parser, "U7_Atomic"))
+	if (skip_prefix(&parser->at, "U7_Atomic"))
 		return parse_scalar(parser, type) && remember(parser, type);
-	if (skip(parser, "Dv"))
+	if (skip_prefix(&parser->at, "Dv"))
 		return parse_vector(parser, type) && remember(parser, type);
 	if (isdigit((unsigned char)*parser->at))
 		return parse_named_type(parser, type) && remember(parser, type);
@@ -141,10 +142,10 @@ static bool parse_type(struct parser *parser, struct parameter *type)
 	const char *qualifiers;
 	bool is_qualified;
 
-	if (!skip(parser, "P"))
+	if (!skip_prefix(&parser->at, "P"))
 		return parse_value_type(parser, type);
 	qualifiers = parser->at;
-	if (skip(parser, "U3AS") && *parser->at)
+	if (skip_prefix(&parser->at, "U3AS") && *parser->at)
 		parser->at++;
 	parser->at += strspn(parser->at, "rVK");
 	is_qualified = parser->at != qualifiers;
@@ -159,7 +160,7 @@ bool signature_parse(struct signature *signature, const char *symbol)
 	struct parser parser = { .at = symbol };
 
 	signature->count = 0;
-	if (!skip(&parser, "_Z") || !parse_name(&parser, signature->name))
+	if (!skip_prefix(&parser.at, "_Z") || !parse_name(&parser, signature->name))
 		return false;
 	if (!strcmp(parser.at, "v"))
 		return true;

@@ -4,7 +4,6 @@
 #define MICA_BUILTINS_SIGNATURE_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
 #define MAX_WIDTH 16
 #define MAX_BUILTIN_NAME 64
@@ -36,6 +35,9 @@ struct signature {
 	unsigned int count;
 	struct parameter parameters[MAX_BUILTIN_PARAMETERS];
 };
+
+/* Move *@text past @prefix if it starts with that. */
+bool skip_prefix(const char **text, const char *prefix);
 
 /* Return false if @symbol is not mangled as a builtin could be. */
 bool signature_parse(struct signature *signature, const char *symbol);

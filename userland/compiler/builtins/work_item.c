@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: MIT
 /* The work-item functions and barriers that are primitives under another name. */
-#include "compiler/builtins/body.h"
+#include "compiler/builtins/internal.h"
 
-static LLVMValueRef emit_sub_group_barrier(struct body *body)
+static LLVMValueRef emit_call(struct body *body)
 {
-	return call_function(body, "__mica_sub_group_barrier", body->result, NULL, 0);
+	return ir_call_named(body->builder, body->generator->callee, body->result, body->arguments,
+			     body->signature.count);
 }
 
-/* A barrier's flags and scope do not matter: x86 makes stores visible to all cores in order. */
+static LLVMValueRef emit_scoped_barrier(struct body *body)
+{
+	return CALL(body, body->generator->callee, body->result, body->arguments[0],
+		    argument_or(body, 1, SCOPE_WORK_GROUP));
+}
+
 const struct generator work_item_generators[] = {
-	{ "barrier", "i", emit_barrier, 0, NULL },
+	{ "barrier", "i", emit_scoped_barrier, 0, ITEM_BARRIER },
 	{ "get_enqueued_local_size", "i", emit_call, 0, "__mica_enqueued_local_size" },
 	{ "get_global_id", "i", emit_call, 0, "__mica_global_id" },
 	{ "get_global_offset", "i", emit_call, 0, "__mica_global_offset" },
@@ -20,7 +26,7 @@ const struct generator work_item_generators[] = {
 	{ "get_max_sub_group_size", "", emit_call, 0, "__mica_sub_group_size" },
 	{ "get_num_groups", "i", emit_call, 0, "__mica_group_count" },
 	{ "get_work_dim", "", emit_call, 0, "__mica_work_dim" },
-	{ "sub_group_barrier", "i|i", emit_sub_group_barrier, 0, NULL },
-	{ "work_group_barrier", "i|i", emit_barrier, 0, NULL },
+	{ "sub_group_barrier", "i|i", emit_scoped_barrier, 0, ITEM_SUB_GROUP_BARRIER },
+	{ "work_group_barrier", "i|i", emit_scoped_barrier, 0, ITEM_BARRIER },
 	{ 0 },
 };

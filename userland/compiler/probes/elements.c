@@ -10,7 +10,7 @@
 
 static uint32_t all_elements(LLVMValueRef value)
 {
-	return (uint32_t)((1ULL << ir_element_count(LLVMTypeOf(value))) - 1);
+	return (uint32_t)((1ULL << ir_length(value)) - 1);
 }
 
 /* The bit for operand @index of @user, or 0 if that is not a constant element. */
@@ -27,7 +27,7 @@ static uint32_t element_named(LLVMValueRef user, int index)
 static uint32_t shuffled_from(LLVMValueRef shuffle, LLVMValueRef source, uint32_t wanted,
 			      bool unmoved)
 {
-	int count = (int)ir_element_count(LLVMTypeOf(source));
+	int count = (int)ir_length(source);
 	uint32_t elements = 0;
 
 	for (int i = 0; i < (int)LLVMGetNumMaskElements(shuffle); i++) {

@@ -2,16 +2,16 @@
 /*
  * Items can order plain accesses with locks and flags. That takes a release, which is an atomic
  * write, after the first access, and an acquire, which is a test of what an atomic operation has
- * read, before the second. This pass finds the instructions for which either is possible.
+ * read, before the second. This analysis finds the instructions for which either is possible.
  */
-#include "compiler/cfg.h"
+#include "compiler/analysis/cfg.h"
 #include "compiler/probes/internal.h"
 
 /* How many instructions lie between an atomic operation and its test, at most. */
 #define TEST_DISTANCE 8
 
-/* A count that is only compared with a limit deals out work or room, not turns. */
-static bool takes_a_number(LLVMValueRef instruction)
+/* Such a counter shares out work or room, and is a lock only if it is tested for equality. */
+static bool is_counter(LLVMValueRef instruction)
 {
 	return LLVMIsAAtomicRMWInst(instruction) &&
 	       LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpAdd &&
@@ -40,7 +40,7 @@ static bool is_tested(LLVMValueRef value, unsigned int distance, bool for_equali
 /* OpenCL 1 has no atomic loads and stores: programs use volatile ones, and fences. */
 static bool can_synchronise(LLVMValueRef instruction, bool has_fences)
 {
-	bool is_plain = (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) &&
+	bool is_plain = ir_is_load_or_store(instruction) &&
 			LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic;
 
 	if (!ir_is_ordered(instruction) ||
@@ -52,7 +52,7 @@ static bool can_synchronise(LLVMValueRef instruction, bool has_fences)
 
 static bool add_flag(GHashTable *flags, LLVMValueRef instruction, unsigned int flag)
 {
-	unsigned int known = GPOINTER_TO_UINT(g_hash_table_lookup(flags, instruction));
+	unsigned int known = lookup_number(flags, instruction);
 
 	g_hash_table_insert(flags, instruction, GUINT_TO_POINTER(known | flag));
 	return !(known & flag);
@@ -75,8 +75,7 @@ static void spread(GHashTable *flags, LLVMValueRef start, unsigned int flag)
 	g_autoptr(GPtrArray) pending = g_ptr_array_new();
 
 	g_ptr_array_add(pending, start);
-	while (pending->len) {
-		LLVMValueRef at = g_ptr_array_steal_index(pending, pending->len - 1);
+	for_each_pointer(LLVMValueRef, at, pending) {
 		LLVMBasicBlockRef block = LLVMGetInstructionParent(at);
 
 		while (at && add_flag(flags, at, flag))
@@ -88,21 +87,17 @@ static void spread(GHashTable *flags, LLVMValueRef start, unsigned int flag)
 
 GHashTable *handover_analyse(LLVMValueRef item)
 {
-	g_autoptr(GPtrArray) instructions = ir_instructions(item);
 	GHashTable *flags = g_hash_table_new(NULL, NULL);
 	bool has_fences = false;
 
-	for (unsigned int i = 0; i < instructions->len; i++)
-		has_fences |= ir_opcode(instructions->pdata[i]) == LLVMFence;
-	for (unsigned int i = 0; i < instructions->len; i++) {
-		LLVMValueRef instruction = instructions->pdata[i];
-
+	for_each_in_function(instruction, item)
+		has_fences |= ir_opcode(instruction) == LLVMFence;
+	for_each_in_function(instruction, item) {
 		if (!can_synchronise(instruction, has_fences))
 			continue;
 		if (!LLVMIsALoadInst(instruction))
 			spread(flags, instruction, MICA_ACCESS_BEFORE_RELEASE);
-		if (is_tested(instruction, TEST_DISTANCE,
-			      takes_a_number(instruction) && !has_fences))
+		if (is_tested(instruction, TEST_DISTANCE, is_counter(instruction) && !has_fences))
 			spread(flags, instruction, MICA_ACCESS_AFTER_ACQUIRE);
 	}
 	return flags;

@@ -1,26 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/* What the files that place probes share. */
+/* Probes are the calls that a program makes to a tool, as abi/tool.h describes them. */
 #ifndef MICA_COMPILER_PROBES_INTERNAL_H
 #define MICA_COMPILER_PROBES_INTERNAL_H
 
 #include "abi/probes.h"
-#include "compiler/item.h"
-#include "compiler/probes/probes.h"
+#include "compiler/ir/item.h"
+#include "compiler/ir/pass.h"
 
 struct site {
-	/* Without its pointers, for which the next two stand. */
+	/* Its pointers are unset: @file and @function are the constants that they will point to. */
 	struct mica_tool_site info;
 	LLVMValueRef file;
 	LLVMValueRef function;
 };
 
 struct probes {
-	const struct target *target;
 	LLVMModuleRef module;
 	uint32_t kinds;
-	/* The functions that the program itself defines. */
-	GHashTable *own_functions;
-	/* Of struct site: what markers stand for, and the program's table. */
+	/* Of struct site: what each marker stands for, and the entries of the program's table. */
 	GArray *models;
 	GArray *sites;
 	/* The constant struct mica_tool_kernel of each kernel. */
@@ -59,11 +56,8 @@ void table_add_kernel(struct probes *probes, const struct kernel *kernel,
 LLVMValueRef table_finish(struct probes *probes);
 
 /* origin.c: where pointers come from. */
-/* The allocas, variables and other values that @pointer may be derived from. */
-GPtrArray *origin_candidates(LLVMValueRef pointer);
-/* An i64 that is the one among them from which it was, at run time. @made is a cache. */
+/* An i64: the one of item_origins() that @pointer was derived from at run time. @made is a cache. */
 LLVMValueRef origin_at_run_time(LLVMValueRef pointer, GHashTable *made);
-uint64_t origin_size(LLVMValueRef variable);
 /* Whether an access as @site describes surely lies in a private variable, and is aligned. */
 bool origin_is_safe(LLVMValueRef pointer, const struct mica_tool_site *site);
 

@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: MIT
 /*
+ * lower_probes turns the markers into probes. Those take whole sub-groups, which would hang a
+ * kernel whose items wait for each other, so probe_lanes makes its probes take single items.
+ *
  * A probe is plain code for one item: it stores its operand in its lane of the struct
  * mica_tool_group, takes a ballot, and calls the tool. The call's arguments are the same for a whole
  * sub-group, so the vectoriser makes one vector store and one call of that.
+ *
+ * Needs, for probe_lanes, the yields to be in place.
+ * Leaves out accesses that surely lie inside a private variable.
  */
-#include <string.h>
-
-#include "compiler/debug_info.h"
-#include "compiler/item.h"
+#include "compiler/ir/debug_info.h"
 #include "compiler/probes/internal.h"
 
 #define CALL_TOOL "__mica_call_tool"
 #define SHUFFLE ITEM_SHUFFLE_PREFIX "32"
-/* Each round frees the private variables that the last one's held pointers to. */
+/* A variable that holds a pointer to another must become a register first, so it takes rounds. */
 #define MOST_ROUNDS 6
 
+#define PROBED_FIELD(field) ir_i64(offsetof(struct mica_probed_group, field))
 #define GROUP_FIELD(field) ir_i64(offsetof(struct mica_tool_group, field))
 
 struct lowering {
@@ -22,22 +26,22 @@ struct lowering {
 	const struct kernel *kernel;
 	LLVMBuilderRef b;
 	LLVMValueRef call_tool;
+	/* The objects after the arguments. */
+	GPtrArray *variables;
+	/* The cache of origin_at_run_time(), and the result of handover_analyse(). */
+	GHashTable *origins;
+	GHashTable *handover;
 	/* Computed at the start: the two pointers of struct mica_probed_group, and the item's place. */
 	LLVMValueRef group;
 	LLVMValueRef probe;
 	LLVMValueRef first_item;
-	LLVMValueRef lane;
 	/* The last instruction of that code. */
-	LLVMValueRef prologue_end;
-	/* The objects after the arguments. */
-	GPtrArray *variables;
-	GHashTable *origins;
-	GHashTable *handover;
+	LLVMValueRef lane;
 };
 
 static bool is_marker(LLVMValueRef instruction)
 {
-	return g_str_has_prefix(ir_callee(instruction), ITEM_MARKER_PREFIX) &&
+	return ir_calls_prefix(instruction, ITEM_MARKER_PREFIX) &&
 	       !ir_calls(instruction, VALUE_MARKER);
 }
 
@@ -47,57 +51,41 @@ static struct site *model_of(const struct probes *probes, LLVMValueRef marker)
 			      LLVMConstIntGetZExtValue(LLVMGetOperand(marker, MARKER_MODEL)));
 }
 
-static LLVMValueRef truth(bool value)
-{
-	return ir_constant(ir_int(1), value);
-}
-
 static bool drop_safe_markers(const struct probes *probes, LLVMValueRef item)
 {
 	bool dropped = false;
 
-	for_each_block(block, item) {
-		for_each_instruction(marker, block) {
-			if (!is_marker(marker) ||
-			    model_of(probes, marker)->info.kind != MICA_SITE_ACCESS ||
-			    !origin_is_safe(LLVMGetOperand(marker, MARKER_OPERAND),
-					    &model_of(probes, marker)->info))
-				continue;
-			ir_replace(marker, truth(true));
-			dropped = true;
-		}
+	for_each_in_function(marker, item) {
+		if (!is_marker(marker) || model_of(probes, marker)->info.kind != MICA_SITE_ACCESS ||
+		    !origin_is_safe(LLVMGetOperand(marker, MARKER_OPERAND),
+				    &model_of(probes, marker)->info))
+			continue;
+		ir_replace(marker, ir_bool(true));
+		dropped = true;
 	}
 	return dropped;
 }
 
-static void free_private_variables(const struct probes *probes, const GPtrArray *kernels)
+static void promote_private_variables(const struct program *program)
 {
 	bool changed = true;
 
 	for (unsigned int round = 0; changed && round < MOST_ROUNDS; round++) {
 		changed = false;
-		for (unsigned int i = 0; i < kernels->len; i++)
-			changed |= drop_safe_markers(
-				probes, ((const struct kernel *)kernels->pdata[i])->item);
+		for_each_kernel(kernel, program)
+			changed |= drop_safe_markers(program->probes, kernel->item);
 		if (changed)
-			target_run_passes(probes->target, probes->module,
-					  "function(simplifycfg,sroa<preserve-cfg>)");
+			program_run_llvm(program, "function(simplifycfg,sroa<preserve-cfg>)");
 	}
 }
 
-static LLVMValueRef call_primitive(LLVMBuilderRef b, const char *name, LLVMTypeRef result,
+static LLVMValueRef call_primitive(LLVMBuilderRef b, const char *name, unsigned int bits,
 				   LLVMValueRef *args, unsigned int count)
 {
-	LLVMModuleRef module = LLVMGetGlobalParent(ir_function(b));
-	LLVMValueRef primitive = LLVMGetNamedFunction(module, name);
-	LLVMTypeRef types[] = { ir_int(32), ir_int(32) };
+	LLVMValueRef call = ir_call_named(b, name, ir_int(bits), args, count);
 
-	if (!primitive) {
-		primitive = LLVMAddFunction(module, name,
-					    LLVMFunctionType(result, types, count, false));
-		ir_add_attribute(primitive, LLVMAttributeFunctionIndex, "convergent", 0);
-	}
-	return ir_call(b, primitive, args, count);
+	ir_add_attribute(LLVMGetCalledValue(call), LLVMAttributeFunctionIndex, "convergent", 0);
+	return call;
 }
 
 static LLVMValueRef linear_local_id(LLVMBuilderRef b)
@@ -105,36 +93,29 @@ static LLVMValueRef linear_local_id(LLVMBuilderRef b)
 	LLVMValueRef id = ir_i64(0);
 
 	for (int i = 2; i >= 0; i--) {
-		LLVMValueRef dimension = ir_i32(i);
+		LLVMValueRef size = call_primitive(b, "__mica_local_size", 64, VALUES(ir_i32(i)));
+		LLVMValueRef start = IR(b, Mul, id, size);
 
-		id = LLVMBuildMul(b, id,
-				  call_primitive(b, "__mica_local_size", ir_int(64), &dimension, 1),
-				  "");
-		id = LLVMBuildAdd(
-			b, id, call_primitive(b, "__mica_local_id", ir_int(64), &dimension, 1), "");
+		id = call_primitive(b, "__mica_local_id", 64, VALUES(ir_i32(i)));
+		id = IR(b, Add, start, id);
 	}
-	return LLVMBuildTrunc(b, id, ir_int(32), "");
+	return IR(b, Trunc, id, ir_int(32));
 }
 
 static void begin_item(struct lowering *lowering)
 {
 	LLVMBuilderRef b = lowering->b;
 	LLVMValueRef item = lowering->kernel->item, group = LLVMGetParam(item, ITEM_GROUP);
-	LLVMValueRef lane_zero[2];
 
 	ir_position_after_phis(b, LLVMGetEntryBasicBlock(item));
 	lowering->group =
-		ir_load(b, ir_pointer(SPACE_GLOBAL),
-			ir_offset(b, group, ir_i64(offsetof(struct mica_probed_group, tool))), 8);
+		ir_load(b, ir_pointer(SPACE_GLOBAL), ir_offset(b, group, PROBED_FIELD(tool)), 8);
 	item_vouch_for_origin(lowering->group);
 	lowering->probe =
-		ir_load(b, ir_pointer(SPACE_PRIVATE),
-			ir_offset(b, group, ir_i64(offsetof(struct mica_probed_group, probe))), 8);
-	lane_zero[0] = linear_local_id(b);
-	lane_zero[1] = ir_i32(0);
-	lowering->first_item = call_primitive(b, SHUFFLE, ir_int(32), lane_zero, 2);
-	lowering->lane = LLVMBuildZExt(b, LLVMGetParam(item, ITEM_LANE), ir_int(64), "");
-	lowering->prologue_end = lowering->lane;
+		ir_load(b, ir_pointer(SPACE_PRIVATE), ir_offset(b, group, PROBED_FIELD(probe)), 8);
+	lowering->first_item =
+		call_primitive(b, SHUFFLE, 32, VALUES(linear_local_id(b), ir_i32(0)));
+	lowering->lane = IR(b, ZExt, LLVMGetParam(item, ITEM_LANE), ir_int(64));
 }
 
 static LLVMValueRef lane_place(const struct lowering *lowering, LLVMValueRef field,
@@ -142,11 +123,10 @@ static LLVMValueRef lane_place(const struct lowering *lowering, LLVMValueRef fie
 {
 	LLVMBuilderRef b = lowering->b;
 
-	return ir_offset(b, ir_offset(b, lowering->group, field),
-			 LLVMBuildMul(b, lowering->lane, size, ""));
+	return ir_offset(b, ir_offset(b, lowering->group, field), IR(b, Mul, lowering->lane, size));
 }
 
-static void pass(const struct lowering *lowering, LLVMValueRef field, LLVMValueRef value)
+static void set_lane(const struct lowering *lowering, LLVMValueRef field, LLVMValueRef value)
 {
 	ir_store(lowering->b, value, lane_place(lowering, field, ir_i64(8)), 8);
 }
@@ -157,25 +137,24 @@ static LLVMValueRef call_tool(const struct lowering *lowering, uint32_t site)
 	LLVMBuilderRef b = lowering->b;
 	LLVMValueRef one = ir_i32(1), lane = LLVMGetParam(lowering->kernel->item, ITEM_LANE);
 	LLVMValueRef args[] = { lowering->group, ir_i32(site), lowering->first_item,
-				call_primitive(b, ITEM_BALLOT, ir_int(32), &one, 1),
-				lowering->probe };
+				call_primitive(b, ITEM_BALLOT, 32, &one, 1), lowering->probe };
 	LLVMValueRef vetoed = ir_call(b, lowering->call_tool, args, G_N_ELEMENTS(args));
 
-	return LLVMBuildIsNull(b, LLVMBuildAnd(b, vetoed, LLVMBuildShl(b, one, lane, ""), ""), "");
+	return IR(b, IsNull, IR(b, And, vetoed, IR(b, Shl, one, lane)));
 }
 
 static void call_tool_if(const struct lowering *lowering, LLVMValueRef marker,
 			 LLVMValueRef condition, const struct site *site, LLVMValueRef operand)
 {
 	LLVMBuilderRef b = lowering->b;
-	LLVMBasicBlockRef before = ir_split_before(marker),
-			  after = LLVMGetInstructionParent(marker);
+	LLVMBasicBlockRef before = ir_split_before(marker);
+	LLVMBasicBlockRef after = LLVMGetInstructionParent(marker);
 	LLVMBasicBlockRef fault = LLVMInsertBasicBlockInContext(ir_context, after, "fault");
 
 	LLVMPositionBuilderAtEnd(b, before);
 	LLVMBuildCondBr(b, condition, fault, after);
 	LLVMPositionBuilderAtEnd(b, fault);
-	pass(lowering, GROUP_FIELD(operands), operand);
+	set_lane(lowering, GROUP_FIELD(operands), operand);
 	call_tool(lowering, table_add_site(lowering->probes, site));
 	LLVMBuildBr(b, after);
 	LLVMPositionBuilderBefore(b, marker);
@@ -187,7 +166,7 @@ static void publish_address(const struct lowering *lowering, LLVMValueRef variab
 	LLVMValueRef addresses;
 	SCOPED_BUILDER(b);
 
-	LLVMPositionBuilderBefore(b, lowering->prologue_end);
+	LLVMPositionBuilderBefore(b, lowering->lane);
 	addresses = ir_load(b, ir_pointer(SPACE_GLOBAL),
 			    ir_offset(b, lowering->group, GROUP_FIELD(addresses)), 8);
 	item_vouch_for_origin(addresses);
@@ -208,31 +187,21 @@ static uint32_t variable_object(const struct lowering *lowering, LLVMValueRef va
 	return first + lowering->variables->len - 1;
 }
 
-/* The argument that @load takes from the argument block, or MICA_TOOL_NO_OBJECT. */
-static uint32_t argument_object(const struct lowering *lowering, LLVMValueRef load)
-{
-	const struct kernel *kernel = lowering->kernel;
-	LLVMValueRef offset;
-
-	if (!LLVMIsALoadInst(load) ||
-	    ir_base_object(ir_address(load)) != LLVMGetParam(kernel->item, ITEM_ARGUMENTS))
-		return MICA_TOOL_NO_OBJECT;
-	offset = ir_offset_from_base(lowering->b, ir_address(load));
-	for (uint32_t i = 0; i < kernel->info.argument_count; i++)
-		if (offset == ir_i64(kernel->arguments[i].info.offset) &&
-		    kernel->arguments[i].info.kind != MICA_ARGUMENT_VALUE)
-			return i;
-	return MICA_TOOL_NO_OBJECT;
-}
-
 static uint32_t object_of(const struct lowering *lowering, LLVMValueRef origin)
 {
+	uint64_t within;
+	int index;
+
 	if (LLVMIsAGlobalVariable(origin))
 		return variable_object(lowering, origin);
 	/* See pin_local_arguments(). */
 	if (ir_opcode(origin) == LLVMFreeze && LLVMIsAGetElementPtrInst(LLVMGetOperand(origin, 0)))
 		origin = LLVMGetOperand(LLVMGetOperand(origin, 0), 1);
-	return argument_object(lowering, origin);
+	index = item_argument_read_by(lowering->kernel, origin, &within);
+	if (index < 0 || within ||
+	    lowering->kernel->arguments[index].info.kind == MICA_ARGUMENT_VALUE)
+		return MICA_TOOL_NO_OBJECT;
+	return index;
 }
 
 /* A local argument is an offset from ITEM_LOCAL. A freeze ends the search for origins there. */
@@ -246,7 +215,7 @@ static void pin_local_arguments(const struct lowering *lowering, bool pin)
 			continue;
 		}
 		LLVMPositionBuilderBefore(lowering->b, LLVMGetNextInstruction(argument));
-		pinned = LLVMBuildFreeze(lowering->b, argument, "");
+		pinned = IR(lowering->b, Freeze, argument);
 		LLVMReplaceAllUsesWith(argument, pinned);
 		LLVMSetOperand(pinned, 0, argument);
 	}
@@ -257,8 +226,7 @@ static LLVMValueRef offset_in(LLVMBuilderRef b, LLVMValueRef pointer, LLVMValueR
 	/* An array whose address is never taken as a number can still be interleaved. */
 	if (ir_base_object(pointer) == array)
 		return ir_offset_from_base(b, pointer);
-	return LLVMBuildSub(b, LLVMBuildPtrToInt(b, pointer, ir_int(64), ""),
-			    LLVMBuildPtrToInt(b, array, ir_int(64), ""), "");
+	return IR(b, Sub, IR(b, PtrToInt, pointer, ir_int(64)), IR(b, PtrToInt, array, ir_int(64)));
 }
 
 static LLVMValueRef lower_private_access(const struct lowering *lowering, LLVMValueRef marker,
@@ -267,28 +235,26 @@ static LLVMValueRef lower_private_access(const struct lowering *lowering, LLVMVa
 	LLVMBuilderRef b = lowering->b;
 	LLVMValueRef size =
 		site->info.size ? ir_i64(site->info.size) : LLVMGetOperand(marker, MARKER_SIZE);
-	LLVMValueRef good = truth(false), offset = NULL;
+	LLVMValueRef good = ir_bool(false), offset = NULL;
 
 	if (!(lowering->probes->kinds & MICA_PROBE_GUARDS))
-		return truth(true);
+		return ir_bool(true);
 	for (unsigned int i = arrays->len; i--;) {
-		LLVMValueRef room = ir_i64((int64_t)origin_size(arrays->pdata[i])), fits, odd;
+		LLVMValueRef room = ir_i64((int64_t)ir_object_bytes(arrays->pdata[i])), fits, odd;
 
 		offset = offset_in(b, LLVMGetOperand(marker, MARKER_OPERAND), arrays->pdata[i]);
-		offset = LLVMBuildFreeze(b, offset, "");
-		fits = LLVMBuildAnd(
-			b, LLVMBuildICmp(b, LLVMIntULE, size, room, ""),
-			LLVMBuildICmp(b, LLVMIntULE, offset, LLVMBuildSub(b, room, size, ""), ""),
-			"");
-		odd = LLVMBuildAnd(b, offset, ir_i64(site->info.alignment - 1), "");
-		good = LLVMBuildOr(b, good, LLVMBuildAnd(b, fits, LLVMBuildIsNull(b, odd, ""), ""),
-				   "");
+		offset = IR(b, Freeze, offset);
+		fits = IR(b, ICmp, LLVMIntULE, offset, IR(b, Sub, room, size));
+		fits = IR(b, And, IR(b, ICmp, LLVMIntULE, size, room), fits);
+		odd = IR(b, And, offset, ir_i64(site->info.alignment - 1));
+		fits = IR(b, And, fits, IR(b, IsNull, odd));
+		good = IR(b, Or, good, fits);
 	}
 	site->info.kind = MICA_SITE_PRIVATE_FAULT;
 	site->info.space = MICA_SPACE_PRIVATE;
 	site->info.flags &= ~MICA_ACCESS_HAS_VALUE;
 	site->info.object = variable_object(lowering, arrays->pdata[0]);
-	call_tool_if(lowering, marker, LLVMBuildNot(b, good, ""), site, offset);
+	call_tool_if(lowering, marker, IR(b, Not, good), site, offset);
 	return good;
 }
 
@@ -296,32 +262,31 @@ static LLVMValueRef lower_access(const struct lowering *lowering, LLVMValueRef m
 				 struct site *site)
 {
 	LLVMValueRef pointer = LLVMGetOperand(marker, MARKER_OPERAND);
-	g_autoptr(GPtrArray) origins = origin_candidates(pointer);
+	g_autoptr(GPtrArray) origins = item_origins(pointer);
 	bool is_private = origins->len > 0;
 
 	site->info.space = ir_space(pointer);
-	for (unsigned int i = 0; i < origins->len; i++) {
+	for_each_pointer(LLVMValueRef, origin, origins) {
 		/* A structure that is passed by value, and only read. */
-		if (origins->pdata[i] == LLVMGetParam(lowering->kernel->item, ITEM_ARGUMENTS))
-			return truth(true);
-		is_private &= LLVMIsAAllocaInst(origins->pdata[i]) != NULL;
-		if (!LLVMIsAAllocaInst(origins->pdata[i]))
-			site->info.object = object_of(lowering, origins->pdata[i]);
+		if (origin == LLVMGetParam(lowering->kernel->item, ITEM_ARGUMENTS))
+			return ir_bool(true);
+		is_private &= LLVMIsAAllocaInst(origin) != NULL;
+		if (!LLVMIsAAllocaInst(origin))
+			site->info.object = object_of(lowering, origin);
 	}
 	if (is_private)
 		return lower_private_access(lowering, marker, site, origins);
 	if (origins->len != 1)
 		site->info.object = MICA_TOOL_NO_OBJECT;
 	if (site->info.object == MICA_TOOL_NO_OBJECT)
-		pass(lowering, GROUP_FIELD(origins),
-		     origin_at_run_time(pointer, lowering->origins));
+		set_lane(lowering, GROUP_FIELD(origins),
+			 origin_at_run_time(pointer, lowering->origins));
 	else
 		site->info.space = ir_space(origins->pdata[0]) ?: SPACE_CONSTANT;
 	if (!site->info.size)
-		pass(lowering, GROUP_FIELD(values), LLVMGetOperand(marker, MARKER_SIZE));
-	site->info.flags |= GPOINTER_TO_UINT(g_hash_table_lookup(lowering->handover, marker));
-	pass(lowering, GROUP_FIELD(operands),
-	     LLVMBuildPtrToInt(lowering->b, pointer, ir_int(64), ""));
+		set_lane(lowering, GROUP_FIELD(values), LLVMGetOperand(marker, MARKER_SIZE));
+	site->info.flags |= lookup_number(lowering->handover, marker);
+	set_lane(lowering, GROUP_FIELD(operands), IR(lowering->b, PtrToInt, pointer, ir_int(64)));
 	return call_tool(lowering, table_add_site(lowering->probes, site));
 }
 
@@ -338,21 +303,21 @@ static LLVMValueRef lower_marker(const struct lowering *lowering, LLVMValueRef m
 	case MICA_SITE_LINE:
 		return call_tool(lowering, site.info.object);
 	case MICA_SITE_BRANCH:
-		pass(lowering, GROUP_FIELD(operands), operand);
+		set_lane(lowering, GROUP_FIELD(operands), operand);
 		return call_tool(lowering, site.info.object);
 	case MICA_SITE_ACCESS:
 		return lower_access(lowering, marker, &site);
 	case MICA_SITE_ZERO_DIVISOR:
-		call_tool_if(lowering, marker, LLVMBuildIsNotNull(lowering->b, operand, ""), &site,
+		call_tool_if(lowering, marker, IR(lowering->b, IsNotNull, operand), &site,
 			     ir_i64(0));
-		return truth(true);
+		return ir_bool(true);
 	default:
-		pass(lowering, GROUP_FIELD(operands), operand);
+		set_lane(lowering, GROUP_FIELD(operands), operand);
 		return call_tool(lowering, table_add_site(lowering->probes, &site));
 	}
 }
 
-/* Its address may be stored, and come back as the origin of an access. */
+/* List each that @user names: its address may be stored, and come back as the origin of an access. */
 static void list_local_variables(const struct lowering *lowering, LLVMValueRef user)
 {
 	for (int i = 0; i < LLVMGetNumOperands(user); i++) {
@@ -368,7 +333,7 @@ static void list_local_variables(const struct lowering *lowering, LLVMValueRef u
 static bool is_sub_group_primitive(LLVMValueRef call)
 {
 	return ir_calls(call, ITEM_BALLOT) || ir_calls(call, ITEM_SUB_GROUP_BARRIER) ||
-	       g_str_has_prefix(ir_callee(call), ITEM_SHUFFLE_PREFIX);
+	       ir_calls_prefix(call, ITEM_SHUFFLE_PREFIX);
 }
 
 static void lower_kernel(struct probes *probes, struct kernel *kernel, LLVMValueRef call)
@@ -379,21 +344,15 @@ static void lower_kernel(struct probes *probes, struct kernel *kernel, LLVMValue
 	g_autoptr(GHashTable) handover = handover_analyse(kernel->item);
 	uint32_t first_site = probes->sites->len;
 	SCOPED_BUILDER(b);
-	struct lowering lowering = { probes,
-				     kernel,
-				     b,
-				     call,
-				     .variables = variables,
-				     .origins = origins,
-				     .handover = handover };
+	struct lowering lowering = {
+		probes, kernel, b, call, variables, origins, .handover = handover
+	};
 
 	g_hash_table_add(probes->gained_sub_groups, kernel);
 	if (probes->kinds & MICA_PROBE_ALL)
 		begin_item(&lowering);
 	pin_local_arguments(&lowering, true);
-	for (unsigned int i = 0; i < instructions->len; i++) {
-		LLVMValueRef instruction = instructions->pdata[i];
-
+	for_each_pointer(LLVMValueRef, instruction, instructions) {
 		if (probes->kinds & MICA_PROBE_ACCESSES)
 			list_local_variables(&lowering, instruction);
 		LLVMPositionBuilderBefore(b, instruction);
@@ -426,40 +385,43 @@ static LLVMValueRef declare_call_tool(LLVMModuleRef module)
 
 static void define_call_tool(LLVMValueRef function, LLVMValueRef sites)
 {
-	LLVMValueRef args[5], result;
+	LLVMValueRef args[5], offset, result;
 	LLVMTypeRef types[4];
 	SCOPED_BUILDER(b);
 
 	LLVMSetLinkage(function, LLVMInternalLinkage);
 	LLVMGetParams(function, args);
-	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, function, ""));
-	args[1] = ir_offset(b, sites,
-			    LLVMBuildMul(b, LLVMBuildZExt(b, args[1], ir_int(64), ""),
-					 ir_i64(sizeof(struct mica_tool_site)), ""));
+	ir_begin_body(b, function);
+	offset = IR(b, ZExt, args[1], ir_int(64));
+	offset = IR(b, Mul, offset, ir_i64(sizeof(struct mica_tool_site)));
+	args[1] = ir_offset(b, sites, offset);
 	for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
 		types[i] = LLVMTypeOf(args[i]);
-	result = LLVMBuildCall2(b, LLVMFunctionType(ir_int(32), types, G_N_ELEMENTS(types), false),
-				args[4], args, G_N_ELEMENTS(types), "");
+	result = IR(b, Call2, LLVMFunctionType(ir_int(32), types, G_N_ELEMENTS(types), false),
+		    args[4], args, G_N_ELEMENTS(types));
 	LLVMSetTailCall(result, true);
 	LLVMBuildRet(b, result);
 }
 
-void probes_lower(struct probes *probes, const GPtrArray *kernels)
+static void lower_probes(struct program *program)
 {
+	struct probes *probes = program->probes;
 	LLVMValueRef call;
 
 	if (!probes)
 		return;
-	free_private_variables(probes, kernels);
+	promote_private_variables(program);
 	call = declare_call_tool(probes->module);
-	for (unsigned int i = 0; i < kernels->len; i++)
-		lower_kernel(probes, kernels->pdata[i], call);
+	for_each_kernel(kernel, program)
+		lower_kernel(probes, kernel, call);
 	define_call_tool(call, table_finish(probes));
 	debug_info_strip_unless_requested(probes->module);
 }
 
-void probes_choose_lanes(struct probes *probes, struct kernel *kernel)
+static void choose_lanes(struct kernel *kernel)
 {
+	const struct probes *probes = kernel->program->probes;
+
 	if (!probes)
 		return;
 	kernel->has_probes = probes->kinds & MICA_PROBE_ALL;
@@ -467,8 +429,10 @@ void probes_choose_lanes(struct probes *probes, struct kernel *kernel)
 	if (!kernel->polls || !g_hash_table_contains(probes->gained_sub_groups, kernel))
 		return;
 	kernel->uses_sub_groups = false;
-	for_each_block(block, kernel->item)
-		for_each_instruction(call, block)
-			if (is_sub_group_primitive(call))
-				ir_replace(call, LLVMGetOperand(call, 0));
+	for_each_in_function(call, kernel->item)
+		if (is_sub_group_primitive(call))
+			ir_replace(call, LLVMGetOperand(call, 0));
 }
+
+PASS(lower_probes, FORM_ITEMS, .on_program = lower_probes);
+PASS(probe_lanes, FORM_ITEMS, .canonical = CANONICAL_KEPT, .on_kernel = choose_lanes);

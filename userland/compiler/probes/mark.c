@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: MIT
 /*
+ * mark_probes: put a marker wherever the tool wants a probe.
+ *
  * Markers go into the functions as the front end wrote them, with only their scalar variables made
  * SSA values. To LLVM a marker can do anything, so no later pass adds, drops or reorders one.
+ *
+ * Needs the builtins to be defined, and nothing to be optimised.
+ * Leaves out the insides of image builtins.
  */
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-#include "compiler/item.h"
+#include "compiler/ir/own_names.h"
 #include "compiler/probes/internal.h"
-
-#define ALL_FENCES 7
 
 struct marking {
 	struct probes *probes;
@@ -18,15 +21,13 @@ struct marking {
 	LLVMValueRef function;
 };
 
-struct probes *probes_create(const struct target *target, LLVMModuleRef module, uint32_t kinds)
+static struct probes *create_probes(const struct program *program)
 {
 	struct probes *probes = g_new(struct probes, 1);
 
 	*probes = (struct probes){
-		.target = target,
-		.module = module,
-		.kinds = kinds,
-		.own_functions = g_hash_table_new(NULL, NULL),
+		.module = program->module,
+		.kinds = program->probe_kinds,
 		.models = g_array_new(false, false, sizeof(struct site)),
 		.sites = g_array_new(false, false, sizeof(struct site)),
 		.kernels = g_ptr_array_new(),
@@ -34,24 +35,7 @@ struct probes *probes_create(const struct target *target, LLVMModuleRef module, 
 		.files = g_hash_table_new(g_str_hash, g_str_equal),
 		.gained_sub_groups = g_hash_table_new(NULL, NULL),
 	};
-	for_each_function(function, module)
-		if (!LLVMIsDeclaration(function))
-			g_hash_table_add(probes->own_functions, function);
 	return probes;
-}
-
-static LLVMValueRef call_marker(const struct marking *marking, const char *name, LLVMTypeRef result,
-				LLVMValueRef *args, unsigned int count)
-{
-	LLVMValueRef marker = LLVMGetNamedFunction(marking->probes->module, name);
-	LLVMTypeRef types[MARKER_ARGUMENTS];
-
-	for (unsigned int i = 0; i < count; i++)
-		types[i] = LLVMTypeOf(args[i]);
-	if (!marker)
-		marker = LLVMAddFunction(marking->probes->module, name,
-					 LLVMFunctionType(result, types, count, false));
-	return ir_call(marking->b, marker, args, count);
 }
 
 static struct site site_at(const struct marking *marking, LLVMValueRef instruction,
@@ -62,7 +46,6 @@ static struct site site_at(const struct marking *marking, LLVMValueRef instructi
 
 	table_locate(marking->probes, &site, instruction);
 	LLVMPositionBuilderBefore(marking->b, instruction);
-	LLVMSetCurrentDebugLocation2(marking->b, LLVMInstructionGetDebugLoc(instruction));
 	return site;
 }
 
@@ -76,18 +59,18 @@ static LLVMValueRef mark(const struct marking *marking, struct site site, LLVMVa
 			     g_strdup(ITEM_MARKER_PREFIX "i64");
 	LLVMValueRef args[MARKER_ARGUMENTS] = {
 		ir_i32(probes->models->len),
-		is_pointer ? operand : LLVMBuildZExtOrBitCast(marking->b, operand, ir_int(64), ""),
-		size ? size : ir_i64(0),
+		is_pointer ? operand : IR(marking->b, ZExtOrBitCast, operand, ir_int(64)),
+		size ?: ir_i64(0),
 	};
 
-	/* Code that no kernel calls has its lines too. The model only names the site. */
+	/* Coverage lists code that no kernel calls too, so these get their site before inlining. */
 	if (site.info.kind == MICA_SITE_LINE || site.info.kind == MICA_SITE_BRANCH)
 		site.info.object = table_add_site(probes, &site);
 	g_array_append_val(probes->models, site);
-	return call_marker(marking, name, ir_int(1), args, MARKER_ARGUMENTS);
+	return ir_call_named(marking->b, name, ir_int(1), args, MARKER_ARGUMENTS);
 }
 
-/* Clang ends blocks with jumps that have the line of an enclosing statement or a brace. */
+/* Each line gets one marker in a block, though clang may give it again to the block's last jump. */
 static void mark_lines(const struct marking *marking, LLVMBasicBlockRef block)
 {
 	g_autoptr(GArray) seen = g_array_new(false, false, sizeof(struct site));
@@ -118,8 +101,8 @@ static void mark_branch(const struct marking *marking, LLVMValueRef branch)
 	/* The operands are the value and the default, then a value and a block for each case. */
 	for (int i = 2; LLVMIsASwitchInst(branch) && i < LLVMGetNumOperands(branch); i += 2)
 		mark(marking, site,
-		     LLVMBuildICmp(marking->b, LLVMIntEQ, LLVMGetOperand(branch, 0),
-				   LLVMGetOperand(branch, i), ""),
+		     IR(marking->b, ICmp, LLVMIntEQ, LLVMGetOperand(branch, 0),
+			LLVMGetOperand(branch, i)),
 		     NULL);
 }
 
@@ -127,11 +110,11 @@ static void mark_branch(const struct marking *marking, LLVMValueRef branch)
 static void guard(const struct marking *marking, LLVMValueRef access, LLVMValueRef allowed)
 {
 	LLVMBuilderRef b = marking->b;
-	LLVMValueRef next = LLVMGetNextInstruction(access), result;
-	LLVMBasicBlockRef before = ir_split_before(access), inside, after;
+	LLVMBasicBlockRef before = ir_split_before(access);
+	LLVMBasicBlockRef after = LLVMGetInstructionParent(access);
+	LLVMBasicBlockRef inside = LLVMInsertBasicBlockInContext(ir_context, after, "");
+	LLVMValueRef result;
 
-	after = LLVMGetInstructionParent(next);
-	inside = LLVMInsertBasicBlockInContext(ir_context, after, "");
 	LLVMPositionBuilderAtEnd(b, before);
 	LLVMBuildCondBr(b, allowed, inside, after);
 	LLVMPositionBuilderAtEnd(b, inside);
@@ -141,7 +124,7 @@ static void guard(const struct marking *marking, LLVMValueRef access, LLVMValueR
 	if (!LLVMGetFirstUse(access))
 		return;
 	ir_position_after_phis(b, after);
-	result = LLVMBuildPhi(b, LLVMTypeOf(access), "");
+	result = IR(b, Phi, LLVMTypeOf(access));
 	LLVMReplaceAllUsesWith(access, result);
 	ir_add_incoming(result, access, inside);
 	ir_add_incoming(result, LLVMConstNull(LLVMTypeOf(access)), before);
@@ -183,14 +166,14 @@ static LLVMValueRef place_for_value(const struct marking *marking, struct site *
 	    !site->info.size || site->info.size > MICA_TOOL_VALUE_BYTES)
 		return NULL;
 	site->info.flags |= MICA_ACCESS_HAS_VALUE;
-	return call_marker(marking, VALUE_MARKER, ir_pointer(SPACE_GLOBAL), &size, 1);
+	return ir_call_named(marking->b, VALUE_MARKER, ir_pointer(SPACE_GLOBAL), &size, 1);
 }
 
 static uint32_t flags_of(LLVMValueRef access)
 {
 	uint32_t flags = LLVMIsALoadInst(access) ? MICA_ACCESS_READS : MICA_ACCESS_WRITES;
 
-	if (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)) {
+	if (!ir_is_load_or_store(access)) {
 		bool only_sets = LLVMIsAAtomicRMWInst(access) && !LLVMGetFirstUse(access) &&
 				 LLVMGetAtomicRMWBinOp(access) == LLVMAtomicRMWBinOpXchg;
 
@@ -207,12 +190,12 @@ static uint32_t flags_of(LLVMValueRef access)
 /* The fourth element that clang adds to store three would be poison, which differs from itself. */
 static LLVMValueRef without_poison(LLVMBuilderRef b, LLVMValueRef value)
 {
-	unsigned int count = ir_element_count(LLVMTypeOf(value));
+	unsigned int count = ir_length(value);
 
 	if (!LLVMIsAShuffleVectorInst(value) || LLVMGetMaskValue(value, count - 1) >= 0)
 		return value;
-	return LLVMBuildInsertElement(b, value, LLVMConstNull(ir_element_type(LLVMTypeOf(value))),
-				      ir_i32(count - 1), "");
+	return IR(b, InsertElement, value, LLVMConstNull(ir_element_type(LLVMTypeOf(value))),
+		  ir_i32(count - 1));
 }
 
 /* Return whether it may go ahead, or NULL if it has no marker. */
@@ -262,7 +245,7 @@ static LLVMValueRef mark_copy_side(const struct marking *marking, LLVMValueRef c
 			guard(marking, copy, may_read);
 		LLVMPositionBuilderBefore(b, call);
 	}
-	return mark(marking, site, pointer, LLVMBuildZExtOrBitCast(b, length, ir_int(64), ""));
+	return mark(marking, site, pointer, IR(b, ZExtOrBitCast, length, ir_int(64)));
 }
 
 static LLVMValueRef mark_copy(const struct marking *marking, LLVMValueRef call)
@@ -272,27 +255,22 @@ static LLVMValueRef mark_copy(const struct marking *marking, LLVMValueRef call)
 	LLVMValueRef may_write = mark_copy_side(marking, call, 0, may_read);
 
 	if (may_read && may_write)
-		return LLVMBuildAnd(marking->b, may_read, may_write, "");
-	return may_read ? may_read : may_write;
+		return IR(marking->b, And, may_read, may_write);
+	return may_read ?: may_write;
 }
 
 static void mark_division(const struct marking *marking, LLVMValueRef division)
 {
 	struct site site = site_at(marking, division, MICA_SITE_ZERO_DIVISOR);
-	LLVMValueRef zeros = LLVMBuildIsNull(marking->b, LLVMGetOperand(division, 1), "");
+	LLVMValueRef zeros = IR(marking->b, IsNull, LLVMGetOperand(division, 1));
 
-	zeros = LLVMBuildBitCast(marking->b, zeros, ir_int(ir_element_count(LLVMTypeOf(zeros))),
-				 "");
-	mark(marking, site, LLVMBuildIsNotNull(marking->b, zeros, ""), NULL);
+	zeros = IR(marking->b, BitCast, zeros, ir_int(ir_length(zeros)));
+	mark(marking, site, IR(marking->b, IsNotNull, zeros), NULL);
 }
 
-/* Barriers inside collective functions and wait_group_events() order all memory. */
 static void mark_barrier(const struct marking *marking, LLVMValueRef call)
 {
-	LLVMValueRef builtin = LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
-	LLVMValueRef fences = strstr(ir_name(builtin), "barrier") && LLVMCountParams(builtin) ?
-				      LLVMGetParam(builtin, 0) :
-				      ir_i32(ALL_FENCES);
+	LLVMValueRef fences = LLVMGetOperand(call, 0);
 
 	if (ir_calls(call, ITEM_SUB_GROUP_BARRIER)) {
 		mark(marking, site_at(marking, call, MICA_SITE_SUB_GROUP_BARRIER), fences, NULL);
@@ -319,23 +297,22 @@ static bool takes_pointers(LLVMValueRef function)
 /* Image builtins use others, such as vload4(). They get copies of those, which have no markers. */
 static void set_images_apart(const struct marking *marking, LLVMValueRef function)
 {
-	g_autoptr(GPtrArray) calls = ir_instructions(function);
-
-	for (unsigned int i = 0; is_image_builtin(marking, function) && i < calls->len; i++) {
-		LLVMValueRef call = calls->pdata[i], callee, copy;
+	if (!is_image_builtin(marking, function))
+		return;
+	for_each_in_function(call, function) {
+		LLVMValueRef callee = *ir_callee(call) ? LLVMGetCalledValue(call) : NULL, copy;
 		g_autofree char *name = g_strconcat("image.", ir_callee(call), NULL);
 
-		callee = *ir_callee(call) ? LLVMGetCalledValue(call) : NULL;
 		if (!callee || LLVMIsDeclaration(callee) || is_image_builtin(marking, callee) ||
 		    !takes_pointers(callee))
 			continue;
 		copy = LLVMGetNamedFunction(marking->probes->module, name);
 		if (!copy) {
 			copy = ir_clone_function(callee);
-			LLVMSetValueName2(copy, name, strlen(name));
+			ir_set_name(copy, name);
 			set_images_apart(marking, copy);
 		}
-		LLVMSetOperand(call, LLVMGetNumOperands(call) - 1, copy);
+		ir_set_callee(call, copy);
 	}
 }
 
@@ -357,8 +334,7 @@ static void mark_instructions(const struct marking *marking, LLVMValueRef functi
 			allowed[i] = mark_copy(marking, instruction);
 		if (kinds & MICA_PROBE_DIVISIONS && marking->function && ir_may_trap(instruction))
 			mark_division(marking, instruction);
-		if (kinds & MICA_PROBE_BARRIERS && (ir_calls(instruction, ITEM_BARRIER) ||
-						    ir_calls(instruction, ITEM_SUB_GROUP_BARRIER)))
+		if (kinds & MICA_PROBE_BARRIERS && item_is_barrier(instruction))
 			mark_barrier(marking, instruction);
 	}
 	for (unsigned int i = 0; kinds & MICA_PROBE_GUARDS && i < instructions->len; i++) {
@@ -379,15 +355,13 @@ static void mark_blocks(const struct marking *marking, LLVMValueRef function)
 			mark_branch(marking, LLVMGetBasicBlockTerminator(block));
 	}
 	/* An index that is out of bounds must give an address, not poison. */
-	for_each_block(block, function)
-		for_each_instruction(instruction, block)
-			if (LLVMIsAGetElementPtrInst(instruction))
-				LLVMGEPSetNoWrapFlags(instruction, 0);
-	LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-				       ir_attribute_kind("optnone"));
+	for_each_in_function(instruction, function)
+		if (LLVMIsAGetElementPtrInst(instruction))
+			LLVMGEPSetNoWrapFlags(instruction, 0);
+	ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
 }
 
-/* What a function and the calls to it promise would let LLVM drop its markers. */
+/* A promise not to touch memory, on a function or a call of it, would let LLVM drop its markers. */
 static void forget_effects(LLVMValueRef function)
 {
 	unsigned int memory = ir_attribute_kind("memory");
@@ -409,8 +383,8 @@ static void mark_functions(struct probes *probes,
 
 		if (LLVMIsDeclaration(function))
 			continue;
-		if (g_hash_table_contains(probes->own_functions, function)) {
-			g_autofree char *name = ir_source_name(function);
+		if (own_names_has(function)) {
+			g_autofree char *name = own_names_in_source(function);
 
 			marking.function = table_string(probes, name);
 			forget_effects(function);
@@ -420,12 +394,17 @@ static void mark_functions(struct probes *probes,
 	}
 }
 
-void probes_mark(struct probes *probes)
+static void mark_probes(struct program *program)
 {
-	if (!probes)
+	struct probes *probes;
+
+	if (!program->probe_kinds)
 		return;
+	probes = program->probes = create_probes(program);
 	mark_functions(probes, set_images_apart);
 	mark_functions(probes, mark_blocks);
-	target_run_passes(probes->target, probes->module, "function(mem2reg)");
+	program_run_llvm(program, "function(mem2reg)");
 	mark_functions(probes, mark_instructions);
 }
+
+PASS(mark_probes, FORM_SOURCE, .on_program = mark_probes);

@@ -5,39 +5,6 @@
  */
 #include "compiler/probes/internal.h"
 
-static bool is_choice(LLVMValueRef value)
-{
-	return LLVMIsAPHINode(value) || LLVMIsASelectInst(value);
-}
-
-static int first_choice(LLVMValueRef choice)
-{
-	return LLVMIsASelectInst(choice) ? 1 : 0;
-}
-
-static void collect(LLVMValueRef pointer, GHashTable *seen, GPtrArray *candidates)
-{
-	LLVMValueRef base = ir_base_object(pointer);
-
-	if (!g_hash_table_add(seen, base) || LLVMIsUndef(base))
-		return;
-	if (!is_choice(base)) {
-		g_ptr_array_add(candidates, base);
-		return;
-	}
-	for (int i = first_choice(base); i < LLVMGetNumOperands(base); i++)
-		collect(LLVMGetOperand(base, i), seen, candidates);
-}
-
-GPtrArray *origin_candidates(LLVMValueRef pointer)
-{
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	GPtrArray *candidates = g_ptr_array_new();
-
-	collect(pointer, seen, candidates);
-	return candidates;
-}
-
 LLVMValueRef origin_at_run_time(LLVMValueRef pointer, GHashTable *made)
 {
 	LLVMValueRef base = ir_base_object(pointer), origin = g_hash_table_lookup(made, base);
@@ -49,7 +16,7 @@ LLVMValueRef origin_at_run_time(LLVMValueRef pointer, GHashTable *made)
 		return LLVMIsUndef(base) ? ir_i64(0) : LLVMConstPtrToInt(base, ir_int(64));
 	if (LLVMIsAPHINode(base)) {
 		LLVMPositionBuilderBefore(b, base);
-		origin = LLVMBuildPhi(b, ir_int(64), "");
+		origin = IR(b, Phi, ir_int(64));
 		g_hash_table_insert(made, base, origin);
 		for (unsigned int i = 0; i < LLVMCountIncoming(base); i++)
 			ir_add_incoming(origin,
@@ -65,22 +32,12 @@ LLVMValueRef origin_at_run_time(LLVMValueRef pointer, GHashTable *made)
 		LLVMValueRef yes = origin_at_run_time(LLVMGetOperand(base, 1), made);
 		LLVMValueRef no = origin_at_run_time(LLVMGetOperand(base, 2), made);
 
-		origin = LLVMBuildSelect(b, LLVMGetOperand(base, 0), yes, no, "");
+		origin = IR(b, Select, LLVMGetOperand(base, 0), yes, no);
 	} else {
-		origin = LLVMBuildPtrToInt(b, base, ir_int(64), "");
+		origin = IR(b, PtrToInt, base, ir_int(64));
 	}
 	g_hash_table_insert(made, base, origin);
 	return origin;
-}
-
-uint64_t origin_size(LLVMValueRef variable)
-{
-	if (LLVMIsAGlobalVariable(variable))
-		return LLVMABISizeOfType(ir_layout(variable), LLVMGlobalGetValueType(variable));
-	return LLVMABISizeOfType(
-		       ir_layout(LLVMGetBasicBlockParent(LLVMGetInstructionParent(variable))),
-		       LLVMGetAllocatedType(variable)) *
-	       LLVMConstIntGetZExtValue(LLVMGetOperand(variable, 0));
 }
 
 static bool has_constant_indices(LLVMValueRef pointer)
@@ -99,9 +56,9 @@ bool origin_is_safe(LLVMValueRef pointer, const struct mica_tool_site *site)
 	SCOPED_BUILDER(b);
 
 	if (!LLVMIsAAllocaInst(base) || !LLVMIsAConstantInt(LLVMGetOperand(base, 0)) ||
-	    !site->size || site->size > origin_size(base) || !has_constant_indices(pointer))
+	    !site->size || site->size > ir_object_bytes(base) || !has_constant_indices(pointer))
 		return false;
 	LLVMPositionBuilderBefore(b, base);
 	offset = LLVMConstIntGetZExtValue(ir_offset_from_base(b, pointer));
-	return offset <= origin_size(base) - site->size && offset % site->alignment == 0;
+	return offset <= ir_object_bytes(base) - site->size && offset % site->alignment == 0;
 }

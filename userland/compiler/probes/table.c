@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The description of a program that a tool gets. The dynamic loader fills in its pointers. */
-#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-#include "compiler/source_text.h"
+#include "compiler/frontend/frontend.h"
 #include "compiler/probes/internal.h"
 
 #define HEADER_PREFIX HEADER_DIRECTORY "/"
 
-#define RECORD(...)                                                           \
-	LLVMConstStructInContext(ir_context, (LLVMValueRef[]){ __VA_ARGS__ }, \
-				 G_N_ELEMENTS(((LLVMValueRef[]){ __VA_ARGS__ })), false)
+#define RECORD(...) LLVMConstStructInContext(ir_context, VALUES(__VA_ARGS__), false)
 
 static LLVMValueRef null_pointer(void)
 {
@@ -115,8 +112,8 @@ static LLVMValueRef describe_variable(struct probes *probes, LLVMValueRef variab
 		address = LLVMConstPointerCast(variable, ir_pointer(SPACE_PRIVATE));
 		space = LLVMIsGlobalConstant(variable) ? SPACE_CONSTANT : SPACE_GLOBAL;
 	}
-	return RECORD(table_string(probes, name), address, ir_i64((int64_t)origin_size(variable)),
-		      ir_i32(space), ir_i32(0));
+	return RECORD(table_string(probes, name), address,
+		      ir_i64((int64_t)ir_object_bytes(variable)), ir_i32(space), ir_i32(0));
 }
 
 static LLVMValueRef describe_argument(struct probes *probes, const struct kernel_argument *argument)
@@ -138,8 +135,8 @@ void table_add_kernel(struct probes *probes, const struct kernel *kernel,
 
 	for (unsigned int i = 0; i < kernel->info.argument_count; i++)
 		g_ptr_array_add(objects, describe_argument(probes, &kernel->arguments[i]));
-	for (unsigned int i = 0; i < variables->len; i++)
-		g_ptr_array_add(objects, describe_variable(probes, variables->pdata[i]));
+	for_each_pointer(LLVMValueRef, variable, variables)
+		g_ptr_array_add(objects, describe_variable(probes, variable));
 	g_ptr_array_add(probes->kernels,
 			RECORD(table_string(probes, kernel->name), add_array(probes, objects),
 			       ir_i32(objects->len), ir_i32(kernel->info.argument_count),
@@ -168,7 +165,7 @@ LLVMValueRef table_finish(struct probes *probes)
 	program = add_constant(probes, RECORD(sites, add_array(probes, probes->kernels),
 					      ir_i32(records->len), ir_i32(probes->kernels->len),
 					      null_pointer()));
-	LLVMSetValueName2(program, MICA_PROBES_SYMBOL, strlen(MICA_PROBES_SYMBOL));
+	ir_set_name(program, MICA_PROBES_SYMBOL);
 	LLVMSetVisibility(program, LLVMProtectedVisibility);
 	return sites;
 }

@@ -21,20 +21,25 @@ struct access {
 	bool bounded;
 };
 
-/* widen_access.c. Load a @type on behalf of @access, with what is known of its aliases. */
+/* Give @emitted the alias scopes of @access, and make it volatile if that is. */
+LLVMValueRef annotate(const struct access *access, LLVMValueRef emitted);
 LLVMValueRef load_part(const struct vectoriser *v, const struct access *access, LLVMTypeRef type,
 		       LLVMValueRef address);
 /* Whether the @bytes from @start lie in one page. */
 LLVMValueRef ends_in_its_page(const struct vectoriser *v, LLVMValueRef start, int64_t bytes);
-/* The one index that makes @address differ between lanes, or else a pointer, and its step in bytes. */
+/* Local and private objects are too small for an index to wrap between two lanes. */
+bool is_in_own_memory(const struct access *access);
+/* Note that the code for @access is right only in objects of less than 2^@bits bytes. */
+void rely_on_bits(struct vectoriser *v, const struct access *access, unsigned int bits);
+/* The one index that makes @address differ between lanes, or else a pointer, and its byte step. */
 LLVMValueRef varying_index(const struct vectoriser *v, LLVMValueRef address, int64_t *scale);
 /* That index, in as few bits as will do: it is cheaper to test than the address. */
-LLVMValueRef deciding_value(struct vectoriser *v, const struct access *access);
-/* With an address for each lane, in less code if that is @rare. */
-LLVMValueRef move_scattered(struct vectoriser *v, const struct access *access, bool rare);
+LLVMValueRef tested_index(struct vectoriser *v, const struct access *access);
 
-/* creep.c. By how much its index rises from one element to the next, if @access creeps, or else 0. */
-int64_t creeping_step(const struct vectoriser *v, const struct access *access);
-LLVMValueRef load_creeping(struct vectoriser *v, const struct access *access, int64_t step);
+/* fractional_stride.c: how much the index rises for each element, or 0 for other strides. */
+int64_t fractional_step(const struct vectoriser *v, const struct access *access);
+/* Emit the test and the fast side of @choice. The caller adds the slow side. */
+void try_fractional_load(struct vectoriser *v, const struct access *access, int64_t step,
+			 struct choice *choice);
 
 #endif

@@ -10,9 +10,9 @@ static unsigned int element_bits(const struct vectoriser *v, LLVMTypeRef type)
 static LLVMValueRef element_as_integer(const struct vectoriser *v, LLVMValueRef wide,
 				       LLVMTypeRef type, unsigned int index)
 {
-	if (is_aggregate(type))
-		wide = LLVMBuildExtractValue(v->b, wide, index, "");
-	return LLVMBuildBitCast(v->b, wide, wide_type(v, ir_int(element_bits(v, type))), "");
+	if (ir_is_aggregate(type))
+		wide = IR(v->b, ExtractValue, wide, index);
+	return IR(v->b, BitCast, wide, wide_type(v, ir_int(element_bits(v, type))));
 }
 
 /* Bits from @start on of a value of type @from, as an integer of @size bits in each lane. */
@@ -24,18 +24,16 @@ static LLVMValueRef bit_field(const struct vectoriser *v, LLVMValueRef wide, LLV
 	LLVMValueRef field = element_as_integer(v, wide, from, start / step);
 
 	if (step >= size) {
-		field = LLVMBuildLShr(v->b, field, ir_constant(LLVMTypeOf(field), start % step),
-				      "");
-		return LLVMBuildTruncOrBitCast(v->b, field, type, "");
+		field = IR(v->b, LShr, field, ir_constant(LLVMTypeOf(field), start % step));
+		return IR(v->b, TruncOrBitCast, field, type);
 	}
 	field = LLVMConstNull(type);
 	for (unsigned int done = 0; done < size; done += step) {
 		LLVMValueRef part = element_as_integer(v, wide, from, (start + done) / step);
 
 		/* The spare element of a 3-vector must not spoil its neighbours. */
-		part = LLVMBuildZExt(v->b, LLVMBuildFreeze(v->b, part, ""), type, "");
-		field = LLVMBuildOr(v->b, field,
-				    LLVMBuildShl(v->b, part, ir_constant(type, done), ""), "");
+		part = IR(v->b, ZExt, IR(v->b, Freeze, part), type);
+		field = IR(v->b, Or, field, IR(v->b, Shl, part, ir_constant(type, done)));
 	}
 	return field;
 }
@@ -51,12 +49,10 @@ LLVMValueRef wide_bitcast(const struct vectoriser *v, LLVMValueRef wide, LLVMTyp
 	if (MAX(size, step) % MIN(size, step))
 		return NULL;
 	for (unsigned int i = 0; i < ir_element_count(to); i++) {
-		LLVMValueRef element =
-			LLVMBuildBitCast(v->b, bit_field(v, wide, from, i * size, size),
-					 wide_type(v, ir_element_type(to)), "");
+		LLVMValueRef element = IR(v->b, BitCast, bit_field(v, wide, from, i * size, size),
+					  wide_type(v, ir_element_type(to)));
 
-		result = is_aggregate(to) ? LLVMBuildInsertValue(v->b, result, element, i, "") :
-					    element;
+		result = ir_is_aggregate(to) ? IR(v->b, InsertValue, result, element, i) : element;
 	}
 	return result;
 }

@@ -10,20 +10,19 @@
 #ifndef MICA_COMPILER_VECTORISER_INTERNAL_H
 #define MICA_COMPILER_VECTORISER_INTERNAL_H
 
-#include "abi/binary.h"
 #include "abi/dispatch.h"
-#include "compiler/shape.h"
+#include "compiler/analysis/shape.h"
+#include "compiler/ir/pass.h"
 #include "compiler/vectoriser/transpose.h"
 
 struct vectoriser {
 	LLVMBuilderRef b;
 	LLVMTargetDataRef layout;
-	struct cfg *cfg;
-	struct shapes *shapes;
+	const struct shapes *shapes;
 	unsigned int lanes;
-	enum mica_isa isa;
+	const struct target *target;
 
-	/* The active lanes, as a vector of i1, or NULL for all. Code with effects has at least one. */
+	/* The active lanes, as a vector of i1, or NULL for all. Code with effects has some. */
 	LLVMValueRef mask;
 	/* The mask that the chunk starts with. Its lanes are the first ones. */
 	LLVMValueRef entry_mask;
@@ -35,19 +34,24 @@ struct vectoriser {
 	unsigned int epoch;
 	/* Instructions that may still be emitted twice to gain a mask-free path. */
 	long copy_budget;
-	/* See struct variant. Sub-groups cannot be run item by item, so a flat variant sets none. */
+	/* See struct variant. A flat variant has none behind it, so it must not set a limit. */
 	unsigned int object_limit;
 	bool may_limit_objects;
 };
 
-/* values.c: the two forms. */
+/* linearise.c: replace variant->function, an item function, by one that runs a chunk. */
+void vectorise(struct variant *variant, const struct target *target);
+
+/* values.c: the two forms, and masks. */
 LLVMTypeRef wide_type(const struct vectoriser *v, LLVMTypeRef type);
-bool is_aggregate(LLVMTypeRef type);
 unsigned int member_count(LLVMTypeRef type);
 LLVMValueRef splat(const struct vectoriser *v, LLVMValueRef scalar);
 /* 0, @stride, 2 * @stride and so on. */
 LLVMValueRef ramp(const struct vectoriser *v, LLVMTypeRef type, int64_t stride);
-/* @first, an integer or a pointer, plus the ramp. */
+/* @first, an integer or a pointer, plus @stride times the i32 @steps. */
+LLVMValueRef advance(const struct vectoriser *v, LLVMValueRef first, LLVMValueRef steps,
+		     int64_t stride);
+/* @first plus the ramp. */
 LLVMValueRef ramp_from(const struct vectoriser *v, LLVMValueRef first, int64_t stride);
 LLVMValueRef wide_select(const struct vectoriser *v, LLVMValueRef condition, LLVMValueRef yes,
 			 LLVMValueRef no);
@@ -55,6 +59,13 @@ LLVMValueRef extract_lane(const struct vectoriser *v, LLVMValueRef wide, LLVMTyp
 			  LLVMValueRef lane);
 LLVMValueRef insert_lane(const struct vectoriser *v, LLVMValueRef wide, LLVMValueRef value,
 			 LLVMValueRef lane);
+
+LLVMValueRef mask_or_all(const struct vectoriser *v, LLVMValueRef mask);
+/* @wide in the active lanes and 0 in the others, whatever they hold. */
+LLVMValueRef mask_where(const struct vectoriser *v, LLVMValueRef wide);
+LLVMValueRef mask_bits(const struct vectoriser *v, LLVMValueRef mask);
+LLVMValueRef mask_any(const struct vectoriser *v, LLVMValueRef mask);
+LLVMValueRef mask_all(const struct vectoriser *v, LLVMValueRef mask);
 
 bool is_uniform(const struct vectoriser *v, LLVMValueRef value);
 LLVMValueRef scalar_form(struct vectoriser *v, LLVMValueRef value);
@@ -77,13 +88,7 @@ void pass_to_phis(struct vectoriser *v, LLVMBasicBlockRef from, LLVMBasicBlockRe
 void forget_phis(struct vectoriser *v, LLVMBasicBlockRef block);
 void define_phi(struct vectoriser *v, LLVMValueRef phi);
 
-/* lanes.c: masks, and work done lane by lane. */
-LLVMValueRef mask_or_all(const struct vectoriser *v, LLVMValueRef mask);
-/* @condition in the active lanes and false in the others, whatever they hold. */
-LLVMValueRef mask_where(const struct vectoriser *v, LLVMValueRef condition);
-LLVMValueRef mask_bits(const struct vectoriser *v, LLVMValueRef mask);
-LLVMValueRef mask_any(const struct vectoriser *v, LLVMValueRef mask);
-LLVMValueRef mask_all(const struct vectoriser *v, LLVMValueRef mask);
+/* lanes.c: work done lane by lane, and choices between two ways at run time. */
 LLVMValueRef first_lane(const struct vectoriser *v);
 LLVMValueRef last_lane(const struct vectoriser *v);
 /* Emit @instruction once for each active lane, in ascending order. Return its wide form, if any. */
@@ -96,17 +101,17 @@ LLVMValueRef replicate_in_a_loop(struct vectoriser *v, LLVMValueRef instruction)
 struct choice {
 	LLVMBasicBlockRef slow;
 	LLVMBasicBlockRef done;
-	LLVMBasicBlockRef fast_end;
-	LLVMValueRef fast_value;
+	/* A variable, for SROA to split where the value is an aggregate. NULL if there is none. */
+	LLVMValueRef result;
 };
 void choice_begin(const struct vectoriser *v, struct choice *choice, LLVMValueRef condition);
 void choice_else(const struct vectoriser *v, struct choice *choice, LLVMValueRef value);
 LLVMValueRef choice_end(const struct vectoriser *v, struct choice *choice, LLVMValueRef value);
 
-/* agreement.c: an i1 that is true only if @condition is @outcome in every lane. */
-LLVMValueRef agreement_test(struct vectoriser *v, LLVMValueRef condition, bool outcome);
-/* Whether the test needs no vectors. The lanes then disagree in few chunks. */
-bool agreement_is_scalar(const struct vectoriser *v, LLVMValueRef condition);
+/* uniform_test.c: an i1 that is true only if @condition is @outcome in every lane. */
+LLVMValueRef uniform_test(struct vectoriser *v, LLVMValueRef condition, bool outcome);
+/* Whether the test needs no vectors. The condition is then uniform in most chunks. */
+bool uniform_test_is_scalar(const struct vectoriser *v, LLVMValueRef condition);
 
 /* bitcast.c: the wide form of a bitcast to @to, or NULL if it has to be done lane by lane. */
 LLVMValueRef wide_bitcast(const struct vectoriser *v, LLVMValueRef wide, LLVMTypeRef from,
@@ -114,7 +119,9 @@ LLVMValueRef wide_bitcast(const struct vectoriser *v, LLVMValueRef wide, LLVMTyp
 
 /* permute.c: give each lane the i32 or i64 of the lane that @sources, which are in range, name. */
 LLVMValueRef permute_lanes(const struct vectoriser *v, LLVMValueRef values, LLVMValueRef sources);
-/* The same within one register of 8 or 16 i32s, which the processor must have. */
+/* Whether the target has an instruction for that, and the chunk is wide enough for it. */
+bool can_permute(const struct vectoriser *v);
+/* If so: the same within one register of i32s. */
 LLVMValueRef permute_register(const struct vectoriser *v, LLVMValueRef words, LLVMValueRef sources);
 
 /* Each returns the wide form of an instruction that is not uniform, or NULL if it has no result. */

@@ -1,41 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Questions about masks, and the fallback for any instruction: one lane after another. */
+/* The fallback for any instruction, one lane after another, and branches to a fallback. */
 #include "compiler/vectoriser/internal.h"
-
-LLVMValueRef mask_or_all(const struct vectoriser *v, LLVMValueRef mask)
-{
-	return mask ? mask : LLVMConstAllOnes(wide_type(v, ir_int(1)));
-}
-
-LLVMValueRef mask_where(const struct vectoriser *v, LLVMValueRef condition)
-{
-	if (!v->mask)
-		return condition;
-	return LLVMBuildSelect(v->b, v->mask, condition, LLVMConstNull(LLVMTypeOf(condition)), "");
-}
-
-LLVMValueRef mask_bits(const struct vectoriser *v, LLVMValueRef mask)
-{
-	return LLVMBuildBitCast(v->b, mask_or_all(v, mask), ir_int(v->lanes), "");
-}
-
-LLVMValueRef mask_any(const struct vectoriser *v, LLVMValueRef mask)
-{
-	return LLVMBuildIsNotNull(v->b, mask_bits(v, mask), "");
-}
-
-LLVMValueRef mask_all(const struct vectoriser *v, LLVMValueRef mask)
-{
-	return LLVMBuildICmp(v->b, LLVMIntEQ, mask_bits(v, mask), mask_bits(v, NULL), "");
-}
 
 static LLVMValueRef count_zeros(const struct vectoriser *v, const char *intrinsic,
 				LLVMValueRef bits)
 {
-	LLVMValueRef args[] = { LLVMBuildZExtOrBitCast(v->b, bits, ir_int(64), ""),
-				ir_constant(ir_int(1), true) };
+	LLVMValueRef args[] = { IR(v->b, ZExtOrBitCast, bits, ir_int(64)), ir_bool(true) };
 
-	return LLVMBuildTrunc(v->b, ir_call_intrinsic(v->b, intrinsic, args, 2), ir_int(32), "");
+	return IR(v->b, Trunc, ir_call_intrinsic(v->b, intrinsic, args, 2), ir_int(32));
 }
 
 LLVMValueRef first_lane(const struct vectoriser *v)
@@ -49,8 +21,7 @@ LLVMValueRef last_lane(const struct vectoriser *v)
 {
 	if (!v->mask)
 		return ir_i32(v->lanes - 1);
-	return LLVMBuildSub(v->b, ir_i32(63), count_zeros(v, "llvm.ctlz", mask_bits(v, v->mask)),
-			    "");
+	return IR(v->b, Sub, ir_i32(63), count_zeros(v, "llvm.ctlz", mask_bits(v, v->mask)));
 }
 
 static void emit_for_lane(struct vectoriser *v, LLVMValueRef instruction, LLVMValueRef lane,
@@ -74,13 +45,12 @@ static void loop_over_lanes(struct vectoriser *v, LLVMValueRef instruction, LLVM
 	LLVMValueRef bits;
 
 	LLVMBuildStore(v->b, mask_bits(v, v->mask), left);
-	LLVMBuildBr(v->b, body);
-	LLVMPositionBuilderAtEnd(v->b, body);
+	ir_enter(v->b, body);
 	bits = ir_read(v->b, left);
 	emit_for_lane(v, instruction, count_zeros(v, "llvm.cttz", bits), result);
-	bits = LLVMBuildAnd(v->b, bits, LLVMBuildAdd(v->b, bits, mask_bits(v, NULL), ""), "");
+	bits = IR(v->b, And, bits, IR(v->b, Add, bits, mask_bits(v, NULL)));
 	LLVMBuildStore(v->b, bits, left);
-	LLVMBuildCondBr(v->b, LLVMBuildIsNotNull(v->b, bits, ""), body, done);
+	LLVMBuildCondBr(v->b, IR(v->b, IsNotNull, bits), body, done);
 	LLVMPositionBuilderAtEnd(v->b, done);
 }
 
@@ -124,27 +94,20 @@ void choice_begin(const struct vectoriser *v, struct choice *choice, LLVMValueRe
 
 void choice_else(const struct vectoriser *v, struct choice *choice, LLVMValueRef value)
 {
-	choice->fast_value = value;
-	choice->fast_end = LLVMGetInsertBlock(v->b);
+	choice->result = value ? ir_variable(v->b, LLVMTypeOf(value)) : NULL;
+	if (value)
+		LLVMBuildStore(v->b, value, choice->result);
 	LLVMBuildBr(v->b, choice->done);
 	LLVMPositionBuilderAtEnd(v->b, choice->slow);
 }
 
 LLVMValueRef choice_end(const struct vectoriser *v, struct choice *choice, LLVMValueRef value)
 {
-	LLVMBasicBlockRef slow_end = LLVMGetInsertBlock(v->b);
-	LLVMValueRef result;
+	/* Either side may drop the value of a load that nothing uses. */
+	bool has_result = value && choice->result;
 
-	LLVMBuildBr(v->b, choice->done);
-	LLVMPositionBuilderAtEnd(v->b, choice->done);
-	if (!value || !choice->fast_value)
-		return NULL;
-	/* Through a variable, for SROA to split where the value is an aggregate. */
-	result = ir_variable(v->b, LLVMTypeOf(value));
-	LLVMPositionBuilderBefore(v->b, LLVMGetBasicBlockTerminator(choice->fast_end));
-	LLVMBuildStore(v->b, choice->fast_value, result);
-	LLVMPositionBuilderBefore(v->b, LLVMGetBasicBlockTerminator(slow_end));
-	LLVMBuildStore(v->b, value, result);
-	LLVMPositionBuilderAtEnd(v->b, choice->done);
-	return ir_read(v->b, result);
+	if (has_result)
+		LLVMBuildStore(v->b, value, choice->result);
+	ir_enter(v->b, choice->done);
+	return has_result ? ir_read(v->b, choice->result) : NULL;
 }

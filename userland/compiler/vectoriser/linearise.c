@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
+ * vectorise: turn each variant's item function into one that runs a chunk, with an item in each
+ * lane.
+ *
  * Control flow for a chunk of items, in the spirit of Moll and Hack's partial linearisation (PLDI
- * 2018): branches stay branches wherever the items agree.
+ * 2018): a uniform branch stays a branch.
  *
  * A *scope* is a run of nodes that the same lanes pass through together; its edges are real
  * branches. Where they may part ways, the nodes up to the post-dominator form a *region*. Its nodes
@@ -9,12 +12,16 @@
  * if that is empty; each starts a scope of its own. A loop that lanes leave at different times goes
  * round until none is left.
  *
- * While all lanes are active, a branch first tests whether they happen to agree, and if so stays in
- * its scope. So the common path through `if (id < n)` has no masks at all.
+ * While all lanes are active, a divergent branch first tests whether they all go the same way, and
+ * if so stays in its scope. So the common path through `if (id < n)` has no masks at all.
+ *
+ * Needs canonical form and no allocas. The result keeps its values in variables, so simplify_chunks
+ *   must follow.
+ * Leaves out variants with one lane, and barriers, which it treats as any other uniform call.
  */
-#include "compiler/item.h"
+#include "compiler/ir/item.h"
+#include "compiler/lower/routine.h"
 #include "compiler/vectoriser/internal.h"
-#include "compiler/vectoriser/vectorise.h"
 
 /* A block of at most this many pure instructions is cheaper to run than to test. */
 #define UNGUARDED_SIZE 16
@@ -38,6 +45,8 @@ struct level {
 struct region {
 	/* By node index, a variable with the lanes that go there. */
 	LLVMValueRef *masks;
+	/* By node index, whether one of its scopes has emitted it. */
+	bool *emitted;
 	/* The lanes that go round the loop again. */
 	LLVMValueRef again;
 };
@@ -59,8 +68,7 @@ struct summary {
 	bool needs_lanes;
 };
 
-static void emit_scope(struct vectoriser *v, struct scope *scope, const struct node *first,
-		       bool *emitted);
+static void emit_scope(struct vectoriser *v, struct scope *scope, const struct node *first);
 
 static void summarise_block(const struct vectoriser *v, LLVMBasicBlockRef block,
 			    struct summary *summary)
@@ -70,13 +78,13 @@ static void summarise_block(const struct vectoriser *v, LLVMBasicBlockRef block,
 			continue;
 		summary->size++;
 		summary->accesses_memory |= ir_address(instruction) && !is_uniform(v, instruction);
-		/* Calls, and what is done lane by lane, are too dear or unfit for no lanes. */
+		/* With an empty mask these would be wrong, or would waste much time. */
 		summary->needs_lanes |=
 			!ir_is_pure(instruction) || ir_may_trap(instruction) ||
 			ir_opcode(instruction) == LLVMFDiv ||
 			(LLVMIsACallInst(instruction) && !is_lane_wise(instruction)) ||
-			is_aggregate(LLVMTypeOf(instruction)) ||
-			is_aggregate(LLVMTypeOf(LLVMGetOperand(instruction, 0)));
+			ir_is_aggregate(LLVMTypeOf(instruction)) ||
+			ir_is_aggregate(LLVMTypeOf(LLVMGetOperand(instruction, 0)));
 	}
 }
 
@@ -87,8 +95,8 @@ static void summarise(const struct vectoriser *v, const struct node *node, struc
 		return;
 	}
 	summary->needs_lanes = true;
-	for (unsigned int i = 0; i < node->inner->blocks->len; i++)
-		summarise_block(v, node->inner->blocks->pdata[i], summary);
+	for_each_pointer(LLVMBasicBlockRef, block, node->inner->blocks)
+		summarise_block(v, block, summary);
 }
 
 /*
@@ -99,8 +107,8 @@ static bool worth_a_copy(struct vectoriser *v, const GPtrArray *nodes)
 {
 	struct summary summary = { 0 };
 
-	for (unsigned int i = 0; i < nodes->len; i++)
-		summarise(v, nodes->pdata[i], &summary);
+	for_each_pointer(const struct node *, node, nodes)
+		summarise(v, node, &summary);
 	if (!summary.accesses_memory || summary.size > v->copy_budget)
 		return false;
 	v->copy_budget -= summary.size;
@@ -118,7 +126,7 @@ static LLVMValueRef empty_mask_variable(const struct vectoriser *v)
 
 static void add_lanes(const struct vectoriser *v, LLVMValueRef variable, LLVMValueRef mask)
 {
-	LLVMBuildStore(v->b, LLVMBuildOr(v->b, ir_read(v->b, variable), mask, ""), variable);
+	LLVMBuildStore(v->b, IR(v->b, Or, ir_read(v->b, variable), mask), variable);
 }
 
 static LLVMBasicBlockRef target_block(const struct node *node, unsigned int edge)
@@ -158,7 +166,7 @@ static bool is_rare(const struct node *node, unsigned int edge)
 	return !node->inner && ir_edge_is_rare(LLVMGetBasicBlockTerminator(node->block), edge);
 }
 
-/* The code generator then keeps the spills around its calls out of the usual path. */
+/* If it is told of such a block, the code generator keeps its spills out of the usual path. */
 static bool is_rarely_reached(const struct node *node)
 {
 	return node->predecessor_count == 1 &&
@@ -194,7 +202,7 @@ static int common_exit(const struct vectoriser *v, const struct node *node)
 	const struct loop *loop = node->loop;
 
 	if (node->successor_count < 2 || !loop->exit || !is_uniform(v, condition_of(node)) ||
-	    !cfg_dominates(node, cfg_node(v->cfg, loop->latch)))
+	    !loop_always_runs(loop, node->block))
 		return -1;
 	for (int edge = 0; edge < 2; edge++)
 		if (target_block(node, edge) == loop->exit)
@@ -207,7 +215,7 @@ static void emit_common_exit(struct vectoriser *v, const struct level *level,
 {
 	LLVMBasicBlockRef leave = ir_new_block(v->b, "all.leave"), stay = ir_new_block(v->b, "");
 	/* The block may run with no lanes, and then on any values. */
-	LLVMValueRef condition = LLVMBuildFreeze(v->b, scalar_form(v, condition_of(node)), "");
+	LLVMValueRef condition = IR(v->b, Freeze, scalar_form(v, condition_of(node)));
 
 	LLVMBuildCondBr(v->b, condition, edge ? stay : leave, edge ? leave : stay);
 	LLVMPositionBuilderAtEnd(v->b, leave);
@@ -227,7 +235,7 @@ static void emit_masked_edges(struct vectoriser *v, const struct level *level,
 		emit_common_exit(v, level, node, exit);
 	} else if (node->successor_count == 2) {
 		masks[0] = mask_where(v, wide_form(v, condition_of(node)));
-		masks[1] = LLVMBuildXor(v->b, mask_or_all(v, v->mask), masks[0], "");
+		masks[1] = IR(v->b, Xor, mask_or_all(v, v->mask), masks[0]);
 	}
 	for (unsigned int edge = 0; edge < node->successor_count; edge++) {
 		const struct node *next = node->successors[edge];
@@ -246,9 +254,9 @@ static void emit_masked_edges(struct vectoriser *v, const struct level *level,
 	}
 }
 
-/* Emit the scope that @first starts within @region, marking its nodes as @emitted. */
+/* Emit the scope that @first starts within @region. */
 static void emit_guarded(struct vectoriser *v, const struct level *level,
-			 const struct region *region, const struct node *first, bool *emitted)
+			 const struct region *region, const struct node *first)
 {
 	struct scope scope = { .level = level, .last = first, .region = region };
 	struct summary summary = { 0 };
@@ -261,7 +269,7 @@ static void emit_guarded(struct vectoriser *v, const struct level *level,
 	scope.mask = ir_read(v->b, region->masks[first->index]);
 	summarise(v, first, &summary);
 	if (scope.last == first && !summary.needs_lanes && summary.size <= UNGUARDED_SIZE) {
-		emit_scope(v, &scope, first, emitted);
+		emit_scope(v, &scope, first);
 		return;
 	}
 	body = ir_new_block(v->b, "some");
@@ -270,7 +278,7 @@ static void emit_guarded(struct vectoriser *v, const struct level *level,
 	if (is_rarely_reached(first))
 		ir_make_edge_rare(guard, 0);
 	LLVMPositionBuilderAtEnd(v->b, body);
-	emit_scope(v, &scope, first, emitted);
+	emit_scope(v, &scope, first);
 	if (!LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(v->b)))
 		LLVMBuildBr(v->b, after);
 	LLVMPositionBuilderAtEnd(v->b, after);
@@ -296,19 +304,18 @@ static void emit_end_of_trip(struct vectoriser *v, const struct scope *scope, LL
 }
 
 static void emit_region(struct vectoriser *v, struct scope *scope, const struct node *branch,
-			const GPtrArray *nodes, bool *emitted)
+			const GPtrArray *nodes)
 {
 	const struct loop *loop = branch->loop;
 	g_autofree LLVMValueRef *masks = g_new0(LLVMValueRef, loop->nodes->len);
-	g_autofree bool *covered = g_new0(bool, loop->nodes->len);
-	struct region region = { masks, empty_mask_variable(v) };
+	g_autofree bool *emitted = g_new0(bool, loop->nodes->len);
+	struct region region = { masks, emitted, empty_mask_variable(v) };
 
-	for (unsigned int i = 0; i < nodes->len; i++) {
-		const struct node *node = nodes->pdata[i];
-
+	for_each_pointer(const struct node *, node, nodes) {
 		masks[node->index] = empty_mask_variable(v);
 		forget_phis(v, node->block);
-		emitted[node->index] = true;
+		if (scope->region)
+			scope->region->emitted[node->index] = true;
 	}
 	if (branch->post_dominator)
 		forget_phis(v, branch->post_dominator->block);
@@ -316,12 +323,9 @@ static void emit_region(struct vectoriser *v, struct scope *scope, const struct 
 		forget_phis(v, loop->exit);
 
 	emit_masked_edges(v, scope->level, &region, branch);
-	for (unsigned int i = 0; i < nodes->len; i++) {
-		const struct node *node = nodes->pdata[i];
-
-		if (!covered[node->index])
-			emit_guarded(v, scope->level, &region, node, covered);
-	}
+	for_each_pointer(const struct node *, node, nodes)
+		if (!emitted[node->index])
+			emit_guarded(v, scope->level, &region, node);
 	if (branch->post_dominator)
 		LLVMBuildBr(v->b, label(v, scope, branch->post_dominator));
 	else
@@ -329,7 +333,7 @@ static void emit_region(struct vectoriser *v, struct scope *scope, const struct 
 }
 
 static void emit_divergent_branch(struct vectoriser *v, struct scope *scope,
-				  const struct node *branch, bool *emitted)
+				  const struct node *branch)
 {
 	g_autoptr(GPtrArray) nodes = cfg_region(branch);
 	LLVMValueRef condition = condition_of(branch);
@@ -339,29 +343,22 @@ static void emit_divergent_branch(struct vectoriser *v, struct scope *scope,
 	if (!scope->mask && ((!nodes->len && !branch->post_dominator) || worth_a_copy(v, nodes))) {
 		LLVMValueRef last;
 
-		emit_jump_if(v, scope, branch, 0, agreement_test(v, condition, true));
-		last = emit_jump_if(v, scope, branch, 1, agreement_test(v, condition, false));
-		if (agreement_is_scalar(v, condition)) {
+		emit_jump_if(v, scope, branch, 0, uniform_test(v, condition, true));
+		last = emit_jump_if(v, scope, branch, 1, uniform_test(v, condition, false));
+		if (uniform_test_is_scalar(v, condition)) {
 			ir_expect_true(last);
 			v->terse = true;
 		}
 	}
-	emit_region(v, scope, branch, nodes, emitted);
+	emit_region(v, scope, branch, nodes);
 	v->terse = terse;
 }
 
 static void emit_body(struct vectoriser *v, const struct level *level, LLVMValueRef mask)
 {
-	g_autofree bool *emitted = g_new0(bool, level->loop->nodes->len);
 	struct scope scope = { .level = level, .mask = mask };
 
-	emit_scope(v, &scope, level->loop->nodes->pdata[0], emitted);
-}
-
-static void enter(const struct vectoriser *v, LLVMBasicBlockRef block)
-{
-	LLVMBuildBr(v->b, block);
-	LLVMPositionBuilderAtEnd(v->b, block);
+	emit_scope(v, &scope, level->loop->nodes->pdata[0]);
 }
 
 static void emit_loop(struct vectoriser *v, const struct loop *loop, LLVMValueRef mask)
@@ -377,7 +374,7 @@ static void emit_loop(struct vectoriser *v, const struct loop *loop, LLVMValueRe
 	}
 	if (!loop->diverges || (!mask && worth_a_copy(v, loop->nodes))) {
 		level.again = ir_new_block(v->b, "loop");
-		enter(v, level.again);
+		ir_enter(v->b, level.again);
 		emit_body(v, &level, mask);
 	} else {
 		LLVMBuildBr(v->b, level.masked);
@@ -392,8 +389,7 @@ static void emit_loop(struct vectoriser *v, const struct loop *loop, LLVMValueRe
 }
 
 /* A scope in a region leaves the builder after its last node; any other ends in branches. */
-static void emit_scope(struct vectoriser *v, struct scope *scope, const struct node *first,
-		       bool *emitted)
+static void emit_scope(struct vectoriser *v, struct scope *scope, const struct node *first)
 {
 	const GPtrArray *nodes = first->loop->nodes;
 	g_autofree LLVMBasicBlockRef *labels = g_new0(LLVMBasicBlockRef, nodes->len);
@@ -405,7 +401,8 @@ static void emit_scope(struct vectoriser *v, struct scope *scope, const struct n
 
 		if (!labels[i])
 			continue;
-		emitted[i] = true;
+		if (scope->region)
+			scope->region->emitted[i] = true;
 		LLVMPositionBuilderAtEnd(v->b, labels[i]);
 		v->mask = scope->mask;
 		if (node->inner)
@@ -419,7 +416,7 @@ static void emit_scope(struct vectoriser *v, struct scope *scope, const struct n
 			break;
 		}
 		if (node->diverges) {
-			emit_divergent_branch(v, scope, node, emitted);
+			emit_divergent_branch(v, scope, node);
 		} else if (!node->successor_count) {
 			LLVMBuildBr(v->b, scope->level->done);
 		} else {
@@ -431,35 +428,35 @@ static void emit_scope(struct vectoriser *v, struct scope *scope, const struct n
 	scope->labels = NULL;
 }
 
-void vectorise(struct variant *variant, enum mica_isa isa)
+void vectorise(struct variant *variant, const struct target *target)
 {
 	LLVMValueRef item = variant->function, chunk = ir_declare_like(item);
+	SCOPED_SHAPES shapes = shapes_analyse(item, ACROSS_LANES);
 	SCOPED_BUILDER(b);
 	struct vectoriser v = {
 		.b = b,
 		.layout = ir_layout(item),
-		.cfg = cfg_create(item),
+		.shapes = &shapes,
 		.lanes = variant->lanes,
-		.isa = isa,
+		.target = target,
 		.slots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.object_limit = SHAPE_EXACT,
 		.may_limit_objects = !variant->flat,
 	};
-	struct level level = { .loop = v.cfg->root };
+	struct level level = { .loop = shapes.cfg->root };
 	struct summary whole = { 0 };
 
-	v.shapes = shapes_analyse(v.cfg, ACROSS_LANES);
-	for (unsigned int i = 0; i < level.loop->nodes->len; i++)
-		summarise(&v, level.loop->nodes->pdata[i], &whole);
+	for_each_pointer(const struct node *, node, level.loop->nodes)
+		summarise(&v, node, &whole);
 	v.copy_budget = BASE_COPY_BUDGET + whole.size;
 	v.terse = whole.size > TERSE_SIZE;
 
-	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, chunk, "entry"));
+	ir_begin_body(b, chunk);
 	for (unsigned int i = 0; i < ITEM_PARAMETERS; i++)
 		define(&v, LLVMGetParam(item, i), LLVMGetParam(chunk, i), NULL);
 	if (variant->partial)
-		v.entry_mask = LLVMBuildICmp(b, LLVMIntSLT, ramp(&v, ir_int(32), 1),
-					     splat(&v, LLVMGetParam(chunk, ITEM_ACTIVE)), "");
+		v.entry_mask = IR(b, ICmp, LLVMIntSLT, ramp(&v, ir_int(32), 1),
+				  splat(&v, LLVMGetParam(chunk, ITEM_ACTIVE)));
 	level.done = ir_new_block(b, "done");
 	emit_body(&v, &level, v.entry_mask);
 	LLVMPositionBuilderAtEnd(b, level.done);
@@ -468,7 +465,31 @@ void vectorise(struct variant *variant, enum mica_isa isa)
 	variant->function = chunk;
 	variant->object_limit = v.object_limit;
 	g_hash_table_unref(v.slots);
-	shapes_free(v.shapes);
-	cfg_free(v.cfg);
 	LLVMDeleteFunction(item);
 }
+
+static void vectorise_variants(struct kernel *kernel)
+{
+	bool is_covered = false;
+	unsigned int needed = 0;
+
+	for_each_variant(variant, kernel) {
+		if (is_covered) {
+			LLVMDeleteFunction(variant->function);
+			continue;
+		}
+		needed++;
+		if (variant->lanes > 1) {
+			vectorise(variant, kernel->target);
+			variant->object_limit = MIN(variant->object_limit, kernel->object_limit);
+		}
+		/* The variants after one that takes any launch would never run. */
+		is_covered = kernel_has_fixed_groups(kernel) &&
+			     variant->object_limit == SHAPE_EXACT &&
+			     kernel->info.required_size[0] % variant->lanes == 0;
+	}
+	kernel->variant_count = needed;
+}
+
+PASS(vectorise, FORM_VARIANTS, .gives = FORM_CHUNKS, .canonical = CANONICAL_NEEDED,
+     .on_kernel = vectorise_variants, .on_program = routines_release);

@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: MIT
 /*
+ * transpositions: drop the transpositions of items' vectors that cancel, and expand the rest into
+ * shuffles.
+ *
  * Code that treats every element of a vector alike does not care how the lanes are laid out. Where
  * such code lies between transpositions, it can work on the pieces as memory has them, and the
- * transpositions go. The search is that of superword-level parallelism (Larsen and Amarasinghe, PLDI
- * 2000): from the members of a vector that is stored or summed up, back through like instructions.
+ * transpositions go. The search is that of superword-level parallelism (Larsen and Amarasinghe,
+ * PLDI 2000): from the members of a vector that is stored or summed up, back through like
+ * instructions.
+ *
+ * Needs simplify_chunks to have turned the vectoriser's variables into values.
+ * Leaves out the code between two transpositions that treats elements differently.
  */
 #include <string.h>
 
-#include "abi/dispatch.h"
-#include "compiler/cfg.h"
-#include "compiler/cost.h"
+#include "compiler/analysis/cost.h"
 #include "compiler/vectoriser/internal.h"
-#include "compiler/vectoriser/vectorise.h"
 
 /* This bounds the depth of the search, and its time. */
 #define MAX_TUPLES 2000
@@ -33,9 +37,10 @@ struct packer {
 	/* The instructions that were there at the start, to their places in the function. */
 	GHashTable *positions;
 
-	/* The web at hand: its tuples, their members to them, and the values that its leaves take. */
+	/* The web at hand, which is the tuples that would be packed together. Members in each: */
 	unsigned int count;
 	GPtrArray *tuples;
+	/* From each member to its tuple, and the values that come into the web from outside. */
 	GHashTable *owners;
 	GHashTable *leaves;
 	/* The transpositions that packing it would save, weighted by how often they run. */
@@ -44,29 +49,17 @@ struct packer {
 
 static double frequency(const struct packer *packer, LLVMValueRef value)
 {
-	double runs = 1;
-
-	if (LLVMIsAInstruction(value))
-		for (unsigned int depth = GPOINTER_TO_UINT(
-			     g_hash_table_lookup(packer->depths, LLVMGetInstructionParent(value)));
-		     depth; depth--)
-			runs *= ASSUMED_TRIPS;
-	return runs;
+	return costs_frequency(packer->depths, value);
 }
 
 static unsigned int position(const struct packer *packer, LLVMValueRef instruction)
 {
-	return GPOINTER_TO_UINT(g_hash_table_lookup(packer->positions, instruction));
-}
-
-static bool is_wide(LLVMValueRef value)
-{
-	return ir_is(LLVMTypeOf(value), LLVMVectorTypeKind);
+	return lookup_number(packer->positions, instruction);
 }
 
 static bool works_by_lane(LLVMValueRef value)
 {
-	if (!LLVMIsAInstruction(value) || !is_wide(value))
+	if (!LLVMIsAInstruction(value) || !ir_is_vector(value))
 		return false;
 	if (LLVMIsACastInst(value))
 		return ir_length(LLVMGetOperand(value, 0)) == ir_length(value);
@@ -96,7 +89,7 @@ static bool is_like(LLVMValueRef member, LLVMValueRef model)
 		LLVMValueRef theirs = LLVMGetOperand(model, i),
 			     ours = like_operand(member, model, i);
 
-		if (is_wide(theirs) ? LLVMTypeOf(ours) != LLVMTypeOf(theirs) : ours != theirs)
+		if (ir_is_vector(theirs) ? LLVMTypeOf(ours) != LLVMTypeOf(theirs) : ours != theirs)
 			return false;
 	}
 	return true;
@@ -127,10 +120,9 @@ static LLVMValueRef source_of(const struct packer *packer, const LLVMValueRef *m
 			return NULL;
 		call = LLVMGetOperand(members[i], 0);
 	}
-	return transposition_of(call) == TO_MEMBERS &&
-			       LLVMGetNumArgOperands(call) == packer->count ?
-		       call :
-		       NULL;
+	if (transposition_of(call) != TO_MEMBERS || LLVMGetNumArgOperands(call) != packer->count)
+		return NULL;
+	return call;
 }
 
 static bool are_uniform(const struct packer *packer, const LLVMValueRef *members)
@@ -153,9 +145,9 @@ static struct tuple *tuple_of(const struct packer *packer, const LLVMValueRef *m
 {
 	struct tuple *tuple = g_hash_table_lookup(packer->owners, members[0]);
 
-	return tuple && !memcmp(tuple->members, members, packer->count * sizeof(LLVMValueRef)) ?
-		       tuple :
-		       NULL;
+	if (!tuple || memcmp(tuple->members, members, packer->count * sizeof(LLVMValueRef)) != 0)
+		return NULL;
+	return tuple;
 }
 
 static void operands_of(const struct packer *packer, const struct tuple *tuple, int index,
@@ -204,7 +196,7 @@ static void explore(struct packer *packer, const LLVMValueRef *members)
 	}
 	for (int i = 0; !source && i < LLVMGetNumOperands(members[0]); i++) {
 		operands_of(packer, tuple, i, operands);
-		if (is_wide(operands[0]))
+		if (ir_is_vector(operands[0]))
 			explore(packer, operands);
 	}
 }
@@ -263,8 +255,7 @@ static void build_leaf(const struct packer *packer, const LLVMValueRef *members,
 		vector = LLVMGetPoison(
 			LLVMVectorType(LLVMGetElementType(LLVMTypeOf(members[0])), count));
 	for (unsigned int i = 0; !repeats && i < count; i++)
-		vector = LLVMBuildInsertElement(packer->b, vector, common_scalar(members[i]),
-						ir_i32(i), "");
+		vector = IR(packer->b, InsertElement, vector, common_scalar(members[i]), ir_i32(i));
 	for (unsigned int p = 0; p < count; p++) {
 		for (unsigned int i = 0; i < lanes; i++)
 			indices[i] =
@@ -305,13 +296,14 @@ static void create_pieces(const struct packer *packer, struct tuple *tuple)
 
 static void connect_pieces(const struct packer *packer, const struct tuple *tuple)
 {
-	LLVMValueRef model = tuple->members[0], operands[MAX_ELEMENTS], pieces[MAX_ELEMENTS];
+	LLVMValueRef model = tuple->members[0], operands[MAX_ELEMENTS] = { 0 },
+		     pieces[MAX_ELEMENTS];
 
 	for (int i = 0; i < LLVMGetNumOperands(model); i++) {
 		LLVMValueRef place = tuple->pieces[0];
 		int same_edge = 0;
 
-		if (!is_wide(LLVMGetOperand(model, i)))
+		if (!ir_is_vector(LLVMGetOperand(model, i)))
 			continue;
 		if (LLVMIsAPHINode(model)) {
 			place = LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(model, i));
@@ -350,10 +342,9 @@ static void retire_members(struct packer *packer, const struct tuple *tuple)
 	}
 }
 
-#define for_each_computed(it, packer)                                                  \
-	for (struct tuple **it##_at = (struct tuple **)(packer)->tuples->pdata, *(it); \
-	     ((it) = *it##_at); it##_at++)                                             \
-		if (!(it)->source)
+#define for_each_computed(it, packer)                          \
+	for_each_pointer(struct tuple *, it, (packer)->tuples) \
+		if (!it->source)
 
 static void rewrite(struct packer *packer, const LLVMValueRef *members, LLVMValueRef root)
 {
@@ -377,7 +368,7 @@ static void rewrite(struct packer *packer, const LLVMValueRef *members, LLVMValu
 /* @root is the transposition that takes @members, if any. */
 static void pack_if_it_pays(struct packer *packer, const LLVMValueRef *members, LLVMValueRef root)
 {
-	g_autoptr(GPtrArray) tuples = g_ptr_array_new_null_terminated(1, g_free, true);
+	g_autoptr(GPtrArray) tuples = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) leaves = g_hash_table_new(NULL, NULL);
 	bool possible = true;
@@ -387,8 +378,8 @@ static void pack_if_it_pays(struct packer *packer, const LLVMValueRef *members, 
 	packer->leaves = leaves;
 	packer->gain = root ? frequency(packer, root) : 0;
 	explore(packer, members);
-	for (unsigned int i = 0; i < tuples->len; i++)
-		possible &= weigh(packer, tuples->pdata[i], root);
+	for_each_pointer(struct tuple *, tuple, tuples)
+		possible &= weigh(packer, tuple, root);
 	if (tuples->len && possible && packer->gain > 0)
 		rewrite(packer, members, root);
 }
@@ -428,44 +419,41 @@ static GPtrArray *find_transpositions(LLVMValueRef function)
 {
 	GPtrArray *calls = g_ptr_array_new();
 
-	for_each_block(block, function)
-		for_each_instruction(instruction, block)
-			if (transposition_of(instruction))
-				g_ptr_array_add(calls, instruction);
+	for_each_in_function(instruction, function)
+		if (transposition_of(instruction))
+			g_ptr_array_add(calls, instruction);
 	return calls;
 }
 
 static void cancel_transpositions(LLVMValueRef function, GPtrArray *calls)
 {
-	g_autoptr(GPtrArray) instructions = ir_instructions(function);
 	g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) depths = cfg_loop_depths(function);
 	g_autoptr(GPtrArray) loads = g_ptr_array_new();
 	SCOPED_BUILDER(b);
 	struct packer packer = { .b = b, .depths = depths, .positions = positions };
 	LLVMValueRef members[MAX_ELEMENTS] = { 0 };
+	unsigned int place = 0;
 
-	for (unsigned int i = 0; i < instructions->len; i++)
-		g_hash_table_insert(positions, instructions->pdata[i], GUINT_TO_POINTER(i + 1));
-	for (unsigned int i = 0; i < calls->len; i++) {
-		LLVMValueRef call = calls->pdata[i];
-
+	for_each_in_function(instruction, function)
+		g_hash_table_insert(positions, instruction, GUINT_TO_POINTER(++place));
+	for_each_pointer(LLVMValueRef, call, calls) {
 		if (transposition_of(call) == TO_MEMBERS) {
 			g_ptr_array_add(loads, call);
 			continue;
 		}
 		packer.count = LLVMGetNumArgOperands(call);
-		for (unsigned int m = 0; m < packer.count; m++)
-			members[m] = LLVMGetOperand(call, m);
+		for (unsigned int i = 0; i < packer.count; i++)
+			members[i] = LLVMGetOperand(call, i);
 		pack_if_it_pays(&packer, members, call);
 	}
-	for (unsigned int i = 0; i < loads->len; i++) {
-		packer.count = LLVMGetNumArgOperands(loads->pdata[i]);
-		pack_forwards(&packer, loads->pdata[i]);
+	for_each_pointer(LLVMValueRef, call, loads) {
+		packer.count = LLVMGetNumArgOperands(call);
+		pack_forwards(&packer, call);
 	}
 }
 
-void vectorise_lower_transpositions(LLVMValueRef function)
+static void lower_transpositions(LLVMValueRef function)
 {
 	g_autoptr(GPtrArray) before = find_transpositions(function);
 	g_autoptr(GPtrArray) left = NULL;
@@ -474,6 +462,8 @@ void vectorise_lower_transpositions(LLVMValueRef function)
 		return;
 	cancel_transpositions(function, before);
 	left = find_transpositions(function);
-	for (unsigned int i = 0; i < left->len; i++)
-		transposition_expand(left->pdata[i]);
+	for_each_pointer(LLVMValueRef, call, left)
+		transposition_expand(call);
 }
+
+PASS(transpositions, FORM_CHUNKS, .on_function = lower_transpositions);

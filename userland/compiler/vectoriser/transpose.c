@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * x86 shuffles cheaply within a *slot* of 16 bytes, and moves whole slots cheaply. So one step gives
- * each slot of the vectors the data of as many items as a slot has elements, and another transposes
- * all slots alike. No shuffle takes more than two vectors of one chunk's width, because LLVM takes
- * anything larger apart element by element.
+ * Vector units such as x86's shuffle cheaply within a *slot* of 16 bytes, and move whole slots
+ * cheaply. So one step gives each slot of the vectors the data of as many items as a slot has
+ * elements, and another transposes all slots alike. No shuffle takes more than two vectors of one
+ * chunk's width, because LLVM takes anything larger apart element by element.
  */
 #include "compiler/vectoriser/transpose.h"
 
@@ -36,8 +36,8 @@ LLVMValueRef shuffle(LLVMBuilderRef builder, LLVMValueRef a, LLVMValueRef b, con
 
 	for (unsigned int i = 0; i < count; i++)
 		selector[i] = indices[i] < 0 ? LLVMGetPoison(ir_int(32)) : ir_i32(indices[i]);
-	return LLVMBuildShuffleVector(builder, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)),
-				      LLVMConstVector(selector, count), "");
+	return IR(builder, ShuffleVector, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)),
+		  LLVMConstVector(selector, count));
 }
 
 /* Whether the shuffle @vector takes @count elements from @start on in a row from one operand. */
@@ -123,8 +123,8 @@ void recut_pieces(LLVMBuilderRef b, LLVMValueRef *pieces, unsigned int count, LL
 		cut *= 2;
 	memcpy(before, pieces, count * sizeof(LLVMValueRef));
 	for (unsigned int i = 0; i < count; i += joined) {
-		LLVMValueRef whole = LLVMBuildBitCast(b, concatenate(b, before + i, joined),
-						      LLVMVectorType(element, cut * lanes), "");
+		LLVMValueRef whole = IR(b, BitCast, concatenate(b, before + i, joined),
+					LLVMVectorType(element, cut * lanes));
 
 		for (unsigned int part = 0; part < cut; part++)
 			*pieces++ = slice(b, whole, part * lanes, lanes);
@@ -133,39 +133,34 @@ void recut_pieces(LLVMBuilderRef b, LLVMValueRef *pieces, unsigned int count, LL
 
 void transpose(LLVMBuilderRef b, enum transposition way, LLVMValueRef *vectors, unsigned int count)
 {
-	LLVMModuleRef module = LLVMGetGlobalParent(ir_function(b));
-	LLVMTypeRef types[MAX_ELEMENTS], result = LLVMArrayType2(LLVMTypeOf(vectors[0]), count);
+	LLVMTypeRef result = LLVMArrayType2(LLVMTypeOf(vectors[0]), count);
 	char *spelling = LLVMPrintTypeToString(result);
 	g_autofree char *name = g_strconcat(prefixes[way], spelling, NULL);
-	LLVMValueRef function = LLVMGetNamedFunction(module, name), call;
+	LLVMValueRef call = ir_call_pure(b, name, result, vectors, count);
 
 	LLVMDisposeMessage(spelling);
-	if (!function) {
-		for (unsigned int i = 0; i < count; i++)
-			types[i] = LLVMTypeOf(vectors[0]);
-		function = LLVMAddFunction(module, name,
-					   LLVMFunctionType(result, types, count, false));
-		ir_add_attribute(function, LLVMAttributeFunctionIndex, "memory", 0);
-		ir_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
-		ir_add_attribute(function, LLVMAttributeFunctionIndex, "willreturn", 0);
-	}
-	call = ir_call(b, function, vectors, count);
 	for (unsigned int i = 0; i < count; i++)
-		vectors[i] = LLVMBuildExtractValue(b, call, i, "");
+		vectors[i] = IR(b, ExtractValue, call, i);
 }
 
 enum transposition transposition_of(LLVMValueRef value)
 {
 	for (enum transposition way = TO_MEMBERS; way <= TO_PIECES; way++)
-		if (g_str_has_prefix(ir_callee(value), prefixes[way]))
+		if (ir_calls_prefix(value, prefixes[way]))
 			return way;
 	return NO_TRANSPOSITION;
 }
 
-/* Where the element at @place of a matrix with @rows rows of @columns was before its transposition. */
-static unsigned int origin(unsigned int place, unsigned int rows, unsigned int columns)
+/*
+ * Where the element at @place was before the transposition @way. As members, the matrix has a row
+ * of @length elements for each vector.
+ */
+static unsigned int origin(const struct matrix *m, enum transposition way, unsigned int place,
+			   unsigned int length)
 {
-	return place % columns * rows + place / columns;
+	if (way == TO_MEMBERS)
+		return place % length * m->count + place / length;
+	return place % m->count * length + place / m->count;
 }
 
 static void move_slots(struct matrix *m, enum transposition way)
@@ -176,9 +171,7 @@ static void move_slots(struct matrix *m, enum transposition way)
 	memcpy(before, m->vectors, sizeof(before));
 	for (unsigned int i = 0; i < m->count; i++) {
 		for (unsigned int s = 0; s < slots; s++) {
-			unsigned int from = way == TO_MEMBERS ?
-						    origin(i * slots + s, m->count, slots) :
-						    origin(i * slots + s, slots, m->count);
+			unsigned int from = origin(m, way, i * slots + s, slots);
 
 			parts[s] =
 				slice(m->b, before[from / slots], from % slots * m->slot, m->slot);
@@ -244,8 +237,7 @@ static void transpose_slots(struct matrix *m, enum transposition way)
 
 	for (unsigned int i = 0; i < m->count; i++) {
 		for (unsigned int e = 0; e < m->slot; e++)
-			from[e] = way == TO_MEMBERS ? origin(i * m->slot + e, m->count, m->slot) :
-						      origin(i * m->slot + e, m->slot, m->count);
+			from[e] = origin(m, way, i * m->slot + e, m->slot);
 		after[i] = collect(m, from);
 	}
 	memcpy(m->vectors, after, sizeof(after));
@@ -261,7 +253,7 @@ void transposition_replace(LLVMValueRef call, const LLVMValueRef *results)
 			ir_replace(LLVMGetUser(use), results[LLVMGetIndices(LLVMGetUser(use))[0]]);
 	LLVMPositionBuilderBefore(b, call);
 	for (unsigned int i = 0; LLVMGetFirstUse(call) && i < LLVMGetNumArgOperands(call); i++)
-		whole = LLVMBuildInsertValue(b, whole, results[i], i, "");
+		whole = IR(b, InsertValue, whole, results[i], i);
 	ir_replace(call, whole);
 }
 
@@ -300,14 +292,14 @@ static void expand_by_shifts(struct matrix *m, enum transposition way, unsigned 
 		LLVMValueRef *whole = &words.vectors[i / in_word];
 
 		if (way == TO_MEMBERS) {
-			part = LLVMBuildTrunc(b, LLVMBuildLShr(b, *whole, shift, ""), narrow, "");
-			m->vectors[i] = LLVMBuildBitCast(b, part, type, "");
+			part = IR(b, Trunc, IR(b, LShr, *whole, shift), narrow);
+			m->vectors[i] = IR(b, BitCast, part, type);
 			continue;
 		}
 		/* The spare element of a 3-vector must not spoil its neighbours. */
-		part = LLVMBuildBitCast(b, LLVMBuildFreeze(b, m->vectors[i], ""), narrow, "");
-		part = LLVMBuildShl(b, LLVMBuildZExt(b, part, word, ""), shift, "");
-		*whole = i % in_word ? LLVMBuildOr(b, *whole, part, "") : part;
+		part = IR(b, BitCast, IR(b, Freeze, m->vectors[i]), narrow);
+		part = IR(b, Shl, IR(b, ZExt, part, word), shift);
+		*whole = i % in_word ? IR(b, Or, *whole, part) : part;
 	}
 	if (way == TO_PIECES) {
 		expand_by_shuffles(&words, way);

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Memory holds the elements of one item's vector together, in *pieces* as long as a chunk is wide. A
- * wide form holds the lanes of one element together, in *members*. A transposition between the two
- * stays one opaque call until those that cancel have been found.
+ * Memory holds the elements of one item's vector together, in *pieces* as long as a chunk is wide.
+ * A wide form holds the lanes of one element together, in *members*. A transposition between the
+ * two stays one opaque call until those that cancel have been found.
  */
 #ifndef MICA_COMPILER_VECTORISER_TRANSPOSE_H
 #define MICA_COMPILER_VECTORISER_TRANSPOSE_H
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 /* The most elements that a vector of OpenCL C has. */
 #define MAX_ELEMENTS 16

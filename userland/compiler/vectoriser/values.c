@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The scalar and wide forms of values, and the variables that carry them between blocks. */
-#include "compiler/item.h"
+/* The scalar and wide forms of values, the variables that carry them between blocks, and masks. */
+#include "compiler/ir/item.h"
 #include "compiler/vectoriser/internal.h"
 
 struct forms {
@@ -17,12 +17,6 @@ struct slot {
 	struct forms incoming;
 };
 
-bool is_aggregate(LLVMTypeRef type)
-{
-	return ir_is(type, LLVMVectorTypeKind) || ir_is(type, LLVMArrayTypeKind) ||
-	       ir_is(type, LLVMStructTypeKind);
-}
-
 unsigned int member_count(LLVMTypeRef type)
 {
 	if (ir_is(type, LLVMStructTypeKind))
@@ -38,16 +32,16 @@ static LLVMTypeRef member_type(LLVMTypeRef type, unsigned int index)
 
 static LLVMValueRef member(const struct vectoriser *v, LLVMValueRef value, unsigned int index)
 {
-	if (ir_is(LLVMTypeOf(value), LLVMVectorTypeKind))
-		return LLVMBuildExtractElement(v->b, value, ir_i32(index), "");
-	return LLVMBuildExtractValue(v->b, value, index, "");
+	if (ir_is_vector(value))
+		return IR(v->b, ExtractElement, value, ir_i32(index));
+	return IR(v->b, ExtractValue, value, index);
 }
 
 LLVMTypeRef wide_type(const struct vectoriser *v, LLVMTypeRef type)
 {
 	g_autofree LLVMTypeRef *members = NULL;
 
-	if (!is_aggregate(type))
+	if (!ir_is_aggregate(type))
 		return LLVMVectorType(type, v->lanes);
 	if (!ir_is(type, LLVMStructTypeKind))
 		return LLVMArrayType2(wide_type(v, LLVMGetElementType(type)), member_count(type));
@@ -62,12 +56,10 @@ LLVMValueRef splat(const struct vectoriser *v, LLVMValueRef scalar)
 	LLVMTypeRef type = LLVMTypeOf(scalar);
 	LLVMValueRef wide = LLVMGetPoison(wide_type(v, type));
 
-	if (!is_aggregate(type))
-		return LLVMBuildShuffleVector(
-			v->b, LLVMBuildInsertElement(v->b, wide, scalar, ir_i32(0), ""), wide,
-			ramp(v, ir_int(32), 0), "");
+	if (!ir_is_aggregate(type))
+		return ir_splat(v->b, scalar, v->lanes);
 	for (unsigned int i = 0; i < member_count(type); i++)
-		wide = LLVMBuildInsertValue(v->b, wide, splat(v, member(v, scalar, i)), i, "");
+		wide = IR(v->b, InsertValue, wide, splat(v, member(v, scalar, i)), i);
 	return wide;
 }
 
@@ -80,13 +72,24 @@ LLVMValueRef ramp(const struct vectoriser *v, LLVMTypeRef type, int64_t stride)
 	return LLVMConstVector(steps, v->lanes);
 }
 
+LLVMValueRef advance(const struct vectoriser *v, LLVMValueRef first, LLVMValueRef steps,
+		     int64_t stride)
+{
+	bool pointer = ir_is(LLVMTypeOf(first), LLVMPointerTypeKind);
+	LLVMTypeRef type = pointer ? ir_int(64) : LLVMTypeOf(first);
+	LLVMValueRef distance =
+		IR(v->b, Mul, IR(v->b, IntCast2, steps, type, false), ir_constant(type, stride));
+
+	return pointer ? ir_offset(v->b, first, distance) : IR(v->b, Add, first, distance);
+}
+
 LLVMValueRef ramp_from(const struct vectoriser *v, LLVMValueRef first, int64_t stride)
 {
 	if (!stride)
 		return splat(v, first);
 	if (ir_is(LLVMTypeOf(first), LLVMPointerTypeKind))
 		return ir_offset(v->b, first, ramp(v, ir_int(64), stride));
-	return LLVMBuildAdd(v->b, splat(v, first), ramp(v, LLVMTypeOf(first), stride), "");
+	return IR(v->b, Add, splat(v, first), ramp(v, LLVMTypeOf(first), stride));
 }
 
 LLVMValueRef wide_select(const struct vectoriser *v, LLVMValueRef condition, LLVMValueRef yes,
@@ -94,12 +97,11 @@ LLVMValueRef wide_select(const struct vectoriser *v, LLVMValueRef condition, LLV
 {
 	LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(yes));
 
-	if (ir_is(LLVMTypeOf(yes), LLVMVectorTypeKind))
-		return LLVMBuildSelect(v->b, condition, yes, no, "");
+	if (ir_is_vector(yes))
+		return IR(v->b, Select, condition, yes, no);
 	for (unsigned int i = 0; i < member_count(LLVMTypeOf(yes)); i++)
-		result = LLVMBuildInsertValue(
-			v->b, result,
-			wide_select(v, condition, member(v, yes, i), member(v, no, i)), i, "");
+		result = IR(v->b, InsertValue, result,
+			    wide_select(v, condition, member(v, yes, i), member(v, no, i)), i);
 	return result;
 }
 
@@ -108,14 +110,14 @@ LLVMValueRef extract_lane(const struct vectoriser *v, LLVMValueRef wide, LLVMTyp
 {
 	LLVMValueRef result = LLVMGetPoison(type);
 
-	if (!is_aggregate(type))
-		return LLVMBuildExtractElement(v->b, wide, lane, "");
+	if (!ir_is_aggregate(type))
+		return IR(v->b, ExtractElement, wide, lane);
 	for (unsigned int i = 0; i < member_count(type); i++) {
 		LLVMValueRef part = extract_lane(v, member(v, wide, i), member_type(type, i), lane);
 
 		result = ir_is(type, LLVMVectorTypeKind) ?
-				 LLVMBuildInsertElement(v->b, result, part, ir_i32(i), "") :
-				 LLVMBuildInsertValue(v->b, result, part, i, "");
+				 IR(v->b, InsertElement, result, part, ir_i32(i)) :
+				 IR(v->b, InsertValue, result, part, i);
 	}
 	return result;
 }
@@ -123,18 +125,42 @@ LLVMValueRef extract_lane(const struct vectoriser *v, LLVMValueRef wide, LLVMTyp
 LLVMValueRef insert_lane(const struct vectoriser *v, LLVMValueRef wide, LLVMValueRef value,
 			 LLVMValueRef lane)
 {
-	if (!is_aggregate(LLVMTypeOf(value)))
-		return LLVMBuildInsertElement(v->b, wide, value, lane, "");
+	if (!ir_is_aggregate(LLVMTypeOf(value)))
+		return IR(v->b, InsertElement, wide, value, lane);
 	for (unsigned int i = 0; i < member_count(LLVMTypeOf(value)); i++)
-		wide = LLVMBuildInsertValue(
-			v->b, wide, insert_lane(v, member(v, wide, i), member(v, value, i), lane),
-			i, "");
+		wide = IR(v->b, InsertValue, wide,
+			  insert_lane(v, member(v, wide, i), member(v, value, i), lane), i);
 	return wide;
+}
+
+LLVMValueRef mask_or_all(const struct vectoriser *v, LLVMValueRef mask)
+{
+	return mask ? mask : LLVMConstAllOnes(wide_type(v, ir_int(1)));
+}
+
+LLVMValueRef mask_where(const struct vectoriser *v, LLVMValueRef wide)
+{
+	return v->mask ? IR(v->b, Select, v->mask, wide, LLVMConstNull(LLVMTypeOf(wide))) : wide;
+}
+
+LLVMValueRef mask_bits(const struct vectoriser *v, LLVMValueRef mask)
+{
+	return IR(v->b, BitCast, mask_or_all(v, mask), ir_int(v->lanes));
+}
+
+LLVMValueRef mask_any(const struct vectoriser *v, LLVMValueRef mask)
+{
+	return IR(v->b, IsNotNull, mask_bits(v, mask));
+}
+
+LLVMValueRef mask_all(const struct vectoriser *v, LLVMValueRef mask)
+{
+	return IR(v->b, ICmp, LLVMIntEQ, mask_bits(v, mask), mask_bits(v, NULL));
 }
 
 bool is_uniform(const struct vectoriser *v, LLVMValueRef value)
 {
-	return shape_is_uniform(shape_of(v->shapes, value));
+	return value_is_uniform(v->shapes, value);
 }
 
 static struct slot *slot_of(struct vectoriser *v, LLVMValueRef value)
@@ -194,29 +220,19 @@ static bool is_recomputed(const struct vectoriser *v, LLVMValueRef value)
 	if (shape_is_exact(shape) || opcode == LLVMPHI)
 		return false;
 	if (opcode == LLVMGetElementPtr)
-		return !is_aggregate(LLVMTypeOf(value));
-	return shape_is_trusted(shape) ||
-	       (!shape.irregular && (opcode == LLVMSExt || opcode == LLVMZExt));
+		return !ir_is_aggregate(LLVMTypeOf(value));
+	return shape_is_trusted(shape) || (!shape.irregular && ir_is_extension(value));
 }
 
 static LLVMValueRef recompute(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lane,
 			      unsigned int depth)
 {
 	struct shape shape = shape_of(v->shapes, value);
-	LLVMTypeRef type = LLVMTypeOf(value);
 
 	if (shape_is_uniform(shape))
 		return scalar_form(v, value);
-	if (shape_is_exact(shape)) {
-		bool pointer = ir_is(type, LLVMPointerTypeKind);
-		LLVMTypeRef number = pointer ? ir_int(64) : type;
-		LLVMValueRef step =
-			LLVMBuildMul(v->b, LLVMBuildIntCast2(v->b, lane, number, false, ""),
-				     ir_constant(number, shape.stride), "");
-
-		return pointer ? ir_offset(v->b, scalar_form(v, value), step) :
-				 LLVMBuildAdd(v->b, scalar_form(v, value), step, "");
-	}
+	if (shape_is_exact(shape))
+		return advance(v, scalar_form(v, value), lane, shape.stride);
 	if (depth && is_recomputed(v, value)) {
 		g_autofree LLVMValueRef *operands = g_new0(LLVMValueRef, LLVMGetNumOperands(value));
 
@@ -224,7 +240,7 @@ static LLVMValueRef recompute(struct vectoriser *v, LLVMValueRef value, LLVMValu
 			operands[i] = recompute(v, LLVMGetOperand(value, i), lane, depth - 1);
 		return speculate_with(v, value, operands);
 	}
-	return extract_lane(v, wide_form(v, value), type, lane);
+	return extract_lane(v, wide_form(v, value), LLVMTypeOf(value), lane);
 }
 
 LLVMValueRef lane_form(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lane)
@@ -232,7 +248,10 @@ LLVMValueRef lane_form(struct vectoriser *v, LLVMValueRef value, LLVMValueRef la
 	return recompute(v, value, lane, 8);
 }
 
-/* Besides their own users, lane_form(), agreement_test() and tests of an index read values. */
+/*
+ * Whether another block may ask for a form of @value. Besides its users that is lane_form(),
+ * uniform_test() and the guesses about an index, which look through users to their operands.
+ */
 static bool outlives_block(const struct vectoriser *v, LLVMValueRef value)
 {
 	for_each_use(use, value) {
@@ -240,8 +259,8 @@ static bool outlives_block(const struct vectoriser *v, LLVMValueRef value)
 
 		if (LLVMGetInstructionParent(user) != LLVMGetInstructionParent(value) ||
 		    LLVMIsAPHINode(user) || is_recomputed(v, user) ||
-		    LLVMTypeOf(user) == ir_int(1) || LLVMIsASExtInst(user) ||
-		    LLVMIsAZExtInst(user) || item_is_argument(value))
+		    LLVMTypeOf(user) == ir_int(1) || ir_is_extension(user) ||
+		    item_is_argument(value))
 			return true;
 	}
 	return false;
@@ -284,10 +303,9 @@ LLVMValueRef speculate_with(const struct vectoriser *v, LLVMValueRef instruction
 
 	/* The plain copy that these two leave behind is dead. */
 	if (opcode == LLVMOr && LLVMGetIsDisjoint(instruction))
-		return LLVMBuildAdd(v->b, LLVMGetOperand(copy, 0), LLVMGetOperand(copy, 1), "");
+		return IR(v->b, Add, LLVMGetOperand(copy, 0), LLVMGetOperand(copy, 1));
 	if (LLVMIsACastInst(instruction))
-		return LLVMBuildCast(v->b, opcode, LLVMGetOperand(copy, 0), LLVMTypeOf(instruction),
-				     "");
+		return IR(v->b, Cast, opcode, LLVMGetOperand(copy, 0), LLVMTypeOf(instruction));
 	if (opcode == LLVMGetElementPtr) {
 		LLVMGEPSetNoWrapFlags(copy, 0);
 	} else if (opcode == LLVMLShr || opcode == LLVMAShr) {
@@ -316,10 +334,10 @@ void pass_to_phis(struct vectoriser *v, LLVMBasicBlockRef from, LLVMBasicBlockRe
 		if (variables->scalar) {
 			LLVMValueRef scalar = scalar_form(v, value);
 
-			/* Its shape says that the items all come by one edge. */
+			/* A phi has a scalar form only if all lanes reach it by the same edge. */
 			if (mask)
-				scalar = LLVMBuildSelect(v->b, mask_any(v, mask), scalar,
-							 ir_read(v->b, variables->scalar), "");
+				scalar = IR(v->b, Select, mask_any(v, mask), scalar,
+					    ir_read(v->b, variables->scalar));
 			LLVMBuildStore(v->b, scalar, variables->scalar);
 		}
 		if (variables->wide) {

@@ -30,9 +30,8 @@ static LLVMValueRef times_reciprocal(const struct vectoriser *v, LLVMValueRef di
 
 	if (is_signed)
 		half[0] = ir_call_intrinsic(v->b, "llvm.copysign", half, 2);
-	return LLVMBuildFMul(v->b, LLVMBuildFAdd(v->b, dividend, half[0], ""),
-			     splat(v, LLVMBuildFDiv(v->b, LLVMConstReal(real, 1), divisor, "")),
-			     "");
+	return IR(v->b, FMul, IR(v->b, FAdd, dividend, half[0]),
+		  splat(v, IR(v->b, FDiv, LLVMConstReal(real, 1), divisor)));
 }
 
 /*
@@ -48,22 +47,21 @@ static LLVMValueRef divide_as_floats(const struct vectoriser *v, LLVMOpcode opco
 	LLVMTypeRef real = LLVMGetIntTypeWidth(ir_element_type(LLVMTypeOf(dividend))) <= 16 ?
 				   LLVMFloatTypeInContext(ir_context) :
 				   LLVMDoubleTypeInContext(ir_context);
-	LLVMValueRef quotient = LLVMBuildCast(v->b, convert, dividend, wide_type(v, real), "");
+	LLVMTypeRef reals = wide_type(v, real);
+	LLVMValueRef quotient = IR(v->b, Cast, convert, dividend, reals);
 
-	if (is_aggregate(LLVMTypeOf(divisor))) {
-		quotient = LLVMBuildFDiv(
-			v->b, quotient,
-			LLVMBuildCast(v->b, convert, divisor, wide_type(v, real), ""), "");
+	if (ir_is_aggregate(LLVMTypeOf(divisor))) {
+		quotient = IR(v->b, FDiv, quotient, IR(v->b, Cast, convert, divisor, reals));
 	} else {
-		quotient = times_reciprocal(
-			v, quotient, LLVMBuildCast(v->b, convert, divisor, real, ""), is_signed);
+		quotient = times_reciprocal(v, quotient, IR(v->b, Cast, convert, divisor, real),
+					    is_signed);
 		divisor = splat(v, divisor);
 	}
-	quotient = LLVMBuildCast(v->b, is_signed ? LLVMFPToSI : LLVMFPToUI, quotient,
-				 LLVMTypeOf(dividend), "");
+	quotient =
+		IR(v->b, Cast, is_signed ? LLVMFPToSI : LLVMFPToUI, quotient, LLVMTypeOf(dividend));
 	if (opcode == LLVMSDiv || opcode == LLVMUDiv)
 		return quotient;
-	return LLVMBuildSub(v->b, dividend, LLVMBuildMul(v->b, quotient, divisor, ""), "");
+	return IR(v->b, Sub, dividend, IR(v->b, Mul, quotient, divisor));
 }
 
 static LLVMValueRef widen_plainly(struct vectoriser *v, LLVMValueRef instruction)
@@ -71,8 +69,8 @@ static LLVMValueRef widen_plainly(struct vectoriser *v, LLVMValueRef instruction
 	LLVMValueRef a = wide_operand(v, instruction, 0), b = wide_operand(v, instruction, 1);
 
 	if (ir_may_trap(instruction) && v->mask)
-		b = LLVMBuildSelect(v->b, v->mask, b, ir_constant(LLVMTypeOf(b), 1), "");
-	return LLVMBuildBinOp(v->b, ir_opcode(instruction), a, b, "");
+		b = IR(v->b, Select, v->mask, b, ir_constant(LLVMTypeOf(b), 1));
+	return IR(v->b, BinOp, ir_opcode(instruction), a, b);
 }
 
 /* Whether @instruction divides 64-bit indices, by something that is no mere shift. */
@@ -94,17 +92,17 @@ static LLVMValueRef divide_long_indices(struct vectoriser *v, LLVMValueRef instr
 	LLVMOpcode opcode = ir_opcode(instruction);
 	LLVMValueRef dividend = wide_operand(v, instruction, 0);
 	LLVMValueRef divisor = narrowest_operand(v, instruction, 1), result;
-	LLVMValueRef both = LLVMBuildOr(v->b, dividend, wide_operand(v, instruction, 1), "");
-	LLVMValueRef large = LLVMBuildICmp(v->b, LLVMIntUGT, LLVMBuildFreeze(v->b, both, ""),
-					   ir_constant(LLVMTypeOf(both), INT32_MAX), "");
+	LLVMValueRef both = IR(v->b, Or, dividend, wide_operand(v, instruction, 1));
+	LLVMValueRef large = IR(v->b, ICmp, LLVMIntUGT, IR(v->b, Freeze, both),
+				ir_constant(LLVMTypeOf(both), INT32_MAX));
 	struct choice choice;
 
-	choice_begin(v, &choice, LLVMBuildNot(v->b, mask_any(v, mask_where(v, large)), ""));
+	choice_begin(v, &choice, IR(v->b, Not, mask_any(v, mask_where(v, large))));
 	result = divide_as_floats(
 		v, opcode == LLVMUDiv || opcode == LLVMSDiv ? LLVMSDiv : LLVMSRem,
-		LLVMBuildTrunc(v->b, dividend, wide_type(v, ir_int(32)), ""),
-		LLVMBuildTrunc(v->b, divisor, ir_integers_like(LLVMTypeOf(divisor), 32), ""));
-	choice_else(v, &choice, LLVMBuildZExt(v->b, result, LLVMTypeOf(dividend), ""));
+		IR(v->b, Trunc, dividend, wide_type(v, ir_int(32))),
+		IR(v->b, Trunc, divisor, ir_integers_like(LLVMTypeOf(divisor), 32)));
+	choice_else(v, &choice, IR(v->b, ZExt, result, LLVMTypeOf(dividend)));
 	return choice_end(v, &choice, widen_plainly(v, instruction));
 }
 
@@ -125,14 +123,14 @@ static LLVMValueRef widen_gep(struct vectoriser *v, LLVMValueRef gep)
 
 	for (int i = 0; i < count; i++)
 		operands[i] = narrowest_operand(v, gep, i);
-	return LLVMBuildGEP2(v->b, LLVMGetGEPSourceElementType(gep), operands[0], operands + 1,
-			     count - 1, "");
+	return IR(v->b, GEP2, LLVMGetGEPSourceElementType(gep), operands[0], operands + 1,
+		  count - 1);
 }
 
 /* The member that an instruction names, or -1 if that is not one constant. */
 static long member_index(LLVMValueRef instruction)
 {
-	LLVMValueRef index = LLVMGetOperand(instruction, LLVMGetNumOperands(instruction) - 1);
+	LLVMValueRef index = ir_last_operand(instruction);
 
 	if (LLVMIsAExtractValueInst(instruction) || LLVMIsAInsertValueInst(instruction))
 		return LLVMGetNumIndices(instruction) == 1 ? (long)LLVMGetIndices(instruction)[0] :
@@ -154,22 +152,20 @@ static LLVMValueRef widen_on_aggregates(struct vectoriser *v, LLVMValueRef instr
 	case LLVMExtractValue:
 		if (member_index(instruction) < 0)
 			return NULL;
-		return LLVMBuildExtractValue(v->b, wide_form(v, first), member_index(instruction),
-					     "");
+		return IR(v->b, ExtractValue, wide_form(v, first), member_index(instruction));
 	case LLVMInsertElement:
 	case LLVMInsertValue:
 		if (member_index(instruction) < 0)
 			return NULL;
-		return LLVMBuildInsertValue(v->b, wide_form(v, first),
-					    wide_operand(v, instruction, 1),
-					    member_index(instruction), "");
+		return IR(v->b, InsertValue, wide_form(v, first), wide_operand(v, instruction, 1),
+			  member_index(instruction));
 	case LLVMBitCast:
 		return wide_bitcast(v, wide_form(v, first), LLVMTypeOf(first),
 				    LLVMTypeOf(instruction));
 	case LLVMFreeze:
-		return LLVMBuildFreeze(v->b, wide_form(v, first), "");
+		return IR(v->b, Freeze, wide_form(v, first));
 	case LLVMSelect:
-		if (is_aggregate(LLVMTypeOf(first)))
+		if (ir_is_aggregate(LLVMTypeOf(first)))
 			return NULL;
 		return wide_select(v, narrowest_operand(v, instruction, 0),
 				   wide_operand(v, instruction, 1),
@@ -184,19 +180,17 @@ static LLVMValueRef widen_on_scalars(struct vectoriser *v, LLVMValueRef instruct
 	if (LLVMIsABinaryOperator(instruction))
 		return widen_binary(v, instruction);
 	if (LLVMIsACastInst(instruction))
-		return LLVMBuildCast(v->b, ir_opcode(instruction), wide_operand(v, instruction, 0),
-				     wide_type(v, LLVMTypeOf(instruction)), "");
+		return IR(v->b, Cast, ir_opcode(instruction), wide_operand(v, instruction, 0),
+			  wide_type(v, LLVMTypeOf(instruction)));
 	switch (ir_opcode(instruction)) {
 	case LLVMICmp:
-		return LLVMBuildICmp(v->b, LLVMGetICmpPredicate(instruction),
-				     wide_operand(v, instruction, 0),
-				     wide_operand(v, instruction, 1), "");
+		return IR(v->b, ICmp, LLVMGetICmpPredicate(instruction),
+			  wide_operand(v, instruction, 0), wide_operand(v, instruction, 1));
 	case LLVMFCmp:
-		return LLVMBuildFCmp(v->b, LLVMGetFCmpPredicate(instruction),
-				     wide_operand(v, instruction, 0),
-				     wide_operand(v, instruction, 1), "");
+		return IR(v->b, FCmp, LLVMGetFCmpPredicate(instruction),
+			  wide_operand(v, instruction, 0), wide_operand(v, instruction, 1));
 	case LLVMFNeg:
-		return LLVMBuildFNeg(v->b, wide_operand(v, instruction, 0), "");
+		return IR(v->b, FNeg, wide_operand(v, instruction, 0));
 	case LLVMGetElementPtr:
 		return widen_gep(v, instruction);
 	default:
@@ -219,8 +213,8 @@ static LLVMValueRef widen_instruction(struct vectoriser *v, LLVMValueRef instruc
 	default:
 		break;
 	}
-	if (is_aggregate(LLVMTypeOf(instruction)) ||
-	    is_aggregate(LLVMTypeOf(LLVMGetOperand(instruction, 0))))
+	if (ir_is_aggregate(LLVMTypeOf(instruction)) ||
+	    ir_is_aggregate(LLVMTypeOf(LLVMGetOperand(instruction, 0))))
 		wide = widen_on_aggregates(v, instruction);
 	else
 		wide = widen_on_scalars(v, instruction);
@@ -237,8 +231,8 @@ static LLVMValueRef compute_lane_zero(struct vectoriser *v, LLVMValueRef instruc
 	for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
 		LLVMValueRef operand = LLVMGetOperand(instruction, i);
 
-		/* An operand can lack a scalar form only where it makes no difference, as in x * 0. */
-		operands[i] = shape_is_trusted(shape_of(v->shapes, operand)) ?
+		/* An operand lacks a scalar form only where it is irrelevant, as in x * 0. */
+		operands[i] = value_is_trusted(v->shapes, operand) ?
 				      scalar_form(v, operand) :
 				      LLVMConstNull(LLVMTypeOf(operand));
 	}

@@ -4,32 +4,12 @@
  * that is tested at run time, and an address for each lane. An inactive lane never writes the
  * application's memory, and reads only from a page that an active one does.
  */
-#include "compiler/item.h"
-#include "compiler/private.h"
+#include "compiler/ir/item.h"
+#include "compiler/lower/lower.h"
 #include "compiler/vectoriser/access.h"
 
 /* In bytes. A stride near 2^31 could itself be the wrap of an index. */
 #define LONGEST_COLUMN_STRIDE 65536
-
-static LLVMValueRef annotate(const struct access *access, LLVMValueRef emitted)
-{
-	static const char *const kinds[] = { "tbaa", "alias.scope", "noalias" };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-		unsigned int kind = ir_metadata_kind(kinds[i]);
-
-		LLVMSetMetadata(emitted, kind, LLVMGetMetadata(access->instruction, kind));
-	}
-	if (ir_address(emitted))
-		LLVMSetVolatile(emitted, LLVMGetVolatile(access->instruction));
-	return emitted;
-}
-
-LLVMValueRef load_part(const struct vectoriser *v, const struct access *access, LLVMTypeRef type,
-		       LLVMValueRef address)
-{
-	return annotate(access, ir_load(v->b, type, address, access->align));
-}
 
 static void store(const struct vectoriser *v, const struct access *access, LLVMValueRef value,
 		  LLVMValueRef address)
@@ -47,7 +27,7 @@ static LLVMValueRef move_masked(const struct vectoriser *v, const struct access 
 	LLVMValueRef args[] = { value, address, ir_i32(access->align), mask,
 				LLVMConstNull(types[0]) };
 	LLVMValueRef function =
-		ir_intrinsic(v->b, names[value != NULL][is_aggregate(types[1])], types, 2);
+		ir_intrinsic(v->b, names[value != NULL][ir_is_aggregate(types[1])], types, 2);
 	LLVMValueRef call = annotate(access, ir_call(v->b, function, value ? args : args + 1, 4));
 
 	return value ? NULL : call;
@@ -55,14 +35,15 @@ static LLVMValueRef move_masked(const struct vectoriser *v, const struct access 
 
 static bool has_masked_moves(const struct vectoriser *v, const struct access *access)
 {
-	return v->isa >= MICA_ISA_AVX512 || (v->isa == MICA_ISA_AVX2 && access->element_bytes >= 4);
+	return v->target->masked_move_bytes &&
+	       access->element_bytes >= v->target->masked_move_bytes;
 }
 
 static void to_pieces(const struct vectoriser *v, LLVMValueRef wide, LLVMValueRef *pieces,
 		      unsigned int count)
 {
 	for (unsigned int i = 0; i < count; i++)
-		pieces[i] = count > 1 ? LLVMBuildExtractValue(v->b, wide, i, "") : wide;
+		pieces[i] = count > 1 ? IR(v->b, ExtractValue, wide, i) : wide;
 	if (count > 1)
 		transpose(v->b, TO_PIECES, pieces, count);
 }
@@ -76,7 +57,7 @@ static LLVMValueRef from_pieces(const struct vectoriser *v, LLVMValueRef *pieces
 		return pieces[0];
 	transpose(v->b, TO_MEMBERS, pieces, count);
 	for (unsigned int i = 0; i < count; i++)
-		wide = LLVMBuildInsertValue(v->b, wide, pieces[i], i, "");
+		wide = IR(v->b, InsertValue, wide, pieces[i], i);
 	return wide;
 }
 
@@ -101,7 +82,7 @@ static LLVMValueRef move_pieces(const struct vectoriser *v, const struct access 
 		to_pieces(v, stored, pieces, access->count);
 	for (unsigned int p = 0; p < access->count; p++) {
 		LLVMValueRef address =
-			ir_offset(v->b, start, ir_i64(access->element_bytes * p * v->lanes));
+			ir_offset_by(v->b, start, access->element_bytes * p * v->lanes);
 
 		if (mask)
 			pieces[p] = move_masked(v, access, pieces[p], address,
@@ -128,14 +109,14 @@ static LLVMValueRef move_run(const struct vectoriser *v, const struct access *ac
 {
 	if (stride > 0)
 		return move_pieces(v, access, first, access->stored, mask);
-	first = ir_offset(v->b, first, ir_i64(stride * (v->lanes - 1)));
+	first = ir_offset_by(v->b, first, stride * (v->lanes - 1));
 	return reverse(v,
 		       move_pieces(v, access, first, reverse(v, access->stored), reverse(v, mask)));
 }
 
 /*
- * Between the wide form of a vector of narrow elements and that of the words which it moves as. This
- * goes by way of pieces, where the transpositions can cancel; those that do not become shifts.
+ * Between the wide form of a vector of narrow elements and that of the words which it moves as.
+ * This goes by way of pieces, where the transpositions can cancel; those that do not become shifts.
  */
 static LLVMValueRef recast(const struct vectoriser *v, LLVMValueRef wide, LLVMTypeRef from,
 			   LLVMTypeRef to)
@@ -163,7 +144,7 @@ static LLVMValueRef move_in_a_loop(struct vectoriser *v, const struct access *ac
  */
 static bool owns_neighbours(const struct vectoriser *v, const struct access *access)
 {
-	if (ir_space(ir_base_object(access->address)) == SPACE_LOCAL)
+	if (ir_base_space(access->address) == SPACE_LOCAL)
 		return access->bytes * v->lanes <= MICA_LOCAL_MARGIN;
 	return private_is_interleaved(access->instruction) &&
 	       is_uniform(v, LLVMGetOperand(access->address, 1));
@@ -179,21 +160,13 @@ static LLVMValueRef move_by_blending(const struct vectoriser *v, const struct ac
 	return move_pieces(v, access, first, wide_select(v, v->mask, access->stored, old), NULL);
 }
 
-LLVMValueRef ends_in_its_page(const struct vectoriser *v, LLVMValueRef start, int64_t bytes)
-{
-	LLVMValueRef within = LLVMBuildAnd(v->b, LLVMBuildPtrToInt(v->b, start, ir_int(64), ""),
-					   ir_i64(PAGE_BYTES - 1), "");
-
-	return LLVMBuildICmp(v->b, LLVMIntSLE, within, ir_i64((int64_t)PAGE_BYTES - bytes), "");
-}
-
 /* Whether all lanes could load without a fault: some lane is active, so its page exists. */
 static LLVMValueRef is_readable(const struct vectoriser *v, const struct access *access,
 				LLVMValueRef first, int64_t stride)
 {
 	if (ir_is_ordered(access->instruction))
 		return mask_all(v, v->mask);
-	return ends_in_its_page(v, ir_offset(v->b, first, ir_i64(MIN(stride, 0) * (v->lanes - 1))),
+	return ends_in_its_page(v, ir_offset_by(v->b, first, MIN(stride, 0) * (v->lanes - 1)),
 				access->bytes * v->lanes);
 }
 
@@ -205,10 +178,11 @@ static LLVMValueRef move_consecutive(struct vectoriser *v, const struct access *
 
 	if (!v->mask)
 		return move_run(v, access, first, stride, NULL);
-	if (v->isa < MICA_ISA_AVX512 && stride > 0 && owns_neighbours(v, access))
+	if (v->target->masked_stores != SUPPORT_FAST && stride > 0 && owns_neighbours(v, access))
 		return move_by_blending(v, access, first);
-	/* The masked stores of AVX2 are slow enough on AMD processors to be worth a test. */
-	if (has_masked_moves(v, access) && (!access->stored || v->isa >= MICA_ISA_AVX512))
+	/* A slow masked store is worth a test of whether the mask is full. */
+	if (has_masked_moves(v, access) &&
+	    (!access->stored || v->target->masked_stores == SUPPORT_FAST))
 		return move_run(v, access, first, stride, v->mask);
 	choice_begin(v, &choice,
 		     access->stored ? mask_all(v, v->mask) : is_readable(v, access, first, stride));
@@ -230,8 +204,7 @@ static LLVMValueRef load_strided(const struct vectoriser *v, const struct access
 
 	for (unsigned int done = 0; done < span; done += v->lanes) {
 		unsigned int start = MIN(done, span - v->lanes);
-		LLVMValueRef address =
-			ir_offset(v->b, first, ir_i64(start * access->element_bytes));
+		LLVMValueRef address = ir_offset_by(v->b, first, start * access->element_bytes);
 
 		for (unsigned int i = 0; i < v->lanes; i++) {
 			bool here = i * step >= done && i * step < done + v->lanes;
@@ -242,14 +215,6 @@ static LLVMValueRef load_strided(const struct vectoriser *v, const struct access
 				 v->lanes);
 	}
 	return result;
-}
-
-/* Such objects are too small for an index to wrap between two lanes. */
-static bool is_in_own_memory(const struct access *access)
-{
-	unsigned int space = ir_space(ir_base_object(access->address));
-
-	return space == SPACE_LOCAL || space == SPACE_PRIVATE;
 }
 
 /* An address for each lane. An inactive one uses the start of the frame, which saves a branch. */
@@ -264,21 +229,22 @@ static void lane_addresses(struct vectoriser *v, const struct access *access,
 
 	if (!v->mask) {
 		for (unsigned int i = 0; i < v->lanes; i++)
-			addresses[i] = is_column ? ir_offset(v->b, scalar_form(v, access->address),
-							     ir_i64(shape.stride * i)) :
-						   lane_form(v, access->address, ir_i32(i));
+			addresses[i] = is_column ?
+					       ir_offset_by(v->b, scalar_form(v, access->address),
+							    shape.stride * i) :
+					       lane_form(v, access->address, ir_i32(i));
 		return;
 	}
-	spare = LLVMBuildPointerCast(v->b, LLVMGetParam(ir_function(v->b), ITEM_FRAME),
-				     LLVMTypeOf(access->address), "");
-	wide = LLVMBuildSelect(v->b, v->mask, wide_form(v, access->address), splat(v, spare), "");
+	spare = IR(v->b, PointerCast, LLVMGetParam(ir_function(v->b), ITEM_FRAME),
+		   LLVMTypeOf(access->address));
+	wide = IR(v->b, Select, v->mask, wide_form(v, access->address), splat(v, spare));
 	for (unsigned int i = 0; i < v->lanes; i++)
-		addresses[i] = LLVMBuildExtractElement(v->b, wide, ir_i32(i), "");
+		addresses[i] = IR(v->b, ExtractElement, wide, ir_i32(i));
 }
 
 static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *access)
 {
-	/* A run is what one instruction moves: as much of a lane's vector as never spans two pieces. */
+	/* One instruction moves a run: as much of a lane's vector as never spans two pieces. */
 	unsigned int run = MIN(access->count & -access->count, v->lanes), runs = v->lanes / run;
 	LLVMValueRef addresses[MICA_MAX_LANES] = { 0 }, parts[MICA_MAX_LANES], pieces[MAX_ELEMENTS];
 
@@ -291,12 +257,11 @@ static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *ac
 		for (unsigned int r = 0; r < runs; r++) {
 			unsigned int position = p * v->lanes + r * run;
 			LLVMValueRef address =
-				ir_offset(v->b, addresses[position / access->count],
-					  ir_i64(position % access->count * access->element_bytes));
+				ir_offset_by(v->b, addresses[position / access->count],
+					     position % access->count * access->element_bytes);
 
 			if (access->stored && run == 1)
-				store(v, access,
-				      LLVMBuildExtractElement(v->b, pieces[p], ir_i32(r), ""),
+				store(v, access, IR(v->b, ExtractElement, pieces[p], ir_i32(r)),
 				      address);
 			else if (access->stored)
 				store(v, access, slice(v->b, pieces[p], r * run, run), address);
@@ -314,18 +279,15 @@ static LLVMValueRef move_each_lane(struct vectoriser *v, const struct access *ac
 	return access->stored ? NULL : from_pieces(v, pieces, access->count);
 }
 
-/*
- * A gather of AVX2 is no quicker than its scalar loads, and much slower on some processors. It is
- * far less code, though, so it serves where the access is @rare.
- */
-LLVMValueRef move_scattered(struct vectoriser *v, const struct access *access, bool rare)
+/* Even a slow gather is far less code than its scalar loads, so it serves for a @rare access. */
+static LLVMValueRef move_scattered(struct vectoriser *v, const struct access *access, bool rare)
 {
-	enum mica_isa needed =
-		(rare || v->terse) && !access->stored ? MICA_ISA_AVX2 : MICA_ISA_AVX512;
-	bool in_hardware = v->isa >= needed && access->count == 1 && access->element_bytes >= 4;
+	enum support support = access->stored ? v->target->scatters : v->target->gathers;
+	bool in_hardware = support >= (rare || v->terse ? SUPPORT_SLOW : SUPPORT_FAST) &&
+			   access->count == 1 && access->element_bytes >= 4;
 
 	/* Scalar addresses that need no extracting are quicker than the instruction. */
-	if (in_hardware && (v->mask || !shape_is_trusted(shape_of(v->shapes, access->address))))
+	if (in_hardware && (v->mask || !value_is_trusted(v->shapes, access->address)))
 		return move_masked(v, access, access->stored, wide_form(v, access->address),
 				   mask_or_all(v, v->mask));
 	if ((rare || (v->mask && v->terse)) && access->count == 1 && (access->stored || v->mask))
@@ -336,75 +298,26 @@ LLVMValueRef move_scattered(struct vectoriser *v, const struct access *access, b
 /* Where lane 0 would be if it kept the stride of the active lanes. */
 static LLVMValueRef run_start(struct vectoriser *v, LLVMValueRef value, int64_t stride)
 {
-	LLVMValueRef lane = first_lane(v), there = lane_form(v, value, lane), back;
-	bool pointer = ir_is(LLVMTypeOf(value), LLVMPointerTypeKind);
-	LLVMTypeRef number = pointer ? ir_int(64) : LLVMTypeOf(value);
+	LLVMValueRef lane = first_lane(v);
 
-	back = LLVMBuildMul(v->b, LLVMBuildIntCast2(v->b, lane, number, false, ""),
-			    ir_constant(number, (int64_t)-(uint64_t)stride), "");
-	return pointer ? ir_offset(v->b, there, back) : LLVMBuildAdd(v->b, there, back, "");
+	return advance(v, lane_form(v, value, lane), lane, (int64_t)-(uint64_t)stride);
 }
 
-static void rely_on_bits(struct vectoriser *v, const struct access *access, unsigned int bits)
+static LLVMValueRef move_speculatively(struct vectoriser *v, const struct access *access,
+				       int64_t stride)
 {
-	if (!is_in_own_memory(access))
-		v->object_limit = MIN(v->object_limit, bits);
-}
-
-LLVMValueRef varying_index(const struct vectoriser *v, LLVMValueRef address, int64_t *scale)
-{
-	LLVMValueRef value = address;
-	int64_t field_offset;
-
-	*scale = 1;
-	while (ir_opcode(value) == LLVMGetElementPtr) {
-		int varying = -1;
-
-		for (int i = 0; i < LLVMGetNumOperands(value); i++) {
-			if (is_uniform(v, LLVMGetOperand(value, i)))
-				continue;
-			if (varying >= 0)
-				return value;
-			varying = i;
-		}
-		if (varying > 0)
-			*scale = ir_index_scale(v->layout, value, varying, &field_offset);
-		value = LLVMGetOperand(value, varying);
-	}
-	return value;
-}
-
-LLVMValueRef deciding_value(struct vectoriser *v, const struct access *access)
-{
-	int64_t scale;
-	LLVMValueRef value = varying_index(v, access->address, &scale), source;
-
-	if (LLVMTypeOf(value) != ir_int(64) && !ir_is(LLVMTypeOf(value), LLVMPointerTypeKind))
-		return access->address;
-	if (ir_opcode(value) != LLVMSExt && ir_opcode(value) != LLVMZExt)
-		return value;
-	source = LLVMGetOperand(value, 0);
-	if (LLVMTypeOf(source) != ir_int(32) || !scale || !access->bounded)
-		return value;
-	rely_on_bits(v, access, 32 + __builtin_ctzll(scale));
-	return source;
-}
-
-static LLVMValueRef move_on_a_guess(struct vectoriser *v, const struct access *access,
-				    int64_t stride)
-{
-	LLVMValueRef value = deciding_value(v, access), wrong, first;
+	LLVMValueRef value = tested_index(v, access), wrong, first;
 	struct shape shape = shape_of(v->shapes, value);
 	struct choice choice;
 
-	/* A guess outlives the first estimate of an operand, so the two strides can disagree. */
+	/* The analysis keeps its guess at an address even if the index's shape changes later. */
 	if (shape.irregular || !shape.stride != !stride) {
 		value = access->address;
 		shape.stride = stride;
 	}
-	wrong = LLVMBuildICmp(v->b, LLVMIntNE, wide_form(v, value),
-			      ramp_from(v, run_start(v, value, shape.stride), shape.stride), "");
-	choice_begin(v, &choice, LLVMBuildNot(v->b, mask_any(v, mask_where(v, wrong)), ""));
+	wrong = IR(v->b, ICmp, LLVMIntNE, wide_form(v, value),
+		   ramp_from(v, run_start(v, value, shape.stride), shape.stride));
+	choice_begin(v, &choice, IR(v->b, Not, mask_any(v, mask_where(v, wrong))));
 	first = run_start(v, access->address, stride);
 	choice_else(v, &choice,
 		    stride ? move_consecutive(v, access, first, stride) :
@@ -435,13 +348,15 @@ static LLVMValueRef increment_of(const struct vectoriser *v, LLVMValueRef index)
 
 static LLVMValueRef move_irregular(struct vectoriser *v, const struct access *access)
 {
-	int64_t step = creeping_step(v, access), scale;
+	int64_t step = fractional_step(v, access), scale;
 	LLVMValueRef index = varying_index(v, access->address, &scale), increment;
 	struct choice choice;
 
-	if (step)
-		return load_creeping(v, access, step);
-	if (LLVMIsASExtInst(index) || LLVMIsAZExtInst(index))
+	if (step) {
+		try_fractional_load(v, access, step, &choice);
+		return choice_end(v, &choice, move_scattered(v, access, true));
+	}
+	if (ir_is_extension(index))
 		index = LLVMGetOperand(index, 0);
 	increment = increment_of(v, index);
 	if (!increment || scale != access->bytes || v->mask || v->terse || !access->bounded ||
@@ -450,8 +365,8 @@ static LLVMValueRef move_irregular(struct vectoriser *v, const struct access *ac
 	if (LLVMTypeOf(index) == ir_int(32))
 		rely_on_bits(v, access, 32 + __builtin_ctzll(scale));
 	choice_begin(v, &choice,
-		     LLVMBuildICmp(v->b, LLVMIntEQ, scalar_form(v, increment),
-				   ir_constant(LLVMTypeOf(increment), 1), ""));
+		     IR(v->b, ICmp, LLVMIntEQ, scalar_form(v, increment),
+			ir_constant(LLVMTypeOf(increment), 1)));
 	choice_else(v, &choice,
 		    move_consecutive(v, access, run_start(v, access->address, scale), scale));
 	return choice_end(v, &choice, move_scattered(v, access, false));
@@ -474,7 +389,7 @@ static LLVMValueRef move(struct vectoriser *v, const struct access *access)
 	if (!access->bounded && !shape_is_exact(shape))
 		shape.bits = 0;
 	if (!shape_is_trusted(shape) && (consecutive || (!shape.stride && !access->stored)))
-		return move_on_a_guess(v, access, shape.stride);
+		return move_speculatively(v, access, shape.stride);
 	if (!shape_is_trusted(shape) || !(consecutive || strided))
 		return move_scattered(v, access, false);
 	/* An inactive lane 0 may lie on the other side of a wrap, as in `if (i) a[i - 1u]`. */
@@ -493,12 +408,12 @@ static bool describe(const struct vectoriser *v, LLVMValueRef instruction, struc
 	uint64_t element_bits = LLVMSizeOfTypeInBits(v->layout, ir_element_type(type));
 	uint64_t bits = element_bits * ir_element_count(type);
 
-	if (is_aggregate(ir_element_type(type)) || !IS_POWER_OF_2(element_bits) ||
+	if (ir_is_aggregate(ir_element_type(type)) || !IS_POWER_OF_2(element_bits) ||
 	    element_bits < 8 || element_bits > 64 || ir_element_count(type) > MAX_ELEMENTS ||
-	    (is_aggregate(type) && ir_element_count(type) == 1) ||
+	    (ir_is_aggregate(type) && ir_element_count(type) == 1) ||
 	    LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic)
 		return false;
-	if (is_aggregate(type) && fills_words(element_bits, bits))
+	if (ir_is_aggregate(type) && fills_words(element_bits, bits))
 		type = bits <= 32 ? ir_int(bits) : LLVMVectorType(ir_int(32), bits / 32);
 	access->instruction = instruction;
 	access->address = ir_address(instruction);

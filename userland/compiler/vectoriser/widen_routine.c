@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * Calls of routines. The wide form of a routine takes the wide forms of its vectors and a mask, puts
- * them in slots on its own stack, and runs the vectorised item function on those.
+ * Calls of routines. The wide form of a routine takes the wide forms of its vectors and a mask,
+ * puts them in slots on its own stack, and runs the vectorised item function on those.
  */
-#include "compiler/item.h"
-#include "compiler/routine.h"
+#include "compiler/ir/item.h"
+#include "compiler/lower/routine.h"
 #include "compiler/vectoriser/internal.h"
-#include "compiler/vectoriser/vectorise.h"
 
 static void store_slot(LLVMBuilderRef b, LLVMValueRef slots, unsigned int slot, LLVMValueRef value)
 {
@@ -15,8 +14,7 @@ static void store_slot(LLVMBuilderRef b, LLVMValueRef slots, unsigned int slot, 
 		return;
 	}
 	for (unsigned int i = 0; i < member_count(LLVMTypeOf(value)); i++)
-		ir_store(b, LLVMBuildExtractValue(b, value, i, ""), routine_row(b, slots, slot, i),
-			 4);
+		ir_store(b, IR(b, ExtractValue, value, i), routine_row(b, slots, slot, i), 4);
 }
 
 static LLVMValueRef load_slot(LLVMBuilderRef b, LLVMValueRef slots, unsigned int slot,
@@ -24,11 +22,11 @@ static LLVMValueRef load_slot(LLVMBuilderRef b, LLVMValueRef slots, unsigned int
 {
 	LLVMValueRef wide = LLVMGetPoison(type);
 
-	for (unsigned int i = 0; i < member_count(type); i++)
-		wide = LLVMBuildInsertValue(
-			b, wide,
-			ir_load(b, LLVMGetElementType(type), routine_row(b, slots, slot, i), 4), i,
-			"");
+	for (unsigned int i = 0; i < member_count(type); i++) {
+		LLVMValueRef row = routine_row(b, slots, slot, i);
+
+		wide = IR(b, InsertValue, wide, ir_load(b, LLVMGetElementType(type), row, 4), i);
+	}
 	return wide;
 }
 
@@ -40,12 +38,12 @@ static void define_wide_routine(const struct vectoriser *v, LLVMValueRef routine
 	LLVMValueRef arguments[ITEM_PARAMETERS], slots;
 	SCOPED_BUILDER(b);
 
-	vectorise(&variant, v->isa);
+	vectorise(&variant, v->target);
 	LLVMSetLinkage(variant.function, LLVMInternalLinkage);
 	LLVMSetLinkage(routine, LLVMInternalLinkage);
 
-	LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(ir_context, routine, "entry"));
-	slots = LLVMBuildAlloca(b, LLVMArrayType2(ir_int(8), (count + 3) * ROUTINE_SLOT_BYTES), "");
+	ir_begin_body(b, routine);
+	slots = IR(b, Alloca, LLVMArrayType2(ir_int(8), (count + 3) * ROUTINE_SLOT_BYTES));
 	LLVMSetAlignment(slots, CACHE_LINE_BYTES);
 	for (unsigned int i = 0; i < count; i++)
 		store_slot(b, slots, i, LLVMGetParam(routine, i));
@@ -64,34 +62,24 @@ static void define_wide_routine(const struct vectoriser *v, LLVMValueRef routine
 LLVMValueRef widen_routine_call(struct vectoriser *v, LLVMValueRef call, LLVMValueRef item)
 {
 	g_autofree char *name = g_strdup_printf("%s.x%u", ir_callee(call), v->lanes);
-	LLVMValueRef routine = LLVMGetNamedFunction(LLVMGetGlobalParent(item), name);
 	unsigned int count = LLVMGetNumArgOperands(call);
-	bool has_result = is_aggregate(LLVMTypeOf(call));
+	bool has_result = ir_is_aggregate(LLVMTypeOf(call));
 	LLVMValueRef arguments[count + 1], wide;
-	LLVMTypeRef types[count + 1];
+	LLVMTypeRef result = has_result ? wide_type(v, LLVMTypeOf(call)) : LLVMTypeOf(call);
 
 	for (unsigned int i = 0; i < count; i++) {
 		LLVMValueRef operand = LLVMGetOperand(call, i);
 
-		if (is_aggregate(LLVMTypeOf(operand)))
+		if (ir_is_aggregate(LLVMTypeOf(operand)))
 			arguments[i] = wide_form(v, operand);
 		else if (is_uniform(v, operand))
 			arguments[i] = scalar_form(v, operand);
 		else
 			return replicate_in_a_loop(v, call);
 	}
-	arguments[count] =
-		LLVMBuildSExt(v->b, mask_or_all(v, v->mask), wide_type(v, ir_int(32)), "");
-	if (!routine) {
-		for (unsigned int i = 0; i <= count; i++)
-			types[i] = LLVMTypeOf(arguments[i]);
-		routine = LLVMAddFunction(LLVMGetGlobalParent(item), name,
-					  LLVMFunctionType(has_result ?
-								   wide_type(v, LLVMTypeOf(call)) :
-								   LLVMTypeOf(call),
-							   types, count + 1, false));
-		define_wide_routine(v, routine, item);
-	}
-	wide = ir_call(v->b, routine, arguments, count + 1);
+	arguments[count] = IR(v->b, SExt, mask_or_all(v, v->mask), wide_type(v, ir_int(32)));
+	wide = ir_call_named(v->b, name, result, arguments, count + 1);
+	if (LLVMIsDeclaration(LLVMGetCalledValue(wide)))
+		define_wide_routine(v, LLVMGetCalledValue(wide), item);
 	return has_result ? wide : NULL;
 }

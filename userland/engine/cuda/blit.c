@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Copies and fills that involve the card's memory, by the driver's own copies. */
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "engine/cuda/work.h"
@@ -15,12 +17,12 @@ static char *address_of(const struct mica_work_surface *surface, uint64_t row, u
 				   slice * surface->slice_pitch);
 }
 
-static enum card_memory_kind kind_of(const struct mica_work_surface *surface)
+static enum engine_memory_kind kind_of(const struct mica_work_surface *surface)
 {
 	return card_memory_kind_at(address_of(surface, 0, 0));
 }
 
-/* A box with gaps leaves bytes as they were, so those have to be current too. */
+/* The gaps between rows are not written, so such a destination is updated and not overwritten. */
 static int claim(const struct job *job, enum side side)
 {
 	const struct mica_copy *box = &job->blit.box;
@@ -34,15 +36,15 @@ static int claim(const struct job *job, enum side side)
 			address_of(surfaces[i], last_row, last_slice) + box->extent.width - start;
 		enum use use = !i ? USE_READ : last_row || last_slice ? USE_UPDATE : USE_OVERWRITE;
 
-		error = card_memory_claim(&(struct card_range){ start, size, use }, side);
+		error = card_memory_claim(&(struct engine_range){ start, size, use }, side);
 	}
 	return error;
 }
 
 bool card_blit_suits_host(const struct job *job)
 {
-	return kind_of(&job->blit.box.destination) <= CARD_MEMORY_PINNED &&
-	       kind_of(&job->blit.box.source) <= CARD_MEMORY_PINNED;
+	return kind_of(&job->blit.box.destination) <= ENGINE_MEMORY_PINNED &&
+	       kind_of(&job->blit.box.source) <= ENGINE_MEMORY_PINNED;
 }
 
 bool card_blit_may_block(const struct job *job)
@@ -89,11 +91,10 @@ static bool repeats_every(const struct mica_fill *fill, size_t period)
 	       !memcmp(fill->pattern, fill->pattern + period, fill->pattern_bytes - period);
 }
 
-static int fill_row(char *to, size_t width, const struct mica_fill *fill,
+static int fill_row(char *to, size_t width, const struct mica_fill *fill, unsigned char *seed,
 		    struct cuda_stream *stream)
 {
 	size_t done = MIN(SEED_BYTES / fill->pattern_bytes * fill->pattern_bytes, width);
-	unsigned char seed[SEED_BYTES];
 	uint32_t word;
 	int result;
 
@@ -108,21 +109,20 @@ static int fill_row(char *to, size_t width, const struct mica_fill *fill,
 
 	for (size_t i = 0; i < done; i++)
 		seed[i] = fill->pattern[i % fill->pattern_bytes];
-	/* The driver has taken its copy of ordinary host memory when it returns. */
 	result = cuda.copy(to, seed, done, stream);
 	for (; done < width && !result; done *= 2)
 		result = cuda.copy(to + done, to, MIN(done, width - done), stream);
 	return result;
 }
 
-static int fill_box(const struct mica_copy *box, const struct mica_fill *fill,
+static int fill_box(const struct mica_copy *box, const struct mica_fill *fill, unsigned char *seed,
 		    struct cuda_stream *stream)
 {
 	const struct mica_work_surface *surface = &box->destination;
 	const struct mica_extent *extent = &box->extent;
 	size_t pitch = surface->row_pitch;
 	char *first = address_of(surface, 0, 0);
-	int result = fill_row(first, extent->width, fill, stream);
+	int result = fill_row(first, extent->width, fill, seed, stream);
 
 	for (uint64_t rows = 1; rows < extent->height && !result; rows *= 2)
 		result = copy_rows(address_of(surface, rows, 0), pitch, first, pitch, extent->width,
@@ -133,24 +133,34 @@ static int fill_box(const struct mica_copy *box, const struct mica_fill *fill,
 	return result;
 }
 
-int card_blit_issue(const struct job *job, struct cuda_stream *stream)
+int card_blit_issue(const struct job *job, void **staging, struct cuda_stream *stream)
 {
 	const struct mica_fill *fill = job->blit.fill;
-	int error = claim(job, SIDE_CARD);
+	int error = claim(job, SIDE_DEVICE);
 
 	if (error)
 		return error;
-	return fill ? cuda_check(fill_box(&job->blit.box, fill, stream), "a fill") :
-		      cuda_check(copy_box(&job->blit.box, stream), "a copy");
+	if (!fill)
+		return cuda_check(copy_box(&job->blit.box, stream), "a copy");
+	if (!*staging)
+		*staging = malloc(SEED_BYTES);
+	if (!*staging)
+		return -ENOMEM;
+	return cuda_check(fill_box(&job->blit.box, fill, *staging, stream), "a fill");
 }
 
 static int blit_now(const struct job *job)
 {
-	CUDA_SCOPE(error);
+	struct cuda_stream *stream;
+	void *staging = NULL;
+	CUDA_SCOPE(scope_error);
+	int error = scope_error ?: cuda_borrow_stream(&stream);
 
-	return error						?:
-		       card_blit_issue(job, CUDA_THREAD_STREAM) ?:
-		       cuda_check(cuda.stream_wait(CUDA_THREAD_STREAM), "a copy");
+	if (error)
+		return error;
+	error = cuda_return_stream(stream, card_blit_issue(job, &staging, stream));
+	free(staging);
+	return error;
 }
 
 static int lend_arguments(const struct mica_walker *walker)
@@ -174,12 +184,12 @@ int card_lend_to_host(struct job *job, const struct mica_work *work)
 		return lend_arguments(&work->walker);
 	if (!job->bytes)
 		return 0;
-	if (kind_of(to) == CARD_MEMORY_DEVICE || kind_of(from) == CARD_MEMORY_DEVICE) {
+	if (kind_of(to) == ENGINE_MEMORY_DEVICE || kind_of(from) == ENGINE_MEMORY_DEVICE) {
 		job->units = 0;
 		return blit_now(job);
 	}
 	error = claim(job, SIDE_HOST);
-	to->address = (uintptr_t)card_memory_twin(address_of(to, 0, 0));
-	from->address = (uintptr_t)card_memory_twin(address_of(from, 0, 0));
+	to->address = (uintptr_t)card_memory_mirror(address_of(to, 0, 0));
+	from->address = (uintptr_t)card_memory_mirror(address_of(from, 0, 0));
 	return error;
 }

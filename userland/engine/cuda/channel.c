@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Who drives a ring's conveyor. A channel has a thread, so that work goes on without any call. But
+ * Who drives a ring's submit queue. A channel has a thread, so that work goes on without any call. But
  * passing a launch to that thread and its end back costs two microseconds, and a hundred if both
  * threads share a core. So the application's threads help as they submit and as they wait.
  */
@@ -16,36 +16,36 @@
 #include "base/log.h"
 #include "base/macros.h"
 #include "base/thread.h"
-#include "engine/cuda/card.h"
-#include "engine/cuda/conveyor.h"
+#include "engine/cuda/memory.h"
+#include "engine/cuda/submit_queue.h"
 
 /* How long the thread looks for more work before it sleeps. */
 #define IDLE_SPIN_NS NS_PER_MS
-/* It stands aside for this long after a helper, which is likely to be back. No launch ends sooner. */
-#define STAND_ASIDE_NS (5 * NS_PER_US)
-/* From then on, a thread that waits lets others have its core. */
+/* After a helper, which is likely to be back, the thread pauses this long. No launch ends sooner. */
+#define PAUSE_AFTER_HELP_NS (5 * NS_PER_US)
+/* A thread that has waited this long yields its core between polls. */
 #define YIELD_AFTER_NS (100 * NS_PER_US)
 
 struct card_channel {
 	pthread_t thread;
 	atomic_bool ended;
 	atomic_uint sleeping; /* a futex */
-	alignas(CACHE_LINE_BYTES) _Atomic uint64_t aside_until;
+	alignas(CACHE_LINE_BYTES) _Atomic uint64_t paused_until;
 
-	/* Whoever sets @driven has the rest. It stays set once the thread has stopped. */
+	/* A try-lock over the fields below. It stays set once the thread has stopped. */
 	alignas(CACHE_LINE_BYTES) atomic_bool driven;
 	int error;
-	struct conveyor conveyor;
+	struct submit_queue queue;
 };
 
 static bool is_cancelled(const struct card_channel *channel)
 {
-	return __atomic_load_n(&channel->conveyor.config.ring->cancel, __ATOMIC_SEQ_CST);
+	return __atomic_load_n(&channel->queue.config.ring->cancel, __ATOMIC_SEQ_CST);
 }
 
 static uint64_t published(const struct card_channel *channel)
 {
-	return __atomic_load_n(&channel->conveyor.config.ring->published, __ATOMIC_SEQ_CST);
+	return __atomic_load_n(&channel->queue.config.ring->published, __ATOMIC_SEQ_CST);
 }
 
 static bool try_to_drive(struct card_channel *channel)
@@ -59,43 +59,47 @@ static void stop_driving(struct card_channel *channel)
 	atomic_store_explicit(&channel->driven, false, memory_order_release);
 }
 
-static void hold_thread_off(struct card_channel *channel, uint64_t until)
+static void pause_thread(struct card_channel *channel, uint64_t until)
 {
-	atomic_store_explicit(&channel->aside_until, until, memory_order_relaxed);
+	atomic_store_explicit(&channel->paused_until, until, memory_order_relaxed);
 }
 
-/* Return whether anything happened. */
+/* Issue the next work, or else poll the oldest. Return whether that progressed or failed. */
 static bool take_step(struct card_channel *channel, bool issues)
 {
-	struct conveyor *conveyor = &channel->conveyor;
-	int outcome = issues			 ? conveyor_issue(conveyor) :
-		      conveyor_is_busy(conveyor) ? conveyor_poll(conveyor) :
-						   -EAGAIN;
+	struct submit_queue *queue = &channel->queue;
+	int outcome;
 
+	if (!issues && !submit_queue_is_busy(queue))
+		return false;
+	if (!cuda_context_exists())
+		outcome = -EIO;
+	else
+		outcome = issues ? submit_queue_issue(queue) : submit_queue_poll(queue);
 	if (outcome != -EAGAIN)
 		channel->error = outcome;
 	return outcome != -EAGAIN;
 }
 
-/* Stop driving, and pass a little time. Nothing has happened for @waited_ns. */
+/* Stop driving, and yield or sleep. Nothing has happened for @waited_ns. */
 static void rest(struct card_channel *channel, uint64_t waited_ns)
 {
-	bool is_busy = conveyor_is_busy(&channel->conveyor);
-	uint64_t issued = channel->conveyor.issued, nap = conveyor_nap_ns(waited_ns);
+	bool is_busy = submit_queue_is_busy(&channel->queue);
+	uint64_t issued = channel->queue.issued, backoff = cuda_backoff_ns(waited_ns);
 
 	stop_driving(channel);
-	if (is_busy ? !nap : waited_ns < IDLE_SPIN_NS) {
+	if (is_busy ? !backoff : waited_ns < IDLE_SPIN_NS) {
 		sched_yield();
 		return;
 	}
 	channel->sleeping = true;
 	if (published(channel) == issued && !is_cancelled(channel))
 		mica_futex_wait(&channel->sleeping, true,
-				is_busy ? mica_clock_ns() + nap : MICA_FOREVER, false);
+				is_busy ? mica_clock_ns() + backoff : MICA_FOREVER, false);
 	channel->sleeping = false;
 }
 
-/* This returns as the driver. */
+/* Run until an error or a cancel, and return with @driven still set. */
 static void serve(struct card_channel *channel)
 {
 	uint64_t since = mica_clock_ns(), issued = 0;
@@ -103,16 +107,16 @@ static void serve(struct card_channel *channel)
 	for (;;) {
 		uint64_t now = mica_clock_ns();
 
-		if (now < atomic_load_explicit(&channel->aside_until, memory_order_relaxed) ||
+		if (now < atomic_load_explicit(&channel->paused_until, memory_order_relaxed) ||
 		    !try_to_drive(channel)) {
 			sched_yield();
 			continue;
 		}
 		if (channel->error || is_cancelled(channel))
 			return;
-		if (take_step(channel, conveyor_has_work(&channel->conveyor)) ||
-		    issued != channel->conveyor.issued) {
-			issued = channel->conveyor.issued;
+		if (take_step(channel, submit_queue_has_work(&channel->queue)) ||
+		    issued != channel->queue.issued) {
+			issued = channel->queue.issued;
 			since = mica_clock_ns();
 			stop_driving(channel);
 		} else {
@@ -124,8 +128,8 @@ static void serve(struct card_channel *channel)
 static void *run_channel(void *data)
 {
 	struct card_channel *channel = data;
-	struct conveyor *conveyor = &channel->conveyor;
-	const struct engine_channel_config *config = &conveyor->config;
+	struct submit_queue *queue = &channel->queue;
+	const struct engine_channel_config *config = &queue->config;
 	CUDA_SCOPE(error);
 
 	mica_thread_wake_promptly();
@@ -135,69 +139,73 @@ static void *run_channel(void *data)
 		sched_yield();
 	if (error || channel->error) {
 		/* Any later call may be the one that learns of a fault. */
-		if (card_is_lost() && conveyor->busy_since && *conveyor->kernel_name)
+		if (card_is_lost() && queue->busy_since && *queue->kernel_name)
 			mica_log("the last launch of a queue that was running then is kernel %s",
-				 conveyor->kernel_name);
+				 queue->kernel_name);
 		config->ops->failed(config->data);
 	}
-	conveyor_close(conveyor);
+	submit_queue_close(queue);
 	config->ops->cancelled(config->data);
 	channel->ended = true;
 	return NULL;
 }
 
-int card_channel_create(const struct engine_channel_config *config, int64_t clock_offset,
-			struct card_channel **result)
+int card_channel_create(const struct engine_channel_config *config, void **result)
 {
 	struct card_channel *channel;
 	CUDA_SCOPE(scope_error);
-	int error;
+	int error = scope_error ?: card_memory_start_pinning();
 
-	if (scope_error)
-		return scope_error;
-	card_memory_start_pinning();
+	if (error)
+		return error;
 	channel = aligned_alloc(alignof(struct card_channel), sizeof(*channel));
 	if (!channel)
 		return -ENOMEM;
 	*channel = (struct card_channel){};
-	error = conveyor_open(&channel->conveyor, config, clock_offset);
+	error = submit_queue_open(&channel->queue, config);
 	if (error)
 		goto free_channel;
 	error = mica_thread_start(&channel->thread, "mica-cuda", 0, run_channel, channel);
 	if (error)
-		goto close_conveyor;
+		goto close_queue;
 	*result = channel;
 	return 0;
 
-close_conveyor:
-	conveyor_close(&channel->conveyor);
+close_queue:
+	submit_queue_close(&channel->queue);
 free_channel:
 	free(channel);
 	return error;
 }
 
-bool card_channel_has_ended(const struct card_channel *channel)
+bool card_channel_has_ended(void *data)
 {
+	struct card_channel *channel = data;
+
 	return channel->ended;
 }
 
-void card_channel_destroy(struct card_channel *channel)
+void card_channel_destroy(void *data)
 {
+	struct card_channel *channel = data;
+
 	pthread_join(channel->thread, NULL);
 	free(channel);
 }
 
-void card_channel_kick(struct card_channel *channel)
+void card_channel_kick(void *data)
 {
+	struct card_channel *channel = data;
+
 	/* Either the thread sees the ring's change, or this sees that it sleeps. */
 	atomic_thread_fence(memory_order_seq_cst);
 	if (channel->sleeping && atomic_exchange(&channel->sleeping, false))
 		mica_futex_wake(&channel->sleeping, 1, false);
 }
 
-void card_channel_expect_help(struct card_channel *channel)
+void card_channel_expect_help(void *channel)
 {
-	hold_thread_off(channel, mica_clock_ns() + STAND_ASIDE_NS);
+	pause_thread(channel, mica_clock_ns() + PAUSE_AFTER_HELP_NS);
 }
 
 enum help {
@@ -208,26 +216,26 @@ enum help {
 /* Take a step of one of these @kinds if that is next, and else leave it to the thread. */
 static bool help(struct card_channel *channel, unsigned int kinds)
 {
-	struct conveyor *conveyor = &channel->conveyor;
+	struct submit_queue *queue = &channel->queue;
 	bool has_work, can;
 
 	if (!try_to_drive(channel))
 		return false;
-	has_work = conveyor_has_work(conveyor);
+	has_work = submit_queue_has_work(queue);
 	can = !channel->error && !is_cancelled(channel) &&
-	      (has_work ? kinds & HELP_ISSUE && conveyor_next_is_prompt(conveyor) :
-			  kinds & HELP_POLL && conveyor_is_busy(conveyor));
+	      (has_work ? kinds & HELP_ISSUE && submit_queue_next_never_waits(queue) :
+			  kinds & HELP_POLL && submit_queue_is_busy(queue));
 	if (can)
 		take_step(channel, has_work);
 	if (!can || channel->error)
-		hold_thread_off(channel, 0);
+		pause_thread(channel, 0);
 	else
 		card_channel_expect_help(channel);
 	stop_driving(channel);
 	return can;
 }
 
-void card_channel_help(struct card_channel *channel)
+void card_channel_help(void *channel)
 {
 	CUDA_SCOPE(error);
 
@@ -235,16 +243,18 @@ void card_channel_help(struct card_channel *channel)
 		help(channel, HELP_ISSUE);
 }
 
-void card_channel_await(struct card_channel *channel, bool (*done)(const void *data),
-			const void *data, uint64_t deadline)
+void card_channel_wait(void *data, void *helper, struct engine_goal goal, uint64_t deadline)
 {
+	struct card_channel *channel = data;
 	/* A launch may have to move its buffers first, for which a bounded wait has no time. */
 	unsigned int kinds = HELP_POLL | (deadline == MICA_FOREVER ? HELP_ISSUE : 0);
 	uint64_t start = mica_clock_ns(), now = start;
 	CUDA_SCOPE(error);
 
-	channel->conveyor.awaited = published(channel);
-	for (; !error && !done(data) && now < deadline && !conveyor_nap_ns(now - start);
+	(void)helper;
+	channel->queue.awaited = published(channel);
+	for (;
+	     !error && !goal.reached(goal.data) && now < deadline && !cuda_backoff_ns(now - start);
 	     now = mica_clock_ns())
 		if (!help(channel, kinds) || now - start > YIELD_AFTER_NS)
 			sched_yield();

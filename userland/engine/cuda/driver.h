@@ -18,12 +18,15 @@ struct cuda_stream;
 enum {
 	CUDA_OUT_OF_MEMORY = 2,
 	CUDA_SHUTTING_DOWN = 4,
+	CUDA_NO_DEVICE = 100,
+	CUDA_NOT_FOUND = 500,
 	CUDA_NOT_READY = 600,
 };
 
 enum cuda_device_attribute {
 	CUDA_CLOCK_KHZ = 13,
 	CUDA_MULTIPROCESSORS = 16,
+	CUDA_COMPUTE_MODE = 20,
 	CUDA_HAS_ECC = 32,
 	CUDA_MEMORY_CLOCK_KHZ = 36,
 	CUDA_MEMORY_BUS_BITS = 37,
@@ -33,6 +36,17 @@ enum cuda_device_attribute {
 	CUDA_SHARES_MANAGED_MEMORY = 89,
 	CUDA_USES_HOST_ADDRESSES = 91,
 	CUDA_MAX_SHARED_BYTES = 97,
+};
+
+enum {
+	CUDA_COMPUTE_PROHIBITED = 2,
+	CUDA_COMPUTE_EXCLUSIVE = 3,
+};
+
+/* Which calls a thread may make while the application captures a graph. */
+enum cuda_capture_mode {
+	CUDA_CAPTURE_GLOBAL, /* the default: few, and any other ruins the capture */
+	CUDA_CAPTURE_RELAXED = 2,
 };
 
 enum {
@@ -53,8 +67,7 @@ enum cuda_jit_option {
 #define CUDA_ATTACH_GLOBAL 1
 #define CUDA_REGISTER_MAPPED 2
 #define CUDA_MEMORY_UNIFIED 4
-/* A stream of the calling thread's own. */
-#define CUDA_THREAD_STREAM ((struct cuda_stream *)2)
+#define CUDA_CONTEXT_MAP_HOST 8
 
 struct cuda_rows {
 	size_t x, y;
@@ -86,6 +99,10 @@ struct cuda_copy_2d {
 	X(device_name, cuDeviceGetName, char *name, int capacity, int device)                    \
 	X(device_memory, cuDeviceTotalMem_v2, size_t *bytes, int device)                         \
 	X(context_retain, cuDevicePrimaryCtxRetain, struct cuda_context **context, int device)   \
+	X(context_create, cuCtxCreate_v2, struct cuda_context **context, unsigned int flags,     \
+	  int device)                                                                            \
+	X(context_id, cuCtxGetId, struct cuda_context *context, unsigned long long *id)          \
+	X(swap_capture_mode, cuThreadExchangeStreamCaptureMode, enum cuda_capture_mode *mode)    \
 	X(context_push, cuCtxPushCurrent_v2, struct cuda_context *context)                       \
 	X(context_pop, cuCtxPopCurrent_v2, struct cuda_context **context)                        \
 	X(memory_left, cuMemGetInfo_v2, size_t *free_bytes, size_t *total_bytes)                 \
@@ -129,25 +146,16 @@ struct cuda_copy_2d {
 
 #define CUDA_MEMBER(name, symbol, ...) int (*name)(__VA_ARGS__);
 
-/* Filled once card_find() has succeeded. */
+/* Without NVIDIA's kernel driver this costs one system call, and loads nothing. */
+bool cuda_load(void);
+
+/* Filled once that has succeeded. */
 extern struct cuda_functions {
 	CUDA_FUNCTIONS(CUDA_MEMBER)
 } cuda;
 
-/*
- * Make the card's context the calling thread's until the end of the scope, creating it the first
- * time. @error is then 0 or a negative errno. An application's own current context is put back.
- */
-#define CUDA_SCOPE(error) __attribute__((cleanup(cuda_leave))) const int error = cuda_enter()
-int cuda_enter(void);
-void cuda_leave(const int *error);
-
-/*
- * Turn @result into 0 or a negative errno, and print the cause of a failure after @what, which may
- * be NULL to keep quiet about a lack of memory. A fault loses the card, and gives -EIO.
- */
-int cuda_check(int result, const char *what);
-/* Copy between any two addresses, and wait for that. */
-int cuda_copy_now(void *to, const void *from, size_t bytes);
+/* The card's number, and an attribute of it, or 0 if the driver does not know that. */
+extern int cuda_device;
+unsigned int cuda_attribute(enum cuda_device_attribute name);
 
 #endif

@@ -34,9 +34,9 @@ static int read_size(struct mica_dispatch *dispatch, const struct mica_walker *w
 		error = cuda_copy_now(groups, (void *)(uintptr_t)walker->indirect, sizeof(groups));
 	if (!error && kernel->launch_count)
 		error = cuda_copy_now(&launches, kernel->launch_count, sizeof(launches));
-	if (!error)
-		dispatch_resize(dispatch, walker->indirect ? groups : NULL,
-				launches > kernel->launch_index);
+	if (!error && !dispatch_resize(dispatch, walker->indirect ? groups : NULL,
+				       launches > kernel->launch_index))
+		error = -EINVAL;
 	return error;
 }
 
@@ -68,12 +68,12 @@ static bool is_worth_regrouping(const struct card_launch *launch)
 	       group_items(&launch->grid.dispatch) < LEAST_GOOD_ITEMS;
 }
 
-bool card_launch_is_prompt(const struct mica_walker *walker)
+bool card_launch_never_waits(const struct mica_walker *walker)
 {
 	const struct engine_kernel *kernel = kernel_of(walker);
 
 	return !(kernel->info->flags & MICA_KERNEL_PRINTS) && !card_launch_is_indirect(walker) &&
-	       card_kernel_has_run(kernel->card,
+	       card_kernel_has_run(kernel->code,
 				   group_items((const void *)(uintptr_t)walker->dispatch));
 }
 
@@ -94,12 +94,12 @@ int card_launch_prepare(struct card_launch *launch, const struct mica_walker *wa
 		regroup(dispatch);
 	if (!error && (count[0] | count[1] | count[2]) > UINT32_MAX) {
 		mica_log("%s has more than 2^32 groups in one dimension",
-			 card_kernel_name(kernel->card));
+			 card_kernel_name(kernel->code));
 		error = -EINVAL;
 	}
 	for (uint32_t i = 0; i < kernel->range_count && !error; i++)
-		error = card_memory_claim(&kernel->ranges[i], SIDE_CARD);
-	launch->function = card_kernel_function(kernel->card, group_items(dispatch));
+		error = card_memory_claim(&kernel->ranges[i], SIDE_DEVICE);
+	launch->function = card_kernel_function(kernel->code, group_items(dispatch));
 	return error;
 }
 
@@ -144,7 +144,7 @@ static int issue_boxes(struct card_launch *launch, struct box *box, int i,
 
 int card_launch_issue(struct card_launch *launch, struct cuda_stream *stream)
 {
-	struct card_kernel *kernel = kernel_of(launch->walker)->card;
+	struct card_kernel *kernel = kernel_of(launch->walker)->code;
 	struct box box;
 	int error = cuda_check(issue_boxes(launch, &box, 2, stream), card_kernel_name(kernel));
 

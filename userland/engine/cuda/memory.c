@@ -7,10 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/guard.h"
 #include "base/list.h"
 #include "base/macros.h"
-#include "engine/cuda/card.h"
-#include "engine/cuda/driver.h"
+#include "engine/cuda/coherence.h"
+#include "engine/cuda/context.h"
 
 /* Every allocation of the driver's has this much. */
 #define DRIVER_ALIGNMENT 256
@@ -24,7 +25,7 @@ struct view {
 
 struct card_memory {
 	char *address;
-	struct card_memory_desc desc;
+	struct engine_memory_desc desc;
 	void *allocation; /* the driver's, or NULL */
 	size_t allocation_bytes;
 
@@ -33,11 +34,9 @@ struct card_memory {
 	atomic_bool is_pinned;
 
 	pthread_mutex_t lock; /* over the rest, and held while contents move */
-	struct residence residence;
+	struct coherence coherence;
 	struct view *views;
 };
-
-atomic_bool card_memory_in_use;
 
 static pthread_rwlock_t tree_lock = PTHREAD_RWLOCK_INITIALIZER;
 static void *tree;
@@ -49,6 +48,7 @@ static bool pins_at_once;
 /* Held from looking at the free memory until the allocation is counted. */
 static pthread_mutex_t budget_lock = PTHREAD_MUTEX_INITIALIZER;
 static size_t managed_bytes;
+static _Atomic uint64_t used_bytes;
 
 static void lock_tree(void)
 {
@@ -112,10 +112,10 @@ static bool has_room(size_t bytes)
 
 static int allocate(struct card_memory *memory)
 {
-	const struct card_memory_desc *desc = &memory->desc;
+	const struct engine_memory_desc *desc = &memory->desc;
 	size_t alignment = MAX(desc->alignment, DRIVER_ALIGNMENT);
 	size_t bytes = desc->size + alignment - DRIVER_ALIGNMENT;
-	bool is_managed = desc->kind == CARD_MEMORY_MANAGED;
+	bool is_managed = desc->kind == ENGINE_MEMORY_MANAGED;
 	CUDA_SCOPE(scope_error);
 	int error = scope_error;
 
@@ -128,9 +128,10 @@ static int allocate(struct card_memory *memory)
 			NULL);
 	else if (!error)
 		error = cuda_check(cuda.allocate(&memory->allocation, bytes), NULL);
-	if (!error && is_managed) {
+	if (!error) {
 		memory->allocation_bytes = bytes;
-		managed_bytes += bytes;
+		used_bytes += bytes;
+		managed_bytes += is_managed ? bytes : 0;
 	}
 	pthread_mutex_unlock(&budget_lock);
 
@@ -159,37 +160,29 @@ static int set_pinned(struct card_memory *memory, bool pinned)
 
 static int pin(struct card_memory *memory)
 {
-	int error = 0;
-
-	pthread_mutex_lock(&pinning_lock);
-	if (pins_at_once)
-		error = set_pinned(memory, true);
-	else
+	guard(mutex, &pinning_lock);
+	if (!pins_at_once) {
 		list_add(&memory->link, &unpinned);
-	pthread_mutex_unlock(&pinning_lock);
-	/* The CPU can still use the memory. */
-	return error == -ENOMEM ? error : 0;
+		return 0;
+	}
+	/* After any other failure, the CPU can still use the memory. */
+	return set_pinned(memory, true) == -ENOMEM ? -ENOMEM : 0;
 }
 
-void card_memory_start_pinning(void)
+int card_memory_start_pinning(void)
 {
 	struct card_memory *memory, *next;
+	int error = 0;
 
-	pthread_mutex_lock(&pinning_lock);
+	guard(mutex, &pinning_lock);
 	pins_at_once = true;
 	list_for_each_entry_safe(memory, next, &unpinned, link) {
-		list_del(&memory->link);
-		set_pinned(memory, true);
+		if (set_pinned(memory, true) == -ENOMEM)
+			error = -ENOMEM;
+		else
+			list_del(&memory->link);
 	}
-	pthread_mutex_unlock(&pinning_lock);
-}
-
-void card_memory_pin_again(struct card_memory *memory)
-{
-	pthread_mutex_lock(&pinning_lock);
-	if (memory->is_pinned && !set_pinned(memory, false))
-		set_pinned(memory, true);
-	pthread_mutex_unlock(&pinning_lock);
+	return error;
 }
 
 static void release(void *allocation)
@@ -211,7 +204,9 @@ static void dismantle(struct card_memory *memory)
 	pthread_mutex_unlock(&pinning_lock);
 	release(memory->allocation);
 	pthread_mutex_lock(&budget_lock);
-	managed_bytes -= memory->allocation_bytes;
+	used_bytes -= memory->allocation_bytes;
+	if (memory->desc.kind == ENGINE_MEMORY_MANAGED)
+		managed_bytes -= memory->allocation_bytes;
 	pthread_mutex_unlock(&budget_lock);
 
 	while (memory->views) {
@@ -221,12 +216,11 @@ static void dismantle(struct card_memory *memory)
 		release(view->on_card);
 		free(view);
 	}
-	residence_finish(&memory->residence);
+	coherence_finish(&memory->coherence);
 	free(memory);
 }
 
-int card_memory_create(const struct card_memory_desc *desc, struct card_memory **result,
-		       void **address)
+int card_memory_create(const struct engine_memory_desc *desc, void **result, void **address)
 {
 	struct card_memory *memory = malloc(sizeof(*memory));
 	int error;
@@ -236,15 +230,15 @@ int card_memory_create(const struct card_memory_desc *desc, struct card_memory *
 	*memory = (struct card_memory){ desc->given, *desc, .lock = PTHREAD_MUTEX_INITIALIZER };
 	memory->desc.size = MAX(desc->size, 1);
 	list_init(&memory->link);
-	/* Undefined contents are as good on one side as on the other. */
-	error = residence_init(&memory->residence, memory->desc.size,
-			       desc->twin_has_contents ? SIDE_HOST : SIDE_HOST | SIDE_CARD);
-	if (!error && desc->kind == CARD_MEMORY_PINNED)
+	/* Undefined contents count as current on both sides, so they are never copied. */
+	error = coherence_init(&memory->coherence, memory->desc.size,
+			       desc->mirror_has_contents ? SIDE_HOST : SIDE_HOST | SIDE_DEVICE);
+	if (!error && desc->kind == ENGINE_MEMORY_PINNED)
 		error = pin(memory);
-	else if (!error && (desc->kind == CARD_MEMORY_BUFFER || !desc->given))
+	else if (!error && (desc->kind == ENGINE_MEMORY_BUFFER || !desc->given))
 		error = allocate(memory);
-	if (!error && desc->kind != CARD_MEMORY_PINNED)
-		card_memory_in_use = true;
+	if (!error && desc->kind != ENGINE_MEMORY_PINNED)
+		engine_memory_in_use = true;
 	if (!error) {
 		lock_tree();
 		error = tsearch(memory, &tree, compare) ? 0 : -ENOMEM;
@@ -259,7 +253,7 @@ int card_memory_create(const struct card_memory_desc *desc, struct card_memory *
 	return 0;
 }
 
-void card_memory_destroy(struct card_memory *memory)
+void card_memory_destroy(void *memory)
 {
 	lock_tree();
 	tdelete(memory, &tree, compare);
@@ -267,23 +261,28 @@ void card_memory_destroy(struct card_memory *memory)
 	dismantle(memory);
 }
 
-enum card_memory_kind card_memory_kind_at(const void *address)
+uint64_t card_memory_used(void)
+{
+	return used_bytes;
+}
+
+enum engine_memory_kind card_memory_kind_at(const void *address)
 {
 	const struct card_memory *memory = find(address);
 
-	if (!memory || (memory->desc.kind == CARD_MEMORY_PINNED && !memory->is_pinned))
-		return CARD_MEMORY_NONE;
+	if (!memory || (memory->desc.kind == ENGINE_MEMORY_PINNED && !memory->is_pinned))
+		return ENGINE_MEMORY_NONE;
 	return memory->desc.kind;
 }
 
 static struct card_memory *find_buffer(const void *address)
 {
-	struct card_memory *memory = card_memory_in_use ? find(address) : NULL;
+	struct card_memory *memory = engine_memory_in_use ? find(address) : NULL;
 
-	return memory && memory->desc.kind == CARD_MEMORY_BUFFER ? memory : NULL;
+	return memory && memory->desc.kind == ENGINE_MEMORY_BUFFER ? memory : NULL;
 }
 
-void *card_memory_twin(const void *address)
+void *card_memory_mirror(const void *address)
 {
 	const struct card_memory *buffer = find_buffer(address);
 
@@ -292,7 +291,7 @@ void *card_memory_twin(const void *address)
 	return (char *)buffer->desc.given + ((const char *)address - buffer->address);
 }
 
-/* Whatever made the other side's bytes the only current ones has ended, so this need not queue. */
+/* The command that wrote the other side's bytes has ended, so the copy waits for no stream. */
 static int move(void *data, size_t offset, size_t bytes, enum side side)
 {
 	const struct card_memory *buffer = data;
@@ -302,21 +301,18 @@ static int move(void *data, size_t offset, size_t bytes, enum side side)
 				   cuda_copy_now(on_card, on_host, bytes);
 }
 
-int card_memory_claim(const struct card_range *range, enum side side)
+int card_memory_claim(const struct engine_range *range, enum side side)
 {
 	struct card_memory *buffer = find_buffer(range->address);
 	size_t start;
-	int error;
 
 	if (!buffer)
 		return 0;
 	start = (const char *)range->address - buffer->address;
-	pthread_mutex_lock(&buffer->lock);
-	error = residence_claim(&buffer->residence, start,
-				start + MIN(range->size, buffer->desc.size - start), side,
-				range->use, move, buffer);
-	pthread_mutex_unlock(&buffer->lock);
-	return error;
+	guard(mutex, &buffer->lock);
+	return coherence_claim(&buffer->coherence, start,
+			       start + MIN(range->size, buffer->desc.size - start), side,
+			       range->use, move, buffer);
 }
 
 /* With the memory's lock. */
@@ -331,7 +327,7 @@ static struct view *view_of(struct card_memory *memory, const struct mica_image_
 	if (!view)
 		return NULL;
 	*view = (struct view){ memory->views, *image, *image, NULL };
-	view->for_host.address = (uintptr_t)card_memory_twin((void *)(uintptr_t)image->address);
+	view->for_host.address = (uintptr_t)card_memory_mirror((void *)(uintptr_t)image->address);
 	memory->views = view;
 	return view;
 }
@@ -353,15 +349,13 @@ static void *upload_view(struct view *view)
 const void *card_memory_describe(const struct mica_image_descriptor *image, enum side side)
 {
 	struct card_memory *memory = find((void *)(uintptr_t)image->address);
-	const void *copy = NULL;
 	struct view *view;
 
 	if (!memory)
 		return side == SIDE_HOST ? image : NULL;
-	pthread_mutex_lock(&memory->lock);
+	guard(mutex, &memory->lock);
 	view = view_of(memory, image);
-	if (view)
-		copy = side == SIDE_HOST ? &view->for_host : view->on_card ?: upload_view(view);
-	pthread_mutex_unlock(&memory->lock);
-	return copy;
+	if (!view)
+		return NULL;
+	return side == SIDE_HOST ? &view->for_host : view->on_card ?: upload_view(view);
 }

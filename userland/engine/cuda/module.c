@@ -7,23 +7,23 @@
 #include <string.h>
 
 #include "abi/ptx.h"
-#include "engine/cuda/card.h"
-#include "engine/cuda/driver.h"
+#include "base/guard.h"
+#include "engine/cuda/context.h"
 #include "engine/cuda/memory.h"
 
 /*
- * What each item of the largest group can have. Left to itself the assembler aims at half of this,
- * and puts loads and long operations one after the other to get there.
+ * The most registers for each item with which the largest group still fits. Without a cap the
+ * assembler aims at half as many, and serialises loads and long operations to get there.
  */
-#define USUAL_REGISTERS 64
+#define REGISTER_CAP 64
 /* Private arrays may grow by this much through alignment. */
 #define STACK_PADDING_BYTES 32
 
-/* One that any group can run, and one with no limit, for the kernels that spill in the first. */
-enum form {
-	FORM_USUAL,
-	FORM_ROOMY,
-	FORMS,
+/* A module is assembled with that cap on registers. If a kernel spills, it is also assembled without. */
+enum variant {
+	VARIANT_CAPPED,
+	VARIANT_UNCAPPED,
+	VARIANTS,
 };
 
 struct string {
@@ -35,28 +35,45 @@ struct string {
 
 struct variable {
 	void *address;
-	struct card_memory *memory; /* so that copies know where it is */
+	void *memory; /* so that copies know where it is */
 };
 
 struct card_kernel {
 	struct card_module *module;
 	uint32_t index;
-	unsigned int roomy_items; /* the largest group of FORM_ROOMY, or 0 without that */
-	struct cuda_function *functions[FORMS];
-	atomic_bool has_run[FORMS];
+	unsigned int uncapped_items; /* the largest group of VARIANT_UNCAPPED, or 0 without that */
+	struct cuda_function *functions[VARIANTS];
+	atomic_bool has_run[VARIANTS];
 };
 
 struct card_module {
 	const char *text;
 	const struct mica_binary *binary;
-	pthread_mutex_t lock; /* for adding forms, functions and strings */
-	struct cuda_module *forms[FORMS];
+	pthread_mutex_t lock; /* for adding variants, functions and strings */
+	struct cuda_module *variants[VARIANTS];
 	struct string *_Atomic strings;
 	struct variable *variables;
+	/* The tables of abi/ptx.h, once a variable has moved. The first is on the card. */
+	uint64_t *addresses;
+	struct mica_ptx_pointer *pointers;
+	size_t pointer_count;
 	struct card_kernel kernels[];
 };
 
-static int copy_strings(struct card_module *module, struct cuda_module *form)
+/* If @variant has no such symbol, it is empty and at NULL. */
+static int find_optional(struct cuda_module *variant, const char *symbol, void **address,
+			 size_t *size)
+{
+	int result = cuda.module_global(address, size, variant, symbol);
+
+	if (result != CUDA_NOT_FOUND)
+		return cuda_check(result, "finding a symbol");
+	*address = NULL;
+	*size = 0;
+	return 0;
+}
+
+static int copy_strings(struct card_module *module, struct cuda_module *variant)
 {
 	for (unsigned int i = 0;; i++) {
 		char symbol[MICA_PTX_SYMBOL_BYTES];
@@ -66,8 +83,9 @@ static int copy_strings(struct card_module *module, struct cuda_module *form)
 		int error;
 
 		snprintf(symbol, sizeof(symbol), MICA_PTX_STRING_SYMBOL, i);
-		if (cuda.module_global(&address, &size, form, symbol))
-			return 0;
+		error = find_optional(variant, symbol, &address, &size);
+		if (error || !address)
+			return error;
 		string = calloc(1, sizeof(*string) + size + 1);
 		if (!string)
 			return -ENOMEM;
@@ -81,15 +99,17 @@ static int copy_strings(struct card_module *module, struct cuda_module *form)
 	}
 }
 
-static int assemble(struct card_module *module, enum form form, char *log, size_t log_bytes)
+static int assemble(struct card_module *module, enum variant variant, char *log, size_t log_bytes)
 {
 	enum cuda_jit_option options[] = { CUDA_JIT_ERROR_LOG, CUDA_JIT_ERROR_LOG_BYTES,
 					   CUDA_JIT_MAX_REGISTERS };
-	void *values[] = { log, (void *)log_bytes, (void *)USUAL_REGISTERS };
-	unsigned int count = ARRAY_SIZE(options) - (form == FORM_ROOMY);
-	int result = cuda.module_load(&module->forms[form], module->text, count, options, values);
+	void *values[] = { log, (void *)log_bytes, (void *)REGISTER_CAP };
+	unsigned int count = ARRAY_SIZE(options) - (variant == VARIANT_UNCAPPED);
+	int result =
+		cuda.module_load(&module->variants[variant], module->text, count, options, values);
 
-	return cuda_check(result, "loading a program") ?: copy_strings(module, module->forms[form]);
+	return cuda_check(result, "loading a program") ?:
+		       copy_strings(module, module->variants[variant]);
 }
 
 const char *card_kernel_name(const struct card_kernel *kernel)
@@ -100,20 +120,20 @@ const char *card_kernel_name(const struct card_kernel *kernel)
 }
 
 /* More than 48 KiB of local memory has to be asked for. */
-static int find_function(const struct card_kernel *kernel, enum form form,
+static int find_function(const struct card_kernel *kernel, enum variant variant,
 			 struct cuda_function **function)
 {
 	char symbol[MICA_PTX_SYMBOL_BYTES];
 	int own_bytes, result;
 
 	mica_ptx_kernel_symbol(symbol, kernel->index, card_kernel_name(kernel));
-	result = cuda.module_function(function, kernel->module->forms[form], symbol);
+	result = cuda.module_function(function, kernel->module->variants[variant], symbol);
 	result =
 		result ?:
 			 cuda.function_get(&own_bytes, CUDA_FUNCTION_STATIC_SHARED_BYTES, *function);
 	result = result ?:
 			  cuda.function_set(*function, CUDA_FUNCTION_MAX_DYNAMIC_SHARED_BYTES,
-					    (int)card_find()->local_bytes - own_bytes);
+					    (int)cuda_attribute(CUDA_MAX_SHARED_BYTES) - own_bytes);
 	return cuda_check(result, "loading a kernel");
 }
 
@@ -130,125 +150,185 @@ static int prepare_kernel(struct card_kernel *kernel)
 {
 	struct card_module *module = kernel->module;
 	uint64_t private_bytes = mica_binary_kernel(module->binary, kernel->index)->private_bytes;
-	struct cuda_function *usual, *roomy;
+	struct cuda_function *capped, *uncapped;
 	CUDA_SCOPE(scope_error);
-	int error = scope_error ?: find_function(kernel, FORM_USUAL, &usual);
+	int error = scope_error ?: find_function(kernel, VARIANT_CAPPED, &capped);
 	char log[256];
 
 	if (error)
 		return error;
-	kernel->functions[FORM_USUAL] = usual;
-	/* Two forms would have two sets of variables. */
-	if (module->binary->program->variable_bytes ||
-	    attribute(usual, CUDA_FUNCTION_STACK_BYTES) <= private_bytes + STACK_PADDING_BYTES)
+	kernel->functions[VARIANT_CAPPED] = capped;
+	/* Two variants would have two sets of variables, and of pointers to functions. */
+	if (mica_binary_has_own_storage(module->binary) || module->addresses ||
+	    attribute(capped, CUDA_FUNCTION_STACK_BYTES) <= private_bytes + STACK_PADDING_BYTES)
 		return 0;
-	error = module->forms[FORM_ROOMY] ? 0 : assemble(module, FORM_ROOMY, log, sizeof(log));
-	error = error ?: find_function(kernel, FORM_ROOMY, &roomy);
-	/* The usual form will do. */
+	error = module->variants[VARIANT_UNCAPPED] ?
+			0 :
+			assemble(module, VARIANT_UNCAPPED, log, sizeof(log));
+	error = error ?: find_function(kernel, VARIANT_UNCAPPED, &uncapped);
+	/* Unless the card is lost, the capped variant will do. */
 	if (error)
 		return error == -EIO ? error : 0;
-	kernel->functions[FORM_ROOMY] = roomy;
-	kernel->roomy_items = attribute(roomy, CUDA_FUNCTION_MAX_THREADS);
+	kernel->functions[VARIANT_UNCAPPED] = uncapped;
+	kernel->uncapped_items = attribute(uncapped, CUDA_FUNCTION_MAX_THREADS);
 	return 0;
 }
 
-struct card_kernel *card_module_kernel(struct card_module *module, uint32_t index)
+static void *find_kernel(void *data, uint32_t index)
 {
+	struct card_module *module = data;
 	struct card_kernel *kernel = &module->kernels[index];
-	int error;
 
-	pthread_mutex_lock(&module->lock);
-	error = kernel->functions[FORM_USUAL] ? 0 : prepare_kernel(kernel);
-	pthread_mutex_unlock(&module->lock);
-	return error ? NULL : kernel;
+	guard(mutex, &module->lock);
+	return kernel->functions[VARIANT_CAPPED] || !prepare_kernel(kernel) ? kernel : NULL;
 }
 
-static enum form form_for(const struct card_kernel *kernel, unsigned int items)
+static enum variant variant_for(const struct card_kernel *kernel, unsigned int items)
 {
-	return items <= kernel->roomy_items ? FORM_ROOMY : FORM_USUAL;
+	return items <= kernel->uncapped_items ? VARIANT_UNCAPPED : VARIANT_CAPPED;
 }
 
 struct cuda_function *card_kernel_function(const struct card_kernel *kernel, unsigned int items)
 {
-	return kernel->functions[form_for(kernel, items)];
+	return kernel->functions[variant_for(kernel, items)];
 }
 
 bool card_kernel_has_run(const struct card_kernel *kernel, unsigned int items)
 {
-	return kernel->has_run[form_for(kernel, items)];
+	return kernel->has_run[variant_for(kernel, items)];
 }
 
 void card_kernel_note_run(struct card_kernel *kernel, unsigned int items)
 {
-	atomic_store_explicit(&kernel->has_run[form_for(kernel, items)], true,
+	atomic_store_explicit(&kernel->has_run[variant_for(kernel, items)], true,
 			      memory_order_relaxed);
+}
+
+static int read_tables(struct card_module *module)
+{
+	struct cuda_module *variant = module->variants[VARIANT_CAPPED];
+	void *addresses, *pointers;
+	size_t bytes;
+	int error = find_optional(variant, MICA_PTX_ADDRESSES_SYMBOL, &addresses, &bytes);
+
+	if (!error)
+		error = find_optional(variant, MICA_PTX_POINTERS_SYMBOL, &pointers, &bytes);
+	if (error)
+		return error;
+	free(module->pointers);
+	module->pointers = malloc(bytes + 1);
+	if (!module->pointers)
+		return -ENOMEM;
+	error = bytes ? cuda_copy_now(module->pointers, pointers, bytes) : 0;
+	if (error)
+		return error;
+	module->pointer_count = bytes / sizeof(*module->pointers);
+	module->addresses = addresses;
+	return 0;
+}
+
+static int add_to_word(void *on_card, uint64_t amount)
+{
+	uint64_t word;
+	int error = cuda_copy_now(&word, on_card, sizeof(word));
+
+	if (error)
+		return error;
+	word += amount;
+	return cuda_copy_now(on_card, &word, sizeof(word));
+}
+
+/* Make kernels and initial values take variable @index to be at @to, and no longer at @from. */
+static int redirect(struct card_module *module, uint64_t index, uint64_t from, uint64_t to)
+{
+	int error = module->addresses ? 0 : read_tables(module);
+
+	if (error || !module->addresses)
+		return error;
+	error = cuda_copy_now(&module->addresses[index], &to, sizeof(to));
+	for (size_t i = 0; i < module->pointer_count && !error; i++)
+		if (module->pointers[i].variable == index)
+			error = add_to_word((void *)(uintptr_t)module->pointers[i].location,
+					    to - from);
+	return error;
+}
+
+static int align_variable(struct card_module *module, const struct mica_ptx_overaligned *entry)
+{
+	struct mica_ptx_overaligned old;
+	uint64_t to;
+	int error = cuda_copy_now(&old, entry, sizeof(old));
+
+	if (error)
+		return error;
+	to = ROUND_UP(old.room, old.alignment);
+	error = redirect(module, old.variable, old.address, to);
+	if (error)
+		return error;
+	for (size_t i = 0; i < module->pointer_count; i++)
+		if (module->pointers[i].location - old.address < old.bytes)
+			module->pointers[i].location += to - old.address;
+	if (old.variable < module->binary->program->global_count)
+		module->variables[old.variable].address = (void *)(uintptr_t)to;
+	return cuda_copy_now((void *)(uintptr_t)to, (void *)(uintptr_t)old.address, old.bytes);
+}
+
+static int align_variables(struct card_module *module)
+{
+	struct mica_ptx_overaligned *table;
+	size_t bytes;
+	int error = find_optional(module->variants[VARIANT_CAPPED], MICA_PTX_OVERALIGNED_SYMBOL,
+				  (void **)&table, &bytes);
+
+	for (size_t i = 0; !error && i < bytes / sizeof(*table); i++)
+		error = align_variable(module, &table[i]);
+	return error;
 }
 
 static int find_variables(struct card_module *module)
 {
 	uint32_t count = module->binary->program->global_count;
-	int error = 0;
+	int error;
 
 	module->variables = calloc(count + (size_t)1, sizeof(*module->variables));
 	if (!module->variables)
 		return -ENOMEM;
+	error = align_variables(module);
 	for (uint32_t i = 0; i < count && !error; i++) {
-		struct card_memory_desc desc = { .kind = CARD_MEMORY_DEVICE };
+		struct engine_memory_desc desc = { .kind = ENGINE_MEMORY_DEVICE };
 		struct variable *variable = &module->variables[i];
 		char symbol[MICA_PTX_SYMBOL_BYTES];
 
 		snprintf(symbol, sizeof(symbol), MICA_PTX_GLOBAL_SYMBOL, i);
 		error = cuda_check(cuda.module_global(&desc.given, &desc.size,
-						      module->forms[FORM_USUAL], symbol),
+						      module->variants[VARIANT_CAPPED], symbol),
 				   "finding a variable");
+		desc.given = variable->address ?: desc.given;
 		error = error ?: card_memory_create(&desc, &variable->memory, &variable->address);
 	}
 	return error;
 }
 
-static int load(struct card_module *module, char *log, size_t log_bytes)
+static int upload(struct card_module *module, char *log, size_t log_bytes)
 {
 	CUDA_SCOPE(error);
 
-	return error ?: assemble(module, FORM_USUAL, log, log_bytes) ?: find_variables(module);
+	return error ?: assemble(module, VARIANT_CAPPED, log, log_bytes) ?: find_variables(module);
 }
 
-int card_module_load(const char *text, const struct mica_binary *binary,
-		     struct card_module **result, char *log, size_t log_bytes)
+static void unload(void *data)
 {
-	uint32_t count = binary->program->kernel_count;
-	struct card_module *module =
-		calloc(1, sizeof(*module) + count * sizeof(module->kernels[0]));
-	int error;
-
-	*log = '\0';
-	if (!module)
-		return -ENOMEM;
-	module->text = text;
-	module->binary = binary;
-	pthread_mutex_init(&module->lock, NULL);
-	for (uint32_t i = 0; i < count; i++) {
-		module->kernels[i].module = module;
-		module->kernels[i].index = i;
-	}
-	error = load(module, log, log_bytes);
-	if (error)
-		card_module_unload(module);
-	else
-		*result = module;
-	return error;
-}
-
-void card_module_unload(struct card_module *module)
-{
+	struct card_module *module = data;
 	CUDA_SCOPE(error);
 
 	for (const struct variable *at = module->variables; at && at->memory; at++)
 		card_memory_destroy(at->memory);
 	free(module->variables);
-	for (int form = 0; form < FORMS && !error; form++)
-		if (module->forms[form])
-			cuda.module_unload(module->forms[form]);
+	free(module->pointers);
+	for (int variant = 0; variant < VARIANTS && !error; variant++)
+		if (module->variants[variant])
+			cuda_check(cuda.module_unload(module->variants[variant]),
+				   "unloading a program");
 	while (module->strings) {
 		struct string *string = module->strings;
 
@@ -258,10 +338,75 @@ void card_module_unload(struct card_module *module)
 	free(module);
 }
 
-void *card_module_global(const struct card_module *module, uint32_t index)
+static int create_module(const char *text, const struct mica_binary *binary, void **result,
+			 char *log, size_t log_bytes)
 {
-	return module->variables[index].address;
+	uint32_t count = binary->program->kernel_count;
+	struct card_module *module =
+		calloc(1, sizeof(*module) + count * sizeof(module->kernels[0]));
+	int error;
+
+	if (!module)
+		return -ENOMEM;
+	module->text = text;
+	module->binary = binary;
+	pthread_mutex_init(&module->lock, NULL);
+	for (uint32_t i = 0; i < count; i++) {
+		module->kernels[i].module = module;
+		module->kernels[i].index = i;
+	}
+	error = upload(module, log, log_bytes);
+	if (error)
+		unload(module);
+	else
+		*result = module;
+	return error;
 }
+
+static int load(const struct engine_code *code, void **module, char *log, size_t log_bytes)
+{
+	char complaint[4096] = "";
+	int error;
+
+	if (!memchr(code->bytes, '\0', code->size))
+		return -ENOEXEC;
+	error = create_module(code->bytes, code->binary, module, complaint, sizeof(complaint));
+	if (error)
+		snprintf(log, log_bytes, "cannot load the program onto the NVIDIA device: %s",
+			 *complaint    ? complaint :
+			 error == -EIO ? "the device is lost" :
+					 strerrordesc_np(-error));
+	return error;
+}
+
+static bool can_run(const struct mica_binary *binary)
+{
+	return binary->program->isa == MICA_ISA_PTX &&
+	       binary->program->kernel_abi == MICA_KERNEL_ABI;
+}
+
+static void *find_global(void *module, uint32_t index)
+{
+	return ((struct card_module *)module)->variables[index].address;
+}
+
+static int move_global(void *module, uint32_t index, void *address)
+{
+	CUDA_SCOPE(error);
+
+	return error ?:
+		       redirect(module, index, (uintptr_t)find_global(module, index),
+				(uintptr_t)address);
+}
+
+const struct engine_program_ops card_programs = {
+	.can_run = can_run,
+	.load = load,
+	.unload = unload,
+	.kernel = find_kernel,
+	.global = find_global,
+	.move_global = move_global,
+};
 
 /* The address of the host's copy, or 0 if @address is in no string. */
 static uint64_t on_host(const struct card_module *module, uint64_t address)
@@ -270,6 +415,11 @@ static uint64_t on_host(const struct card_module *module, uint64_t address)
 		if (address - string->address < string->size)
 			return (uintptr_t)&string->text[address - string->address];
 	return 0;
+}
+
+uint64_t card_kernel_string(const struct card_kernel *kernel, uint64_t address)
+{
+	return on_host(kernel->module, address);
 }
 
 void card_kernel_translate_strings(const struct card_kernel *kernel,

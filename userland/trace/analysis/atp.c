@@ -5,12 +5,7 @@
  * has the Nth line of its block in each section. A first pass finds the blocks, and a second walks
  * them side by side.
  */
-#include <inttypes.h>
-
-#include "trace/analysis/atp_line.h"
-#include "trace/analysis/input.h"
-#include "trace/analysis/replay.h"
-#include "trace/analysis/streams.h"
+#include "trace/analysis/reader.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define END_OF_FILE_MARK '\x1a'
@@ -172,7 +167,7 @@ static void take_setting(struct reader *reader, char *key, char *value)
 		reader->process->name = report_text(reader->report, name);
 	} else if (strstr(key, "ExcludedAPIs")) {
 		if (hides_needs(value))
-			reader->process->blindness =
+			reader->process->why_unjudged =
 				"ExcludedAPIs hides calls that can make a wait necessary";
 		reader->lacks_references |= strstr(value, "Release") || strstr(value, "Retain");
 	}
@@ -297,9 +292,7 @@ static void check_blocks(struct reader *reader)
 	unsigned int queue_users = 0;
 	bool lacks_times = false;
 
-	for (size_t i = 0; i < reader->threads->len; i++) {
-		const struct atp_thread *thread = g_ptr_array_index(reader->threads, i);
-
+	for_each_pointer(const struct atp_thread *, thread, reader->threads) {
 		for (unsigned int section = 0; section < SECTION_SITES; section++)
 			if (thread->blocks[section].lines != thread->blocks[section].promised)
 				note_gap(reader, thread->blocks[section].cursor.number,
@@ -311,7 +304,7 @@ static void check_blocks(struct reader *reader)
 	if (lacks_times)
 		note_gap(reader, reader->last_line, "some calls have no timestamps");
 	if (lacks_times && queue_users > 1)
-		reader->process->blindness =
+		reader->process->why_unjudged =
 			"without timestamps, the order of its threads is unknown";
 }
 
@@ -327,7 +320,7 @@ static bool take_entry(struct reader *reader, struct atp_thread *thread, enum se
 	return true;
 }
 
-/* Return false if the reading must stop. The file's last line is forgiven, as it may be cut. */
+/* A line is malformed. Return false to stop reading, unless it is a last line that is cut short. */
 static bool refuse_entry(struct reader *reader, const struct cursor *after, struct cursor before,
 			 const char *cause)
 {
@@ -419,8 +412,8 @@ static bool replay_threads(struct reader *reader)
 	g_autoptr(GPtrArray) heap = g_ptr_array_new();
 	struct atp_thread *thread;
 
-	for (size_t i = 0; i < reader->threads->len; i++)
-		if (!advance(reader, g_ptr_array_index(reader->threads, i), heap))
+	for_each_pointer(struct atp_thread *, each, reader->threads)
+		if (!advance(reader, each, heap))
 			return false;
 	while ((thread = streams_pop(heap))) {
 		replay_call(reader->report, &thread->next->call);
@@ -443,7 +436,7 @@ bool read_atp(struct input *input, struct report *report)
 	};
 	bool is_read = find_blocks(&reader);
 
-	reader.process->is_atp = true;
+	reader.process->is_atp = reader.process->lacks_code = true;
 	if (is_read) {
 		check_blocks(&reader);
 		is_read = replay_threads(&reader);

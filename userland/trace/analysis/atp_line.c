@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "trace/analysis/atp_line.h"
-
+/* The three kinds of line that an .atp file has for one call. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
+
+#include "trace/analysis/reader.h"
 
 #define BLANKS " \t"
 #define NAMED(name) { #name, name }
@@ -33,7 +34,7 @@ static const struct {
 	NAMED(CL_MEM_KERNEL_READ_AND_WRITE),
 };
 
-/* Any other name: no flag that we know, no status that is complete, and no call that blocks. */
+/* The value of any other name. It has no known flag, and is neither CL_COMPLETE nor CL_TRUE. */
 #define OTHER_NAME (UINT64_C(1) << 30 | UINT64_C(1) << 63)
 
 static uint64_t parse_word(const char *word, size_t length)
@@ -41,7 +42,7 @@ static uint64_t parse_word(const char *word, size_t length)
 	if (g_ascii_isdigit(*word) || *word == '-') {
 		bool is_hex = length > 1 && g_ascii_tolower(word[1]) == 'x';
 
-		/* Some writers' streams add a prefix of their own to a pointer. */
+		/* Some profilers print a pointer's prefix twice, as in 0x0x7f00. */
 		while (is_hex && length > 4 && word[2] == '0' && g_ascii_tolower(word[3]) == 'x')
 			word += 2, length -= 2;
 		return g_ascii_strtoull(word, NULL, is_hex ? 16 : 10);
@@ -111,8 +112,8 @@ static void parse_argument(char letter, char *text, struct atp_call *call,
 		argument->text = *text == '"' ? text + 1 : "";
 		if (*argument->text && strrchr(argument->text, '"'))
 			*strrchr(text, '"') = '\0';
-	} else if (letter == 'S') {
-		argument->number = strstr(text, "printf") ? TRACE_CODE_PRINTS : 0;
+	} else if (letter == 'T') {
+		argument->number = text_hides_code(text);
 	} else if (letter == 'm') {
 		/* The memory object is a descriptor's last field. */
 		while (strchr(text, '{') && take_value(&rest, &value))

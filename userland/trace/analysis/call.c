@@ -65,7 +65,7 @@ static const struct named_result level_zero_results[] = {
 };
 /* clang-format on */
 
-const char *result_name(bool level_zero, int32_t result, char buffer[static 16])
+const char *result_name_in(bool level_zero, int32_t result, char buffer[static 16])
 {
 	const struct named_result *known = level_zero ? level_zero_results : opencl_results;
 
@@ -90,6 +90,11 @@ bool opencl_result_named(const char *name, int32_t *result)
 bool could_affect_device(const char *name)
 {
 	return strstr(name, "Enqueue") || strstr(name, "Append") || strstr(name, "SetKernel");
+}
+
+bool text_hides_code(const char *text)
+{
+	return strstr(text, "printf") || strstr(text, "include") || strstr(text, "##");
 }
 
 bool call_failed(const struct call *call)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* From a call to the command that it makes: what that touches, and whether the host can see it. */
+#include "abi/reach.h"
 #include "trace/analysis/model.h"
 
 static void add_access(struct model *model, void *object, bool writes)
@@ -16,12 +17,29 @@ static void add_memory(struct model *model, struct memory *memory, bool writes)
 		add_access(model, memory, false);
 }
 
+static void describe_code(struct model *model, const struct kernel *kernel, struct command *command)
+{
+	const struct reach *reach = reach_of(model, kernel);
+	unsigned int flags = reach ? reach->flags : ~0u;
+
+	if (!reach && !model->unknown_kernel)
+		model->unknown_kernel = command->name;
+	else if (!reach)
+		model->has_more_unknown_kernels |= model->unknown_kernel != command->name;
+	if (kernel->program)
+		add_access(model, kernel->program,
+			   flags & MICA_REACH_VARIABLES || !kernel->program->object.origin);
+	command->is_host_visible |= flags & (MICA_REACH_PRINTS | MICA_REACH_ANYWHERE);
+	command->may_alias_all |= flags & MICA_REACH_ANYWHERE;
+}
+
 static void describe_launch(struct model *model, const struct call *call, struct command *command)
 {
 	struct kernel *kernel = object_get(model, KIND_KERNEL, number_of(call, 'k'));
-	struct program *program = kernel ? kernel->program : NULL;
-	size_t count = kernel && kernel->arguments ? kernel->arguments->len : 0;
-	bool is_in_doubt = !program || (model->process->is_atp && !count);
+	/* Where the file lacks the code, any buffer may hold a pointer into an allocation. */
+	bool is_in_doubt = !kernel || !kernel->program ||
+			   (model->process->is_atp && !kernel->arguments) ||
+			   (model->process->lacks_code && g_tree_nnodes(model->allocations));
 
 	command->is_kernel = true;
 	if (call->kernel_name)
@@ -29,30 +47,27 @@ static void describe_launch(struct model *model, const struct call *call, struct
 	else if (kernel && kernel->name)
 		command->name = kernel->name;
 	if (!kernel) {
-		command->is_host_visible = command->is_wild = true;
+		command->is_host_visible = command->may_alias_all = true;
 		return;
 	}
 	add_access(model, kernel, false);
-	if (program) {
-		add_access(model, program,
-			   program->traits & TRACE_CODE_HAS_GLOBALS || !program->object.origin);
-		command->is_host_visible |= program->traits & TRACE_CODE_PRINTS;
-	}
-	for (size_t i = 0; i < count; i++) {
-		const struct kernel_argument *argument =
-			&g_array_index(kernel->arguments, struct kernel_argument, i);
-
+	describe_code(model, kernel, command);
+	for_each_element(const struct kernel_argument *, argument, kernel->arguments) {
 		if (argument->memory)
 			add_memory(model, argument->memory, !argument->memory->object.is_read_only);
-		command->is_host_visible |= argument->is_host;
-		is_in_doubt |= argument->is_wild;
+		/* The address of a freed allocation may since have gone to any other. */
+		command->is_host_visible |=
+			argument->is_host ||
+			(argument->memory && argument->memory->object.kind == KIND_ALLOCATION &&
+			 !argument->memory->object.references);
+		is_in_doubt |= argument->may_alias_all;
 	}
 	command->is_host_visible |= kernel->is_opaque;
-	command->is_wild |= kernel->is_opaque || kernel->object.is_shared;
+	command->may_alias_all |= kernel->is_opaque || kernel->object.is_shared;
 	command->is_indirect = kernel->is_indirect || is_in_doubt;
 }
 
-/* Return whether it is the host's. */
+/* Add the access through a pointer parameter. Return whether the host can reach that memory. */
 static bool add_pointer(struct model *model, const struct call *call, char letter)
 {
 	struct memory *memory;
@@ -66,13 +81,12 @@ static bool add_pointer(struct model *model, const struct call *call, char lette
 
 static void add_events(struct model *model, const struct call *call, struct command *command)
 {
-	const struct argument *waits = argument_of(call, 'E');
 	uint64_t made = number_of(call, 'v');
 	struct object *reset;
 
-	for (size_t i = 0; i < waits->count; i++) {
+	for_each_item(handle, call, 'E') {
 		/* Held, as the new event may get the handle of one that is in the list. */
-		struct event *event = object_hold(object_find(model, KIND_EVENT, waits->items[i]));
+		struct event *event = object_hold(object_find(model, KIND_EVENT, handle));
 
 		g_array_append_val(model->waits, event);
 		if (event && is_level_zero(call))
@@ -86,10 +100,9 @@ static void add_events(struct model *model, const struct call *call, struct comm
 				 object_get(model, KIND_EVENT, number_of(call, 'g'));
 }
 
-/* The command's lists are the model's scratch. Return whether the call waits for its end. */
+/* @command borrows the model's scratch arrays. Return whether the call waits for its end. */
 static bool describe_command(struct model *model, const struct call *call, struct command *command)
 {
-	const struct argument *objects = argument_of(call, 'M');
 	enum trace_role role = call->type->function.role;
 	struct memory *written = object_get(model, KIND_MEMORY, number_of(call, 'w'));
 	bool blocks = number_of(call, 'b'), host_reads, host_writes;
@@ -101,8 +114,8 @@ static bool describe_command(struct model *model, const struct call *call, struc
 		describe_launch(model, call, command);
 	add_memory(model, object_get(model, KIND_MEMORY, number_of(call, 'r')), false);
 	add_memory(model, written, true);
-	for (size_t i = 0; i < objects->count; i++)
-		add_memory(model, object_get(model, KIND_MEMORY, objects->items[i]), true);
+	for_each_item(handle, call, 'M')
+		add_memory(model, object_get(model, KIND_MEMORY, handle), true);
 	host_reads = add_pointer(model, call, 'W');
 	host_writes = add_pointer(model, call, 'R');
 	add_events(model, call, command);
@@ -111,9 +124,9 @@ static bool describe_command(struct model *model, const struct call *call, struc
 		whole_of(written)->maps++;
 	if (written && role == ROLE_UNMAP && whole_of(written)->maps)
 		whole_of(written)->maps--;
-	command->is_wild |= role == ROLE_OPAQUE || call->flags & TRACE_CALL_CUT;
-	command->is_host_visible |= command->is_wild || role == ROLE_MAP || role == ROLE_UNMAP ||
-				    host_reads || (host_writes && !blocks);
+	command->may_alias_all |= role == ROLE_OPAQUE || call->flags & TRACE_CALL_CUT;
+	command->is_host_visible |= command->may_alias_all || role == ROLE_MAP ||
+				    role == ROLE_UNMAP || host_reads || (host_writes && !blocks);
 	command->is_full_barrier = role == ROLE_BARRIER && !model->waits->len;
 	command->accesses = (struct access *)model->accesses->data;
 	command->access_count = model->accesses->len;
@@ -139,25 +152,6 @@ static void record_command(struct queue *list, const struct command *command)
 	list->count++;
 	list->last_name = copy.name;
 	list->ends_with_barrier = copy.is_full_barrier;
-}
-
-void list_reset(struct queue *list)
-{
-	for (size_t i = 0; i < list->recorded->len; i++) {
-		struct command *command = &g_array_index(list->recorded, struct command, i);
-
-		for (size_t j = 0; j < command->access_count; j++)
-			object_drop(command->accesses[j].object);
-		for (size_t j = 0; j < command->wait_count; j++)
-			object_drop(command->waits[j]);
-		object_drop(command->signal);
-		g_free(command->accesses);
-		g_free(command->waits);
-	}
-	g_array_set_size(list->recorded, 0);
-	list->count = list->recorded_numbers = 0;
-	list->ends_with_barrier = false;
-	g_clear_pointer(&list->barrier, g_free);
 }
 
 /* Whether a Level Zero barrier or wait asks only for an order that its list has already. */
@@ -192,42 +186,37 @@ static void judge_barriers(struct queue *list, const struct call *call, struct c
 	barrier.group = report_group(report, GROUP_REDUNDANT, call);
 	barrier.group->needed++;
 	barrier.occurrence.before = list->last_name;
-	if (orders_nothing(list, command) && !list->model->process->blindness)
+	if (orders_nothing(list, command) && !list->model->process->why_unjudged)
 		list->barrier = g_memdup2(&barrier, sizeof(barrier));
 }
 
 static void execute_lists(struct queue *queue, const struct call *call, struct command *whole)
 {
-	const struct argument *handles = argument_of(call, 'L');
 	struct command edge = *whole;
 	uint64_t before = call->command - 1;
 
 	/* The call's own waits and signal are markers around the lists. */
 	edge.role = ROLE_MARKER;
 	edge.signal = NULL;
-	if (edge.wait_count || edge.is_wild)
+	if (edge.wait_count || edge.may_alias_all)
 		queue_submit(queue, &edge, 0, call);
-	for (size_t i = 0; i < handles->count; i++) {
-		struct queue *list = object_find(queue->model, KIND_QUEUE, handles->items[i]);
+	for_each_item(handle, call, 'L') {
+		struct queue *list = object_find(queue->model, KIND_QUEUE, handle);
 		struct access use = { (struct object *)list, false };
 
 		edge = (struct command){ .name = whole->name, .role = ROLE_OPAQUE };
 		if (!list || !list->recorded) {
-			edge.is_wild = edge.is_host_visible = true;
+			edge.may_alias_all = edge.is_host_visible = true;
 			queue_submit(queue, &edge, 0, call);
 			continue;
 		}
 		/* A list may not be submitted while the device still has it. */
 		host_needs(&list->object, call->thread);
-		for (size_t j = 0; j < list->recorded->len; j++) {
-			const struct command *command =
-				&g_array_index(list->recorded, struct command, j);
-
+		for_each_element(const struct command *, command, list->recorded)
 			queue_submit(queue, command,
 				     call->command && command->number ? before + command->number :
 									0,
 				     call);
-		}
 		before += list->recorded_numbers;
 		queue_note_use(queue, &use, call->thread);
 	}
@@ -237,26 +226,24 @@ static void execute_lists(struct queue *queue, const struct call *call, struct c
 
 static struct queue *queue_of(struct model *model, const struct call *call)
 {
-	const struct argument *queues = argument_of(call, 'l');
 	const struct event *buffer;
 
 	if (has_parameter(call, 'q'))
 		return object_get(model, KIND_QUEUE, number_of(call, 'q'));
-	if (queues->count)
-		return object_get(model, KIND_QUEUE, queues->items[0]);
+	if (argument_of(call, 'l')->count)
+		return object_get(model, KIND_QUEUE, item_of(call, 'l', 0));
 	buffer = object_find(model, KIND_COMMAND_BUFFER, number_of(call, 'o'));
 	return buffer ? buffer->queue : NULL;
 }
 
 void follow_command(struct model *model, const struct call *call)
 {
-	const struct argument *freed = argument_of(call, 'l');
 	struct queue *queue = queue_of(model, call);
 	struct command command;
 	bool blocks;
 
 	if (!queue) {
-		model->process->blindness =
+		model->process->why_unjudged =
 			"a command went to a queue that the trace does not show";
 		return;
 	}
@@ -282,8 +269,10 @@ void follow_command(struct model *model, const struct call *call)
 		object_drop(command.waits[i]);
 	g_array_set_size(model->accesses, 0);
 	g_array_set_size(model->waits, 0);
-	for (size_t i = 0; call->type->function.kind == KIND_ALLOCATION && i < freed->count; i++) {
-		struct object *allocation = object_find(model, KIND_ALLOCATION, freed->items[i]);
+	if (call->type->function.kind != KIND_ALLOCATION)
+		return;
+	for_each_item(freed, call, 'l') {
+		struct object *allocation = object_find(model, KIND_ALLOCATION, freed);
 
 		/* The queue orders this free, and it is no leak. */
 		if (allocation)

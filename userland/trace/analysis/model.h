@@ -5,9 +5,16 @@
  * The dependency graph is held in a reduced form. A queue's commands have positions from 1, which
  * are its implicit edges. An event names a position. Each object knows the last position that used
  * it on each queue, which gives the edges that run through memory.
+ *
+ * Calls between the files go one way: replay.c, then creation.c, arguments.c and commands.c, then
+ * submission.c, waits.c, and last objects.c and reach.c.
  */
 #ifndef MICA_TRACE_ANALYSIS_MODEL_H
 #define MICA_TRACE_ANALYSIS_MODEL_H
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl.h>
+#include <level_zero/ze_api.h>
 
 #include "trace/analysis/report.h"
 
@@ -18,13 +25,16 @@ struct model {
 	GTree *allocations; /* by address */
 	GHashTable *short_handles; /* for .atp: memory objects by the low half of their handle */
 	GPtrArray *watched; /* the queues with waits that a later call could still prove needed */
-	/* The only live queue that runs commands, if there is just one. */
-	uintptr_t queue_sum;
+	/* Of the live queues that run commands. If there is just one, the sum is its address. */
+	uintptr_t queue_address_sum;
 	size_t live_queues;
 	size_t queues_made;
 	size_t shared_objects; /* live memory that the host reaches */
-	bool all_kernels_are_indirect, has_wild_commands, has_untraced_functions;
-	uint64_t strangers; /* objects that were used but not seen created */
+	bool all_kernels_are_indirect, has_aliasing_commands;
+	/* The first kernel that was launched without our knowing its code, and if others were. */
+	const char *unknown_kernel;
+	bool has_more_unknown_kernels;
+	uint64_t untraced_objects; /* objects that were used but not seen created */
 	GArray *accesses, *waits; /* scratch for the command at hand */
 };
 
@@ -37,7 +47,7 @@ struct object {
 	uint64_t sequence;
 	GArray *uses; /* of struct use, or NULL */
 	uint32_t references; /* the program's */
-	uint32_t holds; /* ours */
+	uint32_t holds; /* from other objects of the model; the last one frees it */
 	uint8_t kind;
 	/* The host sees what commands do to it, without a command that reads it back. */
 	bool is_shared;
@@ -50,7 +60,7 @@ struct use {
 	uint64_t last, last_write; /* positions */
 };
 
-/* Also an allocation. */
+/* A memory object or an allocation. */
 struct memory {
 	struct object object;
 	struct memory *whole; /* what it is a part or a view of, or NULL */
@@ -58,15 +68,21 @@ struct memory {
 	uint64_t maps;
 };
 
+struct reach {
+	unsigned int flags; /* enum mica_reach */
+	GHashTable *addresses; /* for reach_has_address() */
+};
+
 struct program {
 	struct object object;
-	unsigned int traits; /* TRACE_CODE_* */
+	GHashTable *kernels; /* of struct reach, by name, or NULL */
+	bool is_unknown; /* some build of it may have any code */
 };
 
 struct kernel_argument {
 	struct memory *memory;
 	bool is_host; /* it may point to the host's memory */
-	bool is_wild; /* it may be a memory object that we do not know */
+	bool may_alias_all; /* it may be a memory object that we do not know */
 };
 
 struct kernel {
@@ -74,10 +90,11 @@ struct kernel {
 	const char *name;
 	struct program *program;
 	GArray *arguments;
-	bool is_indirect, is_opaque;
+	bool is_indirect; /* it may reach allocations that are not among its arguments */
+	bool is_opaque; /* it may reach anything, the host's memory included */
 };
 
-/* Also a fence. A command buffer uses it too, to remember its queue. */
+/* An event or a fence. A command buffer is one too, and uses only @queue. */
 struct event {
 	struct object object;
 	struct queue *queue; /* of the last command that signals it, or NULL */
@@ -96,8 +113,8 @@ struct command {
 	const char *name;
 	enum trace_role role;
 	bool is_kernel;
-	bool is_host_visible; /* whatever the state of its objects */
-	bool is_wild; /* it may touch any memory */
+	bool is_host_visible; /* the host can see its end, even if none of its objects is shared */
+	bool may_alias_all; /* it may touch any memory */
 	bool is_indirect;
 	bool is_full_barrier;
 	uint64_t number; /* for its times; in a list, from 1 within that list */
@@ -130,15 +147,17 @@ struct queue {
 	const char *last_name;
 	bool ends_with_barrier;
 	uint64_t last_call_ns;
-	/* By an event, its next commands come after this position of the queue with this number. */
+	/* An event orders its next commands after this position of the queue with this number. */
 	unsigned int after_queue;
 	uint64_t after_position;
-	struct wait *barrier; /* the last command, if it is redundant once another follows */
+	struct wait *barrier; /* its last command, if that is a barrier that orders nothing */
 
-	/* All below are for waits.c, which explains them. */
-	const struct thread *user;
+	/* The state of waits.c, whose opening comment explains the terms. */
+	const struct thread *user; /* the last thread to use the queue */
 	bool has_many_users, is_watched, is_retired;
-	uint64_t settled, foreign_through, first_hazard, last_hazard, last_wild, tallied_through;
+	uint64_t settled, first_hazard, last_hazard, last_aliasing; /* positions, or 0 */
+	/* The last positions that other threads enqueued, and that a wait in @tallies covers. */
+	uint64_t foreign_through, tallied_through;
 	GArray *pending; /* of struct wait, from @first_pending on */
 	size_t first_pending;
 	GHashTable *tallies; /* by group */
@@ -154,7 +173,7 @@ struct queue {
 
 /* objects.c */
 struct model *model_new(struct report *report, struct process *process);
-/* Report what leaked if @report_leaks, and free the model. */
+/* Report what leaked if @report_leaks, and free the model. No queue may still be watched. */
 void model_free(struct model *model, bool report_leaks);
 void *object_find(struct model *model, enum trace_kind kind, uint64_t handle);
 /* If the handle is new, an object of which nothing is known. NULL only for a null handle. */
@@ -166,9 +185,11 @@ void object_drop(void *pointer);
 /* Return the new object. */
 void *object_create(struct model *model, const struct call *call, enum trace_kind kind,
 		    uint64_t handle);
-void object_release(struct model *model, const struct call *call, enum trace_kind kind,
-		    uint64_t handle);
+/* Drop one of the program's references. */
+void object_release(struct model *model, struct object *object);
 void object_share(struct model *model, struct object *object);
+/* Forget the commands that @list has recorded. */
+void list_reset(struct queue *list);
 
 /* The object whose bytes @memory has. */
 static inline struct memory *whole_of(struct memory *memory)
@@ -179,11 +200,21 @@ static inline struct memory *whole_of(struct memory *memory)
 /* creation.c */
 void follow_creation(struct model *model, const struct call *call);
 void follow_build(struct model *model, const struct call *call);
+
+/* arguments.c */
+void kernel_set_argument(struct kernel *kernel, size_t index, struct kernel_argument value);
 void follow_argument(struct model *model, const struct call *call);
+
+/* reach.c */
+void program_note_creation(struct program *program, const struct call *call);
+void program_note_build(struct program *program, const struct call *call);
+/* NULL if @kernel may do anything. */
+const struct reach *reach_of(const struct model *model, const struct kernel *kernel);
+/* Whether the kernel uses this word of eight bytes, in this argument, as an address. */
+bool reach_has_address(const struct reach *reach, uint64_t argument, uint64_t word);
 
 /* commands.c */
 void follow_command(struct model *model, const struct call *call);
-void list_reset(struct queue *list);
 
 /* submission.c */
 void queue_submit(struct queue *queue, const struct command *command, uint64_t number,
@@ -205,13 +236,13 @@ void queue_enter(struct queue *queue, const struct thread *thread);
 void queue_add_hazard(struct queue *queue, uint64_t position);
 void queue_rely(struct queue *queue, uint64_t position, enum reliance reliance,
 		const struct thread *thread);
-/* A call that stays has waited for all commands up to @position. */
+/* A call that is not reported as redundant has waited for all commands up to @position. */
 void queue_settle(struct queue *queue, uint64_t position);
 void queue_judge_wait(struct queue *queue, struct wait wait, bool is_needed);
 /* Call these before the queue counts @command. @start_ns is NULL if it has no times. */
 void queue_follow_waits(struct queue *queue, const struct command *command);
 void queue_measure_waits(struct queue *queue, const uint64_t *start_ns);
-/* No later call can change the verdicts on its waits. */
+/* Make the verdicts on its waits final, and stop watching it. */
 void queue_retire(struct queue *queue);
 
 #endif

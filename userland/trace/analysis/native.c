@@ -5,9 +5,7 @@
  */
 #include <inttypes.h>
 
-#include "trace/analysis/input.h"
-#include "trace/analysis/replay.h"
-#include "trace/analysis/streams.h"
+#include "trace/analysis/reader.h"
 
 #define TIMES_PER_PAGE 64
 
@@ -17,7 +15,7 @@ struct native_stream {
 	size_t next_chunk;
 	struct trace_fields records; /* what is left of the current chunk */
 	struct trace_fields call; /* the next one */
-	struct trace_fields introduction; /* the last record of a thread */
+	struct trace_fields introduction; /* the latest TRACE_RECORD_THREAD */
 	struct thread *thread; /* NULL until its first call */
 };
 
@@ -25,7 +23,7 @@ struct reader {
 	struct input *input;
 	struct report *report;
 	/* Each by its number in the file. */
-	GHashTable *streams, *processes, *sites, *time_pages;
+	GHashTable *streams, *processes, *sites, *time_pages, *builds;
 	const struct call_type *types[TRACE_MOST_FUNCTIONS];
 	bool has_end;
 	uint64_t signal, threads_lost;
@@ -56,8 +54,9 @@ static void take_process(struct reader *reader, struct trace_fields *fields)
 		return;
 	process = report_add_process(reader->report, pid, name);
 	process->rank = report_text(reader->report, rank);
+	process->lacks_code = reader->input->header.version == 1;
 	if (flags & TRACE_PROCESS_METRICS)
-		process->blindness =
+		process->why_unjudged =
 			"with ZET_ENABLE_METRICS=1 it may read metrics, which the trace does not show";
 	g_hash_table_insert(reader->processes, (gpointer)number, process);
 }
@@ -76,16 +75,14 @@ static void take_times(struct reader *reader, struct trace_fields *fields)
 {
 	uint64_t command = trace_take_number(fields);
 	struct device_times times = { .queued = trace_take_number(fields) };
-	struct device_times *page = lookup(reader->time_pages, command / TIMES_PER_PAGE);
+	struct device_times *page;
 
 	times.start = times.queued + trace_take_number(fields);
 	times.end = times.start + trace_take_number(fields);
 	if (fields->failed)
 		return;
-	if (!page) {
-		page = g_new0(struct device_times, TIMES_PER_PAGE);
-		g_hash_table_insert(reader->time_pages, (gpointer)(command / TIMES_PER_PAGE), page);
-	}
+	page = table_get(reader->time_pages, (gpointer)(command / TIMES_PER_PAGE),
+			 TIMES_PER_PAGE * sizeof(*page));
 	page[command % TIMES_PER_PAGE] = times;
 }
 
@@ -104,7 +101,7 @@ static bool find_times(const struct call *call, uint64_t command, struct device_
 	return true;
 }
 
-/* A place comes after the frames of its site, and takes over from them. */
+/* A site's TRACE_RECORD_PLACE comes after its TRACE_RECORD_FRAMES, and replaces it. */
 static void take_site(struct reader *reader, struct trace_fields *fields, bool is_place)
 {
 	uint64_t number = trace_take_number(fields);
@@ -124,6 +121,29 @@ static void take_site(struct reader *reader, struct trace_fields *fields, bool i
 				    (gpointer)report_site(reader->report, site));
 }
 
+static void take_kernel(struct reader *reader, struct trace_fields *fields)
+{
+	uint64_t number = trace_take_number(fields);
+	const char *name = trace_take_text(fields);
+	uint64_t flags = trace_take_number(fields), count = trace_take_number(fields);
+	GPtrArray *kernels = lookup(reader->builds, number);
+	struct kernel_code *code;
+
+	fields->failed |= count > TRACE_MOST_ITEMS || !number;
+	if (fields->failed)
+		return;
+	code = g_malloc(sizeof(*code) + count * sizeof(*code->words));
+	code->name = report_text(reader->report, name);
+	code->flags = flags;
+	for (code->count = 0; code->count < count; code->count++)
+		code->words[code->count] = trace_take_number(fields);
+	if (!kernels) {
+		kernels = g_ptr_array_new_with_free_func(g_free);
+		g_hash_table_insert(reader->builds, (gpointer)number, kernels);
+	}
+	g_ptr_array_add(kernels, code);
+}
+
 static void gather(struct reader *reader, unsigned int type, struct trace_fields *fields)
 {
 	struct process *process;
@@ -141,6 +161,9 @@ static void gather(struct reader *reader, unsigned int type, struct trace_fields
 	case TRACE_RECORD_FRAMES:
 	case TRACE_RECORD_PLACE:
 		take_site(reader, fields, type == TRACE_RECORD_PLACE);
+		break;
+	case TRACE_RECORD_KERNEL:
+		take_kernel(reader, fields);
 		break;
 	case TRACE_RECORD_EXIT:
 		process = lookup(reader->processes, trace_take_number(fields));
@@ -166,7 +189,8 @@ static void note_damage(struct reader *reader, const uint8_t *place, const char 
 
 static void gather_chunk(struct reader *reader, uint32_t number, struct trace_fields records)
 {
-	struct native_stream *stream = lookup(reader->streams, number);
+	struct native_stream *stream =
+		table_get(reader->streams, GUINT_TO_POINTER(number), sizeof(*stream));
 	struct trace_fields whole = records, fields;
 	unsigned int type;
 
@@ -178,12 +202,9 @@ static void gather_chunk(struct reader *reader, uint32_t number, struct trace_fi
 	}
 	if (whole.end != records.end)
 		note_damage(reader, whole.end, "a record is malformed");
-	if (!stream) {
-		stream = g_new0(struct native_stream, 1);
-		stream->stream.order = number;
+	stream->stream.order = number;
+	if (!stream->chunks)
 		stream->chunks = g_array_new(false, false, sizeof(whole));
-		g_hash_table_insert(reader->streams, GUINT_TO_POINTER(number), stream);
-	}
 	g_array_append_val(stream->chunks, whole);
 }
 
@@ -215,15 +236,15 @@ static void gather_chunks(struct reader *reader)
 	}
 }
 
-static void take_thread(struct reader *reader, struct native_stream *stream,
-			struct trace_fields *fields)
+static void take_thread(struct reader *reader, struct native_stream *stream)
 {
+	struct trace_fields *fields = &stream->introduction;
 	struct process *process = lookup(reader->processes, trace_take_number(fields));
 	uint64_t tid = trace_take_number(fields);
 
-	stream->thread =
-		process ? report_add_thread(reader->report, process, tid, trace_take_text(fields)) :
-			  NULL;
+	if (process)
+		stream->thread =
+			report_add_thread(reader->report, process, tid, trace_take_text(fields));
 }
 
 /* Find the next call of @stream, and if there is one put the stream in @heap. */
@@ -239,7 +260,7 @@ static void advance(struct native_stream *stream, GPtrArray *heap)
 			streams_push(heap, &stream->stream);
 			return;
 		}
-		/* A thread that only ends its process is not worth a row. */
+		/* A thread is added at its first call, so one that makes none gets no lane. */
 		if (type == TRACE_RECORD_THREAD) {
 			stream->thread = NULL;
 			stream->introduction = fields;
@@ -290,7 +311,7 @@ static bool take_call(struct reader *reader, struct native_stream *stream, struc
 	uint64_t function = trace_take_number(fields), duration;
 
 	if (!stream->thread && stream->introduction.at)
-		take_thread(reader, stream, &stream->introduction);
+		take_thread(reader, stream);
 	call->type = function < TRACE_MOST_FUNCTIONS ? reader->types[function] : NULL;
 	call->thread = stream->thread;
 	if (!call->type || !call->thread)
@@ -302,6 +323,9 @@ static bool take_call(struct reader *reader, struct native_stream *stream, struc
 	call->result = (uint32_t)trace_take_number(fields);
 	call->returned = trace_take_number(fields);
 	call->command = trace_take_number(fields);
+	call->kernels = call->type->function.kind == KIND_PROGRAM ?
+				lookup(reader->builds, call->command) :
+				NULL;
 	take_arguments(reader, fields, call);
 	call->flags = trace_take_number(fields);
 	return !fields->failed;
@@ -312,12 +336,10 @@ static void replay_streams(struct reader *reader)
 	struct call call = { .repeats = 1, .find_times = find_times, .reader = reader };
 	g_autoptr(GPtrArray) heap = g_ptr_array_new();
 	struct native_stream *stream;
-	GHashTableIter iterator;
 
 	call.arguments[TRACE_MOST_PARAMETERS].text = "";
-	g_hash_table_iter_init(&iterator, reader->streams);
-	while (g_hash_table_iter_next(&iterator, NULL, (gpointer *)&stream))
-		advance(stream, heap);
+	for_each_value(struct native_stream *, each, reader->streams)
+		advance(each, heap);
 	while ((stream = streams_pop(heap))) {
 		const uint8_t *place = stream->call.at - TRACE_RECORD_PREFIX;
 		const uint8_t *before = stream->records.at;
@@ -377,7 +399,7 @@ static void end_processes(struct reader *reader, size_t first)
 		}
 		process->has_exited &= is_whole;
 		if (reader->threads_lost)
-			process->blindness = "some threads may be missing";
+			process->why_unjudged = "some threads may be missing";
 		replay_end(report, process, reader->input->path);
 	}
 }
@@ -393,6 +415,7 @@ bool read_native(struct input *input, struct report *report)
 	reader->processes = g_hash_table_new(NULL, NULL);
 	reader->sites = g_hash_table_new(NULL, NULL);
 	reader->time_pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	reader->builds = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 
 	gather_chunks(reader);
 	replay_streams(reader);
@@ -407,5 +430,6 @@ bool read_native(struct input *input, struct report *report)
 	g_hash_table_unref(reader->processes);
 	g_hash_table_unref(reader->sites);
 	g_hash_table_unref(reader->time_pages);
+	g_hash_table_unref(reader->builds);
 	return true;
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The lives of objects, whose handles a driver may use again. */
+/* The traced program's objects, from creation to release. A driver may reuse their handles. */
 #include "trace/analysis/model.h"
-
-#include "base/macros.h"
 
 static const size_t sizes[] = {
 	[KIND_NONE] = sizeof(struct object),	 [KIND_QUEUE] = sizeof(struct queue),
@@ -55,17 +53,16 @@ void *object_hold(void *object)
 
 static void forget_uses(struct object *object)
 {
-	GArray *uses = g_steal_pointer(&object->uses);
+	g_autoptr(GArray) uses = g_steal_pointer(&object->uses);
 
-	for (size_t i = 0; uses && i < uses->len; i++)
-		object_drop(g_array_index(uses, struct use, i).queue);
-	g_clear_pointer(&uses, g_array_unref);
+	for_each_element(struct use *, use, uses)
+		object_drop(use->queue);
 }
 
 static void free_kernel(struct kernel *kernel)
 {
-	for (size_t i = 0; kernel->arguments && i < kernel->arguments->len; i++)
-		object_drop(g_array_index(kernel->arguments, struct kernel_argument, i).memory);
+	for_each_element(struct kernel_argument *, argument, kernel->arguments)
+		object_drop(argument->memory);
 	g_clear_pointer(&kernel->arguments, g_array_unref);
 	object_drop(kernel->program);
 }
@@ -87,6 +84,8 @@ void object_drop(void *pointer)
 		free_queue(pointer);
 	else if (object->kind == KIND_MEMORY)
 		object_drop(((struct memory *)pointer)->whole);
+	else if (object->kind == KIND_PROGRAM)
+		g_clear_pointer(&((struct program *)pointer)->kernels, g_hash_table_unref);
 	else if (object->kind == KIND_KERNEL)
 		free_kernel(pointer);
 	else if (object->kind == KIND_EVENT || object->kind == KIND_COMMAND_BUFFER)
@@ -121,7 +120,24 @@ void object_share(struct model *model, struct object *object)
 	}
 }
 
-/* All but its removal from the table of objects. */
+void list_reset(struct queue *list)
+{
+	for_each_element(struct command *, command, list->recorded) {
+		for (size_t j = 0; j < command->access_count; j++)
+			object_drop(command->accesses[j].object);
+		for (size_t j = 0; j < command->wait_count; j++)
+			object_drop(command->waits[j]);
+		object_drop(command->signal);
+		g_free(command->accesses);
+		g_free(command->waits);
+	}
+	g_array_set_size(list->recorded, 0);
+	list->count = list->recorded_numbers = 0;
+	list->ends_with_barrier = false;
+	g_clear_pointer(&list->barrier, g_free);
+}
+
+/* The program no longer has @object. The caller removes it from the table of objects. */
 static void end_object(struct model *model, struct object *object)
 {
 	gpointer low_half = GUINT_TO_POINTER((uint32_t)object->handle);
@@ -138,7 +154,7 @@ static void end_object(struct model *model, struct object *object)
 		list_reset(queue);
 	} else if (object->kind == KIND_QUEUE) {
 		model->live_queues--;
-		model->queue_sum -= (uintptr_t)queue;
+		model->queue_address_sum -= (uintptr_t)queue;
 	}
 	object_drop(object);
 }
@@ -163,7 +179,7 @@ static struct object *add_object(struct model *model, enum trace_kind kind, uint
 	if (kind == KIND_QUEUE) {
 		((struct queue *)object)->model = model;
 		model->live_queues++;
-		model->queue_sum += (uintptr_t)object;
+		model->queue_address_sum += (uintptr_t)object;
 	}
 	return object;
 }
@@ -174,9 +190,9 @@ void *object_get(struct model *model, enum trace_kind kind, uint64_t handle)
 
 	if (object || !handle)
 		return object;
-	model->strangers++;
+	model->untraced_objects++;
 	object = add_object(model, kind, handle);
-	/* An .atp file may leave out any creation. Ours lack only what came by a way we do not know. */
+	/* An .atp file may omit any creation. In our traces, only an unknown API can hide one. */
 	if (!model->process->is_atp && kind != KIND_QUEUE)
 		object_share(model, object);
 	return object;
@@ -194,17 +210,8 @@ void *object_create(struct model *model, const struct call *call, enum trace_kin
 	return object;
 }
 
-void object_release(struct model *model, const struct call *call, enum trace_kind kind,
-		    uint64_t handle)
+void object_release(struct model *model, struct object *object)
 {
-	struct object *object = object_find(model, kind, handle);
-
-	/* While the call was returning, another thread may have been given the same handle. */
-	if (!object || (call->start < object->created_ns && call->thread != object->thread))
-		return;
-	/* OpenCL keeps an object for as long as commands need it. Raw memory is another matter. */
-	if (is_level_zero(call) || kind == KIND_ALLOCATION)
-		host_needs(object, call->thread);
 	if (--object->references)
 		return;
 	g_hash_table_remove(model->objects, object);
@@ -213,13 +220,7 @@ void object_release(struct model *model, const struct call *call, enum trace_kin
 
 void model_free(struct model *model, bool report_leaks)
 {
-	GHashTableIter iterator;
-	struct object *object;
-
-	while (model->watched->len)
-		queue_retire(g_ptr_array_index(model->watched, model->watched->len - 1));
-	g_hash_table_iter_init(&iterator, model->objects);
-	while (g_hash_table_iter_next(&iterator, (gpointer *)&object, NULL)) {
+	for_each_value(struct object *, object, model->objects) {
 		const struct occurrence creation = { .thread = object->thread,
 						     .sequence = object->sequence,
 						     .start = object->created_ns,

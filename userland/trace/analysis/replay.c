@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Each call goes to the part of the model that its role concerns. Waits are recognised here. */
-#include "trace/analysis/replay.h"
-
 #include <inttypes.h>
 
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
-#include <level_zero/ze_api.h>
-
 #include "trace/analysis/model.h"
+#include "trace/analysis/reader.h"
 
 static struct wait wait_of(struct model *model, const struct call *call)
 {
@@ -75,7 +70,7 @@ static void follow_wait(struct model *model, const struct call *call, struct wai
 	struct queue *queue = object_get(model, KIND_QUEUE, number_of(call, 'q'));
 
 	if (call->type->function.role == ROLE_FINISH_DEVICE && model->live_queues == 1)
-		queue = (struct queue *)model->queue_sum;
+		queue = (struct queue *)model->queue_address_sum;
 	if (queue && !queue->recorded)
 		wait_for_queue(queue, call, wait);
 	else if (has_parameter(call, 'o'))
@@ -95,7 +90,7 @@ static uint64_t polled_handle(const struct call *call)
 	return number_of(call, 'o') ?: number_of(call, 'q');
 }
 
-static void poll_in_vain(const struct call *call)
+static void follow_pending_poll(const struct call *call)
 {
 	struct thread *thread = call->thread;
 	gpointer handle = (gpointer)polled_handle(call);
@@ -107,7 +102,7 @@ static void poll_in_vain(const struct call *call)
 		g_hash_table_insert(thread->polls, handle, g_memdup2(&first, sizeof(first)));
 }
 
-/* A call that found the work ended. It closes a busy loop if others before it did not. */
+/* A wait or poll that found the work complete. After polls that did not, it ends a busy loop. */
 static void follow_success(struct model *model, const struct call *call, bool is_poll)
 {
 	GHashTable *polls = call->thread->polls;
@@ -128,7 +123,7 @@ static void follow_success(struct model *model, const struct call *call, bool is
 		follow_wait(model, call, wait);
 		return;
 	}
-	/* One look: the program may count on an earlier wait for its answer, or may not care. */
+	/* A lone poll may have succeeded only thanks to an earlier wait, which must then stay. */
 	wait.group->needed++;
 	object = object_find(model, has_parameter(call, 'q') ? KIND_QUEUE : KIND_EVENT,
 			     polled_handle(call));
@@ -146,7 +141,7 @@ static void follow_wait_or_poll(struct model *model, const struct call *call)
 	    number_of(call, 'I') != CL_EVENT_COMMAND_EXECUTION_STATUS)
 		return;
 	if (status > 0) {
-		poll_in_vain(call);
+		follow_pending_poll(call);
 	} else if (!status) {
 		follow_success(model, call, is_poll);
 	} else {
@@ -158,16 +153,14 @@ static void follow_wait_or_poll(struct model *model, const struct call *call)
 	}
 }
 
-static void rely_on_all(struct model *model, const struct thread *thread, bool only_wild)
+static void rely_on_all(struct model *model, const struct thread *thread, bool only_aliasing)
 {
-	for (size_t i = 0; i < model->watched->len; i++) {
-		struct queue *queue = g_ptr_array_index(model->watched, i);
-
-		queue_rely(queue, only_wild ? queue->last_wild : queue->count, RELY_UP_TO, thread);
-	}
+	for_each_pointer(struct queue *, queue, model->watched)
+		queue_rely(queue, only_aliasing ? queue->last_aliasing : queue->count, RELY_UP_TO,
+			   thread);
 }
 
-/* The object of a call that names memory by any address within it. */
+/* The object that a call acts on. An allocation may be named by any address within it. */
 static struct object *subject_of(struct model *model, const struct call *call)
 {
 	enum trace_kind kind = call->type->function.kind;
@@ -196,20 +189,24 @@ static void follow_need(struct model *model, const struct call *call)
 	object_share(model, object);
 	if (object->kind == KIND_EVENT && event->queue)
 		queue_add_hazard(event->queue, event->position);
-	for (size_t i = 0; object->uses && i < object->uses->len; i++) {
-		const struct use *use = &g_array_index(object->uses, struct use, i);
-
+	for_each_element(const struct use *, use, object->uses)
 		queue_add_hazard(use->queue, use->last);
-	}
 }
 
 static void follow_release(struct model *model, const struct call *call)
 {
 	enum trace_kind kind = call->type->function.kind;
+	struct object *object = object_find(model, kind, number_of(call, 'o'));
 
 	if (kind == KIND_ALLOCATION || (kind == KIND_MEMORY && is_level_zero(call)))
 		rely_on_all(model, call->thread, true);
-	object_release(model, call, kind, number_of(call, 'o'));
+	/* While the call was returning, another thread may have been given the same handle. */
+	if (!object || (call->start < object->created_ns && call->thread != object->thread))
+		return;
+	/* Only OpenCL keeps an object alive for its commands, and not an allocation. */
+	if (is_level_zero(call) || kind == KIND_ALLOCATION)
+		host_needs(object, call->thread);
+	object_release(model, object);
 }
 
 static void follow_retain(struct model *model, const struct call *call)
@@ -250,13 +247,13 @@ static void follow_queue_change(struct model *model, const struct call *call)
 	}
 }
 
-static void go_blind(struct model *model, const char *verb, const char *function)
+static void stop_judging(struct model *model, const char *verb, const char *function)
 {
 	g_autofree char *reason =
 		g_strdup_printf("it %s %s, whose effects the trace does not show", verb, function);
 
-	if (!model->process->blindness)
-		model->process->blindness = report_text(model->report, reason);
+	if (!model->process->why_unjudged)
+		model->process->why_unjudged = report_text(model->report, reason);
 }
 
 static void follow_function_address(struct model *model, const struct call *call)
@@ -265,75 +262,48 @@ static void follow_function_address(struct model *model, const struct call *call
 	/* Only our OpenCL layer can put itself between a program and such an address. */
 	bool is_traced = !is_level_zero(call) && trace_function_named(name);
 
-	if (is_traced || !(call->returned || number_of(call, 'O')))
-		return;
-	model->has_untraced_functions = true;
-	if (could_affect_device(name))
-		go_blind(model, "asks for", name);
+	if (!is_traced && (call->returned || number_of(call, 'O')) && could_affect_device(name))
+		stop_judging(model, "asks for", name);
 }
 
-static void follow(struct model *model, const struct call *call)
+static void follow_residency(struct model *model, G_GNUC_UNUSED const struct call *call)
 {
-	switch (call->type->function.role) {
-	case ROLE_PLAIN:
-		break;
-	case ROLE_CREATE:
-	case ROLE_CREATE_SHARED:
-	case ROLE_CREATE_LIST:
-		follow_creation(model, call);
-		break;
-	case ROLE_RETAIN:
-		follow_retain(model, call);
-		break;
-	case ROLE_RELEASE:
-		follow_release(model, call);
-		break;
-	case ROLE_BUILD:
-		follow_build(model, call);
-		break;
-	case ROLE_SET_ARGUMENT:
-		follow_argument(model, call);
-		break;
-	case ROLE_SET_INDIRECT:
-		follow_indirection(model, call);
-		break;
-	case ROLE_SET_QUEUE_PROPERTY:
-	case ROLE_RESET_LIST:
-		follow_queue_change(model, call);
-		break;
-	case ROLE_NEED:
-	case ROLE_SHARE:
-	case ROLE_RESET_EVENT:
-		follow_need(model, call);
-		break;
-	case ROLE_MAKE_RESIDENT:
-		model->all_kernels_are_indirect = true;
-		break;
-	case ROLE_HOST_SIGNAL:
-		rely_on_all(model, call->thread, false);
-		break;
-	case ROLE_GET_FUNCTION:
-		follow_function_address(model, call);
-		break;
-	case ROLE_UNFOLLOWABLE:
-		go_blind(model, "calls", call->type->function.name);
-		break;
-	case ROLE_FINISH ... ROLE_POLL:
-		follow_wait_or_poll(model, call);
-		break;
-	case ROLE_KERNEL ... ROLE_EXECUTE:
-		end_polls(call->thread);
-		follow_command(model, call);
-		break;
-	}
+	model->all_kernels_are_indirect = true;
 }
 
-static bool is_wait(const struct call *call)
+static void follow_host_signal(struct model *model, const struct call *call)
 {
-	enum trace_role role = call->type->function.role;
-
-	return role >= ROLE_FINISH && role <= ROLE_POLL;
+	rely_on_all(model, call->thread, false);
 }
+
+static void follow_unknown(struct model *model, const struct call *call)
+{
+	stop_judging(model, "calls", call->type->function.name);
+}
+
+static void follow_submission(struct model *model, const struct call *call)
+{
+	end_polls(call->thread);
+	follow_command(model, call);
+}
+
+/* Only ROLE_PLAIN has none. */
+static void (*const followers[])(struct model *model, const struct call *call) = {
+	[ROLE_CREATE... ROLE_CREATE_LIST] = follow_creation,
+	[ROLE_RETAIN] = follow_retain,
+	[ROLE_RELEASE] = follow_release,
+	[ROLE_BUILD] = follow_build,
+	[ROLE_SET_ARGUMENT] = follow_argument,
+	[ROLE_SET_INDIRECT] = follow_indirection,
+	[ROLE_SET_QUEUE_PROPERTY... ROLE_RESET_LIST] = follow_queue_change,
+	[ROLE_NEED... ROLE_RESET_EVENT] = follow_need,
+	[ROLE_MAKE_RESIDENT] = follow_residency,
+	[ROLE_HOST_SIGNAL] = follow_host_signal,
+	[ROLE_GET_FUNCTION] = follow_function_address,
+	[ROLE_UNFOLLOWABLE] = follow_unknown,
+	[ROLE_FINISH... ROLE_POLL] = follow_wait_or_poll,
+	[ROLE_KERNEL... ROLE_EXECUTE] = follow_submission,
+};
 
 static void follow_failure(struct model *model, const struct call *call)
 {
@@ -341,15 +311,16 @@ static void follow_failure(struct model *model, const struct call *call)
 
 	tally_add(model->report, &report_group(model->report, GROUP_FAILURE, call)->tally,
 		  &occurrence);
-	if (is_wait(call))
+	if (trace_is_wait(call->type->function.role))
 		wait_of(model, call).group->needed++;
-	/* The program meant to use what its waits have given it. */
+	/* Even a failed call shows that the program relies on its earlier waits. */
 	if (call->type->function.role == ROLE_NEED)
 		follow_need(model, call);
 }
 
 void replay_call(struct report *report, struct call *call)
 {
+	enum trace_role role = call->type->function.role;
 	struct process *process = call->thread->process;
 	struct span span = { SPAN_CALL,	  call->thread->lane, call->type->function.name,
 			     call->start, call->end,	      call };
@@ -360,14 +331,14 @@ void replay_call(struct report *report, struct call *call)
 	report->calls++;
 	if (call_failed(call))
 		span.kind = SPAN_FAILED;
-	else if (is_wait(call) || number_of(call, 'b'))
+	else if (trace_is_wait(role) || number_of(call, 'b'))
 		span.kind = SPAN_WAIT;
 	report_span(report, &span);
 
 	if (call_failed(call))
 		follow_failure(process->model, call);
-	else if (!call->result || is_wait(call) || call->type->function.role == ROLE_NEED)
-		follow(process->model, call);
+	else if (followers[role] && (!call->result || trace_is_wait(role) || role == ROLE_NEED))
+		followers[role](process->model, call);
 }
 
 void replay_end(struct report *report, struct process *process, const char *path)
@@ -377,16 +348,25 @@ void replay_end(struct report *report, struct process *process, const char *path
 
 	if (!model)
 		return;
-	if (process->blindness)
+	if (process->why_unjudged)
 		report_note(report, "%s: the waits of %s are not judged: %s.", path, name,
-			    process->blindness);
-	if (model->strangers) {
+			    process->why_unjudged);
+	if (model->unknown_kernel && !process->why_unjudged)
+		report_note(report,
+			    "%s: the waits of %s for %s%s are kept: the trace does not show what "
+			    "that code can reach.",
+			    path, name, model->unknown_kernel,
+			    model->has_more_unknown_kernels ? " and other kernels" : "");
+	if (model->untraced_objects) {
 		report->is_partial = true;
 		report_note(report,
 			    "%s: %s uses %" PRIu64
 			    " object%s whose creation is not in the trace, so "
 			    "the trace may be partial. Waits on such a queue are not judged.",
-			    path, name, model->strangers, model->strangers == 1 ? "" : "s");
+			    path, name, model->untraced_objects,
+			    model->untraced_objects == 1 ? "" : "s");
 	}
+	while (model->watched->len)
+		queue_retire(g_ptr_array_index(model->watched, model->watched->len - 1));
 	model_free(model, process->has_exited);
 }

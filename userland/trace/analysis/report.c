@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include "base/macros.h"
-
 #define MOST_SAMPLES 20000
 
 static guint hash_site(gconstpointer key)
@@ -111,11 +109,7 @@ static int compare_usages(gconstpointer left, gconstpointer right)
 
 void report_finish(struct report *report)
 {
-	GHashTableIter iterator;
-	struct group *group;
-
-	g_hash_table_iter_init(&iterator, report->group_set);
-	while (g_hash_table_iter_next(&iterator, (gpointer *)&group, NULL))
+	for_each_value(struct group *, group, report->group_set)
 		if (group->tally.count)
 			g_ptr_array_add(report->groups[group->kind], group);
 	for (unsigned int kind = 0; kind < GROUP_KINDS; kind++)
@@ -199,18 +193,16 @@ struct group *report_group(struct report *report, enum group_kind kind, const st
 		group = g_memdup2(&key, sizeof(key));
 		g_hash_table_add(report->group_set, group);
 	}
+	group->lacks_code |= call->thread->process->lacks_code;
 	return group;
 }
 
 struct usage *report_usage(struct report *report, const char *name, bool is_kernel)
 {
-	struct usage *usage = g_hash_table_lookup(report->usage_set, name);
+	struct usage *usage = table_get(report->usage_set, name, sizeof(*usage));
 
-	if (!usage) {
-		usage = g_new0(struct usage, 1);
-		usage->name = name;
-		usage->is_kernel = is_kernel;
-		g_hash_table_insert(report->usage_set, (gpointer)name, usage);
+	if (!usage->name) {
+		*usage = (struct usage){ .name = name, .is_kernel = is_kernel };
 		g_ptr_array_add(report->usages, usage);
 	}
 	return usage;
@@ -237,7 +229,6 @@ struct thread *report_add_thread(struct report *report, struct process *process,
 						 strcmp(name, process->name) ? name : "");
 
 	thread->process = process;
-	thread->name = report_text(report, name);
 	thread->tid = tid;
 	thread->lane = report_add_lane(report, process, false, label);
 	g_ptr_array_add(report->threads, thread);
@@ -270,7 +261,8 @@ void report_span(struct report *report, const struct span *span)
 {
 	report->end_ns = MAX(report->end_ns, span->end);
 	for (struct observer *observer = report->observers; observer; observer = observer->next)
-		observer->span(observer, span);
+		if (window_has(&observer->window, span->start, span->end))
+			observer->span(observer, span);
 }
 
 void report_edge(struct report *report, const struct edge *edge)

@@ -42,14 +42,25 @@ struct edge {
 	uint64_t from_ns, to_ns;
 };
 
-/* Told of each call, command and dependency as the analysis meets it. */
+/* The part of the timeline that an output shows. */
+struct window {
+	uint64_t from_ns, to_ns;
+};
+
+static inline bool window_has(const struct window *window, uint64_t start, uint64_t end)
+{
+	return end >= window->from_ns && start <= window->to_ns;
+}
+
+/* Told of each dependency, and each call and command in @window, as the analysis meets it. */
 struct observer {
+	struct window window;
 	void (*span)(struct observer *observer, const struct span *span);
 	void (*edge)(struct observer *observer, const struct edge *edge); /* optional */
 	struct observer *next;
 };
 
-/* One call of a group. */
+/* One of the calls that a struct group stands for. */
 struct occurrence {
 	const struct thread *thread;
 	uint64_t sequence, start, end;
@@ -60,6 +71,7 @@ struct occurrence {
 	bool has_idle;
 };
 
+/* The sum of a group's occurrences. */
 struct tally {
 	uint64_t count;
 	struct occurrence first;
@@ -85,6 +97,7 @@ struct group {
 	const struct site *site;
 	int32_t result;
 	bool is_level_zero, is_busy_loop;
+	bool lacks_code; /* some of its calls are from a file without the kernels' code */
 	struct tally tally;
 	uint64_t needed; /* other waits from the same place, which are not known to be redundant */
 };
@@ -142,7 +155,7 @@ void tally_clear(struct tally *tally);
 
 /* As "file:line (function)", or as much as is known. The caller frees it. */
 char *describe_site(const struct site *site);
-/* As "name (pid 12, rank 3)". The caller frees it. */
+/* As "name (rank 3, pid 12)". The caller frees it. */
 char *describe_process(const struct process *process);
 
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "trace/analysis/streams.h"
-
-#include <stdbool.h>
+/* Merging streams of calls by time. */
+#include "trace/analysis/reader.h"
 
 static bool is_before(const struct stream *a, const struct stream *b)
 {

@@ -69,11 +69,8 @@ void host_needs(struct object *object, const struct thread *thread)
 	const struct event *event = (const struct event *)object;
 	struct queue *queue = (struct queue *)object;
 
-	for (size_t i = 0; object->uses && i < object->uses->len; i++) {
-		const struct use *use = &g_array_index(object->uses, struct use, i);
-
+	for_each_element(const struct use *, use, object->uses)
 		queue_rely(use->queue, use->last, RELY_EXACTLY, thread);
-	}
 	if (object->kind == KIND_EVENT && event->queue)
 		queue_rely(event->queue, event->position, RELY_EXACTLY, thread);
 	if (object->kind == KIND_QUEUE)
@@ -96,15 +93,15 @@ static void add_dependencies(struct queue *queue, const struct command *command,
 {
 	struct model *model = queue->model;
 	bool is_hazard = host_sees(model, command);
-	bool is_wild = command->is_wild || command->is_indirect ||
-		       (command->is_kernel && model->all_kernels_are_indirect);
+	bool may_alias_all = command->may_alias_all || command->is_indirect ||
+			     (command->is_kernel && model->all_kernels_are_indirect);
 
 	for (size_t i = 0; i < command->wait_count; i++) {
 		const struct event *event = command->waits[i];
 
 		if (event && event->queue == queue && !event->object.is_shared)
 			continue;
-		/* A wait here also waits for another queue, and one there also flushes that queue. */
+		/* A wait for this queue also covers the other; a wait for that one flushes it. */
 		is_hazard = true;
 		if (!event || !event->queue)
 			continue;
@@ -117,18 +114,15 @@ static void add_dependencies(struct queue *queue, const struct command *command,
 	for (size_t i = 0; i < command->access_count; i++)
 		queue_note_use(queue, &command->accesses[i], thread);
 
-	if (is_wild) {
-		queue->last_wild = queue->count;
-		model->has_wild_commands = true;
+	if (may_alias_all) {
+		queue->last_aliasing = queue->count;
+		model->has_aliasing_commands = true;
 	}
-	if (model->has_wild_commands && (is_wild || command->access_count)) {
-		for (size_t i = 0; i < model->watched->len; i++) {
-			struct queue *other = g_ptr_array_index(model->watched, i);
-
+	if (model->has_aliasing_commands && (may_alias_all || command->access_count)) {
+		for_each_pointer(struct queue *, other, model->watched)
 			if (other != queue)
-				depend(queue, other, is_wild ? other->count : other->last_wild,
-				       thread);
-		}
+				depend(queue, other,
+				       may_alias_all ? other->count : other->last_aliasing, thread);
 	}
 	if (is_hazard)
 		queue_add_hazard(queue, queue->count);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * The verdict on a host's wait for one queue. The aim is that a program stays right when all the
- * waits that are reported go at once, so only the waits that stay count as knowledge:
+ * Deciding whether a host's wait for one queue is redundant. The program must still be right when
+ * all the reported waits are removed at once. So a wait is either reported or it stays, and only
+ * one that stays proves that commands have ended:
  *
  * - @settled is the position up to which such waits have seen the queue end.
  * - A hazard is a command whose end the host can observe. A wait that covers an unsettled one stays.
@@ -16,9 +17,9 @@
  */
 #include "trace/analysis/model.h"
 
-/* Past this, the oldest is tallied. Any later one covers all that it did. */
+/* With this many waits pending, the oldest is resolved. Any later one covers all that it did. */
 #define MOST_PENDING (1 << 16)
-/* Past this, queues that the program has released are retired. */
+/* With this many queues watched, those that the program has released are retired. */
 #define MOST_WATCHED 256
 
 static size_t pending_count(const struct queue *queue)
@@ -26,7 +27,7 @@ static size_t pending_count(const struct queue *queue)
 	return queue->pending ? queue->pending->len - queue->first_pending : 0;
 }
 
-/* What they cover never falls from one to the next. */
+/* Pending waits are in rising order of the position that they cover. */
 static struct wait *pending_wait(const struct queue *queue, size_t index)
 {
 	return &g_array_index(queue->pending, struct wait, queue->first_pending + index);
@@ -62,7 +63,7 @@ static void free_tally(gpointer tally)
 	g_free(tally);
 }
 
-/* Nothing has relied on the first pending wait. */
+/* Nothing has relied on the first pending wait, so it is redundant if a command followed it. */
 static void resolve_first(struct queue *queue)
 {
 	struct wait wait = take_first(queue);
@@ -72,11 +73,7 @@ static void resolve_first(struct queue *queue)
 		wait.group->needed++;
 		return;
 	}
-	tally = g_hash_table_lookup(queue->tallies, wait.group);
-	if (!tally) {
-		tally = g_new0(struct tally, 1);
-		g_hash_table_insert(queue->tallies, wait.group, tally);
-	}
+	tally = table_get(queue->tallies, wait.group, sizeof(*tally));
 	tally_add(queue->model->report, tally, &wait.occurrence);
 	queue->tallied_through = MAX(queue->tallied_through, wait.covers);
 }
@@ -128,7 +125,7 @@ void queue_add_hazard(struct queue *queue, uint64_t position)
 void queue_enter(struct queue *queue, const struct thread *thread)
 {
 	if (queue->user && queue->user != thread) {
-		/* This may be how the last thread handed the queue over. */
+		/* The previous thread's last wait may be how it handed the queue over. */
 		if (last_pending(queue))
 			keep(queue, take_last(queue));
 		queue->has_many_users = true;
@@ -156,7 +153,7 @@ void queue_rely(struct queue *queue, uint64_t position, enum reliance reliance,
 		while (last_pending(queue) && last_pending(queue)->covers >= lowest) {
 			struct wait wait = take_last(queue);
 
-			/* It tells its own thread alone. */
+			/* Only its own thread learns from a wait, so it settles nothing here. */
 			wait.is_whole &= !is_foreign;
 			keep(queue, wait);
 		}
@@ -179,7 +176,7 @@ static void watch(struct queue *queue)
 		struct queue *old = g_ptr_array_index(watched, i);
 
 		if (!old->object.references) {
-			/* We shall not see what relies on it. */
+			/* We shall not see what relies on its waits, so assume the worst. */
 			queue_rely(old, old->count, RELY_UP_TO, old->user);
 			queue_retire(old);
 			break;
@@ -256,7 +253,7 @@ void queue_retire(struct queue *queue)
 
 	while (pending_count(queue))
 		resolve_first(queue);
-	close_tallies(queue, !queue->model->process->blindness);
+	close_tallies(queue, !queue->model->process->why_unjudged);
 	g_clear_pointer(&queue->pending, g_array_unref);
 	g_clear_pointer(&queue->tallies, g_hash_table_unref);
 	queue->is_watched = false;

@@ -1,58 +1,28 @@
 // SPDX-License-Identifier: MIT
-#include "trace/record/call.h"
-
+/* Turning a call that has returned into a record, by its function's signature. */
 #include <string.h>
-#include <sys/mman.h>
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <level_zero/ze_api.h>
-#include <spirv/unified1/OpenCL.std.h>
-#include <spirv/unified1/spirv.h>
 
-#include "trace/record/site.h"
-
-#define SPIRV_HEADER_WORDS 5
-#define LOWEST_ADDRESS 0x10000
-#define UNKNOWN_CODE TRACE_CODE_HAS_GLOBALS
+#include "trace/record/recorder.h"
 
 struct encoder {
 	struct trace_record *record;
 	const struct traced_call *call;
-	uint32_t count; /* the last n */
-	size_t size; /* the last Z */
+	uint32_t count; /* the value of the last parameter with the letter n */
+	size_t size; /* the same for Z */
 	unsigned int flags;
 };
 
-static unsigned int traits_of_sources(uint32_t count, const char *const *sources,
-				      const size_t *lengths)
+/* Any extension but relaxed limits may tie the memory to a file, another API or the host. */
+static bool may_share(const ze_base_desc_t *desc)
 {
-	for (uint32_t i = 0; i < count; i++)
-		if (memmem(sources[i], lengths && lengths[i] ? lengths[i] : strlen(sources[i]),
-			   "printf", strlen("printf")))
-			return TRACE_CODE_PRINTS;
-	return 0;
-}
-
-static unsigned int traits_of_spirv(const void *module, size_t bytes)
-{
-	size_t count = bytes / sizeof(uint32_t);
-	unsigned int traits = 0;
-	uint32_t words[5] = {};
-
-	memcpy(words, module, MIN(bytes, sizeof(*words)));
-	if (words[0] != SpvMagicNumber)
-		return UNKNOWN_CODE;
-	for (size_t at = SPIRV_HEADER_WORDS; at < count; at += MAX(words[0] >> 16, 1)) {
-		memcpy(words, (const char *)module + at * sizeof(*words),
-		       MIN(count - at, ARRAY_SIZE(words)) * sizeof(*words));
-		if ((words[0] & SpvOpCodeMask) == SpvOpVariable &&
-		    words[3] == SpvStorageClassCrossWorkgroup)
-			traits |= TRACE_CODE_HAS_GLOBALS;
-		if ((words[0] & SpvOpCodeMask) == SpvOpExtInst && words[4] == OpenCLstd_Printf)
-			traits |= TRACE_CODE_PRINTS;
-	}
-	return traits;
+	while ((desc = desc->pNext))
+		if (desc->stype != ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC)
+			return true;
+	return false;
 }
 
 /* Up to eight bytes, as a little-endian number. */
@@ -67,26 +37,15 @@ static uint64_t word_at(const void *bytes, size_t size)
 	return word;
 }
 
-/* @argument is followed by the call's other arguments, and is not NULL. */
-static uint64_t number_behind(const struct encoder *encoder, char letter, const uintptr_t *argument)
+static uint64_t number_behind(const struct encoder *encoder, char letter, const void *pointer)
 {
-	const void *pointer = (const void *)*argument;
-	const ze_module_desc_t *module = pointer;
-
 	switch (letter) {
 	case 'A':
 		return word_at(pointer, encoder->size);
 	case 'm':
 		return (uintptr_t)((const cl_image_desc *)pointer)->buffer;
-	case 'S':
-		return traits_of_sources(encoder->count, pointer, (const size_t *)argument[1]);
-	case 'j':
-		return traits_of_spirv(pointer, argument[1]);
-	case 'J':
-		/* A chained descriptor may hold the real modules. */
-		return module->pNext || !module->pInputModule ?
-			       UNKNOWN_CODE :
-			       traits_of_spirv(module->pInputModule, module->inputSize);
+	case 'X':
+		return may_share(pointer);
 	default:
 		return *(const uintptr_t *)pointer;
 	}
@@ -106,22 +65,6 @@ static void put_list(struct encoder *encoder, const void *items, size_t bytes, s
 							  MIN(item_bytes, bytes - i * item_bytes)));
 }
 
-/*
- * A Level Zero kernel may be given any of the host's memory. The analysis takes a large value for
- * an address, but a small one could as well be a length.
- */
-static bool is_low_address(const void *value, size_t size)
-{
-	uint64_t word = size == sizeof(word) ? word_at(value, size) : 0;
-	unsigned char resident;
-	int saved = errno;
-	bool is_mapped = word >= LOWEST_ADDRESS && word <= UINT32_MAX &&
-			 !mincore((void *)(word & -PAGE_BYTES), 1, &resident);
-
-	errno = saved;
-	return is_mapped;
-}
-
 static void put_list_behind(struct encoder *encoder, char letter, const void *pointer)
 {
 	const uint64_t *properties = pointer;
@@ -135,9 +78,6 @@ static void put_list_behind(struct encoder *encoder, char letter, const void *po
 		break;
 	case 'V':
 		put_list(encoder, pointer, encoder->size, sizeof(uint64_t));
-		if (encoder->call->id == ID_zeKernelSetArgumentValue &&
-		    is_low_address(pointer, encoder->size))
-			encoder->flags |= TRACE_CALL_HOST_ADDRESS;
 		break;
 	case 'G':
 	case 'H':
@@ -172,10 +112,8 @@ static void put_argument(struct encoder *encoder, char letter, const uintptr_t *
 	case 'v':
 	case 'A':
 	case 'm':
-	case 'S':
-	case 'j':
-	case 'J':
-		number = is_readable ? number_behind(encoder, letter, argument) : 0;
+	case 'X':
+		number = is_readable ? number_behind(encoder, letter, pointer) : 0;
 		break;
 	}
 

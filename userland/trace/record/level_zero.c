@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* The tracer that we give to the Level Zero loader's tracing layer. */
-#include "trace/record/level_zero.h"
-
 #include <dlfcn.h>
 #include <stdio.h>
 
 #include <level_zero/layers/zel_tracing_api.h>
 #include <level_zero/layers/zel_tracing_register_cb.h>
 
+#include "abi/binary.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "trace/record/attach.h"
-
-struct level_zero_loader ze_loader;
+#include "trace/record/level_zero_internal.h"
 
 /* The layer does not trace a call within a call. */
 static __thread struct level_zero_call current;
@@ -42,6 +40,28 @@ static void before(enum trace_function_id id, void **parameters)
 	call->traced.start = mica_clock_ns();
 }
 
+/* After zeModuleCreate has succeeded. The result is as that of record_reach(). */
+static uint64_t record_module(struct recorder *recorder, const struct traced_call *call)
+{
+	const ze_module_desc_t *desc = (const ze_module_desc_t *)call->arguments[2];
+	ze_module_handle_t module = *(ze_module_handle_t *)call->arguments[3];
+	uint8_t *binary = NULL;
+	uint64_t number = 0;
+	size_t size = 0;
+
+	if (!ze_loader.zeModuleGetNativeBinary(module, &size, NULL) && size)
+		binary = malloc(size);
+	if (binary && !ze_loader.zeModuleGetNativeBinary(module, &size, binary) &&
+	    mica_binary_has_trailer(binary, size))
+		number = record_reach(recorder, binary, size, NULL);
+	/* A chained descriptor may hold the real modules, and constants change what one does. */
+	else if (desc->format == ZE_MODULE_FORMAT_IL_SPIRV && !desc->pNext &&
+		 !(desc->pConstants && desc->pConstants->numConstants))
+		number = record_reach(recorder, desc->pInputModule, desc->inputSize, NULL);
+	free(binary);
+	return number;
+}
+
 /* The callback that follows every function. */
 static void after(void **parameters, ze_result_t result, void *tracer, void **instance)
 {
@@ -54,6 +74,8 @@ static void after(void **parameters, ze_result_t result, void *tracer, void **in
 	call->traced.end = mica_clock_ns();
 	call->traced.result = *trace_functions[call->traced.id].signature == '-' ? 0 : result;
 	level_zero_times_after(recorder, call);
+	if (call->traced.id == ID_zeModuleCreate && !result)
+		call->traced.command = record_module(recorder, &call->traced);
 	record_call(recorder, &call->traced);
 }
 
@@ -93,8 +115,7 @@ static ze_result_t start_tracer(void *loader)
 
 	if (!create || !enable || (result = create(&desc, &tracer)))
 		return result;
-#define LOOK_UP(name) ze_loader.name = dlsym(loader, #name);
-	LOADER_FUNCTIONS(LOOK_UP)
+	ze_loader_init(loader);
 	for (unsigned int id = 0; id < TRACE_FUNCTION_COUNT; id++)
 		if (prologues[id] && id != ID_zeInit && id != ID_zeInitDrivers)
 			register_function(loader, tracer, id);
@@ -115,7 +136,7 @@ MICA_EXPORT int32_t mica_trace_initialise(void *loader, void *function, bool is_
 	};
 	int32_t (*initialise)(uintptr_t, uintptr_t, uintptr_t) = function;
 	struct recorder *recorder = recorder_get();
-	ze_result_t error = ZE_RESULT_SUCCESS;
+	ze_result_t error;
 
 	call.result = initialise(arguments[0], arguments[1], arguments[2]);
 	call.end = mica_clock_ns();
@@ -123,12 +144,11 @@ MICA_EXPORT int32_t mica_trace_initialise(void *loader, void *function, bool is_
 		return call.result;
 	record_call(recorder, &call);
 
-	pthread_mutex_lock(&lock);
-	if (!call.result && !has_started) {
-		has_started = true;
-		error = start_tracer(loader);
-	}
-	pthread_mutex_unlock(&lock);
+	guard(mutex, &lock);
+	if (call.result || has_started)
+		return call.result;
+	has_started = true;
+	error = start_tracer(loader);
 	if (error)
 		mica_log("Level Zero is not traced: the loader's tracing layer gave error %#x",
 			 error);

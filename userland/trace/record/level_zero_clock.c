@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* From a device's kernel timestamps, which wrap, to the host's clock. */
 #include "base/clock.h"
-#include "trace/record/level_zero.h"
+#include "trace/record/level_zero_internal.h"
 
 /* The two clocks are compared again after this long, as they drift. */
-#define ANCHOR_LIFE_NS (100 * NS_PER_MS)
-#define ANCHOR_TRIES 3
+#define CALIBRATION_PERIOD_NS (100 * NS_PER_MS)
+#define CALIBRATION_TRIES 3
 /* By how much a timestamp may seem to precede its submission, without having wrapped. */
 #define MOST_SKEW_NS NS_PER_MS
 
@@ -15,17 +15,17 @@ struct device_clock {
 	double ns_per_tick;
 	uint64_t mask; /* of the valid bits */
 	/* One instant on both clocks. */
-	uint64_t anchor_ns, anchor_ticks;
+	uint64_t calibrated_ns, calibrated_ticks;
 };
 
 static struct device_clock *clocks;
 
-/* The quickest reading has the least doubt. */
-static bool take_anchor(struct device_clock *clock)
+/* Read both clocks a few times. The quickest reading pairs them most closely. */
+static bool calibrate(struct device_clock *clock)
 {
 	uint64_t quickest = UINT64_MAX;
 
-	for (int i = 0; i < ANCHOR_TRIES; i++) {
+	for (int i = 0; i < CALIBRATION_TRIES; i++) {
 		uint64_t before = mica_clock_ns(), host, ticks, taken;
 
 		if (ze_loader.zeDeviceGetGlobalTimestamps(clock->device, &host, &ticks))
@@ -33,8 +33,8 @@ static bool take_anchor(struct device_clock *clock)
 		taken = mica_clock_ns() - before;
 		if (taken < quickest) {
 			quickest = taken;
-			clock->anchor_ns = before + taken / 2;
-			clock->anchor_ticks = ticks;
+			clock->calibrated_ns = before + taken / 2;
+			clock->calibrated_ticks = ticks;
 		}
 	}
 	return true;
@@ -61,7 +61,7 @@ struct device_clock *device_clock_of(ze_device_handle_t device)
 			.ns_per_tick = (double)NS_PER_SECOND / properties.timerResolution,
 			.mask = bits < 64 ? (UINT64_C(1) << bits) - 1 : UINT64_MAX,
 		};
-	if (!clock || !bits || !take_anchor(clock)) {
+	if (!clock || !bits || !calibrate(clock)) {
 		free(clock);
 		return NULL;
 	}
@@ -77,9 +77,10 @@ uint64_t device_clock_to_host(struct device_clock *clock, uint64_t ticks, uint64
 {
 	uint64_t earliest_ns = submitted_ns - MOST_SKEW_NS, earliest_ticks;
 
-	if (submitted_ns > clock->anchor_ns + ANCHOR_LIFE_NS)
-		take_anchor(clock);
-	earliest_ticks = clock->anchor_ticks +
-			 (int64_t)((int64_t)(earliest_ns - clock->anchor_ns) / clock->ns_per_tick);
+	if (submitted_ns > clock->calibrated_ns + CALIBRATION_PERIOD_NS)
+		calibrate(clock);
+	earliest_ticks =
+		clock->calibrated_ticks +
+		(int64_t)((int64_t)(earliest_ns - clock->calibrated_ns) / clock->ns_per_tick);
 	return earliest_ns + device_clock_duration(clock, earliest_ticks, ticks);
 }

@@ -6,17 +6,14 @@
  *
  * One lock guards all of this. No call that can wait for the device is made under it.
  */
-#include <search.h>
-
 #include "base/list.h"
-#include "base/macros.h"
-#include "trace/record/level_zero.h"
+#include "trace/record/level_zero_internal.h"
 
 #define POOL_EVENTS 64
-/* Lists are swept when this many more runs are pending, and twice as many, as after the last sweep. */
+/* All pending runs are swept when there are twice as many as the last sweep left, plus this. */
 #define SWEEP_STEP 64
 
-/* Each of the structures that are found by a handle starts with it. */
+/* Timers, contexts and lists start with their handle, for find_handle(). */
 
 /* The means to time one command. */
 struct timer {
@@ -72,20 +69,6 @@ static void forget_all(void)
 __attribute__((constructor)) static void prepare_for_fork(void)
 {
 	pthread_atfork(NULL, NULL, forget_all);
-}
-
-static int compare_handles(const void *a, const void *b)
-{
-	uintptr_t left = *(const uintptr_t *)a, right = *(const uintptr_t *)b;
-
-	return COMPARE(left, right);
-}
-
-static void *find(void *const *tree, uintptr_t handle)
-{
-	void **node = tfind(&handle, tree, compare_handles);
-
-	return node ? *node : NULL;
 }
 
 static void give_up_run(struct timer *timer)
@@ -165,7 +148,7 @@ static void sweep(struct recorder *recorder, bool whole, ze_command_queue_handle
 /* The program's event is about to lose its times. */
 static void take_event_back(struct recorder *recorder, uintptr_t event, bool for_good)
 {
-	struct timer *timer = find(&borrowed, event);
+	struct timer *timer = find_handle(&borrowed, event);
 
 	if (!timer)
 		return;
@@ -230,7 +213,7 @@ static struct timer *borrow_event(struct recorder *recorder, ze_event_handle_t e
 
 static void prepare_command(struct recorder *recorder, struct level_zero_call *call, int signal)
 {
-	struct list *list = find(&lists, call->traced.arguments[0]);
+	struct list *list = find_handle(&lists, call->traced.arguments[0]);
 	ze_event_handle_t *event = call->parameters[signal];
 	enum trace_role role = trace_functions[call->traced.id].role;
 	struct timer *timer = NULL;
@@ -269,7 +252,7 @@ static void finish_command(struct recorder *recorder, struct level_zero_call *ca
 static void prepare_submission(struct recorder *recorder, const uintptr_t *handles, uint32_t count)
 {
 	for (uint32_t i = 0; handles && i < count; i++) {
-		struct list *list = find(&lists, handles[i]);
+		struct list *list = find_handle(&lists, handles[i]);
 		struct timer *timer;
 
 		if (!list || list->is_immediate)
@@ -292,11 +275,11 @@ static void finish_submission(struct recorder *recorder, struct traced_call *cal
 	struct list *list;
 
 	for (uint32_t i = 0; i < count; i++)
-		if ((list = find(&lists, handles[i])))
+		if ((list = find_handle(&lists, handles[i])))
 			total += list->timer_count;
 	command = call->command = recorder_number_commands(recorder, total);
 	for (uint32_t i = 0; i < count; i++) {
-		list = find(&lists, handles[i]);
+		list = find_handle(&lists, handles[i]);
 		if (!list || list->is_immediate)
 			continue;
 		list->queue = (ze_command_queue_handle_t)call->arguments[0];
@@ -310,7 +293,7 @@ static void finish_submission(struct recorder *recorder, struct traced_call *cal
 
 static void add_list(const struct traced_call *call)
 {
-	struct context *context = find(&contexts, call->arguments[0]);
+	struct context *context = find_handle(&contexts, call->arguments[0]);
 	struct list *list = calloc(1, sizeof(*list));
 
 	if (!context && (context = calloc(1, sizeof(*context)))) {
@@ -334,8 +317,8 @@ static void add_list(const struct traced_call *call)
 }
 
 /*
- * The program says that the list has ended. If it has not, an event of ours is still the device's,
- * and is never used again.
+ * The program resets or destroys the list, so its commands should have ended. If one has not, the
+ * device may still signal our event, which is therefore never used again.
  */
 static void empty_list(struct recorder *recorder, struct list *list)
 {
@@ -356,7 +339,7 @@ static void empty_list(struct recorder *recorder, struct list *list)
 
 static void end_list(struct recorder *recorder, uintptr_t handle, bool is_destroyed)
 {
-	struct list *list = find(&lists, handle);
+	struct list *list = find_handle(&lists, handle);
 
 	if (list)
 		empty_list(recorder, list);
@@ -370,7 +353,7 @@ static void end_list(struct recorder *recorder, uintptr_t handle, bool is_destro
 /* Our events stay if a list that holds some of them was never destroyed. */
 static void end_context(struct recorder *recorder, uintptr_t handle)
 {
-	struct context *context = find(&contexts, handle);
+	struct context *context = find_handle(&contexts, handle);
 	struct timer *timer, *after;
 
 	if (!context)
@@ -424,7 +407,7 @@ void level_zero_times_before(struct recorder *recorder, struct level_zero_call *
 	if (!matters_before(function))
 		return;
 
-	pthread_mutex_lock(&lock);
+	guard(mutex, &lock);
 	if (function->role == ROLE_EXECUTE)
 		prepare_submission(recorder, (const uintptr_t *)arguments[2], arguments[1]);
 	if ((signal = trace_parameter(function, 'g')) >= 0)
@@ -437,20 +420,19 @@ void level_zero_times_before(struct recorder *recorder, struct level_zero_call *
 		end_list(recorder, arguments[0], id == ID_zeCommandListDestroy);
 	else if (id == ID_zeContextDestroy)
 		end_context(recorder, arguments[0]);
-	pthread_mutex_unlock(&lock);
 }
 
 void level_zero_times_after(struct recorder *recorder, struct level_zero_call *call)
 {
 	struct traced_call *traced = &call->traced;
 	enum trace_role role = trace_functions[traced->id].role;
-	bool is_wait = role >= ROLE_FINISH && role <= ROLE_POLL;
+	bool is_wait = trace_is_wait(role);
 	bool makes_list = traced->id == ID_zeCommandListCreate ||
 			  traced->id == ID_zeCommandListCreateImmediate;
 
 	if (!call->timer && (traced->result || !(is_wait || makes_list || role == ROLE_EXECUTE)))
 		return;
-	pthread_mutex_lock(&lock);
+	guard(mutex, &lock);
 	if (call->timer)
 		finish_command(recorder, call);
 	else if (makes_list)
@@ -460,5 +442,4 @@ void level_zero_times_after(struct recorder *recorder, struct level_zero_call *c
 	else
 		sweep(recorder, false,
 		      role == ROLE_FINISH ? (ze_command_queue_handle_t)traced->arguments[0] : NULL);
-	pthread_mutex_unlock(&lock);
 }

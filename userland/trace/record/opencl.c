@@ -4,17 +4,13 @@
  * passes as one word, in the same place whether or not the function is variadic. So one routine
  * serves all functions, and a numbered thunk tells it which was called.
  */
-#include "trace/record/opencl.h"
-
 #include <dlfcn.h>
 #include <stdarg.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/fork.h"
-#include "trace/record/site.h"
-
-cl_icd_dispatch opencl_below;
+#include "trace/record/opencl_internal.h"
 
 /* Enough for the dispatch table, and for every extension function of six drivers. */
 #define SLOTS 512
@@ -31,33 +27,6 @@ DEFINE_FORK_SAFE_MUTEX(slots_lock, FORK_INNER_LOCK);
 
 static void *wrap(void *target, enum trace_function_id id);
 
-void opencl_forward(void *target, struct traced_call *call)
-{
-	typedef uintptr_t word;
-	word (*function)(word, word, word, word, word, word, word, word, word, word, word, word,
-			 word, word, word, word) = target;
-	const struct trace_function *traced = &trace_functions[call->id];
-	const word *a = call->arguments;
-	word returned = function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10],
-				 a[11], a[12], a[13], a[14], a[15]);
-
-	if (*traced->signature == '=')
-		call->returned = returned;
-	else if (*traced->signature != '-')
-		call->result = (cl_int)returned;
-}
-
-cl_int opencl_answer(const void *value, size_t bytes, size_t room, void *answer, size_t *size)
-{
-	if (answer && room < bytes)
-		return CL_INVALID_VALUE;
-	if (answer)
-		memcpy(answer, value, bytes);
-	if (size)
-		*size = bytes;
-	return CL_SUCCESS;
-}
-
 static void get_extension_function(void *target, struct traced_call *call)
 {
 	const char *name =
@@ -66,7 +35,7 @@ static void get_extension_function(void *target, struct traced_call *call)
 
 	opencl_forward(target, call);
 	function = call->returned ? trace_function_named(name) : NULL;
-	/* A function of the loader comes back through the dispatch table. */
+	/* A function of the loader calls through the dispatch table, and is traced there. */
 	if (function && !trace_is_level_zero(function) && !is_in_loader((void *)call->returned))
 		call->returned =
 			(uintptr_t)wrap((void *)call->returned, function - trace_functions);
@@ -114,18 +83,18 @@ static void create_several(const struct slot *slot, struct recorder *recorder,
 	free(names);
 }
 
-static void harvest_after(const struct slot *slot, struct recorder *recorder,
+static void collect_after(const struct slot *slot, struct recorder *recorder,
 			  const struct traced_call *call)
 {
 	enum trace_role role = trace_functions[call->id].role;
 
 	if (role == ROLE_FINISH || role == ROLE_WAIT ||
 	    (slot->blocking >= 0 && (cl_bool)call->arguments[slot->blocking]))
-		opencl_harvest_times(recorder, HARVEST_OLDEST);
+		opencl_collect_times(recorder, COLLECT_OLDEST);
 	else if (call->command)
-		opencl_harvest_times(recorder, HARVEST_IF_MANY);
+		opencl_collect_times(recorder, COLLECT_IF_MANY);
 	else if (call->id == ID_clReleaseCommandQueue || call->id == ID_clReleaseContext)
-		opencl_harvest_times(recorder, HARVEST_ALL);
+		opencl_collect_times(recorder, COLLECT_ALL);
 }
 
 static void trace(const struct slot *slot, struct recorder *recorder, struct traced_call *call)
@@ -137,7 +106,7 @@ static void trace(const struct slot *slot, struct recorder *recorder, struct tra
 		error = (cl_int *)call->arguments[slot->error] ?: &own_error;
 		call->arguments[slot->error] = (uintptr_t)error;
 	}
-	/* The program's may be an element of its wait list, which we have yet to record. */
+	/* Use our own event: the program's may lie in its wait list, which is recorded later. */
 	if (slot->event >= 0) {
 		wanted_event = (cl_event *)call->arguments[slot->event];
 		if (wanted_event || call->id != ID_clEnqueueMarker)
@@ -154,6 +123,8 @@ static void trace(const struct slot *slot, struct recorder *recorder, struct tra
 		event = NULL;
 	if (event)
 		call->command = recorder_number_commands(recorder, 1);
+	else if (!call->result && (call->id == ID_clBuildProgram || call->id == ID_clLinkProgram))
+		call->command = opencl_record_reach(recorder, call);
 	if (slot->event >= 0 && !wanted_event)
 		call->arguments[slot->event] = 0;
 	record_call(recorder, call);
@@ -164,7 +135,7 @@ static void trace(const struct slot *slot, struct recorder *recorder, struct tra
 	}
 	if (event)
 		opencl_watch_event(recorder, event, call->command);
-	harvest_after(slot, recorder, call);
+	collect_after(slot, recorder, call);
 }
 
 static __attribute__((noinline)) uintptr_t enter(unsigned int index, uintptr_t first, va_list rest)
@@ -232,6 +203,8 @@ static struct slot make_slot(void *target, enum trace_function_id id)
 		slot.forward = opencl_query_queue;
 	else if (id == ID_clGetEventProfilingInfo)
 		slot.forward = opencl_query_profiling;
+	else if (id == ID_clSetProgramSpecializationConstant)
+		slot.forward = opencl_specialise;
 	return slot;
 }
 
@@ -240,12 +213,11 @@ static void *wrap(void *target, enum trace_function_id id)
 {
 	unsigned int index = 0;
 
-	pthread_mutex_lock(&slots_lock);
+	guard(mutex, &slots_lock);
 	while (index < slots_used && (slots[index].target != target || slots[index].id != id))
 		index++;
 	if (index == slots_used && index < SLOTS)
 		slots[slots_used++] = make_slot(target, id);
-	pthread_mutex_unlock(&slots_lock);
 	return index < SLOTS ? (void *)thunks[index] : target;
 }
 

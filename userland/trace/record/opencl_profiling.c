@@ -1,29 +1,27 @@
 // SPDX-License-Identifier: MIT
 /* Device times need a queue with profiling. Turn it on behind the program's back. */
-#include <search.h>
 #include <string.h>
 
-#include "base/macros.h"
-#include "trace/record/opencl.h"
+#include "trace/record/opencl_internal.h"
 
 #define MOST_PROPERTIES 32
 
 /* A queue that has profiling only for our sake. It is forgotten when its handle is used again. */
-struct quiet_queue {
+struct forced_queue {
 	cl_command_queue handle;
 	/* As the program gave them, with the terminator. */
 	cl_queue_properties properties[MOST_PROPERTIES + 1];
 	size_t count;
 };
 
-static void *quiet_queues;
+static void *forced_queues;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* A thread that the child lacks may have been changing the tree. */
+/* In a forked child. Another thread may have been changing the tree at the fork. */
 static void forget_queues(void)
 {
 	pthread_mutex_init(&lock, NULL);
-	quiet_queues = NULL;
+	forced_queues = NULL;
 }
 
 __attribute__((constructor)) static void prepare_for_fork(void)
@@ -31,47 +29,36 @@ __attribute__((constructor)) static void prepare_for_fork(void)
 	pthread_atfork(NULL, NULL, forget_queues);
 }
 
-static int compare_queues(const void *a, const void *b)
-{
-	uintptr_t left = (uintptr_t)*(const cl_command_queue *)a;
-	uintptr_t right = (uintptr_t)*(const cl_command_queue *)b;
-
-	return COMPARE(left, right);
-}
-
 /* Copy what is known of @handle to @found, if that is given. */
-static bool is_quiet(cl_command_queue handle, struct quiet_queue *found)
+static bool has_forced_profiling(cl_command_queue handle, struct forced_queue *found)
 {
-	struct quiet_queue **node;
+	const struct forced_queue *queue;
 
-	pthread_mutex_lock(&lock);
-	node = tfind(&handle, &quiet_queues, compare_queues);
-	if (node && found)
-		*found = **node;
-	pthread_mutex_unlock(&lock);
-	return node;
+	guard(mutex, &lock);
+	queue = find_handle(&forced_queues, (uintptr_t)handle);
+	if (queue && found)
+		*found = *queue;
+	return queue;
 }
 
 /* Take over @queue, which is NULL if @handle has the profiling that the program chose. */
-static void remember(cl_command_queue handle, struct quiet_queue *queue)
+static void remember(cl_command_queue handle, struct forced_queue *queue)
 {
-	struct quiet_queue **node, *old;
+	struct forced_queue *old;
 
-	pthread_mutex_lock(&lock);
-	node = tfind(&handle, &quiet_queues, compare_queues);
-	old = node ? *node : NULL;
-	tdelete(&handle, &quiet_queues, compare_queues);
+	guard(mutex, &lock);
+	old = find_handle(&forced_queues, (uintptr_t)handle);
+	tdelete(&handle, &forced_queues, compare_handles);
 	free(old);
 	if (queue) {
 		queue->handle = handle;
-		if (!tsearch(queue, &quiet_queues, compare_queues))
+		if (!tsearch(queue, &forced_queues, compare_handles))
 			free(queue);
 	}
-	pthread_mutex_unlock(&lock);
 }
 
-/* Fill @queue and @extended, which has room for two more. Return the flags that were asked for. */
-static cl_bitfield extend_properties(const cl_queue_properties *given, struct quiet_queue *queue,
+/* Copy @given to @queue, and with profiling added to @extended. Return the flags in @given. */
+static cl_bitfield extend_properties(const cl_queue_properties *given, struct forced_queue *queue,
 				     cl_queue_properties *extended)
 {
 	cl_bitfield flags = 0;
@@ -100,7 +87,7 @@ void opencl_create_queue(void *target, struct traced_call *call)
 {
 	bool has_list = trace_parameter(&trace_functions[call->id], 'P') >= 0;
 	cl_queue_properties extended[MOST_PROPERTIES + 3] = {};
-	struct quiet_queue *queue = calloc(1, sizeof(*queue));
+	struct forced_queue *queue = calloc(1, sizeof(*queue));
 	uintptr_t *properties = &call->arguments[2], given = *properties;
 	cl_bitfield flags = given;
 
@@ -126,10 +113,10 @@ void opencl_query_queue(void *target, struct traced_call *call)
 	cl_command_queue handle = (cl_command_queue)call->arguments[0];
 	cl_command_queue_info name = call->arguments[1];
 	void *answer = (void *)call->arguments[3];
-	struct quiet_queue queue;
+	struct forced_queue queue;
 	size_t size;
 
-	if (name == CL_QUEUE_PROPERTIES_ARRAY && is_quiet(handle, &queue) &&
+	if (name == CL_QUEUE_PROPERTIES_ARRAY && has_forced_profiling(handle, &queue) &&
 	    !opencl_below.clGetCommandQueueInfo(handle, name, 0, NULL, &size)) {
 		call->result =
 			opencl_answer(queue.properties, queue.count * sizeof(*queue.properties),
@@ -137,7 +124,8 @@ void opencl_query_queue(void *target, struct traced_call *call)
 		return;
 	}
 	opencl_forward(target, call);
-	if (name == CL_QUEUE_PROPERTIES && answer && !call->result && is_quiet(handle, NULL))
+	if (name == CL_QUEUE_PROPERTIES && answer && !call->result &&
+	    has_forced_profiling(handle, NULL))
 		*(cl_bitfield *)answer &= ~(cl_bitfield)CL_QUEUE_PROFILING_ENABLE;
 }
 
@@ -147,7 +135,7 @@ void opencl_query_profiling(void *target, struct traced_call *call)
 
 	if (!opencl_below.clGetEventInfo((cl_event)call->arguments[0], CL_EVENT_COMMAND_QUEUE,
 					 sizeof(queue), &queue, NULL) &&
-	    is_quiet(queue, NULL))
+	    has_forced_profiling(queue, NULL))
 		call->result = CL_PROFILING_INFO_NOT_AVAILABLE;
 	else
 		opencl_forward(target, call);

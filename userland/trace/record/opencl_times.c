@@ -4,7 +4,7 @@
  * which they have waited anyway: a callback for each command would wake a thread of the driver.
  */
 #include "base/list.h"
-#include "trace/record/opencl.h"
+#include "trace/record/opencl_internal.h"
 
 #define BACKLOGS 16
 /* A backlog is swept when it has grown by this much, and doubled, since the last sweep. */
@@ -50,18 +50,6 @@ static bool take_times(struct recorder *recorder, const struct watched *watched)
 	return true;
 }
 
-/* Move all of @from to the front of @to. */
-static void splice(struct list_head *from, struct list_head *to)
-{
-	if (list_empty(from))
-		return;
-	from->prev->next = to->next;
-	to->next->prev = from->prev;
-	from->next->prev = to;
-	to->next = from->next;
-	list_init(from);
-}
-
 static void sweep(struct recorder *recorder, struct backlog *backlog, bool whole)
 {
 	struct list_head taken = LIST_INITIALIZER(taken);
@@ -71,7 +59,7 @@ static void sweep(struct recorder *recorder, struct backlog *backlog, bool whole
 	if (!backlog->count)
 		return;
 	pthread_mutex_lock(&backlog->lock);
-	splice(&backlog->events, &taken);
+	list_splice_tail(&backlog->events, &taken);
 	pthread_mutex_unlock(&backlog->lock);
 
 	list_for_each_entry_safe(watched, after, &taken, link) {
@@ -89,26 +77,27 @@ static void sweep(struct recorder *recorder, struct backlog *backlog, bool whole
 		atomic_store_explicit(&backlog->sweep_at, 2 * backlog->count, memory_order_relaxed);
 	if (list_empty(&taken))
 		return;
-	pthread_mutex_lock(&backlog->lock);
-	splice(&taken, &backlog->events);
-	pthread_mutex_unlock(&backlog->lock);
+	guard(mutex, &backlog->lock);
+	/* What is left goes back in front of the events that came meanwhile. */
+	list_splice_tail(&backlog->events, &taken);
+	list_splice_tail(&taken, &backlog->events);
 }
 
-void opencl_harvest_times(struct recorder *recorder, enum opencl_harvest harvest)
+void opencl_collect_times(struct recorder *recorder, enum opencl_collection which)
 {
 	struct backlog *own = &backlogs[recorder->index % BACKLOGS];
 
-	if (harvest == HARVEST_ALL) {
+	if (which == COLLECT_ALL) {
 		for (unsigned int i = 0; i < BACKLOGS; i++)
 			sweep(recorder, &backlogs[i], true);
 	} else if (own->count >= own->sweep_at + SWEEP_STEP) {
 		sweep(recorder, own, true);
-	} else if (harvest == HARVEST_OLDEST) {
+	} else if (which == COLLECT_OLDEST) {
 		sweep(recorder, own, false);
 	}
 }
 
-static void harvest_at_exit(void)
+static void collect_at_exit(void)
 {
 	struct recorder *recorder;
 
@@ -133,7 +122,7 @@ static void start(void)
 {
 	empty_backlogs();
 	pthread_atfork(NULL, NULL, empty_backlogs);
-	atexit(harvest_at_exit);
+	atexit(collect_at_exit);
 }
 
 void opencl_watch_event(struct recorder *recorder, cl_event event, uint64_t command)
@@ -149,7 +138,6 @@ void opencl_watch_event(struct recorder *recorder, cl_event event, uint64_t comm
 	watched->event = event;
 	watched->command = command;
 	backlog->count++;
-	pthread_mutex_lock(&backlog->lock);
+	guard(mutex, &backlog->lock);
 	list_add_tail(&watched->link, &backlog->events);
-	pthread_mutex_unlock(&backlog->lock);
 }

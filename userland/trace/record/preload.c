@@ -81,7 +81,7 @@ static void *find_initialiser(void *handle, const char *name)
 {
 	void *loader = open_loader();
 	void *of_loader = loader ? real_dlsym()(loader, name) : NULL;
-	/* Last, so that dlerror() speaks of this. */
+	/* This lookup comes last, so that the program's dlerror() describes it. */
 	void *found = real_dlsym()(handle, name);
 
 	if (!found || found != of_loader)
@@ -89,7 +89,7 @@ static void *find_initialiser(void *handle, const char *name)
 	return strcmp(name, "zeInit") ? (void *)zeInitDrivers : (void *)zeInit;
 }
 
-/* This may run before a sanitizer is ready for strcmp(), but not with a library's handle. */
+/* A sanitizer calls dlsym() before its strcmp() works, but never with a library's handle. */
 __attribute__((used)) dlsym_function *choose_dlsym(void *handle, const char *name)
 {
 	if (handle != RTLD_DEFAULT && handle != RTLD_NEXT &&

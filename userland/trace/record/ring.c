@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: MIT
-#include "trace/record/ring.h"
-
+/* A traced process's side of the session. */
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/futex.h"
 #include "base/log.h"
+#include "trace/record/recorder.h"
 
 /* How often a thread with a full ring checks that `mica trace` still lives. */
 #define FULL_RING_CHECK_NS (100 * NS_PER_MS)
@@ -35,7 +33,7 @@ static void end_thread(void *argument)
 	free(recorder);
 }
 
-/* The ring stays the parent's. */
+/* The parent keeps its ring. The child takes one of its own at its first call. */
 static void start_forked_child(void)
 {
 	pthread_setspecific(thread_end, NULL);
@@ -49,7 +47,7 @@ static void open_session(void)
 	const char *path = secure_getenv(TRACE_SESSION_VARIABLE);
 	struct trace_session *mapped = MAP_FAILED;
 	struct stat status;
-	int fd;
+	SCOPED_FD fd = -1;
 
 	if (!path || !*path)
 		return;
@@ -71,7 +69,6 @@ static void open_session(void)
 		mica_log("process %d is not traced: cannot map %s: %s", getpid(), path,
 			 strerror(errno));
 	}
-	close(fd);
 }
 
 static void describe_process(struct recorder *recorder, uint32_t number)
@@ -103,7 +100,7 @@ static void describe_thread(struct recorder *recorder)
 		if (atomic_compare_exchange_strong(&process_number, &number, fresh))
 			number = fresh;
 	}
-	/* Each thread does, as the first one's ring may not reach a file that is cut short. */
+	/* Every thread does this, as a file that is cut short may lack the first thread's ring. */
 	describe_process(recorder, number);
 	prctl(PR_GET_NAME, name);
 	trace_record_begin(record, TRACE_RECORD_THREAD);

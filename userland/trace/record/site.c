@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "trace/record/site.h"
-
+/* Where in the program a call came from. */
 #include <execinfo.h>
-#include <limits.h>
 #include <link.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "trace/record/recorder.h"
 
 /* Up to seven frames are ours, the loader's and its tracing layer's. */
 #define STACK_DEPTH (7 + TRACE_MOST_FRAMES)
@@ -102,7 +101,7 @@ uint32_t record_site(struct recorder *recorder)
 		return 0;
 	depth = backtrace(stack, STACK_DEPTH);
 	hash = trace_checksum(stack, depth * sizeof(*stack), 0);
-	/* Two ways, so that two sites of one loop do not evict each other for ever. */
+	/* The cache is two-way, so that two sites of one loop do not evict each other for ever. */
 	slot = hash % SITE_CACHE_ENTRIES;
 	if (recorder->sites[slot].hash == hash)
 		return recorder->sites[slot].site;

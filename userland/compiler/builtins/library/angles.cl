@@ -85,7 +85,7 @@ static real tan_of(struct angle angle)
 	return (angle.quarters & 1 ? -cosine : sine) / (angle.quarters & 1 ? sine : cosine);
 }
 
-/* The relaxed form is inexact for a huge angle, but a sine or cosine stays between -1 and 1. */
+/* The relaxed form, which only floats use, is inexact for a huge angle, but a sine or cosine stays between -1 and 1. */
 #define TRIGONOMETRIC(name)                                                           \
 	BUILTIN real name(real x)                                                     \
 	{                                                                             \

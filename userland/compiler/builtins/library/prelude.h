@@ -94,3 +94,8 @@ __BLOCK(_uc16, uchar, uchar16)
 #pragma OPENCL EXTENSION cl_khr_fp64 : disable
 /* clang-format on */
 #endif
+
+/* This error tells frontend/clang.c that the program needs the full header after all. */
+#ifdef __MICA_NO_OVERLOADS
+#pragma GCC poison overloadable __overloadable__
+#endif

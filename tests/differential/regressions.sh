@@ -1,0 +1,15 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# Seeds that once failed. A change to the generator changes what they mean.
+# shellcheck source=tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+
+agrees() {
+	"$MICA_BUILD/tests/differential" --isa all --quiet "$1"
+}
+
+# LLVM's CodeGenPrepare, in its mode for huge functions, used an address above its definition.
+tap_case agrees 22521
+# Each of 25 barriers that can be passed by had a copy of the rest, and the build took minutes.
+tap_case agrees 33061
+tap_end

@@ -1,0 +1,15 @@
+; SPDX-License-Identifier: MIT
+; RUN: CHECK --passes=ptx_divisions --isa ptx
+
+; CHECK-LABEL: define void @item.divide(
+define void @item.divide(ptr %arguments, ptr %dispatch, ptr %group, ptr addrspace(3) %local, ptr %scratch,
+    ptr %frame, i32 %x, i32 %y, i32 %z, i32 %lane, i32 %active) {
+  %p = load ptr addrspace(1), ptr %arguments, !mica.argument !{}
+  %a = load float, ptr addrspace(1) %p
+; CHECK: call float @llvm.nvvm.div.rn.f(float %a, float %a)
+  %exact = fdiv float %a, %a
+; CHECK: %rough = fdiv float
+  %rough = fdiv float %exact, %a, !fpmath !{float 2.5}
+  store float %rough, ptr addrspace(1) %p
+  ret void
+}

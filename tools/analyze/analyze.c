@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: MIT
+/* `mica analyze`: find the waits that a traced program does not need. */
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "tools/analyze/internal.h"
+#include "tools/subcommand.h"
+#include "tools/terminal.h"
+
+/* As for diff(1). */
+#define EXIT_FINDINGS 1
+#define EXIT_TROUBLE 2
+
+#define BAR_WIDTH 40
+#define LONGEST_SECONDS 1e9
+
+struct output_file {
+	const char *path;
+	FILE *file;
+	struct observer *observer;
+};
+
+struct job {
+	struct input *inputs;
+	size_t input_count;
+	int json, lists_calls, fails_on_findings; /* flags that getopt_long() sets */
+	struct window window;
+	struct output_file html, perfetto;
+
+	size_t bytes_in_all, bytes_done;
+	bool shows_progress;
+	int percent_shown; /* or -1 */
+};
+
+static bool parse_seconds(const char *text, double least, int64_t *ns)
+{
+	char *end;
+	double seconds = g_ascii_strtod(text, &end);
+
+	if (end == text || *end || !(seconds >= least && seconds <= LONGEST_SECONDS)) {
+		mica_log("'%s' is not a number of seconds%s", text, least ? "" : " from 0 up");
+		return false;
+	}
+	*ns = llround(seconds * NS_PER_SECOND);
+	return true;
+}
+
+/* Make the lowest shift 0 if it is negative, so that no time falls before the timeline's start. */
+static void normalise_shifts(struct job *job)
+{
+	int64_t least = 0;
+
+	for (size_t i = 0; i < job->input_count; i++)
+		least = MIN(least, (int64_t)job->inputs[i].shift_ns);
+	for (size_t i = 0; i < job->input_count; i++)
+		job->inputs[i].shift_ns -= least;
+}
+
+static bool parse_options(int argc, char **argv, struct job *job)
+{
+	const struct option known[] = {
+		{ "calls", no_argument, &job->lists_calls, true },
+		{ "fail-on-findings", no_argument, &job->fails_on_findings, true },
+		{ "from", required_argument, NULL, 'f' },
+		{ "html", required_argument, NULL, 'h' },
+		{ "json", no_argument, &job->json, true },
+		{ "perfetto", required_argument, NULL, 'p' },
+		{ "shift", required_argument, NULL, 's' },
+		{ "to", required_argument, NULL, 't' },
+		{},
+	};
+	int64_t shift = 0;
+	bool valid = true;
+	int option;
+
+	while (valid && (option = getopt_long(argc, argv, "-", known, NULL)) != -1) {
+		switch (option) {
+		case 1: /* a file, in its place among the options */
+			job->inputs[job->input_count++] =
+				(struct input){ .path = optarg, .shift_ns = shift };
+			shift = 0;
+			break;
+		case 'f':
+			valid = parse_seconds(optarg, 0, (int64_t *)&job->window.from_ns);
+			break;
+		case 'h':
+			job->html.path = optarg;
+			break;
+		case 'p':
+			job->perfetto.path = optarg;
+			break;
+		case 's':
+			valid = parse_seconds(optarg, -LONGEST_SECONDS, &shift);
+			break;
+		case 't':
+			valid = parse_seconds(optarg, 0, (int64_t *)&job->window.to_ns);
+			break;
+		default:
+			valid = option != '?';
+		}
+	}
+	while (valid && optind < argc)
+		job->inputs[job->input_count++].path = argv[optind++];
+	normalise_shifts(job);
+
+	if (valid && shift)
+		mica_log("--shift goes before the file that it moves");
+	else if (valid && job->window.from_ns >= job->window.to_ns)
+		mica_log("--from must be less than --to");
+	else if (valid && job->json && job->lists_calls)
+		mica_log("--calls and --json both want the standard output");
+	else
+		return valid && job->input_count;
+	return false;
+}
+
+static void show_progress(struct input *input, double share)
+{
+	struct job *job = input->owner;
+	int percent = 100 * (job->bytes_done + share * input->size) / job->bytes_in_all;
+
+	trace_file_trim(input);
+	if (!job->shows_progress || percent == job->percent_shown)
+		return;
+	job->percent_shown = percent;
+	fputs("\rAnalysing [", stderr);
+	for (int i = 0; i < BAR_WIDTH; i++)
+		putc(i < percent * BAR_WIDTH / 100 ? '#' : ' ', stderr);
+	fprintf(stderr, "] %3d%%", percent);
+}
+
+static void hide_progress(struct job *job)
+{
+	if (job->percent_shown >= 0)
+		fputs("\r\033[K", stderr);
+	job->percent_shown = -1;
+}
+
+static bool complain(struct job *job, const struct input *input)
+{
+	hide_progress(job);
+	print_line(stderr, "mica: %s", input->error);
+	return false;
+}
+
+static bool open_inputs(struct job *job)
+{
+	for (struct input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+		if (!trace_file_map(input) || !input_identify(input))
+			return complain(job, input);
+		input->progress = show_progress;
+		input->owner = job;
+		job->bytes_in_all += input->size;
+	}
+	inputs_align(job->inputs, job->input_count);
+	return true;
+}
+
+static bool are_one_file(const char *first, const char *second)
+{
+	struct stat a, b;
+
+	return first && !stat(first, &a) && !stat(second, &b) && S_ISREG(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* `--html *.trace`, with the page's name forgotten, must not overwrite the first trace. */
+static bool holds_trace(const char *path)
+{
+	struct input input = { .path = path };
+	bool is_trace = g_file_test(path, G_FILE_TEST_IS_REGULAR) && trace_file_map(&input) &&
+			input_identify(&input);
+
+	trace_file_unmap(&input);
+	g_free(input.error);
+	return is_trace;
+}
+
+static bool open_output(struct output_file *output, const struct output_file *other)
+{
+	if (!output->path)
+		return true;
+	if (!report_may_replace(output->path))
+		return false;
+	if (holds_trace(output->path))
+		mica_log("cannot write %s: it holds a trace", output->path);
+	else if (are_one_file(other->path, output->path))
+		mica_log("cannot write %s: --html and --perfetto both name it", output->path);
+	else if (!(output->file = fopen(output->path, "we")))
+		mica_log("cannot write %s: %s", output->path, strerror(errno));
+	return output->file;
+}
+
+static struct observer *observe(struct report *report, struct observer *observer)
+{
+	observer->next = report->observers;
+	return report->observers = observer;
+}
+
+static bool read_inputs(struct job *job, struct report *report)
+{
+	for (struct input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+		if (!input_read(input, report))
+			return complain(job, input);
+		job->bytes_done += input->size;
+		trace_file_unmap(input);
+	}
+	hide_progress(job);
+	return true;
+}
+
+static int analyse(struct job *job)
+{
+	g_autofree char *first = g_path_get_basename(job->inputs[0].path);
+	g_autofree char *title = job->input_count == 1 ? g_strdup(first) :
+							 g_strdup_printf("%s and %zu more", first,
+									 job->input_count - 1);
+	struct observer *listing = NULL;
+	struct report *report = report_new();
+	bool is_read, has_findings;
+
+	if (job->html.file)
+		job->html.observer = observe(report, html_begin(job->html.file, job->window));
+	if (job->perfetto.file)
+		job->perfetto.observer =
+			observe(report, perfetto_begin(job->perfetto.file, job->window));
+	if (job->lists_calls)
+		listing = observe(report, call_listing_new(stdout, job->window));
+
+	is_read = read_inputs(job, report);
+	for (size_t i = 0; i < job->input_count; i++)
+		if (job->inputs[i].error)
+			report_note(report, "%s", job->inputs[i].error);
+	report_finish(report);
+	if (job->html.file)
+		html_end(job->html.observer, report, title);
+	if (job->perfetto.file)
+		perfetto_end(job->perfetto.observer, report);
+	if (is_read && job->json)
+		write_json_report(&(struct json){ .file = stdout }, NULL, report);
+	else if (is_read && !job->lists_calls)
+		print_text_report(stdout, report);
+	has_findings = report->groups[GROUP_REDUNDANT]->len;
+	report_free(report);
+	g_free(listing);
+	if (!is_read)
+		return EXIT_TROUBLE;
+	return has_findings && job->fails_on_findings ? EXIT_FINDINGS : EXIT_SUCCESS;
+}
+
+int analyze_main(int argc, char **argv)
+{
+	g_autofree struct input *inputs = g_new0(struct input, argc);
+	struct job job = { .inputs = inputs, .window.to_ns = UINT64_MAX, .percent_shown = -1 };
+	int status = EXIT_TROUBLE;
+
+	if (!parse_options(argc, argv, &job))
+		return SUBCOMMAND_USAGE;
+	job.shows_progress = isatty(STDERR_FILENO) && !job.lists_calls;
+	if (open_inputs(&job) && open_output(&job.html, &(struct output_file){}) &&
+	    open_output(&job.perfetto, &job.html))
+		status = analyse(&job);
+	if (!report_close(job.html.file, job.html.path))
+		status = EXIT_TROUBLE;
+	if (!report_close(job.perfetto.file, job.perfetto.path))
+		status = EXIT_TROUBLE;
+	for (size_t i = 0; i < job.input_count; i++) {
+		trace_file_unmap(&inputs[i]);
+		g_free(inputs[i].error);
+	}
+	return status;
+}

@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The report as one page: page.html, with its style, its script and the data as JSON.
+ * A page of any trace stays small enough to open, because neighbouring spans merge into blocks
+ * as their number grows.
+ */
+#include "tools/analyze/internal.h"
+
+#define MOST_BLOCKS 200000
+#define MOST_EDGES 100000
+#define MOST_MARKS 100000
+/* The arguments of this many calls are kept, each up to this length. */
+#define MOST_DETAILS 30000
+#define LONGEST_DETAIL 300
+#define FINEST_GRAIN_NS 1000
+
+#define EMBED(symbol, file)                                                                       \
+	__asm__(".pushsection .rodata\n" #symbol ": .incbin \"" file "\"\n.byte 0\n.popsection"); \
+	extern const char symbol[] __attribute__((visibility("hidden")))
+
+EMBED(page_html, "tools/analyze/page.html");
+EMBED(page_css, "tools/analyze/page.css");
+EMBED(page_js, "tools/analyze/page.js");
+
+/* A span, or several. The name, kind and so on are those of the longest. */
+struct block {
+	uint64_t start, end, busy_ns, longest_ns;
+	uint64_t count, sequence;
+	uint32_t name, site, detail; /* indices of texts */
+	uint8_t kind;
+	bool is_poll;
+};
+
+struct page {
+	struct observer observer;
+	FILE *file;
+	GPtrArray *lanes; /* of arrays of blocks, by the lane's index */
+	size_t blocks;
+	uint64_t grain_ns; /* neighbours that fit within this are one block */
+	GArray *edges;
+	uint64_t edges_seen, edge_stride;
+	GPtrArray *texts;
+	GHashTable *text_indices; /* by the address of a name or site */
+	size_t details;
+};
+
+static uint32_t add_text(struct page *page, const void *key, char *text)
+{
+	g_ptr_array_add(page->texts, text);
+	if (key)
+		g_hash_table_insert(page->text_indices, (gpointer)key,
+				    GUINT_TO_POINTER(page->texts->len - 1));
+	return page->texts->len - 1;
+}
+
+static uint32_t known_text(const struct page *page, const void *key)
+{
+	return GPOINTER_TO_UINT(g_hash_table_lookup(page->text_indices, key));
+}
+
+static uint32_t add_detail(struct page *page, const struct call *call)
+{
+	GString *text = g_string_new("(");
+
+	describe_arguments(call, text);
+	if (text->len > LONGEST_DETAIL)
+		g_string_append(g_string_truncate(text, LONGEST_DETAIL), "...");
+	g_string_append_printf(text, ") = %s", result_name(is_level_zero(call), call->result));
+	page->details++;
+	return add_text(page, NULL, g_string_free(text, false));
+}
+
+static bool absorb(struct block *block, const struct block *next, uint64_t grain_ns)
+{
+	struct block sum = next->longest_ns > block->longest_ns ? *next : *block;
+	bool is_one_loop = block->is_poll && next->is_poll && block->name == next->name &&
+			   block->sequence + block->count == next->sequence;
+
+	sum.start = MIN(block->start, next->start);
+	sum.end = MAX(block->end, next->end);
+	if (!is_one_loop && sum.end - sum.start >= grain_ns)
+		return false;
+	sum.busy_ns = is_one_loop ? sum.end - sum.start : block->busy_ns + next->busy_ns;
+	sum.count = block->count + next->count;
+	sum.sequence = block->sequence;
+	sum.is_poll = is_one_loop;
+	*block = sum;
+	return true;
+}
+
+static void coarsen(struct page *page)
+{
+	page->grain_ns = MAX(2 * page->grain_ns, FINEST_GRAIN_NS);
+	page->blocks = 0;
+	for_each_pointer(GArray *, lane, page->lanes) {
+		struct block *blocks = (struct block *)lane->data;
+		size_t kept = 0;
+
+		for (size_t j = 0; j < lane->len; j++)
+			if (!kept || !absorb(&blocks[kept - 1], &blocks[j], page->grain_ns))
+				blocks[kept++] = blocks[j];
+		g_array_set_size(lane, kept);
+		page->blocks += kept;
+	}
+}
+
+static void add_span(struct observer *observer, const struct span *span)
+{
+	struct page *page = (struct page *)observer;
+	const struct call *call = span->call;
+	struct block block = { .start = span->start,
+			       .end = span->end,
+			       .busy_ns = span->end - span->start,
+			       .longest_ns = span->end - span->start,
+			       .count = 1,
+			       .sequence = call->sequence,
+			       .kind = span->kind,
+			       .is_poll = span->kind == SPAN_WAIT &&
+					  call->type->function.role == ROLE_POLL };
+	GArray *lane;
+
+	while (page->lanes->len <= span->lane->index)
+		g_ptr_array_add(page->lanes, g_array_new(false, false, sizeof(block)));
+	lane = g_ptr_array_index(page->lanes, span->lane->index);
+	block.name =
+		known_text(page, span->name) ?: add_text(page, span->name, g_strdup(span->name));
+	if (call->site)
+		block.site = known_text(page, call->site) ?:
+				     add_text(page, call->site, describe_site(call->site));
+	if (lane->len &&
+	    absorb(&g_array_index(lane, struct block, lane->len - 1), &block, page->grain_ns))
+		return;
+	if (!span->lane->is_queue && page->details < MOST_DETAILS)
+		block.detail = add_detail(page, call);
+	g_array_append_val(lane, block);
+
+	/* Each lane keeps a block, however coarse the grain. */
+	if (++page->blocks > MOST_BLOCKS + page->lanes->len)
+		while (page->blocks > MOST_BLOCKS * 3 / 4 + page->lanes->len)
+			coarsen(page);
+}
+
+static void add_edge(struct observer *observer, const struct edge *edge)
+{
+	struct page *page = (struct page *)observer;
+	struct edge *edges;
+
+	/* Once commands merge, the lines from their calls would only hide the dependencies. */
+	if (!window_has(&observer->window, edge->from_ns, edge->to_ns) ||
+	    (page->grain_ns && edge->kind == EDGE_SUBMISSION) ||
+	    page->edges_seen++ % page->edge_stride)
+		return;
+	g_array_append_vals(page->edges, edge, 1);
+	if (page->edges->len < MOST_EDGES)
+		return;
+	edges = (struct edge *)page->edges->data;
+	/* Kinds of edge often alternate. Taking turns here, and an odd stride, keep both kinds. */
+	for (size_t i = 0; i < MOST_EDGES / 2; i++)
+		edges[i] = edges[2 * i + i % 2];
+	g_array_set_size(page->edges, MOST_EDGES / 2);
+	page->edge_stride = 2 * page->edge_stride + 1;
+}
+
+struct observer *html_begin(FILE *file, struct window window)
+{
+	struct page *page = g_new0(struct page, 1);
+
+	page->observer = (struct observer){ window, .span = add_span, .edge = add_edge };
+	page->file = file;
+	page->lanes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	page->edges = g_array_new(false, false, sizeof(struct edge));
+	page->edge_stride = 1;
+	page->texts = g_ptr_array_new_with_free_func(g_free);
+	page->text_indices = g_hash_table_new(NULL, NULL);
+	add_text(page, NULL, g_strdup(""));
+	return &page->observer;
+}
+
+/* The script reads a block as nine numbers. Its start counts from that of the block before. */
+static void write_lane(struct json *json, const struct page *page, const struct lane *lane)
+{
+	const GArray *blocks =
+		lane->index < page->lanes->len ? page->lanes->pdata[lane->index] : NULL;
+	g_autofree char *process = describe_process(lane->process);
+	uint64_t last = 0;
+
+	json_begin_object(json, NULL);
+	json_string(json, "name", lane->name);
+	json_string(json, "process", process);
+	json_uint(json, "group", lane->process->index);
+	json_uint(json, "queue", lane->is_queue);
+	json_begin_array(json, "blocks");
+	for_each_element(const struct block *, block, blocks) {
+		json_int(json, NULL, (int64_t)(block->start - last));
+		json_uint(json, NULL, block->end - block->start);
+		json_uint(json, NULL, block->count > 1 ? block->busy_ns : 0);
+		json_uint(json, NULL, block->count);
+		json_uint(json, NULL, block->sequence);
+		json_uint(json, NULL, block->kind);
+		json_uint(json, NULL, block->name);
+		json_uint(json, NULL, block->site);
+		json_uint(json, NULL, block->count > 1 ? 0 : block->detail);
+		last = block->start;
+	}
+	json_end(json);
+	json_end(json);
+}
+
+static void write_edge(struct json *json, const struct edge *edge)
+{
+	json_begin_array(json, NULL);
+	json_uint(json, NULL, edge->kind);
+	json_uint(json, NULL, edge->from->index);
+	json_uint(json, NULL, edge->to->index);
+	json_uint(json, NULL, edge->from_ns);
+	json_int(json, NULL, (int64_t)(edge->to_ns - edge->from_ns));
+	json_end(json);
+}
+
+/* Up to @most occurrences of a finding, each with its wait and the idle gap that it left. */
+static void write_marks(struct json *json, const struct page *page, const GArray *samples,
+			size_t most)
+{
+	size_t seen = 0, in_window = 0;
+
+	for_each_element(const struct occurrence *, one, samples)
+		in_window += window_has(&page->observer.window, one->start, one->end);
+	json_begin_array(json, NULL);
+	for_each_element(const struct occurrence *, one, samples) {
+		if (!window_has(&page->observer.window, one->start, one->end) ||
+		    seen++ % DIV_ROUND_UP(in_window, most))
+			continue;
+		json_begin_array(json, NULL);
+		json_uint(json, NULL, one->thread->lane->index);
+		json_uint(json, NULL, one->start);
+		json_uint(json, NULL, one->end);
+		json_uint(json, NULL, one->sequence);
+		json_int(json, NULL, one->idle_lane ? (int)one->idle_lane->index : -1);
+		json_uint(json, NULL, one->idle_start);
+		json_uint(json, NULL, one->idle_ns);
+		json_end(json);
+	}
+	json_end(json);
+}
+
+static void write_data(const struct page *page, const struct report *report, const char *title)
+{
+	const GPtrArray *findings = report->groups[GROUP_REDUNDANT];
+	struct json json = { .file = page->file, .is_compact = true };
+
+	json_begin_object(&json, NULL);
+	json_string(&json, "title", title);
+	json_uint(&json, "grain", page->grain_ns);
+	json_uint(&json, "edgeStride", page->edge_stride);
+	json_uint(&json, "from", page->observer.window.from_ns);
+	json_uint(&json, "to", MIN(page->observer.window.to_ns, report->end_ns));
+	write_json_report(&json, "report", report);
+	json_begin_rows(&json, "texts");
+	for_each_pointer(const char *, text, page->texts)
+		json_string(&json, NULL, text);
+	json_end(&json);
+	json_begin_rows(&json, "lanes");
+	for_each_pointer(const struct lane *, lane, report->lanes)
+		write_lane(&json, page, lane);
+	json_end(&json);
+	json_begin_array(&json, "edges");
+	for_each_element(const struct edge *, edge, page->edges)
+		write_edge(&json, edge);
+	json_end(&json);
+	json_begin_rows(&json, "marks");
+	for_each_pointer(const struct group *, group, findings)
+		write_marks(&json, page, group->tally.samples, MAX(MOST_MARKS / findings->len, 1));
+	json_end(&json);
+	json_end(&json);
+}
+
+/* Print the template up to the next @mark, and return what follows the mark. */
+static const char *print_up_to(FILE *file, const char *template, const char *mark)
+{
+	const char *place = strstr(template, mark);
+
+	fwrite(template, 1, place - template, file);
+	return place + strlen(mark);
+}
+
+void html_end(struct observer *observer, const struct report *report, const char *title)
+{
+	struct page *page = (struct page *)observer;
+	const char *rest = print_up_to(page->file, page_html, "@STYLE@");
+
+	fputs(page_css, page->file);
+	rest = print_up_to(page->file, rest, "@DATA@");
+	write_data(page, report, title);
+	rest = print_up_to(page->file, rest, "@SCRIPT@");
+	fputs(page_js, page->file);
+	fputs(rest, page->file);
+
+	g_ptr_array_unref(page->lanes);
+	g_array_unref(page->edges);
+	g_ptr_array_unref(page->texts);
+	g_hash_table_unref(page->text_indices);
+	g_free(page);
+}

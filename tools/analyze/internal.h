@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* What the files of `mica analyze` share. */
+#ifndef MICA_TOOLS_ANALYZE_INTERNAL_H
+#define MICA_TOOLS_ANALYZE_INTERNAL_H
+
+#include "tools/json.h"
+#include "trace/analysis/input.h"
+#include "trace/analysis/report.h"
+
+#define REDUNDANT_MESSAGE "Redundant synchronization detected"
+
+/* text.c */
+void print_text_report(FILE *file, const struct report *report);
+/* An observer that lists each call. Free it with g_free(). */
+struct observer *call_listing_new(FILE *file, struct window window);
+
+/* json.c */
+void write_json_report(struct json *json, const char *key, const struct report *report);
+
+/* These observe the analysis as it runs. *_end() completes the file and frees the observer. */
+struct observer *perfetto_begin(FILE *file, struct window window);
+void perfetto_end(struct observer *observer, const struct report *report);
+struct observer *html_begin(FILE *file, struct window window);
+void html_end(struct observer *observer, const struct report *report, const char *title);
+
+/* file.c */
+/* Map the file at @input->path, which is standard input if "-". On failure, set the error. */
+bool trace_file_map(struct input *input);
+/* Give back the pages that have been read. They return by themselves if they are read again. */
+void trace_file_trim(const struct input *input);
+void trace_file_unmap(struct input *input);
+
+#endif

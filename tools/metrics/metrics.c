@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+/* `mica metrics`: run a program as `mica run` does, then print what its kernels did. */
+#include <getopt.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "runtime/observe/profile.h"
+#include "tools/child.h"
+#include "tools/metrics/internal.h"
+#include "tools/subcommand.h"
+
+#define DEFAULT_PERIOD_NS NS_PER_MS
+#define SYSTEM_PERIOD_NS (10 * NS_PER_MS)
+
+struct options {
+	const struct mica_metric_group *group;
+	const char *output_path;
+	uint64_t period_ns; /* 0 for a table of kernels */
+	/* getopt_long() sets these. The first is an enum output_format. */
+	int format, list, system;
+};
+
+static bool parse_group(const char *name, struct options *options)
+{
+	for (unsigned int i = 0; i < MICA_METRIC_GROUPS; i++) {
+		options->group = &mica_metric_groups()[i];
+		if (!strcasecmp(name, options->group->name))
+			return true;
+	}
+	mica_log("no metric group is called '%s': see mica metrics --list", name);
+	return false;
+}
+
+static bool parse_period(const char *text, struct options *options)
+{
+	char *end;
+	unsigned long long microseconds = strtoull(text, &end, 10);
+
+	if (*end || !microseconds || microseconds > MICA_OA_LONGEST_PERIOD / NS_PER_US) {
+		mica_log("the period '%s' is not a number of microseconds from 1 to %llu", text,
+			 MICA_OA_LONGEST_PERIOD / NS_PER_US);
+		return false;
+	}
+	options->period_ns = MAX(microseconds * NS_PER_US, MICA_OA_SHORTEST_PERIOD);
+	if (options->period_ns != microseconds * NS_PER_US)
+		mica_log("the period is raised to the shortest, %llu microseconds",
+			 MICA_OA_SHORTEST_PERIOD / NS_PER_US);
+	return true;
+}
+
+static bool parse_options(int argc, char **argv, struct options *options)
+{
+	const struct option known[] = {
+		{ "csv", no_argument, &options->format, OUTPUT_CSV },
+		{ "group", required_argument, NULL, 'g' },
+		{ "json", no_argument, &options->format, OUTPUT_JSON },
+		{ "list", no_argument, &options->list, true },
+		{ "output", required_argument, NULL, 'o' },
+		{ "period", required_argument, NULL, 'p' },
+		{ "stream", no_argument, NULL, 's' },
+		{ "system", no_argument, &options->system, true },
+		{},
+	};
+	bool valid = true;
+	int option;
+
+	*options = (struct options){ .group = mica_metric_groups() };
+	while (valid && (option = getopt_long(argc, argv, "+o:", known, NULL)) != -1) {
+		if (option == 'g')
+			valid = parse_group(optarg, options);
+		else if (option == 'o')
+			options->output_path = optarg;
+		else if (option == 'p')
+			valid = parse_period(optarg, options);
+		else if (option == 's')
+			options->period_ns = options->period_ns ?: DEFAULT_PERIOD_NS;
+		else
+			valid = option != '?';
+	}
+	return valid && options->list == (optind == argc);
+}
+
+static void list_metrics(struct output *output)
+{
+	const struct mica_metric_group *groups = mica_metric_groups();
+
+	output_add_column(output, "Group", NULL, strlen("ProcessorEvents"));
+	output_add_column(output, "Metric", NULL, strlen("InstructionsPerCycle"));
+	output_add_column(output, "Units", NULL, strlen("percent"));
+	output_add_column(output, "Description", NULL, 0);
+	output_begin(output);
+	for (unsigned int i = 0; i < MICA_METRIC_GROUPS; i++) {
+		for (unsigned int j = 0; j < groups[i].count; j++) {
+			const struct mica_metric *metric = groups[i].metrics[j];
+
+			output_row(output, (struct cell[]){ { .text = groups[i].name },
+							    { .text = metric->name },
+							    { .text = metric->units },
+							    { .text = metric->description } });
+		}
+	}
+	output_end(output);
+}
+
+static FILE *create_request(const struct options *options)
+{
+	const struct mica_profile_request request = { MICA_PROFILE_MAGIC, MICA_PROFILE_VERSION,
+						      options->group->metric_set,
+						      options->period_ns };
+	int fd = request_create("MICA_METRICS", &request, sizeof(request));
+
+	return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
+static void sample_system(void *system)
+{
+	system_log_sample(system, mica_clock_ns());
+}
+
+static int profile(char **command, const struct options *options, struct output output)
+{
+	struct report report = { create_request(options), options->group, .output = output };
+	struct child child = { .command = command, .prepare = driver_select };
+	int status;
+
+	if (!report.records)
+		return EXIT_OURS;
+	if (options->system) {
+		system_log_init(&report.system);
+		if (!report.system.has[SYSTEM_POWER])
+			mica_log("this machine does not let us read its power");
+		if (!report.system.has[SYSTEM_FREQUENCY])
+			mica_log("this machine does not let us read its frequency");
+	}
+	if (report.system.has[SYSTEM_POWER] || report.system.has[SYSTEM_FREQUENCY]) {
+		child.tick = sample_system;
+		child.tick_argument = &report.system;
+		child.tick_ns = SYSTEM_PERIOD_NS;
+	}
+	report.start = mica_clock_ns();
+	status = child_start(&child) ? child_wait(&child) : EXIT_OURS;
+
+	fseek(report.records, sizeof(struct mica_profile_request), SEEK_SET);
+	if (options->period_ns)
+		report_samples(&report);
+	else
+		report_kernels(&report);
+	fclose(report.records);
+	g_clear_pointer(&report.system.samples, g_array_unref);
+	return status;
+}
+
+int metrics_main(int argc, char **argv)
+{
+	struct options options;
+	struct output output;
+	int status = EXIT_SUCCESS;
+
+	if (!parse_options(argc, argv, &options))
+		return SUBCOMMAND_USAGE;
+	if (options.list && !options.output_path)
+		options.output_path = "-";
+	output = (struct output){ .file = report_open(options.output_path),
+				  .format = options.format };
+	if (!output.file)
+		return EXIT_OURS;
+
+	if (options.list)
+		list_metrics(&output);
+	else
+		status = profile(argv + optind, &options, output);
+	return report_close(output.file, options.output_path) ? status : EXIT_OURS;
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: MIT
+#include "tools/profile/sources.h"
+
+#include <glib/gstdio.h>
+
+#include "base/macros.h"
+
+/* How many files and folders below the current one are looked at, to find a program's source. */
+#define MOST_VISITED 20000
+
+/* On each line the function comes first, then the line itself. */
+static int rank(const struct entry *entry)
+{
+	return entry->kind == ENTRY_FUNCTION ? 0 : entry->kind == MICA_SITE_LINE ? 1 : 2;
+}
+
+static int compare_entries(const void *left, const void *right, G_GNUC_UNUSED void *data)
+{
+	const struct entry *a = left, *b = right;
+
+	return COMPARE(a->line, b->line)	       ?:
+		       COMPARE(rank(a), rank(b))       ?:
+		       COMPARE(a->column, b->column)   ?:
+		       COMPARE(a->kind, b->kind)       ?:
+		       COMPARE(a->ordinal, b->ordinal) ?:
+		       COMPARE(a->flags, b->flags)     ?:
+		       COMPARE(a->space, b->space)     ?:
+		       COMPARE(a->size, b->size)       ?:
+							 strcmp(a->name, b->name);
+}
+
+static void free_source(void *data)
+{
+	struct source *source = data;
+
+	g_tree_unref(source->entries);
+	g_free(source->name);
+	g_free(source->text);
+	g_free(source->path);
+	g_free(source);
+}
+
+GPtrArray *sources_create(void)
+{
+	return g_ptr_array_new_with_free_func(free_source);
+}
+
+static struct source *source_for(GPtrArray *sources, const struct record *record,
+				 const struct site_record *site)
+{
+	const char *name = record_string(record, site->line ? site->file : site->function);
+	const char *text = site->text ? record_string(record, site->text) : NULL;
+	struct source *source;
+
+	for_each_pointer(struct source *, known, sources)
+		if (known->has_lines == !!site->line && strcmp(known->name, name) == 0 &&
+		    g_strcmp0(known->text, text) == 0)
+			return known;
+	source = g_new(struct source, 1);
+	*source =
+		(struct source){ g_strdup(name), g_strdup(text), site->line,
+				 .entries = g_tree_new_full(compare_entries, NULL, g_free, NULL) };
+	g_ptr_array_add(sources, source);
+	return source;
+}
+
+static struct site_counts *counts_of(struct source *source, const struct entry *key)
+{
+	struct entry *entry = g_tree_lookup(source->entries, key);
+
+	if (!entry) {
+		entry = g_memdup2(key, sizeof(*key));
+		g_tree_insert(source->entries, entry, entry);
+	}
+	return &entry->counts;
+}
+
+/* The counter in @tallies for one place in @site's function. It starts at 0. */
+static uint64_t *tally(GHashTable *tallies, const struct record *record,
+		       const struct site_record *site, uint32_t kind, uint32_t line,
+		       uint32_t column)
+{
+	g_autofree char *key = g_strdup_printf("%u %u %u %u %s", kind, line ? site->file : 0, line,
+					       column, record_string(record, site->function));
+
+	return table_get(tallies, g_intern_string(key), sizeof(uint64_t));
+}
+
+/* A line counts as often as the part of it that ran most. A function's first site is at its entry. */
+static void add_line(struct source *source, GHashTable *tallies, const struct record *record,
+		     const struct site_record *site)
+{
+	struct entry key = { .kind = MICA_SITE_LINE, .line = site->line, .name = "" };
+	uint64_t *most = tally(tallies, record, site, MICA_SITE_LINE, site->line, 0);
+	uint64_t items = MAX(*most, site->counts.items);
+
+	counts_of(source, &key)->items += items - *most;
+	*most = items;
+	if ((*tally(tallies, record, site, ENTRY_FUNCTION, 0, 0))++)
+		return;
+	key.kind = ENTRY_FUNCTION;
+	key.name = g_intern_string(record_string(record, site->function));
+	counts_of(source, &key)->items += site->counts.items;
+}
+
+void sources_add_program(struct instrumented_run *run, const struct record *record)
+{
+	g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	const struct site_record *sites = record->body;
+	struct source *source = NULL;
+
+	for (size_t i = 0; i < record->size / sizeof(*sites); i++) {
+		const struct site_record *site = &sites[i];
+		struct entry key = {
+			.kind = site->kind,
+			.line = site->line,
+			.column = site->column,
+			.flags = site->flags & (MICA_ACCESS_WRITES | MICA_ACCESS_ATOMIC),
+			.space = site->space,
+			.size = site->size,
+			.name = g_intern_string(record_string(record, site->object)),
+		};
+
+		if (!i || !site->line || site->file != site[-1].file)
+			source = source_for(run->data, record, site);
+		if (site->kind == MICA_SITE_LINE) {
+			add_line(source, tallies, record, site);
+			continue;
+		}
+		if (site->kind == MICA_SITE_BRANCH || !site->line)
+			key.ordinal = (*tally(tallies, record, site, site->kind, site->line,
+					      site->column))++;
+		add_counts(counts_of(source, &key), &site->counts);
+	}
+}
+
+static void try_file(struct source *source, const char *path, off_t size)
+{
+	g_autofree char *contents = NULL;
+
+	if (!source->path && source->text && (size_t)size == strlen(source->text) &&
+	    g_file_get_contents(path, &contents, NULL, NULL) && strcmp(contents, source->text) == 0)
+		source->path = g_canonicalize_filename(path, NULL);
+}
+
+/* Programs mostly read their kernels from files, and pass on only the text. Nearer files come first. */
+static void search_folders(GPtrArray *sources)
+{
+	g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+	unsigned int visited = 0;
+
+	g_ptr_array_add(folders, g_strdup("."));
+	for (unsigned int i = 0; i < folders->len && visited < MOST_VISITED; i++) {
+		g_autoptr(GDir) folder = g_dir_open(folders->pdata[i], 0, NULL);
+		const char *name;
+
+		while (folder && visited++ < MOST_VISITED && (name = g_dir_read_name(folder))) {
+			g_autofree char *path = g_build_filename(folders->pdata[i], name, NULL);
+			GStatBuf status;
+
+			if (*name == '.' || g_str_has_suffix(name, ".sources") ||
+			    g_lstat(path, &status))
+				continue;
+			if (S_ISDIR(status.st_mode))
+				g_ptr_array_add(folders, g_steal_pointer(&path));
+			else if (S_ISREG(status.st_mode))
+				for_each_pointer(struct source *, source, sources)
+					try_file(source, path, status.st_size);
+		}
+	}
+}
+
+void sources_find_files(GPtrArray *sources)
+{
+	bool any_missing = false;
+
+	for_each_pointer(struct source *, source, sources) {
+		GStatBuf status;
+
+		if (source->has_lines && !g_stat(source->name, &status) &&
+		    S_ISREG(status.st_mode)) {
+			if (!source->text)
+				g_file_get_contents(source->name, &source->text, NULL, NULL);
+			try_file(source, source->name, status.st_size);
+		}
+		any_missing |= source->text && !source->path;
+	}
+	if (any_missing)
+		search_folders(sources);
+}

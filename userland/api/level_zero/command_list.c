@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: MIT
+/* Regular and immediate command lists, and the commands that only order others. */
+#include <stdlib.h>
+
+#include "api/level_zero/handles.h"
+
+/* Wait lists up to this length need no allocation. */
+#define SHORT_WAIT_LIST 16
+
+#define REQUIRE_IMMEDIATE(list)                                                        \
+	do {                                                                           \
+		REQUIRE_HANDLE(list);                                                  \
+		REQUIRE((list)->queue, INVALID_ARGUMENT, "the list is not immediate"); \
+	} while (0)
+
+ze_result_t zeCommandListCreate(ze_context_handle_t context, ze_device_handle_t device,
+				const ze_command_list_desc_t *desc,
+				ze_command_list_handle_t *handle)
+{
+	ze_command_list_handle_t list;
+
+	REQUIRE_HANDLE(context);
+	REQUIRE_HANDLE(device);
+	REQUIRE_POINTER(desc);
+	REQUIRE_POINTER(handle);
+	REQUIRE(desc->commandQueueGroupOrdinal < GROUP_COUNT, INVALID_ARGUMENT,
+		"there is no queue group %u", desc->commandQueueGroupOrdinal);
+	list = NEW_HANDLE(list);
+	REQUIRE_MEMORY(list);
+	list->context = context;
+	list->device = device;
+	list->ordinal = desc->commandQueueGroupOrdinal;
+	list->flags = desc->flags;
+	list->in_order = desc->flags & CURRENT_LIST_FLAG_IN_ORDER;
+	return HAND_OUT(handle, list, ze_result(mica_list_create(device->dev, &list->recording)));
+}
+
+ze_result_t zeCommandListCreateImmediate(ze_context_handle_t context, ze_device_handle_t device,
+					 const ze_command_queue_desc_t *desc,
+					 ze_command_list_handle_t *handle)
+{
+	ze_command_list_handle_t list;
+
+	REQUIRE_POINTER(desc);
+	REQUIRE_POINTER(handle);
+	list = NEW_HANDLE(list);
+	REQUIRE_MEMORY(list);
+	list->context = context;
+	list->device = device;
+	list->ordinal = desc->ordinal;
+	list->in_order = desc->flags & CURRENT_QUEUE_FLAG_IN_ORDER;
+	return HAND_OUT(handle, list, zeCommandQueueCreate(context, device, desc, &list->queue));
+}
+
+ze_result_t zeCommandListDestroy(ze_command_list_handle_t list)
+{
+	REQUIRE_HANDLE(list);
+	if (list->queue)
+		zeCommandQueueDestroy(list->queue);
+	else
+		mica_list_destroy(list->recording);
+	mica_handle_free(list);
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeCommandListClose(ze_command_list_handle_t list)
+{
+	enum mica_status status;
+
+	REQUIRE_HANDLE(list);
+	if (list->queue || list->closed)
+		return ZE_RESULT_SUCCESS;
+	status = mica_list_close(list->recording);
+	list->closed = !status;
+	return ze_result(status);
+}
+
+ze_result_t zeCommandListReset(ze_command_list_handle_t list)
+{
+	enum mica_status status;
+
+	REQUIRE_HANDLE(list);
+	status = list->queue ? MICA_OK : mica_list_reset(list->recording);
+	if (!status)
+		list->closed = list->launches = false;
+	return ze_result(status);
+}
+
+ze_result_t mica_zeCommandListHostSynchronize(ze_command_list_handle_t list, uint64_t timeout)
+{
+	REQUIRE_IMMEDIATE(list);
+	return zeCommandQueueSynchronize(list->queue, timeout);
+}
+
+DEFINE_GETTER(mica_zeCommandListGetDeviceHandle, ze_command_list_handle_t, list, ze_device_handle_t,
+	      device, list->device)
+DEFINE_GETTER(mica_zeCommandListGetContextHandle, ze_command_list_handle_t, list,
+	      ze_context_handle_t, context, list->context)
+DEFINE_GETTER(mica_zeCommandListGetOrdinal, ze_command_list_handle_t, list, uint32_t, ordinal,
+	      list->ordinal)
+DEFINE_GETTER(mica_zeCommandListIsImmediate, ze_command_list_handle_t, list, ze_bool_t, immediate,
+	      list->queue != NULL)
+DEFINE_GETTER(mica_zeCommandListGetFlags, ze_command_list_handle_t, list, ze_command_list_flags_t,
+	      flags, list->flags)
+
+/* An immediate list answers with a @field of the descriptor that its queue was made from. */
+#define DEFINE_QUEUE_GETTER(function, type, field)                       \
+	ze_result_t function(ze_command_list_handle_t list, type *field) \
+	{                                                                \
+		REQUIRE_IMMEDIATE(list);                                 \
+		ANSWER(list, field, list->queue->desc.field);            \
+	}
+
+DEFINE_QUEUE_GETTER(mica_zeCommandListImmediateGetIndex, uint32_t, index)
+DEFINE_QUEUE_GETTER(mica_zeCommandListImmediateGetFlags, ze_command_queue_flags_t, flags)
+DEFINE_QUEUE_GETTER(mica_zeCommandListImmediateGetMode, ze_command_queue_mode_t, mode)
+DEFINE_QUEUE_GETTER(mica_zeCommandListImmediateGetPriority, ze_command_queue_priority_t, priority)
+
+ze_result_t ze_check_open(ze_command_list_handle_t list)
+{
+	REQUIRE_HANDLE(list);
+	REQUIRE(!list->closed, INVALID_ARGUMENT, "the list is closed: reset it to append to it");
+	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *commands,
+		      size_t count, SIGNAL_AND_WAITS)
+{
+	struct mica_event *short_list[SHORT_WAIT_LIST], **events = short_list;
+	struct mica_submission submission = { .commands = commands,
+					      .command_count = count,
+					      .wait_count = wait_count };
+	enum mica_status status;
+
+	REQUIRE_SUCCESS(ze_check_open(list));
+	REQUIRE_HANDLE_OR_NULL(signal);
+	REQUIRE(waits || !wait_count, INVALID_SIZE, "waits is null, but its count is not 0");
+	REQUIRE(!signal || !signal->counter_flags || list->in_order, INVALID_ARGUMENT,
+		"only an in-order list can signal a counter-based event");
+	for (uint32_t i = 0; i < wait_count; i++)
+		REQUIRE_HANDLE(waits[i]);
+	if (wait_count > SHORT_WAIT_LIST)
+		events = calloc(wait_count, sizeof(*events));
+	REQUIRE_MEMORY(events);
+	for (uint32_t i = 0; i < wait_count; i++)
+		events[i] = waits[i]->event;
+	submission.waits = events;
+	submission.signal = signal ? signal->event : NULL;
+
+	if (list->queue) {
+		submission.flags = list->queue->submission_flags;
+		status = mica_queue_submit(list->queue->queue, &submission);
+	} else {
+		status = mica_list_append(list->recording, &submission);
+		list->launches |= !status && count && commands->kind == MICA_COMMAND_LAUNCH;
+	}
+	if (events != short_list)
+		free(events);
+	return ze_result(status);
+}
+
+ze_result_t mica_zeCommandListImmediateAppendCommandListsExp(ze_command_list_handle_t list,
+							     uint32_t count,
+							     ze_command_list_handle_t *lists,
+							     SIGNAL_AND_WAITS)
+{
+	struct mica_command *commands = NULL;
+	ze_result_t result;
+
+	REQUIRE_IMMEDIATE(list);
+	REQUIRE_SUCCESS(ze_replay_commands(list->queue, count, lists, &commands));
+	result = ze_append(list, commands, count, signal, wait_count, waits);
+	free(commands);
+	return result;
+}
+
+ze_result_t mica_zeCommandListImmediateAppendCommandListsWithParameters(
+	ze_command_list_handle_t list, uint32_t count, ze_command_list_handle_t *lists,
+	const void *next, SIGNAL_AND_WAITS)
+{
+	REQUIRE_NO_PARAMETERS(next);
+	return mica_zeCommandListImmediateAppendCommandListsExp(list, count, lists, signal,
+								wait_count, waits);
+}
+
+/* It runs on one of the engine's threads. */
+ze_result_t mica_zeCommandListAppendHostFunction(ze_command_list_handle_t list,
+						 void (*function)(void *data), void *data,
+						 const void *next, SIGNAL_AND_WAITS)
+{
+	const struct mica_command call = mica_command_call(function, data, 0);
+
+	REQUIRE_POINTER(function);
+	REQUIRE_NO_PARAMETERS(next);
+	return ze_append(list, &call, 1, signal, wait_count, waits);
+}
+
+/* Commands run in order and caches are coherent, so a barrier is only its events. */
+ze_result_t zeCommandListAppendBarrier(ze_command_list_handle_t list, SIGNAL_AND_WAITS)
+{
+	return ze_append(list, NULL, 0, signal, wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendMemoryRangesBarrier(ze_command_list_handle_t list, uint32_t count,
+						   const size_t *sizes, const void **ranges,
+						   SIGNAL_AND_WAITS)
+{
+	REQUIRE(!count || (sizes && ranges), INVALID_NULL_POINTER, "sizes or ranges is null");
+	return ze_append(list, NULL, 0, signal, wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendSignalEvent(ze_command_list_handle_t list, ze_event_handle_t event)
+{
+	REQUIRE_HANDLE(event);
+	return ze_append(list, NULL, 0, event, 0, NULL);
+}
+
+ze_result_t zeCommandListAppendWaitOnEvents(ze_command_list_handle_t list, uint32_t count,
+					    ze_event_handle_t *events)
+{
+	REQUIRE(events || !count, INVALID_NULL_POINTER, "events is null");
+	return ze_append(list, NULL, 0, NULL, count, events);
+}
+
+ze_result_t zeCommandListAppendEventReset(ze_command_list_handle_t list, ze_event_handle_t event)
+{
+	REQUIRE_HANDLE(event);
+	REQUIRE(!event->counter_flags, INVALID_ARGUMENT, "a counter-based event cannot be reset");
+	return ze_append(
+		list,
+		&(struct mica_command){ .kind = MICA_COMMAND_RESET_EVENT, .reset = event->event },
+		1, NULL, 0, NULL);
+}
+
+ze_result_t zeCommandListAppendWriteGlobalTimestamp(ze_command_list_handle_t list, uint64_t *to,
+						    SIGNAL_AND_WAITS)
+{
+	const struct mica_command write = { .kind = MICA_COMMAND_WRITE_TIMESTAMP, .timestamp = to };
+
+	REQUIRE_POINTER(to);
+	return ze_append(list, &write, 1, signal, wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendQueryKernelTimestamps(ze_command_list_handle_t list, uint32_t count,
+						     ze_event_handle_t *events, void *to,
+						     const size_t *offsets, SIGNAL_AND_WAITS)
+{
+	struct mica_command *commands;
+	ze_result_t result;
+
+	REQUIRE_POINTER(events);
+	REQUIRE_POINTER(to);
+	for (uint32_t i = 0; i < count; i++)
+		REQUIRE_HANDLE(events[i]);
+	commands = calloc(count ?: 1, sizeof(*commands));
+	REQUIRE_MEMORY(commands);
+	for (uint32_t i = 0; i < count; i++) {
+		size_t offset = offsets ? offsets[i] : i * sizeof(ze_kernel_timestamp_result_t);
+
+		commands[i].kind = MICA_COMMAND_QUERY_TIMESTAMPS;
+		commands[i].query.event = events[i]->event;
+		commands[i].query.to = (char *)to + offset;
+	}
+	result = ze_append(list, commands, count, signal, wait_count, waits);
+	free(commands);
+	return result;
+}

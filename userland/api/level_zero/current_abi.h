@@ -1,0 +1,254 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The parts of Level Zero after 1.4 that mica serves. They have names of our own, so that they never
+ * clash with newer headers: a function has the prefix mica_, a type current_, a constant CURRENT_.
+ */
+#ifndef MICA_API_LEVEL_ZERO_CURRENT_ABI_H
+#define MICA_API_LEVEL_ZERO_CURRENT_ABI_H
+
+#include <level_zero/ze_api.h>
+#include <level_zero/zes_api.h>
+#include <level_zero/zet_api.h>
+
+#define CURRENT_STYPE_TIMESTAMP_KINDS ((ze_structure_type_t)0x10011)
+#define CURRENT_STYPE_TIMESTAMP_RESULTS ((ze_structure_type_t)0x10012)
+#define CURRENT_STYPE_KERNEL_MAX_GROUP_SIZE ((ze_structure_type_t)0x10013)
+#define CURRENT_STYPE_IMAGE_FORMAT_SUPPORT ((ze_structure_type_t)0x10014)
+#define CURRENT_STYPE_READ_ONLY_MEMORY ((ze_structure_type_t)0x10015)
+#define CURRENT_STYPE_COUNTER_BASED_POOL ((ze_structure_type_t)0x20014)
+#define CURRENT_STYPE_INIT_DRIVER_TYPE ((ze_structure_type_t)0x20021)
+#define CURRENT_STYPE_CACHE_LINE_SIZE ((ze_structure_type_t)0x20028)
+#define CURRENT_STYPE_VECTOR_WIDTHS ((ze_structure_type_t)0x20029)
+#define CURRENT_STYPE_COOPERATIVE_LAUNCH ((ze_structure_type_t)0x20036)
+#define CURRENT_STYPE_COUNTER_BASED_EVENT ((ze_structure_type_t)0x2003a)
+#define CURRENT_STYPE_EXTERNAL_COUNTER ((ze_structure_type_t)0x2003b)
+#define CURRENT_STYPE_IPC_HANDLE_TYPE ((ze_structure_type_t)0x2003d)
+#define CURRENT_STYPE_AGGREGATE_COUNTER ((ze_structure_type_t)0x2003f)
+#define CURRENT_STYPE_PHYSICAL_MEMORY ((ze_structure_type_t)0x20040)
+#define CURRENT_STYPE_USABLE_MEMORY ((ze_structure_type_t)0x20041)
+#define CURRENT_STYPE_METRIC_CLOCK ((ze_structure_type_t)0x9)
+#define CURRENT_STYPE_SYSMAN_DEVICE_EXT ((ze_structure_type_t)0x2d)
+
+enum {
+	CURRENT_DRIVER_TYPE_GPU = 1 << 0,
+	CURRENT_DRIVER_TYPE_NPU = 1 << 1,
+	CURRENT_QUEUE_FLAG_IN_ORDER = 1 << 1,
+	CURRENT_LIST_FLAG_IN_ORDER = 1 << 3,
+	CURRENT_COUNTER_BASED_IMMEDIATE = 1 << 0,
+	CURRENT_COUNTER_BASED_NON_IMMEDIATE = 1 << 1,
+	CURRENT_COUNTER_BASED_IPC = 1 << 3,
+	CURRENT_TIMESTAMPS_KERNEL = 1 << 0,
+	CURRENT_TIMESTAMPS_SYNCHRONIZED = 1 << 1,
+	CURRENT_IPC_ACROSS_FABRIC = 1 << 1,
+	CURRENT_READ_ONLY_ENFORCED = 2,
+	CURRENT_PHYSICAL_MEM_ON_HOST = 1 << 1,
+	CURRENT_SWIZZLE_DEPTH = 7,
+};
+
+/* Several structures are one 32-bit value: driver types, kinds of timestamps and others. */
+struct current_value {
+	ze_structure_type_t stype;
+	void *pNext;
+	uint32_t value;
+};
+
+/* And some are one boolean: whether a launch is cooperative, or an image format supported. */
+struct current_flag {
+	ze_structure_type_t stype;
+	void *pNext;
+	ze_bool_t value;
+};
+
+struct current_cache_line_size {
+	ze_structure_type_t stype;
+	void *pNext;
+	size_t cacheLineSize;
+};
+
+struct current_metric_clock {
+	ze_structure_type_t stype;
+	const void *pNext;
+	uint64_t timerResolution;
+	uint64_t timestampValidBits;
+};
+
+struct current_usable_memory {
+	ze_structure_type_t stype;
+	void *pNext;
+	uint64_t currUsableMemSize;
+};
+
+struct current_physical_memory {
+	ze_structure_type_t stype;
+	void *pNext;
+	uint64_t id;
+	uint64_t size;
+};
+
+/* char, short, int, long, float, double and half */
+#define CURRENT_VECTOR_TYPES 7
+
+struct current_vector_widths {
+	ze_structure_type_t stype;
+	void *pNext;
+	uint32_t size;
+	uint32_t preferred[CURRENT_VECTOR_TYPES];
+	uint32_t native[CURRENT_VECTOR_TYPES];
+};
+
+struct current_counter_based_event {
+	ze_structure_type_t stype;
+	const void *pNext;
+	uint32_t flags;
+	ze_event_scope_flags_t signal;
+	ze_event_scope_flags_t wait;
+};
+
+struct current_timestamp_results {
+	ze_structure_type_t stype;
+	void *pNext;
+	ze_kernel_timestamp_result_t *pKernelTimestampsBuffer;
+	ze_kernel_timestamp_result_t
+		*pSynchronizedTimestampsBuffer; /* on the host's clock, in ns */
+};
+
+struct current_group_size {
+	uint32_t x, y, z;
+};
+
+struct current_uuid {
+	uint8_t id[16];
+};
+
+struct current_sysman_device {
+	ze_structure_type_t stype;
+	void *pNext;
+	struct current_uuid uuid;
+	ze_device_type_t type;
+	ze_device_property_flags_t flags;
+};
+
+struct current_sysman_subdevice {
+	ze_structure_type_t stype;
+	void *pNext;
+	uint32_t subdeviceId;
+	struct current_uuid uuid;
+};
+
+/* How every command's parameters end. */
+#define SIGNAL_AND_WAITS ze_event_handle_t signal, uint32_t wait_count, ze_event_handle_t *waits
+
+ze_result_t mica_zeInitDrivers(uint32_t *count, ze_driver_handle_t *drivers,
+			       struct current_value *types);
+ze_result_t mica_zeDriverGetLastErrorDescription(ze_driver_handle_t driver, const char **text);
+ze_context_handle_t mica_zeDriverGetDefaultContext(ze_driver_handle_t driver);
+ze_result_t mica_zeDeviceGetRootDevice(ze_device_handle_t device, ze_device_handle_t *root);
+ze_result_t mica_zeDeviceGetVectorWidthPropertiesExt(ze_device_handle_t device, uint32_t *count,
+						     struct current_vector_widths *properties);
+ze_result_t mica_zeDeviceSynchronize(ze_device_handle_t device);
+ze_result_t mica_zeCommandQueueGetOrdinal(ze_command_queue_handle_t queue, uint32_t *ordinal);
+ze_result_t mica_zeCommandQueueGetFlags(ze_command_queue_handle_t queue,
+					ze_command_queue_flags_t *flags);
+ze_result_t mica_zeCommandQueueGetMode(ze_command_queue_handle_t queue,
+				       ze_command_queue_mode_t *mode);
+ze_result_t mica_zeCommandQueueGetPriority(ze_command_queue_handle_t queue,
+					   ze_command_queue_priority_t *priority);
+ze_result_t mica_zeCommandQueueGetIndex(ze_command_queue_handle_t queue, uint32_t *index);
+
+ze_result_t mica_zeCommandListHostSynchronize(ze_command_list_handle_t list, uint64_t timeout);
+ze_result_t mica_zeCommandListGetDeviceHandle(ze_command_list_handle_t list,
+					      ze_device_handle_t *device);
+ze_result_t mica_zeCommandListGetContextHandle(ze_command_list_handle_t list,
+					       ze_context_handle_t *context);
+ze_result_t mica_zeCommandListGetOrdinal(ze_command_list_handle_t list, uint32_t *ordinal);
+ze_result_t mica_zeCommandListImmediateGetIndex(ze_command_list_handle_t list, uint32_t *index);
+ze_result_t mica_zeCommandListGetFlags(ze_command_list_handle_t list,
+				       ze_command_list_flags_t *flags);
+ze_result_t mica_zeCommandListImmediateGetFlags(ze_command_list_handle_t list,
+						ze_command_queue_flags_t *flags);
+ze_result_t mica_zeCommandListImmediateGetMode(ze_command_list_handle_t list,
+					       ze_command_queue_mode_t *mode);
+ze_result_t mica_zeCommandListImmediateGetPriority(ze_command_list_handle_t list,
+						   ze_command_queue_priority_t *priority);
+ze_result_t mica_zeCommandListIsImmediate(ze_command_list_handle_t list, ze_bool_t *immediate);
+ze_result_t mica_zeCommandListAppendLaunchKernelWithParameters(ze_command_list_handle_t list,
+							       ze_kernel_handle_t kernel,
+							       const ze_group_count_t *groups,
+							       const void *next, SIGNAL_AND_WAITS);
+ze_result_t mica_zeCommandListAppendLaunchKernelWithArguments(
+	ze_command_list_handle_t list, ze_kernel_handle_t kernel, ze_group_count_t groups,
+	struct current_group_size size, void **arguments, const void *next, SIGNAL_AND_WAITS);
+ze_result_t mica_zeCommandListAppendMemoryCopyWithParameters(ze_command_list_handle_t list,
+							     void *to, const void *from,
+							     size_t size, const void *next,
+							     SIGNAL_AND_WAITS);
+ze_result_t mica_zeCommandListAppendMemoryFillWithParameters(ze_command_list_handle_t list,
+							     void *to, const void *pattern,
+							     size_t pattern_size, size_t size,
+							     const void *next, SIGNAL_AND_WAITS);
+ze_result_t mica_zeCommandListAppendHostFunction(ze_command_list_handle_t list,
+						 void (*function)(void *data), void *data,
+						 const void *next, SIGNAL_AND_WAITS);
+ze_result_t mica_zeCommandListImmediateAppendCommandListsExp(ze_command_list_handle_t list,
+							     uint32_t count,
+							     ze_command_list_handle_t *lists,
+							     SIGNAL_AND_WAITS);
+ze_result_t mica_zeCommandListImmediateAppendCommandListsWithParameters(
+	ze_command_list_handle_t list, uint32_t count, ze_command_list_handle_t *lists,
+	const void *next, SIGNAL_AND_WAITS);
+
+ze_result_t mica_zexKernelGetArgumentSize(ze_kernel_handle_t kernel, uint32_t index,
+					  uint32_t *size);
+
+ze_result_t mica_zeEventCounterBasedCreate(ze_context_handle_t context, ze_device_handle_t device,
+					   const struct current_counter_based_event *desc,
+					   ze_event_handle_t *event);
+ze_result_t mica_zeEventQueryKernelTimestampsExt(ze_event_handle_t event, ze_device_handle_t device,
+						 uint32_t *count,
+						 struct current_timestamp_results *results);
+ze_result_t mica_zeEventGetCounterBasedFlags(ze_event_handle_t event, uint32_t *flags);
+ze_result_t mica_zeEventGetEventPool(ze_event_handle_t event, ze_event_pool_handle_t *pool);
+ze_result_t mica_zeEventGetSignalScope(ze_event_handle_t event, ze_event_scope_flags_t *scope);
+ze_result_t mica_zeEventGetWaitScope(ze_event_handle_t event, ze_event_scope_flags_t *scope);
+ze_result_t mica_zeEventPoolGetContextHandle(ze_event_pool_handle_t pool,
+					     ze_context_handle_t *context);
+ze_result_t mica_zeEventPoolGetFlags(ze_event_pool_handle_t pool, ze_event_pool_flags_t *flags);
+ze_result_t mica_zeEventPoolPutIpcHandle(ze_context_handle_t context,
+					 ze_ipc_event_pool_handle_t handle);
+
+ze_result_t mica_zePhysicalMemGetProperties(ze_context_handle_t context,
+					    ze_physical_mem_handle_t physical,
+					    struct current_physical_memory *properties);
+ze_result_t mica_zeMemSetAtomicAccessAttributeExp(ze_context_handle_t context,
+						  ze_device_handle_t device, const void *address,
+						  size_t size, uint32_t attribute);
+ze_result_t mica_zeMemGetAtomicAccessAttributeExp(ze_context_handle_t context,
+						  ze_device_handle_t device, const void *address,
+						  size_t size, uint32_t *attribute);
+ze_result_t mica_zeMemGetIpcHandleWithProperties(ze_context_handle_t context, const void *address,
+						 void *next, ze_ipc_mem_handle_t *handle);
+ze_result_t mica_zeMemPutIpcHandle(ze_context_handle_t context, ze_ipc_mem_handle_t handle);
+ze_result_t mica_zeMemGetIpcHandleFromFileDescriptorExp(ze_context_handle_t context, uint64_t fd,
+							ze_ipc_mem_handle_t *handle);
+ze_result_t mica_zeMemGetFileDescriptorFromIpcHandleExp(ze_context_handle_t context,
+							ze_ipc_mem_handle_t handle, uint64_t *fd);
+
+ze_result_t mica_zetMetricGroupGetGlobalTimestampsExp(zet_metric_group_handle_t group,
+						      ze_bool_t on_host, uint64_t *global,
+						      uint64_t *metric);
+ze_result_t mica_zetDeviceGetConcurrentMetricGroupsExp(zet_device_handle_t device, uint32_t count,
+						       zet_metric_group_handle_t *groups,
+						       uint32_t *set_sizes, uint32_t *set_count);
+
+ze_result_t mica_zesInit(uint32_t flags);
+ze_result_t mica_zesDriverGetExtensionProperties(zes_driver_handle_t driver, uint32_t *count,
+						 ze_driver_extension_properties_t *properties);
+ze_result_t mica_zesDeviceGet(zes_driver_handle_t driver, uint32_t *count,
+			      zes_device_handle_t *devices);
+ze_result_t mica_zesDriverGetDeviceByUuidExp(zes_driver_handle_t driver, struct current_uuid uuid,
+					     zes_device_handle_t *device, ze_bool_t *on_subdevice,
+					     uint32_t *subdevice);
+ze_result_t mica_zesDeviceGetSubDevicePropertiesExp(zes_device_handle_t device, uint32_t *count,
+						    struct current_sysman_subdevice *properties);
+
+#endif

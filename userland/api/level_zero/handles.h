@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: MIT */
+/* What Level Zero's handles point to, where more than one file needs to know. */
+#ifndef MICA_API_LEVEL_ZERO_HANDLES_H
+#define MICA_API_LEVEL_ZERO_HANDLES_H
+
+#include "api/level_zero/entry.h"
+
+#include "base/list.h"
+#include "runtime/memory/image.h"
+#include "runtime/memory/memory.h"
+#include "runtime/memory/virtual_memory.h"
+#include "runtime/submit/command_list.h"
+#include "runtime/submit/queue.h"
+#include "uapi/mica_timestamp.h"
+
+/* The ordinals of queue groups. */
+enum queue_group {
+	GROUP_COMPUTE,
+	GROUP_COPY,
+	GROUP_COUNT,
+};
+
+struct _ze_device_handle_t {
+	struct mica_device *dev;
+	ze_device_handle_t root; /* for a tile that may know of it */
+	bool is_subdevice; /* a tile that zeDeviceGet() lists is not one */
+	uint32_t subdevice_count;
+	atomic_uint active_metric_domains;
+};
+
+struct _ze_driver_handle_t {
+	ze_api_version_t loader_version;
+	/* Each engine's whole device. An unlisted one has no dev, unless it is the host's. */
+	struct _ze_device_handle_t roots[ENGINE_COUNT];
+	struct _ze_device_handle_t tiles[MICA_MAX_TILES];
+	ze_device_handle_t listed[MICA_MAX_TILES + ENGINE_COUNT];
+	uint32_t listed_count;
+	unsigned int pin_for; /* as in struct mica_memory_desc, for all listed devices */
+};
+
+/* It owns allocations by its address. All contexts see all devices. */
+struct _ze_context_handle_t {
+	ze_driver_handle_t driver;
+	unsigned int left_out; /* a bit for each engine whose loss leaves this context usable */
+};
+
+struct _ze_command_queue_handle_t {
+	struct mica_queue *queue;
+	ze_context_handle_t context;
+	ze_device_handle_t device;
+	ze_command_queue_desc_t desc; /* without its chain */
+	unsigned int submission_flags;
+	struct list_head link; /* in the list of all queues */
+};
+
+/* An immediate list has a queue; any other has a recording. */
+struct _ze_command_list_handle_t {
+	ze_command_queue_handle_t queue;
+	struct mica_list *recording;
+	ze_context_handle_t context;
+	ze_device_handle_t device;
+	uint32_t ordinal;
+	ze_command_list_flags_t flags; /* 0 for an immediate list */
+	bool in_order; /* as asked for: every list runs in order */
+	bool closed;
+	bool launches;
+};
+
+struct _ze_event_pool_handle_t {
+	struct mica_event_pool *pool; /* NULL if its events are counter-based */
+	ze_context_handle_t context;
+	ze_event_pool_flags_t flags;
+	uint32_t counter_flags; /* of its events */
+	uint32_t count;
+	bool imported;
+};
+
+struct _ze_event_handle_t {
+	struct mica_event *event;
+	ze_event_pool_handle_t pool;
+	ze_event_scope_flags_t signal_scope, wait_scope;
+	uint32_t counter_flags; /* 0 unless it is counter-based */
+};
+
+struct _ze_module_handle_t {
+	struct mica_program *own; /* as it was created: an executable, unless it has imports */
+	struct mica_program *linked; /* the executable, or NULL while it has imports */
+	ze_device_handle_t device;
+};
+
+struct _ze_kernel_handle_t {
+	struct mica_kernel *kernel;
+	ze_device_handle_t device;
+	size_t group_size[3];
+	uint32_t offset[3];
+	ze_kernel_indirect_access_flags_t indirect_access;
+};
+
+struct _ze_image_handle_t {
+	struct mica_image_descriptor descriptor;
+	enum mica_image_type type;
+	struct mica_memory *memory; /* a view shares its image's */
+};
+
+struct _ze_physical_mem_handle_t {
+	struct mica_physical_memory *memory;
+	uint64_t id;
+};
+
+struct _ze_sampler_handle_t {
+	uint64_t bits;
+};
+
+extern struct _ze_driver_handle_t ze_driver;
+
+void ze_device_uuid(ze_device_handle_t device, uint8_t id[ZE_MAX_DEVICE_UUID_SIZE]);
+/* What a query or a wait that has ended with @status returns: a lost device comes first. */
+ze_result_t ze_wait_result(enum mica_status status);
+/* A lost device signals nothing more, so waits for it are cut to 0. */
+uint64_t ze_timeout(uint64_t timeout);
+
+/* Refuse a list that takes no more commands. */
+ze_result_t ze_check_open(ze_command_list_handle_t list);
+/* Check the events, then record or submit @commands. */
+ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *commands,
+		      size_t count, SIGNAL_AND_WAITS);
+/* Check that @queue can run @lists, and make the commands that do, for the caller to free(). */
+ze_result_t ze_replay_commands(ze_command_queue_handle_t queue, uint32_t count,
+			       const ze_command_list_handle_t *lists,
+			       struct mica_command **commands);
+
+/*
+ * Put a marker that keeps @hold (or NULL) alive behind the work of every queue on @context and
+ * @device, either of which may be NULL for any. With @wait, return when the markers have passed.
+ */
+ze_result_t ze_mark_queues(ze_context_handle_t context, ze_device_handle_t device,
+			   struct mica_object *hold, bool wait);
+
+/* @device may be NULL. */
+static inline struct mica_memory_desc ze_memory_desc(enum mica_memory_kind kind,
+						     ze_context_handle_t context,
+						     ze_device_handle_t device, size_t size,
+						     size_t alignment)
+{
+	return (struct mica_memory_desc){ .kind = kind,
+					  .size = size,
+					  .alignment = alignment,
+					  .dev = device ? device->dev : NULL,
+					  .pin_for = kind == MICA_MEMORY_HOST ||
+								     kind == MICA_MEMORY_SHARED ?
+							     ze_driver.pin_for :
+							     0,
+					  .owner = context };
+}
+
+/* A dma-buf needs the kernel module. */
+ze_external_memory_type_flags_t ze_external_memory_types(void);
+ze_result_t ze_check_external_types(ze_external_memory_type_flags_t types);
+/* Allocate or import, as @chains say: those that extend the descriptors for the device and the host. */
+ze_result_t ze_create_memory(struct mica_memory_desc desc, const void *const chains[2],
+			     struct mica_memory **memory);
+ze_result_t ze_export_memory_descriptor(struct mica_memory *memory,
+					ze_external_memory_export_fd_t *export);
+/*
+ * The file behind @address: an allocation, a mapping or the handle of physical memory. The
+ * descriptor stays the memory's.
+ */
+ze_result_t ze_export_memory(const void *address, int *fd, size_t *size, bool *on_host);
+/* Likewise, but the descriptor is the application's to close. */
+ze_result_t ze_export_descriptor(const void *address, ze_external_memory_export_fd_t *export);
+/* The first takes over the reference to the handle's memory, on failure too. The second drops it. */
+enum mica_status ze_add_physical_memory(ze_physical_mem_handle_t physical);
+void ze_remove_physical_memory(ze_physical_mem_handle_t physical);
+/* The memory that @pointer is the handle of, or NULL. */
+struct mica_physical_memory *ze_find_physical_memory(const void *pointer);
+/* Refuse a @size that is not a whole number of pages. */
+ze_result_t ze_check_pages(ze_context_handle_t context, size_t size);
+/* Drop the atomic access attributes that @context has set on the application's own memory. */
+void ze_forget_attributes(ze_context_handle_t context);
+/* Refuse a range that starts in an allocation and ends outside it. */
+ze_result_t ze_check_range(const void *address, size_t size);
+/* Serves every enumeration of parts that the device lacks, such as fans. */
+ze_result_t zes_enumerate_nothing(zes_device_handle_t device, uint32_t *count, void **handles);
+/* Return @flags without those that only tune Intel's compiler, for the caller to free(). */
+char *ze_build_options(const char *flags);
+
+#endif

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: MIT
+/* A command-buffer is a batch that is encoded once. It runs in order, which meets any sync-point. */
+#include "api/opencl/command_buffer.h"
+
+#include "api/opencl/error.h"
+#include "api/opencl/query.h"
+#include "runtime/submit/command_list.h"
+
+struct _cl_command_buffer_khr {
+	struct cl_handle handle;
+	cl_command_queue queue; /* held */
+	struct cl_property_list properties;
+	pthread_mutex_t lock; /* held to change the rest */
+	struct mica_list *list;
+	_Atomic cl_command_buffer_state_khr state;
+	_Atomic cl_sync_point_khr commands; /* sync-points count them from 1 */
+};
+
+static void destroy_command_buffer(void *object)
+{
+	cl_command_buffer_khr buffer = object;
+
+	if (buffer->list)
+		mica_list_destroy(buffer->list);
+	pthread_mutex_destroy(&buffer->lock);
+	cl_drop(buffer->queue);
+}
+
+cl_command_buffer_khr clCreateCommandBufferKHR(cl_uint num_queues, const cl_command_queue *queues,
+					       const cl_command_buffer_properties_khr *properties,
+					       cl_int *errcode_ret)
+{
+	struct cl_property flags = { .name = CL_COMMAND_BUFFER_FLAGS_KHR };
+	cl_command_buffer_khr buffer;
+	cl_context context;
+	cl_int status;
+
+	if (num_queues != 1 || !queues)
+		return cl_fail(cl_refuse(NULL, CL_INVALID_VALUE, "queues must have one entry"),
+			       errcode_ret);
+	if (!cl_is(queues[0], CL_KIND_QUEUE))
+		return cl_fail(CL_INVALID_COMMAND_QUEUE, errcode_ret);
+	context = queues[0]->handle.context;
+	buffer = cl_handle_create(CL_KIND_COMMAND_BUFFER, sizeof(*buffer), context,
+				  destroy_command_buffer);
+	if (!buffer)
+		return cl_fail(CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	buffer->queue = cl_hold(queues[0]);
+	buffer->state = CL_COMMAND_BUFFER_STATE_RECORDING_KHR;
+	pthread_mutex_init(&buffer->lock, NULL);
+	status = cl_properties_parse(context, properties, &flags, 1, CL_INVALID_VALUE,
+				     &buffer->properties);
+	if (!status && flags.value)
+		status = cl_refuse(context, CL_INVALID_PROPERTY,
+				   "CL_COMMAND_BUFFER_FLAGS_KHR %#lx need a layered extension",
+				   flags.value);
+	if (!status)
+		status =
+			cl_status(context, mica_list_create(queues[0]->device->dev, &buffer->list));
+	return cl_handle_created(buffer, status, errcode_ret);
+}
+
+CL_DEFINE_REFERENCE_CALLS(clRetainCommandBufferKHR, clReleaseCommandBufferKHR,
+			  cl_command_buffer_khr, command_buffer, CL_KIND_COMMAND_BUFFER)
+
+/* Return with the lock held, unless it is too late to record. */
+static cl_int lock_for_recording(cl_command_buffer_khr buffer)
+{
+	pthread_mutex_lock(&buffer->lock);
+	if (buffer->state == CL_COMMAND_BUFFER_STATE_RECORDING_KHR)
+		return CL_SUCCESS;
+	pthread_mutex_unlock(&buffer->lock);
+	return cl_refuse(buffer->handle.context, CL_INVALID_OPERATION,
+			 "command_buffer has been finalized");
+}
+
+static cl_int append(const struct cl_request *request, const struct mica_submission *submission)
+{
+	cl_command_buffer_khr buffer = request->recording;
+	cl_int refusal = lock_for_recording(buffer);
+	enum mica_status status;
+
+	if (refusal)
+		return refusal;
+	status = mica_list_append(buffer->list, submission);
+	if (status == MICA_OK && request->sync_point)
+		*request->sync_point = ++buffer->commands;
+	pthread_mutex_unlock(&buffer->lock);
+	return cl_status(request->context, status);
+}
+
+cl_int cl_command_buffer_open(struct cl_request *request, CL_RECORD_TARGET, CL_RECORD_ORDER)
+{
+	cl_context context;
+
+	if (!cl_is(command_buffer, CL_KIND_COMMAND_BUFFER))
+		return CL_INVALID_COMMAND_BUFFER_KHR;
+	context = command_buffer->handle.context;
+	*request = (struct cl_request){
+		.context = context,
+		.queue = command_buffer->queue,
+		.recording = command_buffer,
+		.record = append,
+		.sync_point = sync_point,
+	};
+	if (command_queue)
+		return cl_refuse(context, CL_INVALID_COMMAND_QUEUE, "command_queue must be NULL");
+	if (mutable_handle)
+		return cl_refuse(context, CL_INVALID_VALUE, "mutable_handle must be NULL");
+	for (cl_uint i = 0; sync_point_wait_list && i < num_sync_points_in_wait_list; i++)
+		if (!sync_point_wait_list[i] || sync_point_wait_list[i] > command_buffer->commands)
+			return cl_refuse(context, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
+					 "sync_point_wait_list[%u] is not of this command-buffer",
+					 i);
+	return first_error(
+		cl_check_array(context, sync_point_wait_list, num_sync_points_in_wait_list,
+			       CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, "sync_point_wait_list"),
+		cl_properties_parse(context, properties, NULL, 0, CL_INVALID_VALUE, NULL));
+}
+
+cl_int clFinalizeCommandBufferKHR(cl_command_buffer_khr command_buffer)
+{
+	enum mica_status status;
+	cl_int refusal;
+
+	if (!cl_is(command_buffer, CL_KIND_COMMAND_BUFFER))
+		return CL_INVALID_COMMAND_BUFFER_KHR;
+	refusal = lock_for_recording(command_buffer);
+	if (refusal)
+		return refusal;
+	status = mica_list_close(command_buffer->list);
+	if (status == MICA_OK)
+		command_buffer->state = CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR;
+	pthread_mutex_unlock(&command_buffer->lock);
+	return cl_status(command_buffer->handle.context, status);
+}
+
+static cl_int check_replay(cl_command_buffer_khr buffer, const cl_command_queue *queues,
+			   cl_uint count)
+{
+	cl_context context = buffer->handle.context;
+	cl_int status = cl_check_array(context, queues, count, CL_INVALID_VALUE, "queues");
+
+	if (buffer->state != CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR)
+		return cl_refuse(context, CL_INVALID_OPERATION, "command_buffer is not finalized");
+	if (status || !count)
+		return status;
+	if (count > 1)
+		return cl_refuse(context, CL_INVALID_VALUE, "num_queues is more than 1");
+	status = cl_check_member(context, queues[0], CL_KIND_QUEUE, "queues[0]");
+	if (!status && queues[0]->device != buffer->queue->device)
+		return cl_refuse(context, CL_INVALID_DEVICE,
+				 "queues[0] is not on the device that was recorded for");
+	return status;
+}
+
+cl_int clEnqueueCommandBufferKHR(cl_uint num_queues, cl_command_queue *queues,
+				 cl_command_buffer_khr command_buffer, CL_ENQUEUE_ORDER)
+{
+	struct mica_command replay = { .kind = MICA_COMMAND_LIST };
+	cl_command_queue command_queue;
+	struct cl_request request;
+	cl_int status;
+
+	if (!cl_is(command_buffer, CL_KIND_COMMAND_BUFFER))
+		return CL_INVALID_COMMAND_BUFFER_KHR;
+	status = check_replay(command_buffer, queues, num_queues);
+	if (status)
+		return status;
+	command_queue = num_queues ? queues[0] : command_buffer->queue;
+	replay.list = command_buffer->list;
+	return first_error(cl_request_begin(&request, CL_COMMAND_COMMAND_BUFFER_KHR, CL_FALSE),
+			   cl_request_submit(&request, &replay));
+}
+
+cl_int clGetCommandBufferInfoKHR(cl_command_buffer_khr command_buffer, CL_QUERY_PARAMETERS)
+{
+	if (!cl_is(command_buffer, CL_KIND_COMMAND_BUFFER))
+		return CL_INVALID_COMMAND_BUFFER_KHR;
+
+	const struct cl_answer answers[] = {
+		ANSWER(CL_COMMAND_BUFFER_NUM_QUEUES_KHR, cl_uint, 1),
+		ANSWER(CL_COMMAND_BUFFER_QUEUES_KHR, cl_command_queue, command_buffer->queue),
+		ANSWER(CL_COMMAND_BUFFER_CONTEXT_KHR, cl_context, command_buffer->handle.context),
+		ANSWER(CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR, cl_uint,
+		       cl_reference_count(command_buffer)),
+		ANSWER(CL_COMMAND_BUFFER_STATE_KHR, cl_command_buffer_state_khr,
+		       command_buffer->state),
+		ANSWER_BYTES(CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR,
+			     command_buffer->properties.words, command_buffer->properties.bytes),
+	};
+
+	return cl_reply_from(command_buffer->handle.context, CL_THIS_QUERY, answers);
+}

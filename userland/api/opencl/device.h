@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Devices: one for each engine, and the host's tiles as sub-devices. */
+#ifndef MICA_API_OPENCL_DEVICE_H
+#define MICA_API_OPENCL_DEVICE_H
+
+#include "api/opencl/handle.h"
+#include "runtime/device.h"
+
+#define CL_MICA_QUEUE_PROPERTIES \
+	(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
+/* In pixels, of the rows and the address of an image that is made from a buffer. */
+#define CL_MICA_IMAGE_ALIGNMENT 1
+
+struct _cl_device_id {
+	struct cl_handle handle;
+	struct mica_device *dev;
+	cl_device_id parent; /* the root device, which is never freed, or NULL */
+	size_t partition_bytes;
+	cl_device_partition_property partition[]; /* how a sub-device was asked for */
+};
+
+cl_device_type cl_type_of_device(cl_device_id device);
+/* The root devices that are of @type, or the error that says why there are none. */
+cl_int cl_devices_of_type(cl_device_type type, cl_device_id devices[ENGINE_COUNT], cl_uint *count);
+
+static inline bool cl_device_can_partition(cl_device_id device)
+{
+	return device->dev->tile_count > 1;
+}
+
+#endif

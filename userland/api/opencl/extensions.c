@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: MIT
+#include "api/opencl/extensions.h"
+
+#include "abi/features.h"
+#include "base/macros.h"
+#include "runtime/device.h"
+
+/* Like the lists of abi/features.h, with a patch level where an extension has one. */
+#define API_EXTENSIONS(X)                                \
+	X(cl_khr_icd, 1, 0)                              \
+	X(cl_khr_command_buffer, 0, 9, 8)                \
+	X(cl_khr_create_command_queue, 1, 0)             \
+	X(cl_khr_extended_versioning, 1, 0)              \
+	X(cl_khr_il_program, 1, 0)                       \
+	X(cl_khr_image2d_from_buffer, 1, 0)              \
+	X(cl_khr_priority_hints, 1, 0)                   \
+	X(cl_khr_semaphore, 1, 0)                        \
+	X(cl_khr_spirv_linkonce_odr, 1, 0)               \
+	X(cl_khr_spirv_no_integer_wrap_decoration, 1, 0) \
+	X(cl_khr_suggested_local_work_size, 1, 0)        \
+	X(cl_intel_unified_shared_memory, 1, 1)
+
+#define MODULE_EXTENSIONS(X)                    \
+	X(cl_khr_external_memory, 1, 0, 1)      \
+	X(cl_khr_external_memory_dma_buf, 1, 0) \
+	X(cl_khr_external_semaphore, 1, 0, 1)   \
+	X(cl_khr_external_semaphore_sync_fd, 1, 0)
+
+#define COMMON_EXTENSIONS(X) MICA_LANGUAGE_EXTENSIONS(X) API_EXTENSIONS(X)
+
+#define AS_TEXT(name, ...) #name " "
+#define AS_ENTRY(name, major, minor, ...) { CL_MAKE_VERSION(major, minor, __VA_ARGS__ + 0), #name },
+
+static const cl_name_version without_module[] = { COMMON_EXTENSIONS(AS_ENTRY) };
+static const cl_name_version with_module[] = { COMMON_EXTENSIONS(AS_ENTRY)
+						       MODULE_EXTENSIONS(AS_ENTRY) };
+
+const struct cl_extensions *cl_extensions(const struct mica_device *dev)
+{
+	static const struct cl_extensions embedded = {
+		.text = COMMON_EXTENSIONS(AS_TEXT),
+		.list = without_module,
+		.list_bytes = sizeof(without_module),
+	};
+	static const struct cl_extensions module = {
+		.text = COMMON_EXTENSIONS(AS_TEXT) MODULE_EXTENSIONS(AS_TEXT),
+		.list = with_module,
+		.list_bytes = sizeof(with_module),
+		.semaphore_handle = CL_SEMAPHORE_HANDLE_SYNC_FD_KHR,
+		.memory_handle = CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR,
+		.handle_bytes = sizeof(cl_uint),
+	};
+
+	return dev && dev->has_module ? &module : &embedded;
+}

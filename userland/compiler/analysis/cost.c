@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: MIT
+#include "compiler/analysis/cost.h"
+
+#include <math.h>
+
+#include "compiler/analysis/sequential.h"
+
+/* The trips that a loop is taken to make. */
+#define ASSUMED_TRIPS 8
+/* For one item, in simple scalar instructions. */
+#define LIBRARY_CALL_COST 20
+#define MISPREDICTION_COST 4
+#define GATHER_COST 4
+/* The share of lanes that divergent code keeps busy. */
+#define BUSY_LANES 0.5
+/* The most that a counter differs by between items that work side by side. */
+#define NEIGHBOURLY_STRIDE 8
+/* Vector instructions in a cycle. A slow one, as latency_of() tells them, counts twice. */
+#define ISSUE_WIDTH 4
+#define SLOW_LATENCY 4
+
+struct estimator {
+	const struct shapes *shapes;
+	unsigned int native;
+	struct costs costs;
+};
+
+/* What @value takes up in each lane. Addresses are mostly folded into their accesses. */
+static unsigned int words_of(const struct estimator *e, LLVMValueRef value)
+{
+	if (!LLVMIsAInstruction(value) || value_is_trusted(e->shapes, value) ||
+	    LLVMIsAGetElementPtrInst(value))
+		return 0;
+	return words_in(ir_layout(e->shapes->cfg->function), LLVMTypeOf(value));
+}
+
+/* Private arrays will be laid out by lane, so indices that all items share give one row. */
+static bool is_private_row(const struct estimator *e, LLVMValueRef address)
+{
+	for (; LLVMIsAGetElementPtrInst(address); address = LLVMGetOperand(address, 0))
+		for (int i = 1; i < LLVMGetNumOperands(address); i++)
+			if (!value_is_uniform(e->shapes, LLVMGetOperand(address, i)))
+				return false;
+	return LLVMIsAAllocaInst(address) != NULL;
+}
+
+static bool is_gather(const struct estimator *e, LLVMValueRef access)
+{
+	struct shape shape = shape_of(e->shapes, ir_address(access));
+	int64_t bytes;
+
+	if (is_private_row(e, ir_address(access)))
+		return false;
+	if (shape.irregular || !ir_is_load_or_store(access))
+		return shape.irregular;
+	bytes = ir_access_bytes(access);
+	return shape.stride > SHAPE_SHORT_STRIDE * bytes || shape.stride < -bytes;
+}
+
+static bool counts_beside_neighbours(const struct estimator *e, LLVMValueRef phi)
+{
+	struct shape shape = shape_of(e->shapes, phi);
+
+	return !shape.irregular && shape.stride > 0 && shape.stride <= NEIGHBOURLY_STRIDE;
+}
+
+static void add_costs(struct estimator *e, const struct node *node)
+{
+	double trips = 1, busy = node->conditional ? BUSY_LANES : 1;
+	struct costs *costs = &e->costs;
+
+	for (const struct loop *loop = node->loop; loop->parent; loop = loop->parent) {
+		trips *= ASSUMED_TRIPS;
+		busy *= loop->diverges ? BUSY_LANES : 1;
+		busy *= loop->node->conditional ? BUSY_LANES : 1;
+		costs->has_divergent_loops |= loop->diverges;
+	}
+	costs->depth = MAX(costs->depth, node->loop->depth);
+	costs->scalar += node->diverges ? trips * MISPREDICTION_COST : 0;
+	for_each_instruction(instruction, node->block) {
+		LLVMValueRef address = ir_address(instruction);
+		double scalar = 1, vector;
+
+		if (LLVMIsACallInst(instruction) && !LLVMIsAIntrinsicInst(instruction))
+			scalar = LIBRARY_CALL_COST;
+		vector = scalar * MAX(words_of(e, instruction), 1) / e->native;
+		if (address && is_gather(e, instruction))
+			vector = GATHER_COST;
+		if (loop_carries(node->loop, instruction))
+			costs->interleaves |= counts_beside_neighbours(e, instruction);
+		costs->reads_in_loops |= node->loop->depth && address && words_of(e, instruction);
+		costs->size += words_of(e, instruction) > 0;
+		costs->scalar += trips * scalar;
+		costs->vector += trips * vector / busy;
+	}
+}
+
+/*
+ * Sweep backwards as if the blocks of @loop ran in a row. A value that comes from outside can be an
+ * operand in memory, so it does not count.
+ */
+static void measure_pressure(struct estimator *e, const struct loop *loop)
+{
+	g_autoptr(GHashTable) alive = g_hash_table_new(NULL, NULL);
+	unsigned int words = 0;
+
+	for_each_phi(phi, loop->header)
+		if (g_hash_table_add(alive, ir_incoming(phi, loop->latch)))
+			words += words_of(e, ir_incoming(phi, loop->latch));
+	e->costs.carried = MAX(e->costs.carried, words);
+	for (unsigned int i = loop->blocks->len; i--;) {
+		LLVMValueRef user = LLVMGetLastInstruction(loop->blocks->pdata[i]);
+
+		for (; user; user = LLVMGetPreviousInstruction(user)) {
+			if (g_hash_table_remove(alive, user))
+				words -= words_of(e, user);
+			if (loop_carries(loop, user))
+				continue;
+			for (int op = 0; op < LLVMGetNumOperands(user); op++) {
+				LLVMValueRef value = LLVMGetOperand(user, op);
+
+				if (loop_defines(loop, value) && g_hash_table_add(alive, value))
+					words += words_of(e, value);
+			}
+			e->costs.pressure = MAX(e->costs.pressure, words);
+		}
+	}
+}
+
+static unsigned int latency_of(LLVMValueRef instruction)
+{
+	LLVMOpcode opcode = ir_opcode(instruction);
+	bool on_reals = LLVMCanValueUseFastMathFlags(instruction) && opcode != LLVMPHI &&
+			opcode != LLVMSelect;
+
+	return on_reals || opcode == LLVMMul || opcode == LLVMLoad ? SLOW_LATENCY : 1;
+}
+
+/* Compare the longest chain from one trip into the next with the work of a trip. */
+static void measure_overlap(struct estimator *e, const struct loop *loop)
+{
+	g_autoptr(GHashTable) ready = g_hash_table_new(NULL, NULL);
+	unsigned int work = 0, longest = 0;
+
+	for_each_in_loop(user, loop) {
+		bool starts = loop_carries(loop, user);
+		/* When it is ready, counting from 1. It stays 0 if it needs no earlier trip. */
+		unsigned int cycle = 0;
+
+		if (!words_of(e, user))
+			continue;
+		for (int op = 0; !starts && op < LLVMGetNumOperands(user); op++)
+			cycle = MAX(cycle, lookup_number(ready, LLVMGetOperand(user, op)));
+		cycle = starts ? 1 : cycle ? cycle + latency_of(user) : 0;
+		g_hash_table_insert(ready, user, GUINT_TO_POINTER(cycle));
+		if (!starts && !LLVMIsALoadInst(user))
+			work += words_of(e, user) * (latency_of(user) > 1 ? 2 : 1);
+	}
+	for_each_phi(phi, loop->header)
+		longest = MAX(longest, lookup_number(ready, ir_incoming(phi, loop->latch)));
+	if (longest && work)
+		e->costs.overlap = MAX(e->costs.overlap, (longest - 1.0) * ISSUE_WIDTH / work);
+}
+
+struct costs costs_estimate(LLVMValueRef item, unsigned int native)
+{
+	SCOPED_SHAPES shapes = shapes_analyse(item, ACROSS_LANES);
+	struct estimator e = { .shapes = &shapes, .native = native };
+
+	for_each_pointer(LLVMBasicBlockRef, block, shapes.cfg->root->blocks)
+		add_costs(&e, cfg_node(shapes.cfg, block));
+	for_each_pointer(const struct loop *, loop, shapes.cfg->loops) {
+		if (loop->depth != e.costs.depth)
+			continue;
+		measure_pressure(&e, loop);
+		measure_overlap(&e, loop);
+		for_each_in_loop(access, loop)
+			if (is_sequential_access(&shapes, loop, access))
+				e.costs.is_sequential |= is_gather(&e, access);
+	}
+	return e.costs;
+}
+
+double costs_frequency(GHashTable *depths, LLVMValueRef value)
+{
+	if (!LLVMIsAInstruction(value))
+		return 1;
+	return pow(ASSUMED_TRIPS, lookup_number(depths, LLVMGetInstructionParent(value)));
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* Rough measures of an item function: what it would cost alone and in lanes, and what it needs. */
+#ifndef MICA_COMPILER_ANALYSIS_COST_H
+#define MICA_COMPILER_ANALYSIS_COST_H
+
+#include "compiler/ir/ir.h"
+
+struct costs {
+	/* For one item, in simple scalar instructions. */
+	double scalar;
+	double vector;
+	/* Instructions that differ between lanes. */
+	unsigned int size;
+	unsigned int depth;
+
+	/* The next four describe the most deeply nested code. The most words live in an item: */
+	unsigned int pressure;
+	/* The words that pass from one trip to the next. */
+	unsigned int carried;
+	/* The registers of items that it takes to hide the latency from one trip to the next. */
+	double overlap;
+	/* Whether each item steps through memory of its own. */
+	bool is_sequential;
+
+	bool reads_in_loops;
+	bool has_divergent_loops;
+	/* Neighbouring items take neighbouring trips of a loop, as in a grid-stride loop. */
+	bool interleaves;
+};
+
+/* @item is in canonical form, and a register has @native lanes. */
+struct costs costs_estimate(LLVMValueRef item, unsigned int native);
+
+/* How often @value is taken to be computed. @depths is from cfg_loop_depths(). */
+double costs_frequency(GHashTable *depths, LLVMValueRef value);
+
+/* The 32-bit words that a value of @type takes up in each lane. */
+static inline unsigned int words_in(LLVMTargetDataRef layout, LLVMTypeRef type)
+{
+	return LLVMTypeIsSized(type) ? (LLVMStoreSizeOfType(layout, type) + 3) / 4 : 0;
+}
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Which loops of an item function may wait for another work-item. */
+#ifndef MICA_COMPILER_ANALYSIS_WAITING_H
+#define MICA_COMPILER_ANALYSIS_WAITING_H
+
+#include "compiler/analysis/cfg.h"
+#include "compiler/ir/kernel.h"
+
+/* Those loops, inner ones first. A loop that is not among them ends whatever other items do. */
+GPtrArray *waiting_find_loops(const struct cfg *cfg);
+/* A coarser answer for control flow in any form: false only if it surely has no such loop. */
+bool waiting_is_possible(const struct kernel *kernel);
+
+#endif

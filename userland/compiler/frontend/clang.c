@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+/* The OpenCL C front end: clang, in a process of its own, compiling for spir64. */
+#include <stdio.h>
+#include <string.h>
+
+#include "abi/features.h"
+#include "compiler/builtins/builtins.h"
+#include "compiler/frontend/internal.h"
+#include "compiler/host/process.h"
+
+#define ENABLE(name, major, minor) ",+" #name
+#define DEFINE(name, major, minor) "-D" #name "=1",
+#define ADD(words, ...) g_strv_builder_add_many(words, __VA_ARGS__, NULL)
+
+static const char *const fixed_arguments[] = {
+	MICA_CLANG, "-cc1", "-triple=spir64-unknown-unknown", "-xcl", "-finclude-default-header",
+	"-internal-isystem", MICA_CLANG_INCLUDE,
+	"-cl-ext=-all" MICA_LANGUAGE_EXTENSIONS(ENABLE) MICA_LANGUAGE_FEATURES(ENABLE),
+	"-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1",
+	/* Keep what the optimiser needs, such as lifetimes, but leave the optimising to us. */
+	"-O2", "-relaxed-aliasing", "-disable-llvm-passes", "-disable-llvm-verifier",
+	"-disable-free", "-ffp-contract=on", "-ferror-limit", "50",
+	/* As in other OpenCL compilers, `inline` alone defines a function. */
+	"-fgnu89-inline", MICA_LANGUAGE_EXTENSIONS(DEFINE) MICA_DOT_PRODUCT_FEATURES(DEFINE) NULL
+};
+
+/*
+ * The YAML that describes clang's virtual file system. Of two headers with one name, the first
+ * counts. Names get double quotes, because LLVM takes only valid UTF-8 between single ones.
+ */
+static GString *describe_headers(char **headers)
+{
+	GString *yaml = g_string_new("version: 0\nuse-external-names: false\nroots:\n");
+
+	for (char **header = headers; header && *header; header++) {
+		g_autoptr(GString) escaped = g_string_new(*header);
+		const char *file;
+
+		g_string_replace(escaped, "\\", "\\\\", 0);
+		g_string_replace(escaped, "\"", "\\\"", 0);
+		file = strrchr(escaped->str, '=');
+		g_string_append_printf(
+			yaml, "- { type: file, name: \"%s/%.*s\", external-contents: \"%s\" }\n",
+			HEADER_DIRECTORY, (int)(file - escaped->str), escaped->str, file + 1);
+	}
+	return yaml;
+}
+
+bool clang_is_named_file(const char *path)
+{
+	return !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/dev/");
+}
+
+static bool contains(GBytes *source, const char *word)
+{
+	size_t size;
+	const char *text = g_bytes_get_data(source, &size);
+
+	return size && memmem(text, size, word, strlen(word));
+}
+
+static bool mentions(const struct clang_job *job, GBytes *source, const char *word)
+{
+	for_each_pointer(const char *, argument, job->options->clang)
+		if (strstr(argument, word))
+			return true;
+	return contains(source, word);
+}
+
+/*
+ * If @is_lazy, clang declares a builtin only when a name is not found, which is ten times as fast
+ * as the full header. Messages go to the descriptor @log, unless that is -1.
+ */
+static GBytes *run_clang(const struct clang_job *job, const char *path, GBytes *source,
+			 bool is_lazy, int log)
+{
+	const struct build_options *options = job->options;
+	g_autofree char *standard = g_strdup_printf("-cl-std=CL%u.%u", options->version / 100,
+						    options->version / 10 % 10);
+	g_autoptr(GString) headers = describe_headers(job->headers);
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_auto(GStrv) argv = NULL;
+	SCOPED_FILE input, prelude, overlay, output;
+
+	memory_file_create(&input, g_bytes_get_data(source, NULL), g_bytes_get_size(source));
+	memory_file_create(&prelude, builtins_prelude, strlen(builtins_prelude));
+	memory_file_create(&overlay, headers->str, headers->len);
+	memory_file_create(&output, NULL, 0);
+
+	g_strv_builder_addv(words, (const char **)fixed_arguments);
+	if (options->version >= 200)
+		g_strv_builder_add_many(words, MICA_LANGUAGE_FEATURES(DEFINE) NULL);
+	else
+		ADD(words, "-cl-uniform-work-group-size");
+	if (!mentions(job, source, "intel") && !mentions(job, source, "include"))
+		ADD(words, "-D__MICA_NO_INTEL_SUB_GROUPS");
+	/* Reports name variables, and the ends of lifetimes would add branches to the source's. */
+	if (options->probes)
+		ADD(words, "-disable-lifetime-markers", "-cl-kernel-arg-info");
+	else
+		ADD(words, "-discard-value-names");
+	if (options->debug || options->probes)
+		ADD(words, "-debug-info-kind=line-tables-only", "-dwarf-version=4");
+	if (job->headers)
+		ADD(words, "-ivfsoverlay", overlay.path, "-I", HEADER_DIRECTORY);
+	ADD(words, standard, "-include", prelude.path, job->preprocess ? "-E" : "-emit-llvm-bc");
+	if (is_lazy)
+		ADD(words, "-fdeclare-opencl-builtins");
+	if (is_lazy && !job->preprocess)
+		ADD(words, "-D__MICA_NO_OVERLOADS");
+	for_each_pointer(const char *, argument, options->clang)
+		ADD(words, argument);
+	ADD(words, "-I.", "-fno-temp-file", "-o", output.path,
+	    clang_is_named_file(path) && !options->source_name ? path : "-");
+	argv = g_strv_builder_end(words);
+
+	if (process_run_within((const char *const *)argv, input.fd, log,
+			       front_end_memory_limit(g_bytes_get_size(source))))
+		return NULL;
+	return memory_file_finish(&output);
+}
+
+/*
+ * A program's own overload of a builtin would hide all those that are declared lazily. One in an
+ * included header shows only as the error that prelude.h arranges. Then clang runs again with the
+ * full header, and only that run's messages are shown.
+ */
+GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *source)
+{
+	bool is_lazy = !mentions(job, source, "overloadable");
+	g_autoptr(GBytes) messages = NULL;
+	struct memory_file log;
+	GBytes *result;
+
+	if (!source_is_within_limits(g_bytes_get_size(source)))
+		return NULL;
+	if (!is_lazy || job->preprocess)
+		return run_clang(job, path, source, is_lazy, -1);
+	memory_file_create(&log, NULL, 0);
+	result = run_clang(job, path, source, true, log.fd);
+	messages = memory_file_finish(&log);
+	if (!result && contains(messages, "poisoned identifier"))
+		return run_clang(job, path, source, false, -1);
+	fwrite(g_bytes_get_data(messages, NULL) ?: "", 1, g_bytes_get_size(messages), stderr);
+	return result;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* The option string that an application passes to a build. */
+#ifndef MICA_COMPILER_FRONTEND_OPTIONS_H
+#define MICA_COMPILER_FRONTEND_OPTIONS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct build_options {
+	/* Arguments for clang's front end, as strings. */
+	GPtrArray *clang;
+	/* Of OpenCL C, as in __OPENCL_C_VERSION__. */
+	unsigned int version;
+	/* Whether floats must be divided, and their roots taken, without error. */
+	bool rounds_correctly;
+	bool relaxed_maths;
+	/* -g and -cl-opt-disable. */
+	bool debug;
+	bool unoptimised;
+	/* After -s: the file that the source came from, for debuggers and tools. Or NULL. */
+	char *source_name;
+	/* No option sets this: the program is to get probes. */
+	bool probes;
+	/* Nor this: where -g may copy a source that has no file. Or NULL. */
+	const char *source_folder;
+};
+
+/* Return false after naming the option that is wrong. */
+bool build_options_parse(struct build_options *options, const char *text);
+
+#endif

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The passes that are LLVM's own, named for the job that they do here. Each says which form it
+ * needs. All leave out whatever needs to know about items or lanes, and keep barriers in place,
+ * since those are convergent calls.
+ */
+#include "compiler/analysis/waiting.h"
+#include "compiler/ir/item.h"
+#include "compiler/ir/pass.h"
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+#define SROA "sroa<modify-cfg>"
+#define CANONICALISE \
+	"lower-switch,fix-irreducible,loop-simplify,unify-loop-exits,loop-simplify,lcssa"
+
+static bool is_reshaped(const struct kernel *kernel)
+{
+	return kernel->reshaped;
+}
+
+static bool suspends(const struct kernel *kernel)
+{
+	return kernel->has_barriers || kernel->polls;
+}
+
+static void vectorise_lone_loops(struct program *program)
+{
+	bool any = false;
+
+	for_each_kernel(kernel, program) {
+		for_each_variant(variant, kernel) {
+			ir_set_skipped(variant->function, !variant->loops_alone);
+			any |= variant->loops_alone;
+		}
+	}
+	if (any)
+		program_run_llvm(
+			program,
+			"loop-simplify,lcssa,loop-vectorize,loop-unroll<O2;runtime>," COMBINE
+			",simplifycfg");
+	for_each_kernel(kernel, program)
+		for_each_variant(variant, kernel)
+			ir_set_skipped(variant->function, false);
+}
+
+PASS(inline, FORM_CALLS, .gives = FORM_ITEMS, .llvm = INLINE_PASSES);
+
+/* An item's vectors are split, because the vectoriser fills registers with items instead. */
+PASS(scalarise, FORM_ITEMS, .applies = kernel_is_vectorised, .llvm = "scalarizer");
+PASS(scalarise_again, FORM_ITEMS, .applies = kernel_is_vectorised, .llvm = "scalarizer,early-cse");
+
+/*
+ * Nothing here may widen induction variables: 32-bit indices fill a vector with twice as many. A
+ * loop that is unrolled to a mere upper bound becomes a ladder of branches, each with its mask.
+ */
+PASS(simplify_items, FORM_ITEMS,
+     .llvm = COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg," COMBINE
+		     ",loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>," SROA
+		     ",gvn," COMBINE ",loop-mssa(licm),dse,adce,simplifycfg");
+
+/* It clears up after fission, and does the unrolling that unroll_sequential asks for. */
+PASS(simplify_reshaped, FORM_ITEMS, .canonical = CANONICAL_MADE, .applies = is_reshaped,
+     .llvm = "adce,loop-unroll<O1;no-partial;no-runtime;no-peeling>," COMBINE
+	     ",simplifycfg,scalarizer,early-cse," CANONICALISE);
+PASS(simplify_chunks, FORM_CHUNKS, .llvm = SROA ",early-cse,adce,simplifycfg");
+PASS(simplify_groups, FORM_GROUPS,
+     .llvm = "globaldce,function(mem2reg,early-cse," COMBINE
+	     ",jump-threading,simplifycfg,loop-mssa(licm),loop(indvars,loop-deletion),"
+	     "early-cse<memssa>," COMBINE ",dse,adce,simplifycfg,loop-simplify)");
+PASS(canonicalise, FORM_ITEMS, .canonical = CANONICAL_MADE, .llvm = CANONICALISE);
+
+/* The form adds blocks and phis, so these two give it only to the kernels that need it. */
+PASS(canonicalise_waiting, FORM_ITEMS, .canonical = CANONICAL_MADE, .applies = waiting_is_possible,
+     .llvm = CANONICALISE);
+PASS(canonicalise_suspending, FORM_CHUNKS, .canonical = CANONICAL_MADE, .applies = suspends,
+     .llvm = "adce," CANONICALISE);
+
+/* A variant that runs one item at a time has its loops vectorised along their trips instead. */
+PASS(lone_loops, FORM_GROUPS, .on_program = vectorise_lone_loops);

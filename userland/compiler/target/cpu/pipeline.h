@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* The passes and the last step for any processor that runs items in the lanes of vectors. */
+#ifndef MICA_COMPILER_TARGET_CPU_PIPELINE_H
+#define MICA_COMPILER_TARGET_CPU_PIPELINE_H
+
+#include "compiler/target/target.h"
+
+/* An architecture adds its pass for the order of memory, and those that follow LLVM's last. */
+/* clang-format off */
+#define CPU_PIPELINE(ordering, last)                                                      \
+	LINKED_PROGRAM_PASSES "strip_lines,builtins,retarget,mark_probes,anchor_lines,"   \
+	ITEM_FUNCTION_PASSES "routines,inline," ordering ",lower_probes,"                 \
+	/* One item. */                                                                   \
+	"global_ids,queries,unroll_hints,rule_out_lanes,scalarise,simplify_items,"        \
+	"drop_hints,expand_copies,local_variables,expose_local_atomics,loaded_pointers,"  \
+	"scalarise_again,canonicalise,yields,probe_lanes,rule_out_lanes,"                 \
+	/* Making the most of lanes. */                                                   \
+	"axis,fission,unroll_sequential,simplify_reshaped,coalesce,hoist_starts,"         \
+	/* One chunk. */                                                                  \
+	"variants,private_arrays,vectorise,simplify_chunks,transpositions,prefetch,"      \
+	/* One group. */                                                                  \
+	"canonicalise_suspending,groups,unlock_local_atomics,idle_atomics,entry_points,"  \
+	"bind_functions,simplify_groups,lone_loops," last ",finish_lines"
+/* clang-format on */
+
+/* link.c: a backend's emit(), for a shared object. Each kernel learns how much it spills. */
+GBytes *link_shared_object(struct program *program);
+
+#endif

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT */
+/* What a target is like. Passes ask this description, and never which target it is. */
+#ifndef MICA_COMPILER_TARGET_TARGET_H
+#define MICA_COMPILER_TARGET_TARGET_H
+
+#include <glib.h>
+#include <llvm-c/TargetMachine.h>
+#include <stdbool.h>
+
+#include "abi/binary.h"
+
+struct program;
+
+/* Stretches that every pipeline has. The builtins are defined between the two. */
+#define LINKED_PROGRAM_PASSES \
+	"limits,indirect_calls,components,export_variables,own_names,relaxed_maths,"
+#define ITEM_FUNCTION_PASSES "guard_divisions,describe_accesses,items,check_calls,"
+
+/* Whether a processor has an instruction, and whether that beats the code that would replace it. */
+enum support {
+	SUPPORT_NONE,
+	SUPPORT_SLOW,
+	SUPPORT_FAST,
+};
+
+/* What the targets of one architecture share. */
+struct backend {
+	const char *triple;
+	/* Register the architecture with LLVM. */
+	void (*initialise)(void);
+	/* Options as for llc(1), up to a NULL. */
+	const char *const *tuning;
+	LLVMCodeGenOptLevel effort;
+	LLVMRelocMode relocation;
+	/* In bytes, or 0 for the architecture's own. */
+	unsigned int stack_alignment;
+
+	/* The names of the passes from a linked program to what @emit takes, between commas. */
+	const char *pipeline;
+	/* Generate the code of a binary. NULL after printing why not. */
+	GBytes *(*emit)(struct program *program);
+};
+
+struct target {
+	enum mica_isa isa;
+	const struct backend *backend;
+	/* In LLVM's words. */
+	const char *cpu, *features;
+
+	/* The most items of a group that run at once, each as a thread. 0 if lanes run them. */
+	unsigned int concurrent_items;
+	/* Whether a vector in memory needs only the alignment of its elements. */
+	bool has_unaligned_vectors;
+	bool has_fma;
+	/* The builtin library's modules whose names start so are for this target alone. Or NULL. */
+	const char *own_builtins;
+	/*
+	 * Builtins call scalar, memory(none) declarations of maths functions. This gives the symbol
+	 * to call for one, or NULL if @name is none. With @lanes it gives a form for vectors of
+	 * *@lanes elements, whose results have the same bits. The string lasts until the next call.
+	 */
+	const char *(*maths_symbol)(const struct target *target, const char *name,
+				    unsigned int *lanes);
+
+	/* The rest is for the vectoriser. */
+	unsigned int register_bits, registers;
+	bool has_mask_registers;
+	/* The smallest element that a load or store under a mask can move, or 0 if none can. */
+	unsigned int masked_move_bytes;
+	enum support masked_stores, gathers, scatters;
+	/* A load cannot fault in an aligned block of this size that another load reads. */
+	unsigned int page_bytes;
+	/* The fewest i32s that one instruction permutes by variable indices, or 0 if none does. */
+	unsigned int permuted_words;
+	/* The intrinsic for that, on a register of so many @words. */
+	const char *(*permutation)(unsigned int words);
+};
+
+/* The 32-bit lanes of a register. */
+static inline unsigned int target_lanes(const struct target *target)
+{
+	return target->register_bits / 32;
+}
+
+#endif

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+/* The levels of x86-64: what each has, and which of SLEEF's maths functions it calls. */
+#include <stdio.h>
+#include <string.h>
+
+#include "compiler/builtins/body.h"
+#include "compiler/target/cpu/pipeline.h"
+
+static const struct flavour {
+	const char *family;
+	const char *scalar_suffix;
+	const char *vector_suffix;
+} flavours[] = {
+	[MICA_ISA_SSE2] = { "cinz", "purec", "sse2" },
+	[MICA_ISA_SSE4] = { "cinz", "purec", "sse4" },
+	[MICA_ISA_AVX2] = { "finz", "purecfma", "avx2" },
+	[MICA_ISA_AVX512] = { "finz", "purecfma", "avx512f" },
+};
+
+/*
+ * A builtin calls SLEEF's function NAME, of accuracy "u35" for example, as __sleef_NAMEf_u35 or
+ * __sleef_NAMEd_u35. These map to SLEEF's deterministic entry points, whose bits depend on neither
+ * the vector width nor the neighbouring lanes: "finz" ones with fused multiply-add, "cinz" without.
+ */
+static const char *sleef_symbol(const struct target *target, const char *name, unsigned int *lanes)
+{
+	const struct flavour *flavour = &flavours[target->isa];
+	static char symbol[MAX_BUILTIN_SYMBOL];
+	const char *accuracy;
+
+	if (!skip_prefix(&name, "__sleef_") || !(accuracy = strchr(name, '_')))
+		return NULL;
+	if (lanes)
+		*lanes = target->register_bits / 8 /
+			 (accuracy[-1] == 'f' ? sizeof(float) : sizeof(double));
+	snprintf(symbol, sizeof(symbol), "Sleef_%s_%.*s%u%s%s", flavour->family,
+		 (int)(accuracy - name), name, lanes ? *lanes : 1, accuracy,
+		 lanes ? flavour->vector_suffix : flavour->scalar_suffix);
+	return symbol;
+}
+
+static void initialise(void)
+{
+	LLVMInitializeX86TargetInfo();
+	LLVMInitializeX86Target();
+	LLVMInitializeX86TargetMC();
+	LLVMInitializeX86AsmPrinter();
+}
+
+static const char *permutation(unsigned int words)
+{
+	return words == 8 ? "llvm.x86.avx2.permd" : "llvm.x86.avx512.permvar.si.512";
+}
+
+static const struct backend x86 = {
+	.triple = "x86_64-unknown-linux-gnu",
+	.initialise = initialise,
+	/* A short loop that straddles two cache lines takes an extra cycle for each trip. */
+	.tuning = (const char *[]){ "-x86-experimental-pref-innermost-loop-alignment=5", NULL },
+	.effort = LLVMCodeGenLevelDefault,
+	.relocation = LLVMRelocPIC,
+	/* No spilled vector then spans two cache lines, and only entry points realign the stack. */
+	.stack_alignment = 64,
+	.pipeline = CPU_PIPELINE("x86_ordering", "x86_promote,x86_extract,x86_masks,x86_half"),
+	.emit = link_shared_object,
+};
+
+#define X86                                                                           \
+	.backend = &x86, .has_unaligned_vectors = true, .maths_symbol = sleef_symbol, \
+	.page_bytes = 4096
+
+const struct target sse2_target = {
+	X86,
+	.isa = MICA_ISA_SSE2,
+	.cpu = "x86-64",
+	.features = "",
+	.register_bits = 128,
+	.registers = 16,
+};
+
+const struct target sse4_target = {
+	X86,
+	.isa = MICA_ISA_SSE4,
+	.cpu = "x86-64-v2",
+	.features = "",
+	.register_bits = 128,
+	.registers = 16,
+};
+
+const struct target avx2_target = {
+	X86,
+	.isa = MICA_ISA_AVX2,
+	.cpu = "x86-64-v3",
+	/* The vectoriser asks for a gather only where it wants the instruction. */
+	.features = "+fast-gather",
+	.has_fma = true,
+	.register_bits = 256,
+	.registers = 16,
+	.masked_move_bytes = 4,
+	/* These are no quicker than what replaces them, and on some processors much slower. */
+	.masked_stores = SUPPORT_SLOW,
+	.gathers = SUPPORT_SLOW,
+	.permuted_words = 8,
+	.permutation = permutation,
+};
+
+const struct target avx512_target = {
+	X86,
+	.isa = MICA_ISA_AVX512,
+	.cpu = "x86-64-v4",
+	.features = "-prefer-256-bit",
+	.has_fma = true,
+	.register_bits = 512,
+	.registers = 32,
+	.has_mask_registers = true,
+	.masked_move_bytes = 1,
+	.masked_stores = SUPPORT_FAST,
+	.gathers = SUPPORT_FAST,
+	.scatters = SUPPORT_FAST,
+	.permuted_words = 8,
+	.permutation = permutation,
+};

@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: MIT */
+/* What the files of the tool behind `mica check` share. */
+#ifndef MICA_INSTRUMENT_CHECK_INTERNAL_H
+#define MICA_INSTRUMENT_CHECK_INTERNAL_H
+
+#include <stdatomic.h>
+
+#include "abi/dispatch.h"
+#include "abi/features.h"
+#include "instrument/bitmap.h"
+#include "instrument/internal.h"
+
+/* shadow.c */
+#define SHADOW_PLANES 3
+/* The top bits of a cell tell the launch that wrote it, so that the next need not clear it. */
+#define SHADOW_TAG_SHIFT 58
+
+struct shadow {
+	/* log2 of the bytes in a granule. */
+	unsigned int shift;
+	/* The later ones may be NULL. */
+	uint64_t *planes[SHADOW_PLANES];
+	/* Never 0, and already shifted by SHADOW_TAG_SHIFT. */
+	uint64_t tag;
+
+	uint64_t *cells;
+	size_t capacity;
+};
+
+/*
+ * A shadow for @size bytes in which no cell has its tag, made from @used if that is not NULL and
+ * will do. NULL if the address space has no room.
+ */
+struct shadow *shadow_prepare(struct shadow *used, uint64_t size, unsigned int shift);
+/* This accepts NULL. */
+void shadow_destroy(struct shadow *shadow);
+
+/* region.c */
+struct region {
+	uint64_t start, size;
+	atomic_uint references;
+	atomic_bool freed;
+	bool read_only;
+	/* For definedness.c: a bit for each byte, and an offset below which all are defined. */
+	uint64_t *written;
+	_Atomic uint64_t defined_below;
+	/* The shadow memory of the last launch, for the next to take. */
+	struct shadow *_Atomic spare_shadow;
+};
+
+/* This takes over the reference. */
+void region_add(struct region *region);
+/* Callbacks of struct mica_tool. */
+void region_freed(void *address);
+void region_reusable(void *address);
+
+/* A reference to the region that contains @address, freed or not; or NULL. */
+struct region *region_find(uint64_t address);
+/* This accepts NULL. */
+void region_put(struct region *region);
+
+/* Global memory that a launch can reach. Targets that overlap have the same area. */
+struct area {
+	struct area *next;
+	uint64_t start, end;
+	struct region *region; /* held, or NULL */
+	unsigned int shift;
+	bool is_written;
+	struct shadow *shadow;
+};
+
+/* What a pointer may reach. */
+struct target {
+	uint64_t start, size;
+	/* Alignment counts from here: the memory behind a buffer need not be aligned itself. */
+	uint64_t aligned_at;
+	const char *name;
+	uint32_t argument; /* or NO_ARGUMENT */
+	enum mica_tool_space space;
+	/* False for an argument that points into no allocation, which is looked up at each use. */
+	bool is_known;
+	bool is_mapping; /* the application's own memory, from /proc/self/maps */
+	bool read_only;
+	bool released;
+	/* Whether definedness is tracked for it. */
+	bool may_be_undefined;
+	struct region *region;
+	/* For local memory: a bit for each byte that the group has written. */
+	uint64_t *written;
+	/* NULL if the launch cannot race on it. Its first granule is at @shadow_start. */
+	struct shadow *shadow;
+	uint64_t shadow_start;
+};
+
+/* How the kernel uses an object, or all memory through pointers of unknown origin. */
+struct usage {
+	/* log2 of what all offsets and sizes are multiples of. */
+	unsigned int shift;
+	bool is_used;
+	bool is_written;
+};
+
+/* Where the fields of a cell start. See race.c. */
+struct cell_layout {
+	unsigned int item, clock, group;
+};
+
+struct check_launch {
+	struct mica_tool_launch *base;
+	const struct mica_tool_site *sites; /* the kernel's */
+	struct per_thread_list workers;
+	struct cell_layout layout;
+	bool has_one_group;
+	/* One for each object. Each worker has copies of the targets. */
+	struct usage *usages;
+	struct target *targets;
+	struct usage indirect_global, indirect_local;
+
+	pthread_mutex_t lock; /* over the rest */
+	struct area *areas;
+	void *indirect_targets; /* a search tree of those that no object names */
+	struct finding *findings;
+};
+
+/* A group's clock for one kind of memory. Times are laid out as the group and clock of a cell. */
+struct timeline {
+	uint64_t now;
+	/* The time of the last work-group barrier: anything less is ordered before @now. */
+	uint64_t barrier;
+	uint64_t sub_group_barriers[MICA_MAX_GROUP_ITEMS / MICA_SMALLEST_SUB_GROUP];
+	bool has_sub_group_barriers;
+	unsigned int group_shift;
+};
+
+/* The items that have reached a barrier since the group last passed one. */
+struct arrivals {
+	const struct mica_tool_site *site; /* of the first; NULL if nobody has */
+	uint32_t count; /* at that site */
+	uint32_t fences;
+	uint64_t at_site[MICA_MAX_GROUP_ITEMS / 64];
+	uint64_t anywhere[MICA_MAX_GROUP_ITEMS / 64];
+};
+
+/* One thread's part in a launch. */
+struct worker {
+	struct per_thread member;
+	struct check_launch *launch;
+	struct mica_tool_group *group;
+	/* Local variables have their addresses only once the kernel runs. */
+	bool has_local_addresses;
+	/* For each site without an object: the target of its last access. */
+	const struct target **recent;
+	struct arrivals arrivals;
+	struct timeline global, local;
+	struct target targets[];
+};
+
+/* The lanes of a probe whose accesses are within the bounds of one target. */
+struct vector_access {
+	const struct mica_tool_site *site;
+	const struct target *target;
+	uint32_t first_item, lanes;
+	/* Of each access. */
+	uint64_t size;
+	/* If the lanes are contiguous or uniform, the bytes that they cover together. Otherwise 0. */
+	uint64_t span;
+};
+
+/* One item's access. */
+struct access {
+	const struct mica_tool_site *site;
+	const struct target *target;
+	uint32_t item;
+	uint64_t address, size;
+};
+
+static inline bool looks_for(enum finding_kind kind)
+{
+	return tool_request->kinds & 1u << kind;
+}
+
+/* Whether the program uses all of what @site moves, and not just some elements of a vector. */
+static inline bool is_used_whole(const struct mica_tool_site *site)
+{
+	if (likely(site->element_size == site->size))
+		return site->used_elements;
+	return site->used_elements + 1ULL == 1ULL << site->size / site->element_size;
+}
+
+/* definedness.c: which bytes have been given a value. Offsets count from the region's start. */
+void definedness_start(struct region *region); /* before region_add() */
+/* Before a launch: raise region->defined_below as far as it goes. */
+void definedness_scan(struct region *region);
+/* How many of these bytes are undefined. */
+uint64_t definedness_missing(const struct region *region, uint64_t offset, uint64_t size);
+/* A kernel is about to write these. */
+void definedness_write(struct region *region, uint64_t offset, uint64_t size);
+/* The memory_written callback of struct mica_tool. */
+void definedness_copy(void *to, const void *from, uint64_t size);
+
+/* mapping.c: widen @target to the adjoining mappings of one permission around its start, if any. */
+bool mapping_find(struct target *target);
+
+/* target.c */
+void targets_prepare_launch(struct check_launch *launch);
+void targets_finish_launch(struct check_launch *launch);
+void targets_prepare_worker(struct worker *worker);
+void targets_begin_group(struct worker *worker);
+void targets_place_locals(struct worker *worker);
+void targets_finish_worker(struct worker *worker);
+/* For an access at @address through a pointer derived from @origin. It may have no bytes. */
+const struct target *target_find(struct worker *worker, uint64_t origin, uint64_t address);
+
+/* access.c: return the lanes to suppress. */
+uint32_t check_accesses(struct worker *worker, const struct mica_tool_site *site,
+			uint32_t first_item, uint32_t lanes);
+
+/* race.c */
+void races_prepare_launch(struct check_launch *launch);
+void races_begin_group(struct worker *worker);
+/* With @first_item UINT32_MAX, for the whole group. */
+void races_pass_barrier(struct worker *worker, uint32_t fences, uint32_t first_item);
+void races_check(struct worker *worker, const struct vector_access *vector);
+
+/* finding.c. @access has no target, and no size, where the fault is not one of memory. */
+void report(const struct worker *worker, enum finding_kind kind, const struct access *access);
+void report_barrier(const struct worker *worker, const struct access *missing, uint32_t arrived,
+		    uint32_t expected);
+/* The earlier access was made by the group with the linear id @group. */
+void report_race(const struct worker *worker, const struct access *access,
+		 const struct access *earlier, uint64_t group);
+void findings_finish_launch(struct check_launch *launch);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/device.h"
+
+#include <pthread.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "engine/topology.h"
+#include "runtime/inject.h"
+#include "runtime/instance.h"
+
+struct mica_device mica_devices[ENGINE_COUNT];
+static struct mica_device tiles[MICA_MAX_TILES];
+
+static bool is_chosen_alone(unsigned int index)
+{
+	return mica_setting(MICA_SETTING_ENGINES) == index + 1;
+}
+
+/* It leaves the device's engine NULL if there is none. */
+static void probe(unsigned int index)
+{
+	const struct engine *engine = engine_list[index];
+	struct engine_caps caps = engine->caps;
+	bool instrumented = mica_setting(MICA_SETTING_TOOL) ||
+			    mica_setting(MICA_SETTING_ZET_ENABLE_PROGRAM_INSTRUMENTATION);
+	const char *absence = engine->probe(&caps, instrumented);
+
+	if (absence && is_chosen_alone(index))
+		mica_log("MICA_ENGINES=%s leaves no device: %s", engine->name, absence);
+	if (absence)
+		return;
+	mica_devices[index] = (struct mica_device){
+		.engine = engine,
+		.engine_index = index,
+		.caps = caps,
+		.tile_count = 1,
+		.tile_mask = 1,
+		.transport = mica_devices[HOST_ENGINE].transport,
+		.max_allocation_bytes = caps.memory_bytes / 2 / PAGE_BYTES * PAGE_BYTES,
+		.ticks_per_second = MICA_TICKS_PER_SECOND,
+	};
+}
+
+static void open_host(void)
+{
+	struct mica_device *whole = &mica_devices[HOST_ENGINE];
+	const struct mica_topology *topology;
+	const struct instance *instance;
+
+	if (!mica_settings_valid() || !mica_inject_init() || !(instance = instance_get()))
+		return;
+	probe(HOST_ENGINE);
+	topology = mica_topology();
+	whole->tiles = tiles;
+	whole->tile_count = topology->tile_count;
+	whole->tile_mask = (1u << topology->tile_count) - 1;
+	whole->transport = instance->transport->name;
+	whole->has_module = instance->transport->has_sync_files;
+	for (unsigned int i = 0; i < whole->tile_count; i++) {
+		tiles[i] = *whole;
+		tiles[i].parent = whole;
+		tiles[i].tiles = NULL;
+		tiles[i].tile_count = 0;
+		tiles[i].tile_index = i;
+		tiles[i].tile_mask = 1u << i;
+		tiles[i].caps.compute_units = topology->tiles[i].threads;
+		/* One stream fewer for each thread that it lacks. */
+		tiles[i].caps.max_streams -= topology->threads - topology->tiles[i].threads;
+		tiles[i].caps.cache_bytes = whole->caps.cache_bytes / whole->tile_count;
+	}
+}
+
+struct mica_device *mica_host_device(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, open_host);
+	return mica_devices[HOST_ENGINE].engine ? &mica_devices[HOST_ENGINE] : NULL;
+}
+
+/* pthread_once() passes no argument. Unlike a mutex, it survives a fork during a slow probe. */
+static __thread unsigned int index_to_probe;
+
+static void probe_other(void)
+{
+	probe(index_to_probe);
+}
+
+bool mica_device_is_listed(unsigned int engine_index)
+{
+	static pthread_once_t once[ENGINE_COUNT] = { [0 ... ENGINE_COUNT - 1] = PTHREAD_ONCE_INIT };
+
+	if (!mica_host_device() ||
+	    (mica_setting(MICA_SETTING_ENGINES) && !is_chosen_alone(engine_index)))
+		return false;
+	index_to_probe = engine_index;
+	if (engine_index != HOST_ENGINE)
+		pthread_once(&once[engine_index], probe_other);
+	return mica_devices[engine_index].engine;
+}
+
+enum mica_status mica_device_timestamp(struct mica_device *dev, clockid_t clock, uint64_t *ticks,
+				       uint64_t *host_ns)
+{
+	const struct instance *instance = instance_get();
+
+	(void)dev;
+	if (!instance)
+		return MICA_ERROR_DEVICE_LOST;
+	return status_from_errno(transport_correlate(instance->transport, clock, ticks, host_ns));
+}
+
+uint64_t mica_device_ticks_to_ns(const struct mica_device *dev, uint64_t ticks)
+{
+	return (unsigned __int128)ticks * NS_PER_SECOND / dev->ticks_per_second;
+}
+
+uint64_t mica_device_busy_ns(const struct mica_device *dev, bool copy_engine)
+{
+	return dev->engine->busy_ns(dev->tile_mask, dev->caps.compute_units,
+				    copy_engine ? MICA_ENGINE_COPY : MICA_ENGINE_COMPUTE);
+}
+
+enum mica_status mica_device_status(const struct mica_device *dev)
+{
+	const struct instance *instance = instance_get();
+
+	if (!instance || instance->lost || engine_is_lost(dev->engine))
+		return MICA_ERROR_DEVICE_LOST;
+	return MICA_OK;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/* A device as applications see it: all that an engine has, or one tile of the host's. */
+#ifndef MICA_RUNTIME_DEVICE_H
+#define MICA_RUNTIME_DEVICE_H
+
+#include <time.h>
+
+#include "base/macros.h"
+#include "engine/list.h"
+#include "runtime/status.h"
+
+#define MICA_MAX_ARGUMENT_BYTES 4096
+
+struct mica_device {
+	const struct engine *engine;
+	unsigned int engine_index; /* in engine_list */
+	struct engine_caps caps;
+	struct mica_device *parent; /* NULL for the whole device */
+	struct mica_device *tiles; /* of the host's whole device, and otherwise NULL */
+	unsigned int tile_count; /* at least 1 for a whole device, 0 for a tile */
+	unsigned int tile_index;
+	uint32_t tile_mask; /* the tiles that run its commands */
+	const char *transport; /* "drm" or "embedded" */
+	bool has_module; /* sync files and dma-bufs work */
+	uint64_t max_allocation_bytes;
+	uint64_t ticks_per_second; /* of timestamps */
+};
+
+/* Each engine's whole device. It is valid once one of the next two calls has found it. */
+extern struct mica_device mica_devices[ENGINE_COUNT];
+
+/*
+ * The host engine's, which every other needs, listed or not. If it cannot be opened, the cause is
+ * printed once and the result is NULL. No thread starts before the first queue. After a fork, older
+ * queues, lists and events give MICA_ERROR_DEVICE_LOST; new ones work.
+ */
+struct mica_device *mica_host_device(void);
+/* Whether MICA_ENGINES allows that engine and its hardware is there, which can be slow to find out. */
+bool mica_device_is_listed(unsigned int engine_index);
+
+/* The device's 64-bit timestamp and CLOCK_MONOTONIC or CLOCK_MONOTONIC_RAW, at one instant. */
+enum mica_status mica_device_timestamp(struct mica_device *dev, clockid_t clock, uint64_t *ticks,
+				       uint64_t *host_ns);
+/* Ticks as nanoseconds on the device's clock, which is that of mica_event_times(). */
+uint64_t mica_device_ticks_to_ns(const struct mica_device *dev, uint64_t ticks);
+
+/* The time that this process has kept one class of engine busy, averaged over the threads. */
+uint64_t mica_device_busy_ns(const struct mica_device *dev, bool copy_engine);
+
+/* How many components of that size fill a vector. A kernel's widest type has 16. */
+static inline uint32_t mica_native_width(const struct mica_device *dev, uint32_t component_bytes)
+{
+	return dev->caps.scalar_items ? 1 : MIN(dev->caps.vector_bytes / component_bytes, 16);
+}
+
+/* MICA_OK or MICA_ERROR_DEVICE_LOST. */
+enum mica_status mica_device_status(const struct mica_device *dev);
+
+#endif

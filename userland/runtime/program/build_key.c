@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/program/build_key.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "abi/dispatch.h"
+#include "abi/spirv.h"
+#include "abi/toolchain.h"
+#include "base/macros.h"
+#include "base/settings.h"
+#include "runtime/tool.h"
+
+static bool is_source(const struct mica_build_input *input)
+{
+	return !spirv_has_magic(input->bytes, input->size) &&
+	       !mica_binary_has_trailer(input->bytes, input->size);
+}
+
+/* A copy without white space, backslashes and NULs, in which no line splice can hide a word. */
+static char *squeeze(const char *text, size_t size)
+{
+	char *copy = malloc(size + 1), *end = copy;
+
+	if (!copy)
+		return NULL;
+	for (size_t i = 0; i < size; i++)
+		if ((unsigned char)text[i] > ' ' && text[i] != '\\')
+			*end++ = text[i];
+	*end = '\0';
+	return copy;
+}
+
+static bool text_reads_surroundings(const void *bytes, size_t size)
+{
+	/* The last three can disguise a directive: a digraph, a trigraph, and a comment inside it. */
+	static const char *const signs[] = { "#include",    "#import",	"#embed", "__has_include",
+					     "__has_embed", "__DATE__", "__TIME", "%:",
+					     "??",	    "#/*" };
+	char *text = squeeze(bytes, size);
+	bool found = !text;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs) && !found; i++)
+		found = strstr(text, signs[i]);
+	free(text);
+	return found;
+}
+
+bool build_reads_surroundings(const struct mica_build *build)
+{
+	const char *options = build->options ? build->options : "";
+
+	for (size_t i = 0; i < build->input_count; i++) {
+		const struct mica_build_input *input = &build->inputs[i];
+
+		if (is_source(input) &&
+		    (text_reads_surroundings(input->bytes, input->size) ||
+		     text_reads_surroundings(options, strlen(options)) ||
+		     strstr(options, "-include") || strstr(options, "-imacros")))
+			return true;
+	}
+	return false;
+}
+
+/* With its length, so that no two sequences of parts give the same stream. */
+static void hash_part(XXH3_state_t *state, const void *bytes, size_t size)
+{
+	XXH3_128bits_update(state, &size, sizeof(size));
+	XXH3_128bits_update(state, bytes, size);
+}
+
+static void hash_string(XXH3_state_t *state, const char *string)
+{
+	hash_part(state, string, string ? strlen(string) : 0);
+}
+
+/* Asking a program for its version would take a process. Its size and time tell versions apart. */
+static void hash_version(const char *path, void *state)
+{
+	struct stat file = { 0 };
+
+	stat(path, &file);
+
+	const uint64_t facts[] = { file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec };
+
+	hash_part(state, facts, sizeof(facts));
+}
+
+static unsigned int stages_of(const struct mica_build *build)
+{
+	unsigned int stages = 0;
+
+	for (size_t i = 0; i < build->input_count; i++) {
+		if (is_source(&build->inputs[i]))
+			stages |= MICA_STAGE_SOURCE;
+		else if (spirv_has_magic(build->inputs[i].bytes, build->inputs[i].size))
+			stages |= MICA_STAGE_SPIRV;
+	}
+	if (build->kind == MICA_BINARY_EXECUTABLE && mica_build_device(build)->caps.host_code)
+		stages |= MICA_STAGE_LINK;
+	return stages;
+}
+
+static bool hash_setup(XXH3_state_t *state, const struct mica_build *build)
+{
+	struct stat compiler;
+
+	if (!compiler_path() || stat(compiler_path(), &compiler))
+		return false;
+
+	const uint64_t facts[] = { compiler.st_size,
+				   compiler.st_mtim.tv_sec,
+				   compiler.st_mtim.tv_nsec,
+				   MICA_KERNEL_ABI,
+				   mica_build_device(build)->caps.isa,
+				   mica_setting(MICA_SETTING_SCALAR),
+				   build->kind,
+				   build->input_count,
+				   build->header_count,
+				   tool_probes() };
+
+	hash_string(state, MICA_VERSION);
+	hash_part(state, facts, sizeof(facts));
+	mica_visit_toolchain(stages_of(build), hash_version, state);
+	return true;
+}
+
+bool build_key(const struct mica_build *build, struct cache_key *key)
+{
+	XXH3_state_t state;
+	XXH128_hash_t hash;
+
+	XXH3_128bits_reset(&state);
+	if (!hash_setup(&state, build))
+		return false;
+	hash_string(&state, build->options);
+	hash_part(&state, build->constants, build->constant_count * sizeof(*build->constants));
+	for (size_t i = 0; i < build->input_count; i++)
+		hash_part(&state, build->inputs[i].bytes, build->inputs[i].size);
+	for (size_t i = 0; i < build->header_count; i++) {
+		hash_string(&state, build->headers[i].name);
+		hash_part(&state, build->headers[i].bytes, build->headers[i].size);
+	}
+	if (build_reads_surroundings(build)) {
+		struct build_output expanded = { 0 };
+		bool known = build->input_count == 1 && !compiler_run(build, true, &expanded);
+
+		if (known)
+			hash_part(&state, expanded.binary, expanded.size);
+		build_output_free(&expanded);
+		if (!known)
+			return false;
+	}
+	hash = XXH3_128bits_digest(&state);
+	*key = (struct cache_key){ hash.low64, hash.high64 };
+	return true;
+}
+
+struct cache_key binary_key(const void *bytes, size_t size)
+{
+	XXH128_hash_t hash = XXH3_128bits(bytes, size);
+
+	return (struct cache_key){ hash.low64, hash.high64 };
+}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: MIT
+#include "runtime/submit/wait.h"
+
+#include <stdlib.h>
+
+#include "runtime/submit/callback_thread.h"
+
+struct callback {
+	struct watch watch;
+	struct mica_event *event;
+	void (*function)(void *data, enum mica_status status);
+	void *data;
+};
+
+static void stream_leave(struct stream *stream)
+{
+	stream->visitors--;
+	if (unlikely(stream->stopped))
+		callbacks_dismantle(stream);
+}
+
+/* Keep the context and the channel without borrowing them. This fails if the stream has stopped. */
+static bool stream_enter(struct stream *stream)
+{
+	stream->visitors++;
+	if (likely(!stream->stopped))
+		return true;
+	stream_leave(stream);
+	return false;
+}
+
+/* Tags are stamped only at the end. So work counts as running if it is the oldest of a busy ring. */
+static bool has_reached_an_engine(const struct timestamp_tag *tag)
+{
+	struct stream *stream = tag->stream;
+	const struct mica_work_ring *ring;
+	uint64_t newest;
+	bool reached;
+
+	if (!stream || !stream_enter(stream))
+		return false;
+	ring = stream->context->ring;
+	reached = stream_completed(stream) + 1 == tag->sequence;
+	newest = streamer_load(&ring->published);
+	reached &= __atomic_load_n(&ring->completions[newest % MICA_RING_SLOTS].number,
+				   __ATOMIC_RELAXED) != newest;
+	stream_leave(stream);
+	return reached;
+}
+
+enum mica_event_state mica_event_query(struct mica_event *event, enum mica_status *status)
+{
+	enum mica_event_state state = MICA_EVENT_COMPLETE;
+	enum mica_status outcome = MICA_OK;
+
+	if (event->instance->inherited) {
+		outcome = MICA_ERROR_DEVICE_LOST;
+	} else {
+		pthread_mutex_lock(&event->lock);
+		if (event->tag)
+			state = event_state_of(event->tag->memory, &outcome);
+		if (state == MICA_EVENT_SUBMITTED && event->kind == EVENT_COMMAND &&
+		    (event->seen_running || has_reached_an_engine(event->tag))) {
+			event->seen_running = true;
+			state = MICA_EVENT_RUNNING;
+		}
+		pthread_mutex_unlock(&event->lock);
+	}
+	if (status)
+		*status = outcome;
+	return state;
+}
+
+static enum mica_status wait_for_tag(struct instance *instance, const struct timestamp_tag *tag,
+				     uint64_t deadline)
+{
+	struct stream *stream = tag->stream;
+	struct memory_fence fence;
+
+	if (stream && stream_enter(stream)) {
+		enum mica_status status = stream_wait(stream, tag->sequence, tag, deadline, NULL);
+
+		stream_leave(stream);
+		return status;
+	}
+	fence = tag_fence(tag->memory, NULL);
+	return fence_wait(instance->transport, &fence, deadline);
+}
+
+enum mica_status mica_event_wait(struct mica_event *event, uint64_t timeout_ns)
+{
+	enum mica_status status = MICA_OK;
+	struct timestamp_tag *tag;
+
+	if (event->instance->inherited)
+		return MICA_ERROR_DEVICE_LOST;
+	tag = event_get_tag(event);
+	if (!tag)
+		return MICA_OK;
+	if (!tag_is_complete(tag->memory))
+		status = timeout_ns ?
+				 wait_for_tag(event->instance, tag, mica_deadline(timeout_ns)) :
+				 MICA_NOT_READY;
+	if (!status)
+		event_state_of(tag->memory, &status);
+	tag_put(tag);
+	return status;
+}
+
+static void fire_callback(struct watch *watch)
+{
+	struct callback *callback = container_of(watch, struct callback, watch);
+	enum mica_status status;
+
+	mica_event_query(callback->event, &status);
+	callback->function(callback->data, status);
+	tag_put(watch->tag);
+	mica_event_put(callback->event);
+	free(callback);
+}
+
+/* Behind a closed gate the tag may have no stream yet, and the callback thread has nothing to look at. */
+static void arm_callback(struct callback *callback)
+{
+	struct timestamp_tag *tag = event_get_tag(callback->event);
+
+	callback->watch.tag = tag;
+	if (!tag || tag_is_complete(tag->memory))
+		fire_callback(&callback->watch);
+	else if (!gate_keep_watch(tag->gate, &callback->watch.link))
+		callbacks_watch(callback->event->instance, &callback->watch);
+}
+
+enum mica_status mica_event_add_callback(struct mica_event *event, enum mica_event_state state,
+					 void (*function)(void *data, enum mica_status status),
+					 void *data)
+{
+	struct callback *callback;
+	enum mica_status status;
+
+	if (event->kind == EVENT_POOL)
+		return MICA_ERROR_UNSUPPORTED;
+	if (mica_event_query(event, &status) >= state) {
+		function(data, status);
+		return MICA_OK;
+	}
+	status = callbacks_start(event->instance);
+	if (status)
+		return status;
+	callback = malloc(sizeof(*callback));
+	if (!callback)
+		return MICA_ERROR_HOST_MEMORY;
+	*callback = (struct callback){
+		{ .rank = state, .fire = fire_callback }, event, function, data
+	};
+	mica_event_get(event);
+	arm_callback(callback);
+	return MICA_OK;
+}

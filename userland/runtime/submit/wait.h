@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding out when an event completes, which takes the stream that signals it. */
+#ifndef MICA_RUNTIME_SUBMIT_WAIT_H
+#define MICA_RUNTIME_SUBMIT_WAIT_H
+
+#include "runtime/sync/event.h"
+
+/* Once it is complete, @status (which may be NULL) says how it ended. */
+enum mica_event_state mica_event_query(struct mica_event *event, enum mica_status *status);
+/* Return MICA_NOT_READY, or how it ended. @timeout_ns may be 0 or MICA_FOREVER. */
+enum mica_status mica_event_wait(struct mica_event *event, uint64_t timeout_ns);
+
+/*
+ * Call @function once, when @event has reached @state or failed, with MICA_OK or the failure. It
+ * runs on the callback thread, or at once on the caller's if the state has been reached already.
+ * The event is kept alive until then.
+ */
+enum mica_status mica_event_add_callback(struct mica_event *event, enum mica_event_state state,
+					 void (*function)(void *data, enum mica_status status),
+					 void *data);
+
+/*
+ * If a device has_module. The descriptors are the caller's. A sync file must signal in finite
+ * time, which no command promises, so exporting waits for the event.
+ */
+enum mica_status mica_event_export_sync_file(struct mica_event *event, int *fd);
+enum mica_status mica_event_import_sync_file(int fd, struct mica_event **event);
+
+#endif

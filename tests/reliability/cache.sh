@@ -36,7 +36,7 @@ cache_is_private() {
 
 damaged_entry_is_replaced() {
 	new_cache && builds 'done' && entry=$(entries) || return
-	printf x | dd of="$entry" bs=1 seek=1000 conv=notrunc && builds 'done' && builds found &&
+	printf damage | dd of="$entry" bs=1 seek=1000 conv=notrunc && builds 'done' && builds found &&
 		truncate -s 100 "$entry" && builds 'done' &&
 		rm "$entry" && mkfifo "$entry" && builds 'done' timeout 100 &&
 		rm "$entry" && mkdir "$entry" && builds 'done.*not cached'
@@ -73,10 +73,6 @@ upgrade_is_noticed() {
 	new_cache && builds 'done' && builds 'done' env PATH="$folder:$PATH" && rm "$folder/runs" &&
 		builds found env PATH="$folder:$PATH" && [ ! -e "$folder/runs" ] &&
 		touch -d yesterday "$folder/$1" && builds 'done' env PATH="$folder:$PATH" && builds found
-}
-
-another_linker_is_a_miss() {
-	upgrade_is_noticed ld
 }
 
 another_spirv_tool_is_a_miss() {
@@ -131,7 +127,6 @@ tap_case damaged_entry_is_replaced
 tap_case no_home_is_fine
 tap_case racing_processes_leave_one_entry
 tap_case older_processor_never_gets_a_newer_ones_code
-tap_case another_linker_is_a_miss
 tap_case another_spirv_tool_is_a_miss
 # shellcheck disable=SC2016
 if new_cache && on_mount 'mount --bind $c $c; mount -o remount,bind,ro,noexec $c; mount -t tmpfs none $c' true 2>/dev/null; then

@@ -150,6 +150,50 @@ static void vectors_of_halves_call_no_library(void **state)
 	assert_null(memmem(bytes, read_binary(), "libm.so", strlen("libm.so")));
 }
 
+/* libgcc's search of the unwind tables. It puts the start of the function in @bases[2]. */
+const void *_Unwind_Find_FDE(void *address, void *bases[3]);
+
+/* The other kernels make the program large enough to be generated in parts. */
+static void linked_program_has_its_data_libraries_and_unwind_tables(void **state)
+{
+	float values[32];
+	_Alignas(MICA_KERNEL_ALIGNMENT) float *arguments[] = { values };
+	void *library, *bases[3];
+	char *entry;
+
+	assert_int_equal(
+		compile("global float zeros[1 << 20] __attribute__((aligned(256))), five = 5;"
+			"static global float seven = 7;"
+			"global float *global places[] = { &five, &seven, zeros + 9 };"
+			"constant float table[] = { 10, 20, 30 };\n"
+			"#define BULK(name) kernel void name(global float16 *p) {"
+			"  p[get_global_id(0)] = lgamma(p[get_global_id(0)]) + seven; }\n"
+			"BULK(a) BULK(b) BULK(c) BULK(d)"
+			"kernel void test(global float *p) {"
+			"  int i = get_global_id(0);"
+			"  p[i] = round(tgamma(p[i])) + *places[i % 3] + table[i % 3];"
+			"}",
+			"--options -cl-std=CL3.0 " SOURCE),
+		0);
+	for (int i = 0; i < 32; i++)
+		values[i] = 4;
+	run_group(arguments, 32, sizeof(values));
+	for (int i = 0; i < 32; i++)
+		assert_int_equal(values[i], 6 + ((int[]){ 15, 27, 30 })[i % 3]);
+
+	library = dlopen(BINARY, RTLD_NOW);
+	assert_int_equal((uintptr_t)dlsym(library, MICA_GLOBAL_SYMBOL_PREFIX "zeros") % 256, 0);
+	for (char name = 'a'; name <= 'd'; name++) {
+		char symbol[32];
+
+		snprintf(symbol, sizeof(symbol), MICA_KERNEL_SYMBOL_PREFIX "%c", name);
+		entry = dlsym(library, symbol);
+		assert_non_null(_Unwind_Find_FDE(entry + 1, bases));
+		assert_ptr_equal(bases[2], entry);
+	}
+	dlclose(library);
+}
+
 static void any_damage_to_a_binary_is_refused(void **state)
 {
 	struct mica_binary binary;
@@ -190,6 +234,7 @@ int main(void)
 		scratch_test(report_says_what_was_vectorised_and_why_not),
 		scratch_test(columns_of_local_memory_are_read_in_both_directions),
 		scratch_test(vectors_of_halves_call_no_library),
+		scratch_test(linked_program_has_its_data_libraries_and_unwind_tables),
 		scratch_test(any_damage_to_a_binary_is_refused),
 		scratch_test(binary_of_version_1_is_rebuilt_and_runs),
 	};

@@ -90,10 +90,7 @@ void mica_visit_toolchain(unsigned int stages, void (*visit)(const char *path, v
 		visit(path, data);
 		visit_translator(visit, data);
 	}
-	if (stages & MICA_STAGE_LINK) {
-		mica_find_tool(MICA_LINKER, path);
-		visit(path, data);
+	if (stages & MICA_STAGE_LINK)
 		for (const char *const *file = link_files; *file; file++)
 			visit(*file, data);
-	}
 }

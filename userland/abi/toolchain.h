@@ -9,7 +9,6 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#define MICA_LINKER "ld"
 #define MICA_SPIRV_VALIDATOR "spirv-val"
 
 enum mica_stage {

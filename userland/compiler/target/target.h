@@ -9,6 +9,7 @@
 
 #include "abi/binary.h"
 
+struct elf_machine;
 struct program;
 
 /* Stretches that every pipeline has. The builtins are defined between the two. */
@@ -34,6 +35,8 @@ struct backend {
 	LLVMRelocMode relocation;
 	/* In bytes, or 0 for the architecture's own. */
 	unsigned int stack_alignment;
+	/* For the linker, if the code is a shared object. */
+	const struct elf_machine *elf;
 
 	/* The names of the passes from a linked program to what @emit takes, between commas. */
 	const char *pipeline;

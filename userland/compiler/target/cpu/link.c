@@ -3,22 +3,18 @@
  * Code generation is most of a large build. LLVM's contexts are not for sharing between threads, so
  * the functions are dealt out to forked copies of this process, each of which writes one object.
  */
-#include <llvm-c/Object.h>
 #include <sched.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "abi/toolchain.h"
 #include "compiler/host/process.h"
 #include "compiler/ir/program.h"
+#include "compiler/target/cpu/elf/linker.h"
 #include "compiler/target/cpu/pipeline.h"
 #include "compiler/target/cpu/spills.h"
 
 #define MAX_PARTS 8
 /* In instructions. Fewer take less time to compile than a process takes to start. */
 #define SMALLEST_PART 1500
-/* This becomes a symbol that is in no section, like an undefined one. */
-#define SOURCE_NAME "mica-program"
 
 struct part {
 	struct memory_file object;
@@ -117,7 +113,6 @@ static bool emit_parts(LLVMTargetMachineRef machine, LLVMModuleRef module, struc
 {
 	bool whole = true;
 
-	LLVMSetSourceFileName(module, SOURCE_NAME, strlen(SOURCE_NAME));
 	deal_functions(module, parts, count);
 	for_each_global(variable, module)
 		rename_if_static(variable);
@@ -144,79 +139,27 @@ static bool emit_parts(LLVMTargetMachineRef machine, LLVMModuleRef module, struc
 	return whole;
 }
 
-static bool has_undefined_symbols(const struct memory_file *file)
-{
-	LLVMMemoryBufferRef code;
-	LLVMSectionIteratorRef section;
-	LLVMSymbolIteratorRef symbol;
-	LLVMBinaryRef object;
-	bool undefined = false;
-	char *error;
-
-	if (LLVMCreateMemoryBufferWithContentsOfFile(file->path, &code, &error))
-		ir_internal_error(error);
-	object = LLVMCreateBinary(code, ir_context, &error);
-	if (!object)
-		ir_internal_error(error);
-	symbol = LLVMObjectFileCopySymbolIterator(object);
-	section = LLVMObjectFileCopySectionIterator(object);
-	for (; !LLVMObjectFileIsSymbolIteratorAtEnd(object, symbol); LLVMMoveToNextSymbol(symbol)) {
-		LLVMMoveToContainingSection(section, symbol);
-		undefined |= LLVMObjectFileIsSectionIteratorAtEnd(object, section) &&
-			     strcmp(LLVMGetSymbolName(symbol), SOURCE_NAME) != 0;
-	}
-	LLVMDisposeSectionIterator(section);
-	LLVMDisposeSymbolIterator(symbol);
-	LLVMDisposeBinary(object);
-	LLVMDisposeMemoryBuffer(code);
-	return undefined;
-}
-
-static bool run_linker(const struct part *parts, unsigned int count, const char *output)
-{
-	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-	g_auto(GStrv) argv = NULL;
-	char path[PATH_MAX];
-	const char *linker = mica_find_tool(MICA_LINKER, path) ? path : MICA_LINKER;
-
-	/* The runtime may bind a variable anew, so its relocations stay, and stay writable. */
-	g_strv_builder_add_many(words, linker, "-shared", "-Bsymbolic-functions", "-znorelro",
-				"--eh-frame-hdr", "--no-undefined", "-znoseparate-code", "-o",
-				output, NULL);
-	for (unsigned int i = 0; i < count; i++)
-		if (parts[i].pid >= 0)
-			g_strv_builder_add(words, parts[i].object.path);
-	/* The linker takes longer to read the libraries than to do the rest. */
-	if (count > 1 || has_undefined_symbols(&parts->object))
-		g_strv_builder_add_many(words, "--as-needed", "-l:libsleef.so.3", "-l:libm.so.6",
-					"-l:libgcc_s.so.1", "-l:libc.so.6", NULL);
-	argv = g_strv_builder_end(words);
-	return process_run((const char *const *)argv, -1) == 0;
-}
-
 GBytes *link_shared_object(struct program *program)
 {
 	LLVMModuleRef module = program->module;
 	struct spills *spills = spills_watch(module, program->kernels);
 	unsigned int count = count_parts(module);
 	struct part parts[MAX_PARTS] = { 0 };
-	struct memory_file shared;
-	bool linked;
+	g_autoptr(GPtrArray) objects =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+	bool whole;
 
 	for (unsigned int i = 0; i < count; i++) {
 		parts[i].functions = g_ptr_array_new();
 		memory_file_create(&parts[i].object, NULL, 0);
 	}
-	memory_file_create(&shared, NULL, 0);
-	linked = emit_parts(program_machine(program), module, parts, count) &&
-		 run_linker(parts, count, shared.path);
+	whole = emit_parts(program_machine(program), module, parts, count);
 	spills_finish(spills);
 	for (unsigned int i = 0; i < count; i++) {
+		if (parts[i].pid >= 0)
+			g_ptr_array_add(objects, memory_file_finish(&parts[i].object));
 		g_ptr_array_unref(parts[i].functions);
 		memory_file_close(&parts[i].object);
 	}
-	if (linked)
-		return memory_file_finish(&shared);
-	memory_file_close(&shared);
-	return NULL;
+	return whole ? elf_link(program->target->backend->elf, objects) : NULL;
 }

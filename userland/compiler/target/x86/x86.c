@@ -5,6 +5,7 @@
 
 #include "compiler/builtins/body.h"
 #include "compiler/target/cpu/pipeline.h"
+#include "compiler/target/x86/relocations.h"
 
 static const struct flavour {
 	const char *family;
@@ -61,6 +62,7 @@ static const struct backend x86 = {
 	.relocation = LLVMRelocPIC,
 	/* No spilled vector then spans two cache lines, and only entry points realign the stack. */
 	.stack_alignment = 64,
+	.elf = &x86_elf,
 	.pipeline = CPU_PIPELINE("x86_ordering", "x86_promote,x86_extract,x86_masks,x86_half"),
 	.emit = link_shared_object,
 };

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Buffers, images, and memory that is named by pointers. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/opencl.h"
 
@@ -344,6 +346,91 @@ static void refusal_names_the_argument_and_the_reason(void **state)
 	clReleaseMemObject(buffer);
 }
 
+static void small_buffer_starts_as_zeros_where_another_was(void **state)
+{
+	static unsigned char zeros[(128 << 10) - 1], bytes[sizeof(zeros)];
+	static const size_t sizes[] = { 1, 532, 4096, sizeof(zeros) };
+
+	(void)state;
+	need_cpu();
+	for (size_t i = 0; i < 8 * COUNT_OF(sizes); i++) {
+		size_t size = sizes[i / 8];
+		cl_mem buffer = create_checked(clCreateBuffer, cl.context, 0, size, NULL);
+
+		read_buffer(buffer, bytes, size);
+		assert_memory_equal(bytes, zeros, size);
+		assert_cl(clEnqueueFillBuffer(cl.queue, buffer, "x", 1, 0, size, NO_EVENTS));
+		assert_cl(clFinish(cl.queue));
+		clReleaseMemObject(buffer);
+	}
+}
+
+/* Whether the mapping around @address has asked for huge pages. */
+static bool wants_huge_pages(const void *address)
+{
+	FILE *maps = fopen("/proc/self/smaps", "re");
+	bool inside = false, wants = false;
+	char line[512], *rest;
+
+	assert_non_null(maps);
+	while (fgets(line, sizeof(line), maps)) {
+		uintptr_t start = strtoul(line, &rest, 16);
+
+		if (*rest == '-')
+			inside = (uintptr_t)address - start < strtoul(rest + 1, NULL, 16) - start;
+		else if (inside && !strncmp(line, "VmFlags:", 8))
+			wants = strstr(line, " hg");
+	}
+	fclose(maps);
+	return wants;
+}
+
+static void large_buffer_gets_huge_pages_once_it_is_really_used(void **state)
+{
+	enum {
+		KERNEL,
+		FILL,
+		SHORT_WRITES,
+		SUB_BUFFER,
+		USES
+	};
+	const cl_buffer_region region = { 0, 128 };
+	cl_kernel kernel;
+
+	(void)state;
+	need_cpu();
+	if (access("/sys/kernel/mm/transparent_hugepage", F_OK))
+		skip();
+	kernel = build_kernel("kernel void k(global int *p) { *p = 1; }", "", "k");
+	for (size_t use = 0; use < USES; use++) {
+		/* A mapping is reused only for the same size. */
+		size_t size = (9 + use) << 20;
+		cl_mem buffer = create_checked(clCreateBuffer, cl.context, 0, size, NULL);
+		void *start = create_checked(clEnqueueMapBuffer, cl.queue, buffer, CL_TRUE,
+					     CL_MAP_READ, 0, 8, NO_EVENTS);
+
+		assert_cl(clEnqueueUnmapMemObject(cl.queue, buffer, start, NO_EVENTS));
+		assert_cl(clEnqueueWriteBuffer(cl.queue, buffer, CL_TRUE, size - 1, 1, "x",
+					       NO_EVENTS));
+		assert_false(wants_huge_pages(start));
+
+		if (use == KERNEL)
+			set_argument(kernel, 0, buffer);
+		if (use == FILL)
+			assert_cl(clEnqueueFillBuffer(cl.queue, buffer, "x", 1, 0, 1 << 20,
+						      NO_EVENTS));
+		for (size_t i = 0; use == SHORT_WRITES && i < 16; i++)
+			assert_cl(clEnqueueWriteBuffer(cl.queue, buffer, CL_TRUE, i, 1, "x",
+						       NO_EVENTS));
+		if (use == SUB_BUFFER)
+			clReleaseMemObject(create_checked(clCreateSubBuffer, buffer, 0,
+							  CL_BUFFER_CREATE_TYPE_REGION, &region));
+		assert_true(wants_huge_pages(start));
+		clReleaseMemObject(buffer);
+	}
+	clReleaseKernel(kernel);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -356,6 +443,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(only_maps_that_write_may_not_overlap),
 		cmocka_unit_test(random_maps_are_refused_exactly_where_two_would_write),
 		cmocka_unit_test(refusal_names_the_argument_and_the_reason),
+		cmocka_unit_test(small_buffer_starts_as_zeros_where_another_was),
+		cmocka_unit_test(large_buffer_gets_huge_pages_once_it_is_really_used),
 	};
 
 	return run_opencl_tests(tests, argc, argv);

@@ -8,7 +8,7 @@
 #include "runtime_fixture.h"
 #include "uapi/mica_timestamp.h"
 
-static void random_allocations_are_aligned_apart_and_found(void **state)
+static void random_allocations_are_aligned_apart_found_and_zeros_if_small(void **state)
 {
 	struct mica_memory *live[32] = { 0 };
 	uint64_t used = mica_memory_used(mica_host_device());
@@ -33,6 +33,8 @@ static void random_allocations_are_aligned_apart_and_found(void **state)
 		}
 		assert_ok(mica_memory_allocate(&desc, &live[slot]));
 		start = live[slot]->address;
+		if (desc.size < 128 << 10)
+			assert_true(!start[0] && !start[desc.size - 1]);
 		start[0] = start[desc.size - 1] = slot;
 		assert_int_equal((uintptr_t)start % MAX(desc.alignment, MICA_KERNEL_ALIGNMENT), 0);
 		assert_ptr_equal(mica_memory_find(start), live[slot]);
@@ -213,7 +215,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(another_process_shares_memory_and_events),
-		cmocka_unit_test(random_allocations_are_aligned_apart_and_found),
+		cmocka_unit_test(random_allocations_are_aligned_apart_found_and_zeros_if_small),
 		cmocka_unit_test(absurd_size_is_refused),
 		cmocka_unit_test(export_loses_no_store_of_a_running_command),
 		cmocka_unit_test(wrong_packet_count_in_a_shared_pool_stays_inside_its_tag),

@@ -37,6 +37,7 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)
 				       "the value is not a buffer of the kernel's context");
 	if (!buffer)
 		return clSetKernelArgSVMPointer(kernel, index, NULL);
+	cl_buffer_will_use(buffer, SIZE_MAX);
 	for_each_instance(instance, kernel) {
 		mica_kernel_set_pointer(instance, index, buffer->address, buffer->size,
 					&buffer->handle.object);

@@ -15,9 +15,10 @@ struct rectangle {
 /* From the parameters whose names start with @prefix. */
 #define RECTANGLE(name, prefix) { name, prefix##_origin, prefix##_row_pitch, prefix##_slice_pitch }
 
-static cl_int use_for_host(struct cl_request *request, cl_mem buffer, const void *ptr, bool writes)
+static cl_int use_for_host(struct cl_request *request, cl_mem buffer, size_t size, const void *ptr,
+			   bool writes)
 {
-	cl_int status = cl_request_use_buffer(request, buffer, "buffer");
+	cl_int status = cl_request_use_buffer(request, buffer, size, "buffer");
 
 	if (!status && !ptr)
 		return cl_refuse(request->context, CL_INVALID_VALUE, "ptr is NULL");
@@ -28,7 +29,7 @@ static cl_int transfer(struct cl_request *request, cl_mem buffer, size_t offset,
 		       const void *ptr, bool writes)
 {
 	struct mica_command copy;
-	cl_int status = first_error(use_for_host(request, buffer, ptr, writes),
+	cl_int status = first_error(use_for_host(request, buffer, size, ptr, writes),
 				    cl_check_buffer_range(buffer, offset, size, "buffer"));
 
 	if (status)
@@ -42,8 +43,8 @@ static cl_int copy_buffer(struct cl_request *request, cl_mem from, cl_mem to, si
 			  size_t to_offset, size_t size)
 {
 	struct mica_command copy;
-	cl_int status = first_error(cl_request_use_buffer(request, from, "src_buffer"),
-				    cl_request_use_buffer(request, to, "dst_buffer"),
+	cl_int status = first_error(cl_request_use_buffer(request, from, size, "src_buffer"),
+				    cl_request_use_buffer(request, to, size, "dst_buffer"),
 				    cl_check_buffer_range(from, from_offset, size, "src_buffer"),
 				    cl_check_buffer_range(to, to_offset, size, "dst_buffer"));
 
@@ -56,7 +57,7 @@ static cl_int copy_buffer(struct cl_request *request, cl_mem from, cl_mem to, si
 static cl_int fill_buffer(struct cl_request *request, cl_mem buffer, const void *pattern,
 			  size_t pattern_size, size_t offset, size_t size)
 {
-	return first_error(cl_request_use_buffer(request, buffer, "buffer"),
+	return first_error(cl_request_use_buffer(request, buffer, size, "buffer"),
 			   cl_check_buffer_range(buffer, offset, size, "buffer"),
 			   cl_submit_fill(request, buffer->address + offset, offset, size, pattern,
 					  pattern_size));
@@ -117,7 +118,7 @@ static cl_int transfer_rectangle(struct cl_request *request, cl_mem buffer,
 	struct mica_surface device, host;
 	struct mica_command copy;
 	cl_int status =
-		first_error(use_for_host(request, buffer, ptr, writes),
+		first_error(use_for_host(request, buffer, SIZE_MAX, ptr, writes),
 			    locate(request->context, buffer, NULL, &sides[0], region, &device),
 			    locate(request->context, NULL, ptr, &sides[1], region, &host));
 
@@ -133,8 +134,8 @@ static cl_int copy_rectangle(struct cl_request *request, cl_mem from, cl_mem to,
 	struct mica_surface source, destination;
 	struct mica_command copy;
 	cl_int status =
-		first_error(cl_request_use_buffer(request, from, "src_buffer"),
-			    cl_request_use_buffer(request, to, "dst_buffer"),
+		first_error(cl_request_use_buffer(request, from, SIZE_MAX, "src_buffer"),
+			    cl_request_use_buffer(request, to, SIZE_MAX, "dst_buffer"),
 			    locate(request->context, from, NULL, &sides[0], region, &source),
 			    locate(request->context, to, NULL, &sides[1], region, &destination));
 

@@ -72,7 +72,7 @@ static cl_int copy_with_buffer(struct cl_request *request, cl_mem image, cl_mem 
 	struct mica_image_region region;
 	struct mica_surface packed;
 	struct mica_command copy;
-	cl_int status = first_error(cl_request_use_buffer(request, buffer, buffer_name),
+	cl_int status = first_error(cl_request_use_buffer(request, buffer, SIZE_MAX, buffer_name),
 				    use_region(request, image, writes ? "dst_image" : "src_image",
 					       origin, size, &region));
 

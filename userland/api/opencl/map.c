@@ -52,7 +52,7 @@ void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool 
 {
 	struct cl_request request;
 	cl_int status = first_error(cl_request_begin(&request, CL_COMMAND_MAP_BUFFER, blocking_map),
-				    cl_request_use_buffer(&request, buffer, "buffer"),
+				    cl_request_use_buffer(&request, buffer, size, "buffer"),
 				    cl_check_buffer_range(buffer, offset, size, "buffer"));
 
 	if (!status && !size)

@@ -102,6 +102,7 @@ cl_int cl_memory_allocate(cl_mem memory, const cl_mem_properties *properties, vo
 	const struct mica_memory_desc desc = {
 		.kind = MICA_MEMORY_BUFFER,
 		.size = memory->size,
+		.reports_uses = !cl_memory_is_image(memory) && !host_ptr,
 		.dev = context->discrete,
 		.pin_for = is_for_transfers ? mica_device_pin_bit(context->discrete) : 0
 	};
@@ -162,6 +163,8 @@ cl_int cl_memory_share(cl_mem memory, cl_mem parent, size_t offset)
 	memory->flags = (kernel ?: parent->flags & CL_KERNEL_ACCESS_FLAGS) |
 			(host ?: parent->flags & CL_HOST_ACCESS_FLAGS) |
 			(parent->flags & CL_HOST_POINTER_FLAGS);
+	/* A view does not report its own uses. */
+	cl_buffer_will_use(parent, SIZE_MAX);
 	memory->parent = cl_hold(parent);
 	parent->handle.views++;
 	memory->offset = offset;
@@ -202,9 +205,14 @@ static cl_int use_memory(struct cl_request *request, cl_mem memory, bool image, 
 	return CL_SUCCESS;
 }
 
-cl_int cl_request_use_buffer(struct cl_request *request, cl_mem buffer, const char *name)
+cl_int cl_request_use_buffer(struct cl_request *request, cl_mem buffer, size_t bytes,
+			     const char *name)
 {
-	return use_memory(request, buffer, false, name);
+	cl_int status = use_memory(request, buffer, false, name);
+
+	if (!status)
+		cl_buffer_will_use(buffer, bytes);
+	return status;
 }
 
 cl_int cl_request_use_image(struct cl_request *request, cl_mem image, const char *name)

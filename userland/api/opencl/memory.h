@@ -42,6 +42,12 @@ static inline bool cl_memory_is_image(cl_mem memory)
 	return memory->type != CL_MEM_OBJECT_BUFFER;
 }
 
+static inline void cl_buffer_will_use(cl_mem buffer, size_t bytes)
+{
+	if (buffer->memory)
+		mica_memory_will_use(buffer->memory, bytes);
+}
+
 /* An object with valid flags and no bytes yet. Even on failure, end with cl_handle_created(). */
 cl_int cl_memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags flags,
 			cl_mem *result);
@@ -56,8 +62,12 @@ cl_int cl_check_migration_flags(cl_context context, cl_mem_migration_flags flags
 cl_int cl_check_host_access(cl_mem memory, bool reads, bool writes);
 cl_int cl_check_buffer_range(cl_mem buffer, size_t offset, size_t size, const char *name);
 
-/* Check that argument @name is a buffer, or an image, of the request's context, and hold it. */
-cl_int cl_request_use_buffer(struct cl_request *request, cl_mem buffer, const char *name);
+/*
+ * Check that argument @name is a buffer, or an image, of the request's context, and hold it. The
+ * command touches a run of @bytes, or with SIZE_MAX any part.
+ */
+cl_int cl_request_use_buffer(struct cl_request *request, cl_mem buffer, size_t bytes,
+			     const char *name);
 cl_int cl_request_use_image(struct cl_request *request, cl_mem image, const char *name);
 /* Check a list of memory objects that the command does not touch. */
 cl_int cl_check_memory_list(cl_context context, const cl_mem *list, cl_uint count);

@@ -34,8 +34,10 @@ static cl_int patch_buffer(cl_context context, struct native_call *call, const v
 	if (call->size < sizeof(address) || offset > call->size - sizeof(address))
 		return cl_refuse(context, CL_INVALID_VALUE,
 				 "an entry of args_mem_loc is outside args");
-	if (buffer)
+	if (buffer) {
+		cl_buffer_will_use(buffer, SIZE_MAX);
 		address = mica_host_address(buffer->address);
+	}
 	memcpy(call->arguments + offset, &address, sizeof(address));
 	return CL_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -19,6 +20,16 @@
 
 /* Smaller allocations come from malloc(). */
 #define FEWEST_MAPPED_BYTES ((size_t)128 << 10)
+/*
+ * Programs count on new counters and flags being zeros, as they mostly are on a GPU. To clear a larger
+ * array would cost about as much as the kernel that fills it.
+ */
+#define FEWEST_UNCLEARED_BYTES FEWEST_MAPPED_BYTES
+/*
+ * Programs find out how much memory there is by touching a few bytes of large buffers. So much
+ * use leaves a buffer in small pages. Each such page keeps its 2 MiB from being a huge one later.
+ */
+#define SPARSE_BYTES (8 * PAGE_BYTES)
 /*
  * Arrays that start at the same offset in a page fall into the same cache sets, and make loads
  * look as if they depended on stores. So each mapped one starts some steps further in.
@@ -245,6 +256,34 @@ static void back(struct memory *memory)
 	memory->base.address = memory->map.address ? memory->map.address + offset : NULL;
 }
 
+static void prepare_pages(struct memory *memory)
+{
+	const struct mica_memory_desc *desc = &memory->base.desc;
+
+	if (desc->size < FEWEST_UNCLEARED_BYTES &&
+	    (memory->backing == BACKING_HEAP || memory->map.is_reused))
+		memset(memory->base.address, 0, desc->size);
+	if (memory->backing != BACKING_PAGES || memory->map.is_huge)
+		return;
+	if (desc->reports_uses && !is_pinned(desc))
+		memory->base.sparse_bytes = SPARSE_BYTES;
+	else
+		pages_make_huge(&memory->map);
+}
+
+void mica_memory_will_use(struct mica_memory *memory, size_t bytes)
+{
+	size_t before = memory->sparse_bytes, after;
+
+	do {
+		if (likely(!before))
+			return;
+		after = before - MIN(before, MAX(bytes, PAGE_BYTES));
+	} while (!atomic_compare_exchange_weak(&memory->sparse_bytes, &before, after));
+	if (!after)
+		pages_make_huge(&container_of(memory, struct memory, base)->map);
+}
+
 /* Map a new buffer object over pages that nothing has used yet. */
 static enum mica_status back_with_buffer_object(struct memory *memory)
 {
@@ -294,6 +333,7 @@ enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
 		free(memory);
 		return MICA_ERROR_DEVICE_MEMORY;
 	}
+	prepare_pages(memory);
 	if (desc->exportable && desc->will_be_exported)
 		status = back_with_buffer_object(memory);
 	if (status) {

@@ -23,6 +23,7 @@ struct mica_memory_desc {
 	size_t alignment; /* a power of two or 0; never less than MICA_KERNEL_ALIGNMENT is given */
 	bool exportable; /* it takes whole pages of a file, so that mica_memory_export() can work */
 	bool will_be_exported; /* with @exportable: that file is a buffer object, and holds nothing else */
+	bool reports_uses; /* nothing touches it before a mica_memory_will_use() */
 	/* Or NULL. If that lacks host_memory, it lies there, and a buffer gets a mirror. */
 	struct mica_device *dev;
 	/* The mica_device_pin_bit() of each device that must reach the pages that it has on the host. */
@@ -38,6 +39,8 @@ struct mica_memory {
 	struct mica_memory_desc desc;
 	void *address;
 	uint64_t id; /* unique in the process */
+	/* It has small pages until uses add up to this many bytes. Then this is 0. */
+	atomic_size_t sparse_bytes;
 	_Atomic int given_fd; /* for the API layers: the last that the application got, or 0 */
 };
 
@@ -47,9 +50,11 @@ static inline unsigned int mica_device_pin_bit(const struct mica_device *dev)
 	return dev && !dev->caps.host_memory ? 1u << dev->engine_index : 0;
 }
 
-/* The contents start undefined. */
+/* Under 128 KiB, its pages on the host start as zeros. Other contents start undefined. */
 enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
 				      struct mica_memory **result);
+/* Up to @bytes of it are about to be touched. SIZE_MAX stands for any, at any time. */
+void mica_memory_will_use(struct mica_memory *memory, size_t bytes);
 /* Describe memory that the caller owns. It may become the host mirror of a buffer. */
 enum mica_status mica_memory_wrap(const struct mica_memory_desc *desc, void *address,
 				  struct mica_memory **result);

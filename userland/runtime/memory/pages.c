@@ -96,7 +96,9 @@ static size_t alignment_for(size_t size, size_t alignment)
 
 struct pages pages_map_zeroed(size_t size, size_t alignment, bool shared)
 {
-	struct pages pages = { map_aligned(size, alignment_for(size, alignment)), size, NULL };
+	struct pages pages = { .address = map_aligned(size, alignment_for(size, alignment)),
+			       .size = size,
+			       .is_huge = shared || size < HUGE_PAGE_BYTES };
 
 	if (pages.address && shared) {
 		pages.shared = shared_pages_create(pages.address, size);
@@ -104,8 +106,9 @@ struct pages pages_map_zeroed(size_t size, size_t alignment, bool shared)
 			release(pages);
 			pages.address = NULL;
 		}
-	} else if (pages.address && size >= HUGE_PAGE_BYTES) {
-		madvise(pages.address, size, MADV_HUGEPAGE);
+	} else if (pages.address && !pages.is_huge) {
+		/* Some systems give huge pages unasked. */
+		madvise(pages.address, size, MADV_NOHUGEPAGE);
 	}
 	return pages;
 }
@@ -115,6 +118,13 @@ struct pages pages_map(size_t size, size_t alignment, bool shared)
 	struct pages pages = reuse(size, alignment_for(size, alignment), shared);
 
 	return pages.address || !size ? pages : pages_map_zeroed(size, alignment, shared);
+}
+
+void pages_make_huge(struct pages *pages)
+{
+	if (!pages->is_huge)
+		madvise(pages->address, pages->size, MADV_HUGEPAGE);
+	pages->is_huge = true;
 }
 
 static bool is_reusable(struct pages pages)
@@ -131,6 +141,7 @@ void pages_unmap(struct pages pages)
 	guard(mutex, &lock);
 	while (kept_count == KEPT_MAPPINGS || kept_bytes + pages.size > KEPT_BYTES)
 		release(remove_kept(0));
+	pages.is_reused = true;
 	kept[kept_count++] = pages;
 	kept_bytes += pages.size;
 }

@@ -261,8 +261,7 @@ static void check_private_array(unsigned int length, bool barrier, unsigned int 
 
 	snprintf(options, sizeof(options), "-DLENGTH=%u -DBARRIER=%d", length, barrier);
 	launch.kernel = build_kernel(source, options, "k");
-	size = query(size_t, clGetKernelWorkGroupInfo, launch.kernel, cl.device,
-		     CL_KERNEL_WORK_GROUP_SIZE);
+	size = query(size_t, clGetDeviceInfo, cl.device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
 	assert_cl(clGetDeviceInfo(cl.device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof(limits), limits,
 				  NULL));
 	launch.local[long_axis] = size < limits[long_axis] ? size : limits[long_axis];
@@ -292,10 +291,44 @@ static void private_array_survives_a_barrier_in_the_largest_group(void **state)
 		check_private_array(16, true, axis);
 }
 
-static void large_private_arrays_fit_or_lower_the_group_limit(void **state)
+static void large_private_arrays_fit_in_the_largest_group(void **state)
 {
 	check_private_array(2048, true, 0);
 	check_private_array(16384, false, 0);
+}
+
+static void kernel_advertises_1024_items_unless_it_requires_more(void **state)
+{
+	static const char source[] = "kernel void any(global int *p) { *p = 0; }\n"
+				     "__attribute__((reqd_work_group_size(4096, 1, 1)))\n"
+				     "kernel void wide(global int *p) { atomic_inc(p); }";
+	cl_kernel any, wide;
+	size_t sub_group, most;
+	cl_mem count;
+
+	need_cpu();
+	any = build_kernel(source, "", "any");
+	wide = build_kernel(source, "", "wide");
+	assert_int_equal(
+		query(size_t, clGetKernelWorkGroupInfo, any, cl.device, CL_KERNEL_WORK_GROUP_SIZE),
+		1024);
+	assert_int_equal(
+		query(size_t, clGetKernelWorkGroupInfo, wide, cl.device, CL_KERNEL_WORK_GROUP_SIZE),
+		4096);
+	sub_group =
+		query(size_t, clGetKernelSubGroupInfo, any, cl.device,
+		      CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof(size_t), &(size_t){ 1024 });
+	most = query(size_t, clGetKernelSubGroupInfo, any, cl.device, CL_KERNEL_MAX_NUM_SUB_GROUPS,
+		     0, NULL);
+	assert_int_equal(most * sub_group, 1024);
+
+	count = make_buffer(sizeof(cl_int), NULL);
+	set_argument(wide, 0, count);
+	run_kernel(wide, 4096, 4096);
+	assert_int_equal(first_word(count), 4096);
+	clReleaseMemObject(count);
+	clReleaseKernel(any);
+	clReleaseKernel(wide);
 }
 
 int main(int argc, char **argv)
@@ -304,7 +337,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(each_side_effect_happens_once_per_trip_and_item),
 		cmocka_unit_test(conditional_barriers_order_local_memory),
 		cmocka_unit_test(private_array_survives_a_barrier_in_the_largest_group),
-		cmocka_unit_test(large_private_arrays_fit_or_lower_the_group_limit),
+		cmocka_unit_test(large_private_arrays_fit_in_the_largest_group),
+		cmocka_unit_test(kernel_advertises_1024_items_unless_it_requires_more),
 	};
 
 	return run_opencl_tests(tests, argc, argv);

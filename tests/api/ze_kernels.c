@@ -38,6 +38,18 @@ static void suggested_group_size_divides_the_range(void **state)
 	}
 }
 
+static void group_may_be_larger_than_the_kernel_advertises(void **state)
+{
+	ze_device_compute_properties_t limits = { ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES };
+	ze_kernel_properties_t properties = { ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES };
+	ze_kernel_handle_t kernel = make_kernel("locate");
+
+	assert_ze(zeKernelGetProperties(kernel, &properties));
+	assert_int_equal(properties.maxNumSubgroups * properties.maxSubgroupSize, 1024);
+	assert_ze(zeDeviceGetComputeProperties(ze.device, &limits));
+	assert_ze(zeKernelSetGroupSize(kernel, limits.maxTotalGroupSize, 1, 1));
+}
+
 static void required_sizes_are_reported_and_hold(void **state)
 {
 	ze_kernel_properties_t properties = { ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES };
@@ -337,6 +349,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		ze_test(groups_and_offset_place_every_item),
 		ze_test(suggested_group_size_divides_the_range),
+		ze_test(group_may_be_larger_than_the_kernel_advertises),
 		ze_test(required_sizes_are_reported_and_hold),
 		ze_test(local_memory_structures_and_null_pointers_are_arguments),
 		ze_test(integer_of_another_width_keeps_its_value),

@@ -313,7 +313,8 @@ static void device_tells_its_vectors_formats_and_free_memory(void **state)
 	assert_ze(zeDeviceGetMemoryProperties(ze.device, &count, &memory));
 	assert_in_range(usable.currUsableMemSize, 1, memory.totalSize);
 	assert_ze(CALL(zeDeviceGetVectorWidthPropertiesExt, ze.device, &count, &widths));
-	assert_int_equal(widths.native[float_type], properties.physicalEUSimdWidth);
+	assert_int_equal(widths.size, properties.physicalEUSimdWidth);
+	assert_int_equal(widths.native[float_type], 1);
 	assert_ze(zeImageGetProperties(ze.device, &desc, &image));
 	assert_true(supported.value);
 	desc.format.layout = ZE_IMAGE_FORMAT_LAYOUT_NV12;

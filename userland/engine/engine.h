@@ -24,7 +24,6 @@ struct engine_caps {
 	bool host_memory; /* it works in the host's pages, with any pointer and the host's atomics */
 	bool host_code; /* its kernels are functions of this process, which can call a tool's probes */
 	bool host_sensors; /* the machine's clock, energy and temperature are its own */
-	bool scalar_items; /* it splits an item's vectors into their elements */
 	bool splits_groups; /* a kernel that ignores groups fills it however few they are */
 	bool times_copies; /* a copy or a fill can carry a tag, as a walker does */
 	unsigned int max_group_items, max_group_depth; /* the second bounds the last dimension */

@@ -10,6 +10,8 @@
 #include "runtime/status.h"
 
 #define MICA_MAX_ARGUMENT_BYTES 4096
+/* Programs pad their ranges to a kernel's largest group, and expect no more than a GPU's. */
+#define MICA_ADVERTISED_GROUP_ITEMS 1024
 
 struct mica_device {
 	const struct engine *engine;
@@ -47,10 +49,17 @@ uint64_t mica_device_ticks_to_ns(const struct mica_device *dev, uint64_t ticks);
 /* The time that this process has kept one class of engine busy, averaged over the threads. */
 uint64_t mica_device_busy_ns(const struct mica_device *dev, bool copy_engine);
 
-/* How many components of that size fill a vector. A kernel's widest type has 16. */
-static inline uint32_t mica_native_width(const struct mica_device *dev, uint32_t component_bytes)
+/*
+ * The largest group that a kernel reports. Launches may use up to the device's limit, which stays
+ * higher because SYCL refuses a required size above it.
+ */
+static inline size_t mica_advertised_group_items(const struct mica_device *dev,
+						 const struct mica_kernel_info *info)
 {
-	return dev->caps.scalar_items ? 1 : MIN(dev->caps.vector_bytes / component_bytes, 16);
+	const uint32_t *required = info->required_size;
+	size_t items = (size_t)required[0] * required[1] * required[2];
+
+	return MIN(items ?: MICA_ADVERTISED_GROUP_ITEMS, dev->caps.max_group_items);
 }
 
 /* MICA_OK or MICA_ERROR_DEVICE_LOST. */

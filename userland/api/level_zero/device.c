@@ -94,12 +94,10 @@ ze_result_t zeDeviceGetComputeProperties(ze_device_handle_t device,
 		.numSubGroupSizes = ARRAY_SIZE(sizes), .subGroupSizes = { MICA_SUB_GROUP_SIZES });
 }
 
-/* Kernels are vectorised across their items, so scalars are preferred. */
+/* Each item has one lane of the hardware's vectors, so scalar code suits it best. */
 ze_result_t mica_zeDeviceGetVectorWidthPropertiesExt(ze_device_handle_t device, uint32_t *count,
 						     struct current_vector_widths *properties)
 {
-	static const uint32_t element_bytes[CURRENT_VECTOR_TYPES] = { 1, 2, 4, 8, 4, 8, 2 };
-
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(count);
 	if (!ze_count(count, properties, 1))
@@ -107,7 +105,7 @@ ze_result_t mica_zeDeviceGetVectorWidthPropertiesExt(ze_device_handle_t device, 
 	properties->size = device->dev->caps.vector_bytes / sizeof(float);
 	for (int i = 0; i < CURRENT_VECTOR_TYPES; i++) {
 		properties->preferred[i] = 1;
-		properties->native[i] = mica_native_width(device->dev, element_bytes[i]);
+		properties->native[i] = 1;
 	}
 	return ZE_RESULT_SUCCESS;
 }

@@ -211,10 +211,12 @@ ze_result_t zeKernelGetName(ze_kernel_handle_t kernel, size_t *size, char *name)
 ze_result_t zeKernelGetProperties(ze_kernel_handle_t kernel, ze_kernel_properties_t *properties)
 {
 	const struct mica_kernel_info *info;
+	size_t largest_group;
 
 	REQUIRE_HANDLE(kernel);
 	REQUIRE_POINTER(properties);
 	info = kernel->kernel->info;
+	largest_group = mica_advertised_group_items(kernel->device->dev, info);
 	FILL(properties, .numKernelArgs = info->argument_count,
 	     .requiredGroupSizeX = info->required_size[0],
 	     .requiredGroupSizeY = info->required_size[1],
@@ -222,7 +224,7 @@ ze_result_t zeKernelGetProperties(ze_kernel_handle_t kernel, ze_kernel_propertie
 	     .requiredSubgroupSize =
 		     info->flags & MICA_KERNEL_REQUIRES_SUB_GROUP_SIZE ? info->sub_group_size : 0,
 	     .maxSubgroupSize = info->sub_group_size,
-	     .maxNumSubgroups = kernel->device->dev->caps.max_group_items / info->sub_group_size,
+	     .maxNumSubgroups = DIV_ROUND_UP(largest_group, info->sub_group_size),
 	     .localMemSize = mica_kernel_local_bytes(kernel->kernel),
 	     .privateMemSize = info->private_bytes,
 	     .spillMemSize = mica_binary_spill_bytes(&kernel->kernel->program->binary, info));
@@ -230,6 +232,6 @@ ze_result_t zeKernelGetProperties(ze_kernel_handle_t kernel, ze_kernel_propertie
 		       ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES,
 		       .preferredMultiple = info->lanes);
 	FILL_EXTENSION(properties, struct current_value, CURRENT_STYPE_KERNEL_MAX_GROUP_SIZE,
-		       .value = kernel->device->dev->caps.max_group_items);
+		       .value = largest_group);
 	return ZE_RESULT_SUCCESS;
 }

@@ -93,7 +93,10 @@ static const struct cl_answer fixed_answers[] = {
 	ANSWER(CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, cl_bool, CL_TRUE),
 	ANSWER(CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, cl_bool, CL_TRUE),
 	ANSWER(CL_DEVICE_PRINTF_BUFFER_SIZE, size_t, MICA_PRINTF_BUFFER_BYTES),
-	/* Kernels are vectorised across work-items, so scalar code is what suits them best. */
+	/*
+	 * Each item has one lane of the hardware's vectors, so scalar code suits it best. A program that
+	 * widened its items to the hardware's width would only run out of registers.
+	 */
 	ANSWER(CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, cl_uint, 1),
 	ANSWER(CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT, cl_uint, 1),
 	ANSWER(CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT, cl_uint, 1),
@@ -101,6 +104,13 @@ static const struct cl_answer fixed_answers[] = {
 	ANSWER(CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, cl_uint, 1),
 	ANSWER(CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT, cl_uint, 1),
 	ANSWER(CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, cl_uint, 1),
+	ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, cl_uint, 1),
+	ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT, cl_uint, 1),
+	ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT, cl_uint, 1),
+	ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG, cl_uint, 1),
+	ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, cl_uint, 1),
+	ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, cl_uint, 1),
+	ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, cl_uint, 1),
 
 	/* Work-groups */
 	ANSWER(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, cl_uint, 3),
@@ -234,14 +244,6 @@ static cl_int reply_for_device(cl_device_id device, const struct cl_query *query
 			   dev->max_allocation_bytes / MICA_MAX_PIXEL_BYTES)),
 		ANSWER(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t,
 		       dev->caps.vector_bytes / sizeof(float)),
-		ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, cl_uint, mica_native_width(dev, 1)),
-		ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT, cl_uint, mica_native_width(dev, 2)),
-		ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT, cl_uint, mica_native_width(dev, 4)),
-		ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG, cl_uint, mica_native_width(dev, 8)),
-		/* Halves are computed as floats. */
-		ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, cl_uint, mica_native_width(dev, 4)),
-		ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, cl_uint, mica_native_width(dev, 4)),
-		ANSWER(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, cl_uint, mica_native_width(dev, 8)),
 		ANSWER(CL_DEVICE_PARENT_DEVICE, cl_device_id, device->parent),
 		ANSWER_BYTES(CL_DEVICE_PARTITION_TYPE, device->partition, device->partition_bytes),
 		ANSWER(CL_DEVICE_PARTITION_MAX_SUB_DEVICES, cl_uint,

@@ -98,8 +98,7 @@ static size_t required_items(const struct mica_kernel_info *info)
 
 static size_t largest_group(const struct mica_kernel *kernel)
 {
-	return MIN(required_items(kernel->info) ?: SIZE_MAX,
-		   kernel->program->dev->caps.max_group_items);
+	return mica_advertised_group_items(kernel->program->dev, kernel->info);
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, CL_QUERY_PARAMETERS)

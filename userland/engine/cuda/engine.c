@@ -94,7 +94,6 @@ const struct engine cuda_engine = {
 	.short_noun = "card",
 	.unit_noun = "multiprocessor",
 	.caps = { .is_gpu = true,
-		  .scalar_items = true,
 		  .times_copies = true,
 		  .max_group_items = MICA_PTX_MAX_GROUP_ITEMS,
 		  .max_group_depth = MICA_PTX_MAX_GROUP_DEPTH,

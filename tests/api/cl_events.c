@@ -298,6 +298,102 @@ static void long_wait_list_is_honoured_to_its_end(void **state)
 	clReleaseEvent(marker);
 }
 
+struct chain {
+	cl_kernel kernel; /* NULL for a chain of markers */
+	int steps_left;
+	sem_t ended;
+};
+
+static void CL_CALLBACK take_step(cl_event previous, cl_int status, void *data)
+{
+	struct chain *chain = data;
+	cl_event event;
+
+	if (status || !chain->steps_left ||
+	    (chain->kernel ? clEnqueueTask(cl.queue, chain->kernel, 0, NULL, &event) :
+			     clEnqueueMarkerWithWaitList(cl.queue, 0, NULL, &event))) {
+		sem_post(&chain->ended);
+		return;
+	}
+	chain->steps_left--;
+	clSetEventCallback(event, CL_COMPLETE, take_step, chain);
+	clReleaseEvent(event);
+}
+
+static void run_chain(cl_kernel kernel, int steps)
+{
+	struct chain chain = { kernel, steps };
+
+	sem_init(&chain.ended, 0, 0);
+	take_step(NULL, CL_COMPLETE, &chain);
+	sem_wait(&chain.ended);
+	assert_int_equal(chain.steps_left, 0);
+}
+
+/* A marker on an idle queue has ended by the time that its callback is set. */
+static void chain_of_callbacks_can_have_any_length(void **state)
+{
+	cl_kernel kernel = build_kernel("kernel void k(global int *p) { ++*p; }", "", "k");
+	cl_mem count = make_buffer(sizeof(cl_int), NULL);
+
+	run_chain(NULL, 100000);
+	set_argument(kernel, 0, count);
+	run_chain(kernel, 2000);
+	assert_int_equal(first_word(count), 2000);
+	clReleaseMemObject(count);
+	clReleaseKernel(kernel);
+}
+
+struct waiting_launch {
+	cl_kernel kernel;
+	struct observer enqueued, ended;
+};
+
+static void CL_CALLBACK start_waiting_launch(cl_event previous, cl_int status, void *data)
+{
+	struct waiting_launch *launch = data;
+	cl_event event;
+
+	launch->enqueued.status =
+		clEnqueueTask(cl.queue, launch->kernel, 0, NULL, &event)		?:
+			clSetEventCallback(event, CL_COMPLETE, observe, &launch->ended) ?:
+			clReleaseEvent(event);
+	sem_post(&launch->enqueued.called);
+}
+
+static void CL_CALLBACK raise_flag(cl_event event, cl_int status, void *flag)
+{
+	atomic_store((atomic_int *)flag, 1);
+}
+
+static void launch_from_a_callback_may_wait_for_a_later_callback(void **state)
+{
+	struct waiting_launch launch = {};
+	atomic_int flag;
+
+	need_cpu();
+	launch.kernel =
+		build_kernel("kernel void k(volatile global int *p) { while (!*p); }", "", "k");
+	assert_cl(clSetKernelArgSVMPointer(launch.kernel, 0, &flag));
+	sem_init(&launch.enqueued.called, 0, 0);
+	sem_init(&launch.ended.called, 0, 0);
+	for (int round = 0; round < 20; round++) {
+		cl_event first = create_checked(clCreateUserEvent, cl.context);
+		cl_event second = create_checked(clCreateUserEvent, cl.context);
+
+		flag = 0;
+		assert_cl(clSetEventCallback(first, CL_COMPLETE, start_waiting_launch, &launch));
+		assert_cl(clSetEventCallback(second, CL_COMPLETE, raise_flag, &flag));
+		assert_cl(clSetUserEventStatus(first, CL_COMPLETE));
+		assert_cl(observed(&launch.enqueued));
+		assert_cl(clSetUserEventStatus(second, CL_COMPLETE));
+		assert_cl(observed(&launch.ended));
+		clReleaseEvent(first);
+		clReleaseEvent(second);
+	}
+	clReleaseKernel(launch.kernel);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -310,6 +406,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(threads_share_an_in_order_queue),
 		cmocka_unit_test(launch_is_running_only_while_an_engine_has_it),
 		cmocka_unit_test(long_wait_list_is_honoured_to_its_end),
+		cmocka_unit_test(chain_of_callbacks_can_have_any_length),
+		cmocka_unit_test(launch_from_a_callback_may_wait_for_a_later_callback),
 	};
 
 	return run_opencl_tests(tests, argc, argv);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What a driver costs besides arithmetic: launches, start-up, memory and idling. */
+/* What a driver costs besides arithmetic: launches, callbacks, start-up, memory and idling. */
 #include <ftw.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -172,6 +172,10 @@ static double measure_memory(const struct contest *contest)
 const struct contest overhead_contests[] = {
 	{ "launch_finish", "us", 1e6, prepare_counters, time_launches, .parameter = 1 },
 	{ "launch_queued", "us", 1e6, prepare_counters, time_launches, .parameter = LAUNCHES },
+	{ "callback_enqueue", "us", 1e6, prepare_chain, time_chain,
+	  .parameter = CHAIN_OF_ENQUEUES },
+	{ "callback_release", "us", 1e6, prepare_chain, time_chain,
+	  .parameter = CHAIN_OF_USER_EVENTS },
 	{ "start_cold", "ms", 1e3, warm_caches, time_cold_start, .slow = true },
 	{ "start_warm", "ms", 1e3, warm_caches, time_start },
 	{ "memory_warm", "MiB", 1.0 / 1024, warm_caches, measure_memory, .slow = true },

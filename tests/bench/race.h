@@ -76,6 +76,15 @@ void remove_caches(void);
 /* Run @command, and return the first or second number that it prints. */
 double run_for_number(char *const *command, int index);
 
+/* callbacks.c: the parameter says what each callback does. A sample is the seconds of one step. */
+enum chain_kind {
+	CHAIN_OF_ENQUEUES, /* it enqueues the next launch */
+	CHAIN_OF_USER_EVENTS, /* it completes the user event that the next launch waits for */
+};
+
+void prepare_chain(const struct contest *contest);
+double time_chain(const struct contest *contest);
+
 /* library.c: print the seconds that the first call of a large program takes. */
 int first_gemm(void);
 

@@ -211,6 +211,11 @@ struct engine {
 	void (*cancel_help)(void *helper);
 	/* With those: whether a launch is sure to end, and sooner than another thread could start it. */
 	bool (*is_brief)(const struct mica_kernel_info *info, const uint64_t global[3]);
+	/*
+	 * Optional. As wait(), for a thread that must not be held up: it runs only brief work, and polls
+	 * for a few microseconds at most.
+	 */
+	void (*wait_briefly)(void *channel, struct engine_goal goal);
 	/* Optional. Around a submission to an idle channel, so that its thread can start the work. */
 	void (*before_submit)(void *channel);
 	void (*after_submit)(void *channel);

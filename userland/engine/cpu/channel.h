@@ -97,6 +97,7 @@ bool cpu_channel_has_ended(void *data);
 void cpu_channel_kick(void *data);
 void *cpu_help_begin(void *data);
 void cpu_help_end(void *data);
+void cpu_help_briefly(void *data, struct engine_goal goal);
 bool cpu_launch_is_brief(const struct mica_kernel_info *info, const uint64_t global[3]);
 
 static inline enum channel_state channel_state(const struct cpu_channel *channel)

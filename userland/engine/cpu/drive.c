@@ -222,7 +222,7 @@ static bool next_job(struct cpu_channel *channel, const struct pool_thread *thre
 		return false;
 	prepare_job(channel);
 	return (job->cost_ns <= BRIEF_NS && !job->cooperative) ||
-	       report_completions(channel, thread);
+	       (report_completions(channel, thread) && !thread->only_brief);
 }
 
 /* With the lock, which is dropped meanwhile. Afterwards the channel is no longer this thread's. */

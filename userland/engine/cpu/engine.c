@@ -137,4 +137,5 @@ const struct engine cpu_engine = {
 	.begin_help = cpu_help_begin,
 	.cancel_help = cpu_help_end,
 	.is_brief = cpu_launch_is_brief,
+	.wait_briefly = cpu_help_briefly,
 };

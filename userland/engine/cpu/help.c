@@ -4,6 +4,9 @@
 #include "base/futex.h"
 #include "engine/cpu/channel.h"
 
+/* About as long as it takes a worker to run a brief job and to report it. */
+#define BRIEF_POLL_NS 5000
+
 /* With the lock. A ready channel needs no worker while a helper is about to take it. */
 static void count_helper(struct cpu_channel *channel, int change)
 {
@@ -104,4 +107,37 @@ bool cpu_help(struct cpu_channel *channel, struct pool_thread *helper, struct en
 		remove_helper(helper);
 	}
 	return helper;
+}
+
+static void run_brief_jobs(struct cpu_channel *channel, struct engine_goal goal)
+{
+	struct pool_thread *helper;
+
+	guard(pool, channel->pool);
+	helper = channel_state(channel) == CHANNEL_READY ? add_helper(channel) : NULL;
+	if (!helper)
+		return;
+	helper->goal = goal;
+	helper->only_brief = true;
+	channel->offer.accept(&channel->offer, helper);
+	helper->only_brief = false;
+	remove_helper(helper);
+}
+
+void cpu_help_briefly(void *data, struct engine_goal goal)
+{
+	struct cpu_channel *channel = data;
+	uint64_t end;
+
+	if (channel_state(channel) == CHANNEL_READY) {
+		run_brief_jobs(channel, goal);
+		return;
+	}
+	/* A worker has come first. With one core, polling would only keep it from its work. */
+	if (channel->pool->topology->threads == 1)
+		return;
+	end = mica_clock_ns() + BRIEF_POLL_NS;
+	while (!goal.reached(goal.data) && channel_state(channel) == CHANNEL_DRIVEN &&
+	       mica_clock_ns() < end)
+		cpu_relax();
 }

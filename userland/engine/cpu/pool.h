@@ -74,6 +74,7 @@ struct pool_thread {
 	/* The arguments of cpu_help(). A worker has no channel. */
 	struct cpu_channel *channel;
 	struct engine_goal goal;
+	bool only_brief; /* a helper that leaves any longer job to the workers */
 };
 
 struct pool {

@@ -22,6 +22,15 @@ struct wait_set {
 	uint64_t timeout_ns;
 };
 
+/* The submission whose end a callback has just asked to hear of: the next link of a chain. */
+struct chain {
+	struct stream *stream; /* or NULL */
+	uint64_t sequence;
+};
+
+/* NULL on every other thread. */
+static __thread struct chain *own_chain;
+
 static int compare_watches(const struct tree_node *left, const struct tree_node *right)
 {
 	const struct watch *a = container_of(left, struct watch, node);
@@ -172,12 +181,42 @@ static void dismantle_streams(struct callback_thread *callbacks, struct wait_set
 	list_splice_tail(&unready, &callbacks->stopped);
 }
 
+/* With the lock, which it drops meanwhile. */
+static void fire_due(struct callback_thread *callbacks)
+{
+	while (!list_empty(&callbacks->due)) {
+		struct watch *watch = list_first_entry(&callbacks->due, struct watch, link);
+
+		list_del(&watch->link);
+		pthread_mutex_unlock(&callbacks->lock);
+		watch->fire(watch);
+		pthread_mutex_lock(&callbacks->lock);
+	}
+}
+
+/*
+ * With the lock, which it drops meanwhile. To sleep and be woken takes several times as long as a brief
+ * command does, so the thread runs that itself. Longer work could be waiting for another callback.
+ * Only this thread dismantles streams, so one that has not stopped keeps its channel.
+ */
+static void follow_chain(struct callback_thread *callbacks, struct chain *chain)
+{
+	struct stream *stream = chain->stream;
+
+	chain->stream = NULL;
+	pthread_mutex_unlock(&callbacks->lock);
+	stream_help_briefly(stream, chain->sequence);
+	pthread_mutex_lock(&callbacks->lock);
+}
+
 static void *run_callbacks(void *argument)
 {
 	struct instance *instance = argument;
 	struct callback_thread *callbacks = &instance->callbacks;
 	struct wait_set waits = {};
+	struct chain chain = {};
 
+	own_chain = &chain;
 	pthread_mutex_lock(&callbacks->lock);
 	for (;;) {
 		const uint32_t *doorbell = callbacks->doorbell->map;
@@ -191,13 +230,10 @@ static void *run_callbacks(void *argument)
 		dismantle_streams(callbacks, &waits);
 		collect_watches(callbacks, &waits);
 		retire_streams(callbacks, &waits);
-		while (!list_empty(&callbacks->due)) {
-			struct watch *watch = list_first_entry(&callbacks->due, struct watch, link);
-
-			list_del(&watch->link);
-			pthread_mutex_unlock(&callbacks->lock);
-			watch->fire(watch);
-			pthread_mutex_lock(&callbacks->lock);
+		fire_due(callbacks);
+		if (chain.stream) {
+			follow_chain(callbacks, &chain);
+			continue;
 		}
 
 		callbacks->asleep = true;
@@ -220,7 +256,11 @@ static bool insert_watch(struct callback_thread *callbacks, struct watch *watch)
 	watch->sequence = stream ? watch->tag->sequence : 0;
 	watch->serial = callbacks->serial++;
 	tree_insert(watches, &watch->node, &watch_order);
-	return tree_first(*watches) == &watch->node;
+	if (tree_first(*watches) != &watch->node)
+		return false;
+	if (own_chain && stream)
+		*own_chain = (struct chain){ stream, watch->sequence };
+	return true;
 }
 
 static void watch_all(struct instance *instance, struct list_head *watches)

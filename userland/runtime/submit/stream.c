@@ -148,6 +148,15 @@ void stream_help(struct stream *stream, uint64_t sequence, void *helper)
 				  (struct engine_goal){ goal_reached, &goal }, MICA_FOREVER);
 }
 
+void stream_help_briefly(struct stream *stream, uint64_t sequence)
+{
+	const struct goal goal = { stream, sequence, NULL };
+	const struct engine *engine = stream->kind.engine;
+
+	if (engine->wait_briefly && !goal_reached(&goal))
+		engine->wait_briefly(stream->channel, (struct engine_goal){ goal_reached, &goal });
+}
+
 enum mica_status stream_wait(struct stream *stream, uint64_t sequence,
 			     const struct timestamp_tag *tag, uint64_t deadline, void *helper)
 {

@@ -91,6 +91,8 @@ enum mica_status stream_wait(struct stream *stream, uint64_t sequence,
 			     const struct timestamp_tag *tag, uint64_t deadline, void *helper);
 /* Run the submission @sequence on @helper if its work is ready, and end the help. */
 void stream_help(struct stream *stream, uint64_t sequence, void *helper);
+/* The same for a thread that must not be held up. It may return before the submission has ended. */
+void stream_help_briefly(struct stream *stream, uint64_t sequence);
 /* Sleep until @fence is signalled. */
 enum mica_status fence_wait(struct transport *transport, const struct memory_fence *fence,
 			    uint64_t deadline);

@@ -5,12 +5,17 @@
 
 #include "runtime/submit/callback_thread.h"
 
+/* A chain of callbacks whose events have ended already would otherwise overflow the stack. */
+#define MOST_NESTED_CALLBACKS 16
+
 struct callback {
 	struct watch watch;
 	struct mica_event *event;
 	void (*function)(void *data, enum mica_status status);
 	void *data;
 };
+
+static __thread unsigned int nested_callbacks;
 
 static void stream_leave(struct stream *stream)
 {
@@ -125,23 +130,34 @@ static void arm_callback(struct callback *callback)
 	struct timestamp_tag *tag = event_get_tag(callback->event);
 
 	callback->watch.tag = tag;
-	if (!tag || tag_is_complete(tag->memory))
+	if (!tag)
 		fire_callback(&callback->watch);
 	else if (!gate_keep_watch(tag->gate, &callback->watch.link))
 		callbacks_watch(callback->event->instance, &callback->watch);
+}
+
+/* The callback thread hears only of ends, and the child of a fork does not have it. */
+static bool must_unwind(const struct mica_event *event, enum mica_event_state reached)
+{
+	return nested_callbacks >= MOST_NESTED_CALLBACKS && reached == MICA_EVENT_COMPLETE &&
+	       !event->instance->inherited;
 }
 
 enum mica_status mica_event_add_callback(struct mica_event *event, enum mica_event_state state,
 					 void (*function)(void *data, enum mica_status status),
 					 void *data)
 {
+	enum mica_event_state reached;
 	struct callback *callback;
 	enum mica_status status;
 
 	if (event->kind == EVENT_POOL)
 		return MICA_ERROR_UNSUPPORTED;
-	if (mica_event_query(event, &status) >= state) {
+	reached = mica_event_query(event, &status);
+	if (reached >= state && !must_unwind(event, reached)) {
+		nested_callbacks++;
 		function(data, status);
+		nested_callbacks--;
 		return MICA_OK;
 	}
 	status = callbacks_start(event->instance);

@@ -12,8 +12,8 @@ enum mica_status mica_event_wait(struct mica_event *event, uint64_t timeout_ns);
 
 /*
  * Call @function once, when @event has reached @state or failed, with MICA_OK or the failure. It
- * runs on the callback thread, or at once on the caller's if the state has been reached already.
- * The event is kept alive until then.
+ * runs on the callback thread, or at once on the caller's if the state has been reached already
+ * and few such calls are nested. The event is kept alive until then.
  */
 enum mica_status mica_event_add_callback(struct mica_event *event, enum mica_event_state state,
 					 void (*function)(void *data, enum mica_status status),

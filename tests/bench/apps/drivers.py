@@ -8,6 +8,13 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+QUERY_TIMEOUT_SECONDS = 60
+# How the names of settings start that choose a driver, a cache or a Python module.
+DROPPED = (
+    *("OCL_ICD_", "OPENCL_", "PYOPENCL_", "PYTHON", "XDG_", "DBUS_", "DISPLAY", "WAYLAND_"),
+    *("MICA_CACHE", "POCL_CACHE", "POCL_KERNEL_CACHE"),
+)
+
 
 @dataclass
 class Driver:
@@ -27,8 +34,7 @@ def prefixes() -> list[Path]:
 
 def environment(driver: Driver, home: Path) -> dict[str, str]:
     """Ours, less every setting that could lead to another driver or to the user's files."""
-    dropped = ("OCL_ICD_", "OPENCL_", "XDG_", "MICA_CACHE", "POCL_CACHE", "DBUS_", "DISPLAY")
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(DROPPED)}
     folders = {name: str(home) for name in ("HOME", "TMPDIR")}
     for kind in ("cache", "config", "data"):
         folders[f"XDG_{kind.upper()}_HOME"] = str(home / kind)
@@ -36,12 +42,19 @@ def environment(driver: Driver, home: Path) -> dict[str, str]:
 
 
 def query(driver: Driver, name: str) -> str:
-    """One property of the driver's first device, or nothing if it has none."""
+    """One property of the driver's first device, or nothing if it has none or hangs."""
     with tempfile.TemporaryDirectory() as home:
         command = [*driver.launcher, "clinfo", "--raw", "--device", "0:0", "--prop", name]
-        output = subprocess.run(
-            command, env=environment(driver, Path(home)), capture_output=True, text=True
-        ).stdout
+        try:
+            output = subprocess.run(
+                command,
+                env=environment(driver, Path(home)),
+                capture_output=True,
+                text=True,
+                timeout=QUERY_TIMEOUT_SECONDS,
+            ).stdout
+        except subprocess.TimeoutExpired:
+            return ""
     found = re.search(rf"\b{name} +(.*)", output)
     return found[1].strip() if found else ""
 

@@ -40,7 +40,8 @@ def search(algorithm: str, mode: int, digits: int, trial: Trial) -> tuple[float,
     numbers = [*np.random.default_rng(1).integers(0, count, 31), count - 1]
     texts = {f"{number:0{digits}}" for number in numbers}
     expected = {f"{digest(algorithm, text)}:{text}" for text in texts}
-    (trial.home / "hashes").write_text("".join(line.split(":")[0] + "\n" for line in expected))
+    hashes = sorted(line.split(":")[0] for line in expected)
+    (trial.home / "hashes").write_text("\n".join(hashes) + "\n")
     found = trial.home / "found"
     found.write_text("")
 

@@ -55,11 +55,19 @@ def run(options: argparse.Namespace, folder: Path) -> bool:
         return True
 
     build = options.build.absolute()
+    layer = build / "tests/bench_apps_layer.so"
+    # The loader skips a missing layer in silence, and then no run would seem to launch a kernel.
+    if not layer.exists():
+        sys.exit(f"{layer} is not built: use `make bench-apps`")
     mica = find_mica(build)
     if not mica.device:
         sys.exit(f"clinfo finds no device under {build}/bin/mica run")
     alone = options.check or options.peers == "mica"
     drivers = [mica] + ([] if alone else find_peers(mica, tuple(options.peers.split(","))))
+    # Otherwise a slip of the keyboard would show only after a race of many minutes.
+    for word in [] if alone else filter(None, options.peers.split(",")):
+        if not any(driver.name.startswith(word) for driver in drivers):
+            sys.exit(f"no peer's name starts with '{word}': is its prefix in BENCH_PREFIXES?")
     rounds = 0 if options.check else options.rounds
     failed = []
 
@@ -68,7 +76,7 @@ def run(options: argparse.Namespace, folder: Path) -> bool:
             tap = f"ok {number} - {workload.name} # SKIP {advice}"
             print(tap if options.check else f"\n{workload.name} is skipped: {advice}")
             continue
-        scores = race(workload, drivers, rounds, folder, build / "tests/bench_apps_layer.so")
+        scores = race(workload, drivers, rounds, folder, layer)
         ours = next(score for score in scores if score.driver is mica)
         if ours.failure:
             failed.append(workload.name)

@@ -38,7 +38,7 @@ def race(
             home.mkdir(parents=True, exist_ok=True)
             trial = Trial(score.driver, home, layer)
             try:
-                seconds, values = workload.run(trial)
+                seconds, values = workload.attempt(trial)
                 if not trial.opencl:
                     expected = values
                 if workload.tolerance:

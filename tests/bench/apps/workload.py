@@ -107,6 +107,16 @@ class Workload:
     # None if the application has no CPU code, and `run` checks the result itself.
     tolerance: Tolerance | None
 
+    def attempt(self, trial: Trial) -> tuple[float, Values]:
+        """As `run`, but a missing or damaged result fails only this driver, not the whole race."""
+        try:
+            seconds, values = self.run(trial)
+        except (OSError, ValueError, LookupError) as error:
+            raise Failure(f"left no readable result: {error!r}") from error
+        if not seconds > 0:
+            raise Failure(f"reported a time of {seconds} s")
+        return seconds, values
+
 
 def needs_program(program: str, package: str) -> str:
     return "" if shutil.which(program) else f"apt-get install {package}"

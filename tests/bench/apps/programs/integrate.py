@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pyFAI.azimuthalIntegrator import AzimuthalIntegrator  # type: ignore
+from pyFAI.azimuthalIntegrator import AzimuthalIntegrator
 
 from measure import OPENCL, TASK, measure
 

@@ -4,7 +4,7 @@
 import itertools
 
 import numpy as np
-import openmm  # type: ignore
+import openmm
 from numpy.typing import ArrayLike
 
 from measure import OPENCL, measure

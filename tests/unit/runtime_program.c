@@ -13,6 +13,7 @@
 
 #include "runtime_fixture.h"
 #include "scratch_folder.h"
+#include "runtime/launch.h"
 #include "runtime/program/build.h"
 
 #define STORE_VALUE "kernel void k(global int *out) { *out = VALUE; }\n"
@@ -53,12 +54,15 @@ static int run(struct mica_program *program)
 	struct mica_queue *queue = new_queue((struct mica_queue_desc){ 0 });
 	struct mica_command command = { .launch.range = { .dimensions = 1,
 							  .global = { 1, 1, 1 } } };
+	struct mica_reason reason;
 	struct mica_kernel *kernel;
 	int result = 0;
 
 	assert_ok(mica_kernel_create(program, mica_program_find_kernel(program, "k"), &kernel));
-	mica_kernel_set_pointer(kernel, 0, &result, sizeof(result), NULL);
+	mica_kernel_set_pointer(kernel, 0, &result, sizeof(result), NULL, NULL);
 	command.launch.kernel = kernel;
+	assert_int_equal(mica_launch_prepare(&command, program->dev, NULL, &reason),
+			 MICA_LAUNCH_VALID);
 	submit(queue, command, NULL);
 	mica_kernel_destroy(kernel);
 	finish_and_destroy(queue);

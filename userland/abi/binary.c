@@ -31,11 +31,15 @@ static bool kernel_is_valid(const struct mica_binary *binary, const struct mica_
 		return false;
 	for (uint32_t i = 0; i < kernel->argument_count; i++) {
 		const struct mica_argument_info *arg = mica_binary_argument(binary, kernel, i);
+		bool has_format = arg->kind == MICA_ARGUMENT_IMAGE &&
+				  binary->program->kernel_abi == MICA_KERNEL_ABI;
 
 		if (arg->name >= limit || arg->type_name >= limit ||
 		    arg->kind > MICA_ARGUMENT_SAMPLER ||
 		    (arg->kind != MICA_ARGUMENT_VALUE && arg->size != sizeof(uint64_t)) ||
-		    !fits(arg->offset, arg->size, kernel->argument_bytes))
+		    (arg->flags & MICA_ARGUMENT_INTEGER && arg->size > sizeof(uint64_t)) ||
+		    !fits(arg->offset, has_format ? 2 * arg->size : arg->size,
+			  kernel->argument_bytes))
 			return false;
 	}
 	return true;
@@ -46,8 +50,11 @@ static bool metadata_is_valid(const struct mica_binary *binary, uint64_t limit)
 	const struct mica_program_info *program = binary->program;
 
 	/* A final NUL ends every string that starts inside the metadata. */
-	if (limit < sizeof(*program) || ((const char *)program)[limit - 1] ||
-	    program->kind > MICA_BINARY_LIBRARY ||
+	if (limit < offsetof(struct mica_program_info, stamp) ||
+	    ((const char *)program)[limit - 1] || program->kind > MICA_BINARY_KERNEL ||
+	    (program->kind == MICA_BINARY_KERNEL &&
+	     (program->kernel_count != 1 ||
+	      program->kernel_stride < sizeof(struct mica_version_info))) ||
 	    !table_fits(program->kernels_offset, program->kernel_count, program->kernel_stride,
 			offsetof(struct mica_kernel_info, spill_bytes), limit) ||
 	    !table_fits(program->globals_offset, program->global_count, program->global_stride,
@@ -59,7 +66,7 @@ static bool metadata_is_valid(const struct mica_binary *binary, uint64_t limit)
 	for (uint32_t i = 0; i < program->global_count; i++)
 		if (mica_binary_global(binary, i)->name >= limit)
 			return false;
-	return true;
+	return !mica_binary_is_deferred(binary) || limit >= sizeof(*program);
 }
 
 /* Text has no zero bytes, so a source that ends in the magic is not taken for a binary. */
@@ -86,7 +93,7 @@ const char *mica_binary_open(struct mica_binary *binary, const void *bytes, size
 	memcpy(&trailer, start + body, sizeof(trailer));
 	if (memcmp(trailer.magic, MICA_BINARY_MAGIC, sizeof(trailer.magic)) != 0)
 		return "it is not a mica program binary, or its end is missing";
-	if (trailer.version != MICA_BINARY_VERSION)
+	if (!trailer.version || trailer.version > MICA_BINARY_VERSION)
 		return "its format version is newer than this release of mica";
 	if (trailer.checksum !=
 	    XXH3_64bits(start, body + offsetof(struct mica_binary_trailer, checksum)))
@@ -98,6 +105,7 @@ const char *mica_binary_open(struct mica_binary *binary, const void *bytes, size
 	binary->program = (const void *)(start + trailer.metadata_offset);
 	binary->ir = start + trailer.ir_offset;
 	binary->ir_size = trailer.ir_size;
+	binary->has_code = trailer.ir_offset > 0;
 	return metadata_is_valid(binary, trailer.metadata_size) ? NULL :
 								  "its metadata is malformed";
 }
@@ -142,11 +150,19 @@ const struct mica_global_info *mica_binary_global(const struct mica_binary *bina
 
 bool mica_binary_has_own_storage(const struct mica_binary *binary)
 {
+	if (binary->program->kind == MICA_BINARY_KERNEL)
+		return binary->program->global_count;
 	for (uint32_t i = 0; i < binary->program->global_count; i++)
 		if (!strncmp(mica_binary_string(binary, mica_binary_global(binary, i)->name),
 			     MICA_FUNCTION_MARKER_PREFIX, strlen(MICA_FUNCTION_MARKER_PREFIX)))
 			return true;
 	return binary->program->variable_bytes;
+}
+
+bool mica_binary_is_deferred(const struct mica_binary *binary)
+{
+	return binary->program->kind == MICA_BINARY_EXECUTABLE && binary->program->kernel_count &&
+	       mica_binary_kernel(binary, 0)->flags & MICA_KERNEL_DEFERRED;
 }
 
 uint64_t mica_binary_spill_bytes(const struct mica_binary *binary,

@@ -2,12 +2,14 @@
 /*
  * The program binary: what mica-cc writes, the cache holds and applications store.
  *
- *	ELF shared object (executables only) | IR | metadata | struct mica_binary_trailer
+ *	code, if any | IR | metadata | struct mica_binary_trailer
  *
- * The dynamic loader ignores what follows the ELF image, so the file can be loaded as it is. A
- * kernel's entry point is the symbol MICA_KERNEL_SYMBOL_PREFIX + its name. The IR is the program
- * before any step that depends on the machine: from it, mica-cc rebuilds a binary that was made for
- * another CPU or another MICA_KERNEL_ABI.
+ * Code for the CPU is an ELF shared object. The dynamic loader ignores what follows it, so the file
+ * can be loaded as it is. A kernel's entry point is the symbol MICA_KERNEL_SYMBOL_PREFIX + its name.
+ * The IR is the program before any step that depends on the machine: from it, mica-cc makes the code
+ * of deferred kernels, and rebuilds a binary that was made for another CPU or MICA_KERNEL_ABI.
+ *
+ * Version 1 had no deferred kernels and no MICA_BINARY_KERNEL, and is otherwise the same.
  *
  * Numbers are little-endian. A string is the offset of its first byte in the metadata. Records
  * only ever grow at their end, and the metadata states their sizes.
@@ -19,14 +21,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abi/facts.h"
+
 #define MICA_BINARY_MAGIC "MICAPROG"
-#define MICA_BINARY_VERSION 1
+#define MICA_BINARY_VERSION 2
 
 #define MICA_KERNEL_SYMBOL_PREFIX "kernel."
 /* A program-scope variable or constant is the symbol MICA_GLOBAL_SYMBOL_PREFIX + its name. */
 #define MICA_GLOBAL_SYMBOL_PREFIX "global."
 /* A pointer to a function is the address of the constant MICA_FUNCTION_MARKER_PREFIX + its name. */
 #define MICA_FUNCTION_MARKER_PREFIX "function."
+/* The name of a variable or constant that the source gives no symbol, before its number. */
+#define MICA_STATIC_PREFIX "static."
 
 struct mica_binary_trailer {
 	uint64_t ir_offset;
@@ -44,6 +50,11 @@ enum mica_binary_kind {
 	MICA_BINARY_EXECUTABLE,
 	MICA_BINARY_OBJECT,
 	MICA_BINARY_LIBRARY,
+	/*
+	 * One version of a deferred kernel, without IR. Only the cache holds these. Its globals are
+	 * those that it takes from its executable.
+	 */
+	MICA_BINARY_KERNEL,
 };
 
 /* The x86-64 psABI levels: a CPU runs the code of its own level and of those below. */
@@ -70,6 +81,8 @@ struct mica_program_info {
 	uint32_t global_stride;
 	/* Of writable program-scope variables. If not 0, each program needs its own loaded copy. */
 	uint64_t variable_bytes;
+	/* Only if its kernels are deferred: which compiler that is for, as the library tells them apart. */
+	uint64_t stamp;
 };
 
 struct mica_global_info {
@@ -96,6 +109,19 @@ enum mica_kernel_flag {
 	/* Its rows, and so its lanes, lie along this dimension in place of the first. */
 	MICA_KERNEL_ROWS_ALONG_Y = 1 << 6,
 	MICA_KERNEL_ROWS_ALONG_Z = 1 << 7,
+	/*
+	 * The binary has no code for it. Only what an application can query is filled in, and
+	 * MICA_KERNEL_IGNORES_GROUPS where that is plain to see.
+	 */
+	MICA_KERNEL_DEFERRED = 1 << 8,
+	/* An engine that regroups it must make rows that are multiples of its lanes, */
+	MICA_KERNEL_NEEDS_WHOLE_CHUNKS = 1 << 9,
+	/* and had better make squares than long rows. */
+	MICA_KERNEL_PREFERS_TILES = 1 << 10,
+	/* Its lanes run on across the ends of rows. */
+	MICA_KERNEL_SPANS_ROWS = 1 << 11,
+	/* The cost model is unsure between lanes and one item. */
+	MICA_KERNEL_HAS_SECOND_CHOICE = 1 << 12,
 };
 
 struct mica_kernel_info {
@@ -120,7 +146,19 @@ struct mica_kernel_info {
 	uint64_t spill_bytes;
 };
 
-/* What the argument block holds for each kind. All but values take 8 bytes. */
+/* In a MICA_BINARY_KERNEL, the record of the kernel goes on like this. */
+struct mica_version_info {
+	struct mica_kernel_info kernel;
+	uint64_t compile_ns;
+	/* The lanes that take what is left of a row, or 0 if items then run one at a time. */
+	uint64_t tail_lanes;
+	struct mica_facts relies_on;
+};
+
+/*
+ * What the argument block holds for each kind. All but values have a size of 8 bytes. Another 8
+ * follow an image, with its mica_image_fact().
+ */
 enum mica_argument_kind {
 	MICA_ARGUMENT_VALUE, /* its bytes */
 	MICA_ARGUMENT_GLOBAL, /* an address */
@@ -136,6 +174,8 @@ enum mica_argument_flag {
 	MICA_ARGUMENT_VOLATILE = 1 << 2,
 	MICA_ARGUMENT_READS_IMAGE = 1 << 3,
 	MICA_ARGUMENT_WRITES_IMAGE = 1 << 4,
+	/* A value that is an integer of up to 8 bytes. */
+	MICA_ARGUMENT_INTEGER = 1 << 5,
 };
 
 /* From this bit of the flags on: log2 of the alignment of a local argument that needs padding. */
@@ -163,6 +203,7 @@ struct mica_binary {
 	const struct mica_program_info *program;
 	const void *ir;
 	size_t ir_size;
+	bool has_code;
 };
 
 /* Whether @bytes end as a binary does. The rest may be damaged. */
@@ -178,8 +219,10 @@ const struct mica_argument_info *mica_binary_argument(const struct mica_binary *
 						      const struct mica_kernel_info *kernel,
 						      uint32_t index);
 const struct mica_global_info *mica_binary_global(const struct mica_binary *binary, uint32_t index);
-/* Whether it has storage that no other program may share: variables, or markers of functions. */
+/* Whether it has storage that no other program may share: variables, markers or links to those. */
 bool mica_binary_has_own_storage(const struct mica_binary *binary);
+/* Whether it is an executable whose kernels get their code when they are launched. */
+bool mica_binary_is_deferred(const struct mica_binary *binary);
 /* The stack that a thread needs for values that registers cannot hold, or 0 if not known. */
 uint64_t mica_binary_spill_bytes(const struct mica_binary *binary,
 				 const struct mica_kernel_info *kernel);

@@ -10,7 +10,8 @@ GLIB_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
 include userland/compiler/builtins/build.mk
 
 COMPILER_SOURCES := $(sort $(shell find userland/compiler -name "*.c"))
-COMPILER_OBJECTS := $(call objects,$(COMPILER_SOURCES) userland/abi/binary.c userland/abi/toolchain.c \
+COMPILER_OBJECTS := $(call objects,$(COMPILER_SOURCES) userland/abi/binary.c userland/abi/facts.c userland/abi/image.c \
+	userland/abi/toolchain.c \
 	userland/base/settings.c userland/base/log.c)
 
 $(BUILD)/obj/userland/compiler/%.o: MICA_CPPFLAGS += $(LLVM_CFLAGS) $(GLIB_CFLAGS)

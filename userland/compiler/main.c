@@ -4,9 +4,11 @@
 #include <llvm-c/BitWriter.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "abi/probes.h"
+#include "base/clock.h"
 #include "base/settings.h"
 #include "compiler/frontend/frontend.h"
 #include "compiler/host/process.h"
@@ -25,6 +27,9 @@ static struct {
 	char *source_folder;
 	char *passes;
 	char *print_after;
+	char *kernel;
+	char *assume;
+	char *defer;
 	char **headers;
 	char **spec_constants;
 	char **inputs;
@@ -54,6 +59,12 @@ static const GOptionEntry entries[] = {
 	  NULL },
 	{ "library", 0, 0, G_OPTION_ARG_NONE, &command.library, "Make a library, to link later",
 	  NULL },
+	{ "kernel", 0, 0, G_OPTION_ARG_FILENAME, &command.kernel, "Make one version of this kernel",
+	  "NAME" },
+	{ "assume", 0, 0, G_OPTION_ARG_FILENAME, &command.assume,
+	  "What is true of that version's launches", "FACT,..." },
+	{ "defer", 0, 0, G_OPTION_ARG_FILENAME, &command.defer,
+	  "Leave the kernels until they are launched", "STAMP" },
 	{ "preprocess", 0, 0, G_OPTION_ARG_NONE, &command.preprocess, "Only preprocess", NULL },
 	{ "emit-llvm", 0, 0, G_OPTION_ARG_NONE, &command.emit_llvm, "Write the final LLVM IR",
 	  NULL },
@@ -81,9 +92,19 @@ static const GOptionEntry entries[] = {
 	{ 0 },
 };
 
+static struct mica_facts facts;
+
 static bool asks_for_reach(void)
 {
 	return command.reach || command.portable_reach;
+}
+
+static const struct target *chosen_target(void)
+{
+	/* What a kernel can reach must not depend on the machine that is asked. */
+	if (asks_for_reach())
+		return target_named("avx2");
+	return target_named(command.isa ?: mica_isa_name(mica_host_isa()));
 }
 
 static const char *command_line_fault(void)
@@ -105,6 +126,16 @@ static const char *command_line_fault(void)
 		return "--passes takes the names of passes";
 	if ((command.passes || command.print_after) && (command.preprocess || asks_for_reach()))
 		return "--passes and --print-after do not go with --preprocess or --reach";
+	if (command.assume && !command.kernel && !command.passes)
+		return "--assume goes with --kernel or --passes";
+	if (command.assume && !mica_facts_parse(&facts, command.assume))
+		return "--assume takes local=XxYxZ, multiple=XxYxZ, extent=XxYxZ, apart=BITS, argN=VALUE, small, whole, many, one-item or lanes, between commas";
+	if ((command.kernel || command.defer) &&
+	    (command.object || command.library || (command.kernel && command.defer) ||
+	     asks_for_reach()))
+		return "give only one of --kernel, --defer, --object, --library and --reach";
+	if ((command.kernel || command.defer) && !chosen_target()->backend->deferring_pipeline)
+		return "--kernel and --defer are for the CPU";
 	if (command.preprocess && command.inputs[1])
 		return "--preprocess takes one input file";
 	return NULL;
@@ -150,20 +181,14 @@ static void print_report(const GPtrArray *kernels)
 	}
 }
 
-static const struct target *chosen_target(void)
-{
-	/* What a kernel can reach must not depend on the machine that is asked. */
-	if (asks_for_reach())
-		return target_named("avx2");
-	return target_named(command.isa ?: mica_isa_name(mica_host_isa()));
-}
-
 static const char *chosen_passes(const struct program *program)
 {
 	if (asks_for_reach())
 		return REACH_PIPELINE;
-	if (program->kind != MICA_BINARY_EXECUTABLE)
+	if (command.object || command.library)
 		return "export_variables";
+	if (program->defers && !command.passes)
+		return program->target->backend->deferring_pipeline;
 	return command.passes ?: program->target->backend->pipeline;
 }
 
@@ -172,17 +197,30 @@ static GBytes *finish(struct program *program)
 {
 	if (asks_for_reach())
 		return reach_describe(program);
-	if (command.report)
+	if (command.report && !program->defers)
 		print_report(program->kernels);
 	if (command.emit_llvm || command.passes) {
 		const char *text = LLVMPrintModuleToString(program->module);
 
 		return g_bytes_new_static(text, strlen(text));
 	}
-	if (program->kind != MICA_BINARY_EXECUTABLE)
+	if (command.object || command.library || (program->defers && !program->variables->len))
 		return output_pack(program);
 	program->code = program->target->backend->emit(program);
+	if (command.kernel)
+		program->compile_ns = (uint64_t)clock() * (NS_PER_SECOND / CLOCKS_PER_SEC);
 	return program->code ? output_pack(program) : NULL;
+}
+
+/* A version needs none: its executable has the IR. */
+static GBytes *bitcode_of(const struct program *program)
+{
+	LLVMMemoryBufferRef bitcode;
+
+	if (program->only_kernel)
+		return g_bytes_new(NULL, 0);
+	bitcode = LLVMWriteBitcodeToMemoryBuffer(program->module);
+	return g_bytes_new_static(LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
 }
 
 static enum build_status build(const struct clang_job *job, GBytes **result)
@@ -190,32 +228,39 @@ static enum build_status build(const struct clang_job *job, GBytes **result)
 	struct program program = {
 		.kind = command.object	? MICA_BINARY_OBJECT :
 			command.library ? MICA_BINARY_LIBRARY :
+			command.kernel	? MICA_BINARY_KERNEL :
 					  MICA_BINARY_EXECUTABLE,
 		.target = chosen_target(),
 		.scalar = command.scalar,
 		.probe_kinds = command.probes,
+		.only_kernel = command.kernel,
+		.facts = facts,
 		.form = FORM_SOURCE,
 		.kernels = g_ptr_array_new_null_terminated(1, NULL, true),
 		.variables = g_array_new(false, false, sizeof(struct variable)),
 	};
-	struct pipeline pipeline = { g_strsplit(chosen_passes(&program), ",", 0),
-				     command.print_after, mica_setting(MICA_SETTING_CHECK_PASSES) };
+	struct pipeline pipeline = { NULL, command.print_after,
+				     mica_setting(MICA_SETTING_CHECK_PASSES) };
 	enum build_status status;
-	LLVMMemoryBufferRef bitcode;
 
-	if (!asks_for_reach() && !pipeline_is_known(&pipeline, program.target))
-		return BUILD_BAD_OPTIONS;
 	ir_context = LLVMContextCreate();
 	LLVMContextSetDiagnosticHandler(ir_context, print_diagnostic, NULL);
 	status = input_link(command.inputs, job, command.spec_constants, &program.module);
 	if (status != BUILD_OK)
 		return status;
-	if (command.passes && !text_ir_find_kernels(&program, pass_named(*pipeline.names)))
-		return BUILD_BAD_INPUT;
 	if (job->options->debug)
 		debug_info_request(program.module);
-	bitcode = LLVMWriteBitcodeToMemoryBuffer(program.module);
-	program.ir = g_bytes_new_static(LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
+	/* Debuggers and tools want all code at once. */
+	if (command.defer && !command.probes && !debug_info_is_requested(program.module)) {
+		program.defers = true;
+		program.stamp = g_ascii_strtoull(command.defer, NULL, 10);
+	}
+	pipeline.names = g_strsplit(chosen_passes(&program), ",", 0);
+	if (!asks_for_reach() && !pipeline_is_known(&pipeline, program.target))
+		return BUILD_BAD_OPTIONS;
+	if (command.passes && !text_ir_find_kernels(&program, pass_named(*pipeline.names)))
+		return BUILD_BAD_INPUT;
+	program.ir = bitcode_of(&program);
 	if (pipeline_run(&pipeline, &program))
 		*result = finish(&program);
 	return *result ? BUILD_OK : BUILD_FAILED;

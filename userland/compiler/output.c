@@ -46,6 +46,14 @@ static struct mica_kernel_info add_kernel(GByteArray *out, const struct kernel *
 	return info;
 }
 
+static unsigned int tail_lanes(const struct kernel *kernel)
+{
+	for (unsigned int i = 0; i < kernel->variant_count; i++)
+		if (kernel->variants[i].partial)
+			return kernel->variants[i].lanes;
+	return 0;
+}
+
 static GByteArray *pack_metadata(const struct program *program)
 {
 	struct mica_program_info info = {
@@ -53,21 +61,27 @@ static GByteArray *pack_metadata(const struct program *program)
 		.kernel_abi = program->probes ? MICA_PROBED_KERNEL_ABI : MICA_KERNEL_ABI,
 		.isa = program->target->isa,
 		.kernel_count = program->kernels->len,
-		.kernel_stride = sizeof(struct mica_kernel_info),
+		.kernel_stride = program->kind == MICA_BINARY_KERNEL ?
+					 sizeof(struct mica_version_info) :
+					 sizeof(struct mica_kernel_info),
 		.argument_stride = sizeof(struct mica_argument_info),
 		.global_count = program->variables->len,
 		.global_stride = sizeof(struct mica_global_info),
 		.variable_bytes = program->variable_bytes,
+		.stamp = program->stamp,
 	};
-	g_autofree struct mica_kernel_info *kernels =
-		g_new0(struct mica_kernel_info, info.kernel_count);
+	g_autoptr(GByteArray) kernels = g_byte_array_new();
 	g_autofree struct mica_global_info *globals =
 		g_new0(struct mica_global_info, info.global_count);
 	GByteArray *out = g_byte_array_new();
 
 	add_bytes(out, &info, sizeof(info));
-	for (unsigned int i = 0; i < info.kernel_count; i++)
-		kernels[i] = add_kernel(out, program->kernels->pdata[i]);
+	for_each_kernel(kernel, program) {
+		struct mica_version_info record = { add_kernel(out, kernel), program->compile_ns,
+						    tail_lanes(kernel), kernel->relies_on };
+
+		add_bytes(kernels, &record, info.kernel_stride);
+	}
 	for (unsigned int i = 0; i < info.global_count; i++) {
 		const struct variable *variable =
 			&g_array_index(program->variables, struct variable, i);
@@ -76,7 +90,7 @@ static GByteArray *pack_metadata(const struct program *program)
 			add_string(out, variable->symbol + strlen(MICA_GLOBAL_SYMBOL_PREFIX));
 		globals[i].size = variable->bytes;
 	}
-	info.kernels_offset = add_aligned(out, kernels, info.kernel_count * sizeof(*kernels));
+	info.kernels_offset = add_aligned(out, kernels->data, kernels->len);
 	info.globals_offset = add_aligned(out, globals, info.global_count * sizeof(*globals));
 	add_string(out, "");
 	memcpy(out->data, &info, sizeof(info));

@@ -15,16 +15,18 @@
 	X(indirect_calls) X(components) X(export_variables) X(retarget) X(strip_lines) X(drop_lines) \
 	X(anchor_lines) X(finish_lines) X(guard_divisions) X(describe_accesses) X(items) X(check_calls) \
 	X(routines) X(queries) X(drop_hints) X(expand_copies) X(local_variables) X(yields) \
-	X(private_arrays) X(groups) X(entry_points) X(own_names) \
+	X(private_arrays) X(groups) X(entry_points) X(own_names) X(one_kernel) X(import_constants) \
+	X(outline) X(group_size) \
 	/* opt/ */ \
 	X(inline) X(scalarise) X(scalarise_again) X(simplify_items) X(simplify_reshaped) \
 	X(simplify_chunks) X(simplify_groups) X(canonicalise) X(canonicalise_waiting) \
 	X(canonicalise_suspending) X(lone_loops) X(global_ids) X(unroll_hints) X(fission) \
 	X(unroll_sequential) X(hoist_starts) X(coalesce) X(prefetch) X(expose_local_atomics) \
 	X(unlock_local_atomics) X(idle_atomics) \
+	X(promote) X(contract) X(alias_scopes) \
 	/* probes/ and vectoriser/ */ \
 	X(mark_probes) X(lower_probes) X(probe_lanes) \
-	X(rule_out_lanes) X(axis) X(variants) X(vectorise) X(transpositions) \
+	X(rule_out_lanes) X(one_item) X(axis) X(variants) X(vectorise) X(transpositions) \
 	/* target/ */ \
 	X(bind_functions) X(x86_ordering) X(x86_promote) X(x86_extract) X(x86_masks) X(x86_half) \
 	X(ptx_choose_builtins) X(ptx_exact_builtins) X(ptx_guard_casts) X(ptx_converge) X(ptx_failures) \
@@ -49,7 +51,9 @@ const struct pass *pass_named(const char *name)
 
 bool pipeline_is_known(const struct pipeline *pipeline, const struct target *target)
 {
-	g_auto(GStrv) known = g_strsplit(target->backend->pipeline, ",", 0);
+	g_autofree char *all = g_strjoin(",", target->backend->pipeline,
+					 target->backend->deferring_pipeline, NULL);
+	g_auto(GStrv) known = g_strsplit(all, ",", 0);
 	const char *shown = pipeline->print_after;
 
 	for (char **name = pipeline->names; *name; name++) {

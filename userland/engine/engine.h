@@ -24,6 +24,7 @@ struct engine_caps {
 	bool host_memory; /* it works in the host's pages, with any pointer and the host's atomics */
 	bool host_code; /* its kernels are functions of this process, which can call a tool's probes */
 	bool host_sensors; /* the machine's clock, energy and temperature are its own */
+	bool defers_code; /* a kernel is compiled when it is launched, and for that launch */
 	bool splits_groups; /* a kernel that ignores groups fills it however few they are */
 	bool times_copies; /* a copy or a fill can carry a tag, as a walker does */
 	unsigned int max_group_items, max_group_depth; /* the second bounds the last dimension */
@@ -61,10 +62,30 @@ struct engine_range {
 	enum use use;
 };
 
-/* What mica_walker.kernel points to, unless the walker is native. */
-struct engine_kernel {
+/* One of the compiled forms of a kernel. */
+struct engine_version {
 	void *code; /* from engine_program_ops.kernel() */
 	const struct mica_kernel_info *info;
+};
+
+struct engine_kernel;
+
+/* Both are quick, and may be called on any thread that holds no lock of the engine. */
+struct engine_tuner {
+	/* As a launch starts: the version to run, which may be newer than the launch's record. */
+	struct engine_version *(*choose)(struct engine_kernel *kernel, const void *arguments);
+	/* Before its completion is reported: that version took @ns for its @items. */
+	void (*ran)(struct engine_kernel *kernel, const void *arguments,
+		    struct engine_version *version, uint64_t items, uint64_t ns);
+};
+
+/* What mica_walker.kernel points to, unless the walker is native. */
+struct engine_kernel {
+	/* A version that is right for the launch. */
+	void *code;
+	const struct mica_kernel_info *info;
+	/* NULL, or who may know a faster one. An engine need not ask. */
+	const struct engine_tuner *tuner;
 	/* If set, the launch is empty unless *launch_count > launch_index. */
 	const uint32_t *launch_count;
 	uint32_t launch_index;

@@ -32,6 +32,8 @@ struct job {
 			mica_kernel_entry *entry;
 			const void *arguments;
 			struct mica_dispatch dispatch;
+			/* What the kernel's tuner chose, or NULL if it was not asked. */
+			struct engine_version *version;
 		} walker;
 		struct {
 			void (*function)(void *data);
@@ -49,10 +51,13 @@ struct job {
 	};
 };
 
-/* These set all but @cancel. They have no other effect, and earlier work must have ended. */
+/* These set all but @cancel. Earlier work must have ended. */
 void job_from_walker(struct job *job, const struct mica_walker *walker, unsigned int threads);
 void job_from_copy(struct job *job, const struct mica_copy *copy);
 void job_from_fill(struct job *job, const struct mica_fill *fill);
+
+/* Tell the tuner, if the @job of @work has one, how long it took. */
+void job_report_time(const struct job *job, const struct mica_work *work, uint64_t ns);
 
 static inline void job_from_work(struct job *job, const struct mica_work *work,
 				 unsigned int threads)

@@ -9,6 +9,7 @@
 struct mica_event;
 struct mica_kernel;
 struct mica_list;
+struct version;
 
 enum mica_command_kind {
 	MICA_COMMAND_LAUNCH,
@@ -33,7 +34,7 @@ enum mica_metrics_step {
 /* A range of work-items. Unused dimensions have offset 0 and sizes of 1. */
 struct mica_range {
 	uint32_t dimensions;
-	uint32_t local[3]; /* all 0 to let the runtime choose */
+	uint32_t local[3]; /* all 0 until mica_launch_prepare() */
 	uint64_t global[3]; /* a 0 makes the launch empty */
 	uint64_t offset[3];
 };
@@ -58,6 +59,9 @@ struct mica_command {
 			const uint32_t *launch_count;
 			uint32_t launch_index;
 			bool cooperative; /* all groups run at once: one for each compute unit */
+			/* For a deferred kernel: code that is right for this launch and its shape. */
+			struct version *version;
+			struct mica_launch_shape shape;
 		} launch;
 		struct {
 			struct mica_surface to, from;

@@ -16,6 +16,7 @@
 static const char *const fault_names[MICA_INJECTIONS] = {
 	[MICA_INJECT_ALLOCATION] = "allocation",
 	[MICA_INJECT_BUILD] = "build",
+	[MICA_INJECT_VERSION] = "version",
 	[MICA_INJECT_SUBMISSION] = "submission",
 	[MICA_INJECT_LOST] = "lost",
 	[MICA_INJECT_METRIC_OVERFLOW] = "metric-overflow",
@@ -57,7 +58,7 @@ bool mica_inject_init(void)
 		text = rule_count < MAX_RULES ? parse_rule(text, &rules[rule_count++]) : NULL;
 		if (!text) {
 			mica_log(
-				"MICA_INJECT=%s is wrong: expected up to %d of allocation:N, build:N, submission:N, lost:N, metric-overflow:N or metric-read:N, with N from 1, separated by commas",
+				"MICA_INJECT=%s is wrong: expected up to %d of allocation:N, build:N, version:N, submission:N, lost:N, metric-overflow:N or metric-read:N, with N from 1, separated by commas",
 				setting, MAX_RULES);
 			return false;
 		}

@@ -10,6 +10,7 @@
 enum mica_injection {
 	MICA_INJECT_ALLOCATION, /* of application memory: MICA_ERROR_DEVICE_MEMORY */
 	MICA_INJECT_BUILD, /* cached or not: MICA_ERROR_BUILD, with a log */
+	MICA_INJECT_VERSION, /* the making of one for a kernel, likewise */
 	MICA_INJECT_SUBMISSION, /* to a queue: MICA_ERROR_RESOURCES, and nothing is submitted */
 	MICA_INJECT_LOST, /* counts submissions too: the device is lost */
 	MICA_INJECT_METRIC_OVERFLOW, /* counts reads of a metric stream: a sample is dropped */

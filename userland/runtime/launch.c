@@ -4,9 +4,15 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "base/log.h"
 #include "base/macros.h"
 #include "engine/engine.h"
+#include "runtime/program/tiering.h"
+
+/* No chunk that is worth compiling alone has fewer lanes. */
+#define LEAST_MULTIPLE_LOG2 3
 
 __attribute__((cold, format(printf, 3, 4))) static enum mica_launch_fault
 refuse(struct mica_reason *reason, enum mica_launch_fault fault, const char *format, ...)
@@ -103,30 +109,101 @@ static enum mica_launch_fault set_group(struct mica_command *launch, const struc
 	return fault;
 }
 
-static enum mica_launch_fault set_required_group(struct mica_command *launch,
-						 const struct mica_device *dev,
-						 struct mica_reason *reason)
+static enum mica_launch_fault
+choose_group(struct mica_command *launch, const struct mica_device *dev, struct mica_reason *reason)
 {
 	const uint32_t *required = launch->launch.kernel->info->required_size;
 	size_t group[3] = { 1, 1, 1 };
 
-	if (!required[0])
+	if (!required[0]) {
+		mica_kernel_suggest_local_size(launch->launch.kernel, dev,
+					       launch->launch.range.global,
+					       launch->launch.range.local);
 		return MICA_LAUNCH_VALID;
+	}
 	for (uint32_t i = 0; i < 3 && i < launch->launch.range.dimensions; i++)
 		group[i] = required[i];
 	return set_group(launch, dev, group, reason);
 }
 
-/* With a local size of 0 this counts the least that any group needs. */
+static void describe_arguments(const struct mica_kernel *kernel, struct mica_launch_shape *shape)
+{
+	uint64_t largest = kernel->program->binary.program->variable_bytes;
+
+	for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
+		const struct mica_binding *binding = &kernel->bindings[i];
+
+		largest = MAX(largest, binding->bytes);
+		if (binding->end && !binding->overlaps)
+			shape->apart |= 1ULL << i;
+	}
+	if (largest < MICA_SMALL_OBJECT_BYTES)
+		shape->flags |= MICA_FACT_SMALL_OBJECTS;
+}
+
+static void describe_groups(const struct mica_command *launch, struct mica_launch_shape *shape)
+{
+	const struct mica_range *range = &launch->launch.range;
+	uint32_t flags = launch->launch.kernel->info->flags;
+
+	/* It would only tell launches apart that the same code serves. */
+	if (flags & MICA_KERNEL_IGNORES_GROUPS)
+		return;
+	for (int i = 0; i < 3 && !(flags & MICA_KERNEL_UNIFORM_GROUPS); i++)
+		if (range->local[i] > 1 && range->global[i] % range->local[i])
+			return;
+	shape->flags |= MICA_FACT_WHOLE_GROUPS;
+	for (int i = 0; i < 3; i++)
+		shape->local[i] = range->local[i];
+}
+
+static void describe_range(const struct mica_range *range, struct mica_launch_shape *shape)
+{
+	for (int i = 0; i < 3; i++) {
+		unsigned int log2 = __builtin_ctzll(range->global[i] | MICA_MAX_LANES);
+
+		shape->multiple_log2[i] = log2 >= LEAST_MULTIPLE_LOG2 ? log2 : 0;
+		shape->extent[i] = MIN(range->global[i], MICA_LONG_EXTENT);
+	}
+	if (range->global[0] * range->global[1] * range->global[2] >= MICA_MANY_ITEMS)
+		shape->flags |= MICA_FACT_MANY_ITEMS;
+}
+
+static enum mica_launch_fault obtain_code(struct mica_command *launch, struct mica_reason *reason)
+{
+	const struct mica_kernel *kernel = launch->launch.kernel;
+	const uint64_t *global = launch->launch.range.global;
+	struct mica_launch_shape *shape = &launch->launch.shape;
+	char *log = NULL;
+
+	*shape = (struct mica_launch_shape){ 0 };
+	describe_arguments(kernel, shape);
+	describe_groups(launch, shape);
+	if (!launch->launch.indirect && !launch->launch.cooperative)
+		describe_range(&launch->launch.range, shape);
+	launch->launch.version = tiering_obtain(kernel->program, kernel->index,
+						&(struct launch_view){ shape, kernel->arguments },
+						global[0] * global[1] * global[2], &log);
+	if (likely(launch->launch.version))
+		return MICA_LAUNCH_VALID;
+	refuse(reason, MICA_LAUNCH_NO_CODE, "kernel %s could not be compiled: %s", kernel->name,
+	       log ?: "out of memory");
+	free(log);
+	/* Most programs never see the reason otherwise, and a build log can no longer take it. */
+	mica_log("%s", reason->text);
+	return MICA_LAUNCH_NO_CODE;
+}
+
 static enum mica_launch_fault check_private_memory(const struct mica_command *launch,
 						   struct mica_reason *reason)
 {
 	const struct mica_kernel *kernel = launch->launch.kernel;
+	const struct mica_kernel_info *info = launch_code(launch).info;
 	uint64_t bytes, limit;
 
-	if (likely(!kernel->info->scratch_bytes && !kernel->info->scratch_item_bytes))
+	if (likely(!info->scratch_bytes && !info->scratch_item_bytes))
 		return MICA_LAUNCH_VALID;
-	bytes = mica_kernel_scratch_bytes(kernel->info, launch->launch.range.local);
+	bytes = mica_kernel_scratch_bytes(info, launch->launch.range.local);
 	limit = mica_host_device()->max_allocation_bytes;
 	if (bytes > limit)
 		return refuse(reason, MICA_LAUNCH_MEMORY,
@@ -143,7 +220,7 @@ static enum mica_launch_fault check_cooperative(const struct mica_range *range,
 	uint64_t groups = 1;
 
 	for (int i = 0; i < 3; i++)
-		groups *= DIV_ROUND_UP(range->global[i], MAX(range->local[i], 1));
+		groups *= DIV_ROUND_UP(range->global[i], range->local[i]);
 	if (groups > dev->caps.compute_units)
 		return refuse(reason, MICA_LAUNCH_COOPERATIVE,
 			      "at most %u groups can run at once, not %" PRIu64,
@@ -163,11 +240,10 @@ enum mica_launch_fault mica_launch_prepare(struct mica_command *launch,
 	/* Applications derive the group size from the global one, so it may be 0 here too. */
 	if (fault || mica_range_is_empty(range))
 		return fault;
-	fault = group ? set_group(launch, dev, group, reason) :
-			set_required_group(launch, dev, reason);
-	if (!fault)
-		fault = check_private_memory(launch, reason);
+	fault = group ? set_group(launch, dev, group, reason) : choose_group(launch, dev, reason);
 	if (!fault && launch->launch.cooperative)
 		fault = check_cooperative(range, dev, reason);
-	return fault;
+	if (!fault && launch->launch.kernel->program->version_sets)
+		fault = obtain_code(launch, reason);
+	return fault ?: check_private_memory(launch, reason);
 }

@@ -16,6 +16,7 @@ enum mica_launch_fault {
 	MICA_LAUNCH_GROUP_SIDE, /* one dimension is too long */
 	MICA_LAUNCH_GROUP_SIZE,
 	MICA_LAUNCH_COOPERATIVE,
+	MICA_LAUNCH_NO_CODE,
 	MICA_LAUNCH_FAULTS,
 };
 
@@ -26,8 +27,8 @@ struct mica_reason {
 
 /*
  * Check @launch for @dev, and set its local size from @group. Without a @group it is the size that
- * the kernel requires, or else it is left for the runtime to choose. The engine checks the counts of
- * an indirect launch when it reads them.
+ * the kernel requires, or else the suggested one. The engine checks the counts of an indirect launch
+ * when it reads them. This may run the compiler, so the caller holds no lock.
  */
 enum mica_launch_fault mica_launch_prepare(struct mica_command *launch,
 					   const struct mica_device *dev, const size_t group[3],

@@ -112,7 +112,7 @@ static ze_result_t set_handle(struct mica_kernel *kernel, uint32_t index, void *
 	if (kind == MICA_ARGUMENT_IMAGE) {
 		REQUIRE_HANDLE(image);
 		mica_kernel_set_pointer(kernel, index, &image->descriptor, image->memory->desc.size,
-					NULL);
+					image->memory, NULL);
 	} else if (kind == MICA_ARGUMENT_SAMPLER) {
 		REQUIRE_HANDLE(sampler);
 		mica_kernel_set_value(kernel, index, &sampler->bits);

@@ -40,7 +40,7 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)
 	cl_buffer_will_use(buffer, SIZE_MAX);
 	for_each_instance(instance, kernel) {
 		mica_kernel_set_pointer(instance, index, buffer->address, buffer->size,
-					&buffer->handle.object);
+					cl_memory_backing(buffer), &buffer->handle.object);
 		mica_kernel_mark_buffer(instance, index, buffer->flags & CL_MEM_READ_ONLY,
 					&buffer->handle.retained);
 	}
@@ -64,7 +64,7 @@ static cl_int set_image(cl_kernel kernel, cl_uint index, cl_mem image)
 				       "the image's flags forbid the argument's access");
 	for_each_instance(instance, kernel)
 		mica_kernel_set_pointer(instance, index, &image->image, image->size,
-					&image->handle.object);
+					cl_memory_backing(image), &image->handle.object);
 	return CL_SUCCESS;
 }
 

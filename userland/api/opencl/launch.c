@@ -17,6 +17,7 @@ static cl_int check(cl_context context, enum mica_launch_fault fault,
 		[MICA_LAUNCH_GLOBAL_OFFSET] = CL_INVALID_GLOBAL_OFFSET,
 		[MICA_LAUNCH_GROUP_SIDE] = CL_INVALID_WORK_ITEM_SIZE,
 		[MICA_LAUNCH_GROUP_SIZE] = CL_INVALID_WORK_GROUP_SIZE,
+		[MICA_LAUNCH_NO_CODE] = CL_OUT_OF_RESOURCES,
 		[MICA_LAUNCH_COOPERATIVE] = CL_INVALID_GLOBAL_WORK_SIZE,
 	};
 
@@ -106,11 +107,26 @@ static cl_int submit_launch(const struct cl_request *request, const struct mica_
 	return status;
 }
 
+static cl_int prepare_and_submit(const struct cl_request *request, struct mica_command *command,
+				 const size_t *group)
+{
+	struct mica_reason reason;
+	cl_int status = check(
+		request->context,
+		mica_launch_prepare(command, request->queue->device->dev, group, &reason), &reason);
+
+	if (status)
+		return status;
+	if (mica_range_is_empty(&command->launch.range))
+		return cl_request_submit(request, NULL);
+	return submit_launch(request, command);
+}
+
 /* A sub-device that runs its parent's code still has variables of its own. */
 static cl_int submit_with_own_variables(const struct cl_request *request, cl_program program,
-					struct mica_command command)
+					struct mica_command *command, const size_t *group)
 {
-	const struct mica_kernel *instance = command.launch.kernel;
+	const struct mica_kernel *instance = command->launch.kernel;
 	struct mica_program *executable = instance->program;
 	enum mica_status status;
 	struct mica_kernel *own;
@@ -120,13 +136,13 @@ static cl_int submit_with_own_variables(const struct cl_request *request, cl_pro
 	status = cl_program_own_variables(program, request->queue->device, &executable);
 	pthread_mutex_unlock(&program->lock);
 	if (!status && executable == instance->program)
-		return submit_launch(request, &command);
+		return prepare_and_submit(request, command, group);
 	if (!status)
 		status = mica_kernel_clone_into(instance, executable, &own);
 	if (status)
 		return cl_status(request->context, status);
-	command.launch.kernel = own;
-	error = submit_launch(request, &command);
+	command->launch.kernel = own;
+	error = prepare_and_submit(request, command, group);
 	mica_kernel_destroy(own);
 	return error;
 }
@@ -136,25 +152,17 @@ static cl_int launch(const struct cl_request *request, cl_kernel kernel, cl_uint
 {
 	struct mica_command command;
 	cl_int status = translate(request->queue, kernel, dimensions, offset, global, &command);
-	size_t group[3] = { 1, 1, 1 };
-	struct mica_reason reason;
+	size_t sizes[3] = { 1, 1, 1 };
+	const size_t *group = local ? sizes : NULL;
 
 	if (status)
 		return status;
 	for (cl_uint i = 0; local && i < dimensions; i++)
-		group[i] = local[i];
-	status = check(request->context,
-		       mica_launch_prepare(&command, request->queue->device->dev,
-					   local ? group : NULL, &reason),
-		       &reason);
-	if (status)
-		return status;
-	if (mica_range_is_empty(&command.launch.range))
-		return cl_request_submit(request, NULL);
+		sizes[i] = local[i];
 	if (unlikely(request->queue->device->parent) &&
 	    command.launch.kernel->program->binary.program->variable_bytes)
-		return submit_with_own_variables(request, kernel->program, command);
-	return submit_launch(request, &command);
+		return submit_with_own_variables(request, kernel->program, &command, group);
+	return prepare_and_submit(request, &command, group);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,

@@ -48,6 +48,14 @@ static inline void cl_buffer_will_use(cl_mem buffer, size_t bytes)
 		mica_memory_will_use(buffer->memory, bytes);
 }
 
+/* What its bytes lie in, or NULL if they are the application's. */
+static inline const struct mica_memory *cl_memory_backing(cl_mem memory)
+{
+	while (memory->parent)
+		memory = memory->parent;
+	return memory->memory;
+}
+
 /* An object with valid flags and no bytes yet. Even on failure, end with cl_handle_created(). */
 cl_int cl_memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags flags,
 			cl_mem *result);

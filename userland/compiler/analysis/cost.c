@@ -2,11 +2,14 @@
 #include "compiler/analysis/cost.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "compiler/analysis/sequential.h"
 
 /* The trips that a loop is taken to make. */
 #define ASSUMED_TRIPS 8
+/* How much faster one is if LLVM vectorises it, with what that adds before and after. */
+#define TRIPS_AT_ONCE 4
 /* For one item, in simple scalar instructions. */
 #define LIBRARY_CALL_COST 20
 #define MISPREDICTION_COST 4
@@ -22,6 +25,7 @@
 struct estimator {
 	const struct shapes *shapes;
 	unsigned int native;
+	unsigned int accesses; /* so far */
 	struct costs costs;
 };
 
@@ -64,8 +68,30 @@ static bool counts_beside_neighbours(const struct estimator *e, LLVMValueRef phi
 	return !shape.irregular && shape.stride > 0 && shape.stride <= NEIGHBOURLY_STRIDE;
 }
 
+/* Whether LLVM can run the trips of @loop in lanes, with whole vectors for its accesses. */
+static bool runs_along_trips(const struct loop *loop)
+{
+	if (!loop->parent || loop->blocks->len > 1)
+		return false;
+	for_each_instruction(value, loop->header) {
+		LLVMValueRef address = ir_address(value);
+
+		/* The order of a sum of floats must stay. */
+		if (LLVMIsAPHINode(value) && LLVMCanValueUseFastMathFlags(value))
+			return false;
+		if (LLVMIsACallInst(value) && !LLVMIsAIntrinsicInst(value))
+			return false;
+		if (address && (!is_plain_shared_access(value) ||
+				(loop_defines(loop, address) &&
+				 llabs(bytes_per_trip(loop, value)) != ir_access_bytes(value))))
+			return false;
+	}
+	return true;
+}
+
 static void add_costs(struct estimator *e, const struct node *node)
 {
+	bool along_trips = runs_along_trips(node->loop);
 	double trips = 1, busy = node->conditional ? BUSY_LANES : 1;
 	struct costs *costs = &e->costs;
 
@@ -77,6 +103,7 @@ static void add_costs(struct estimator *e, const struct node *node)
 	}
 	costs->depth = MAX(costs->depth, node->loop->depth);
 	costs->scalar += node->diverges ? trips * MISPREDICTION_COST : 0;
+	costs->alone += node->diverges && !along_trips ? trips * MISPREDICTION_COST : 0;
 	for_each_instruction(instruction, node->block) {
 		LLVMValueRef address = ir_address(instruction);
 		double scalar = 1, vector;
@@ -84,13 +111,18 @@ static void add_costs(struct estimator *e, const struct node *node)
 		if (LLVMIsACallInst(instruction) && !LLVMIsAIntrinsicInst(instruction))
 			scalar = LIBRARY_CALL_COST;
 		vector = scalar * MAX(words_of(e, instruction), 1) / e->native;
-		if (address && is_gather(e, instruction))
+		if (address && is_gather(e, instruction)) {
 			vector = GATHER_COST;
+			costs->scattered |= 1ULL << e->accesses % 64;
+			costs->writes_own_row |= along_trips && LLVMIsAStoreInst(instruction);
+		}
+		e->accesses += address != NULL;
 		if (loop_carries(node->loop, instruction))
 			costs->interleaves |= counts_beside_neighbours(e, instruction);
 		costs->reads_in_loops |= node->loop->depth && address && words_of(e, instruction);
 		costs->size += words_of(e, instruction) > 0;
 		costs->scalar += trips * scalar;
+		costs->alone += trips * scalar / (along_trips ? TRIPS_AT_ONCE : 1);
 		costs->vector += trips * vector / busy;
 	}
 }

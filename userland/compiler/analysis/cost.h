@@ -5,10 +5,17 @@
 
 #include "compiler/ir/ir.h"
 
+/* Past this many vector instructions, more lanes or variants would only add build time. */
+#define LARGE_KERNEL 1200
+
 struct costs {
 	/* For one item, in simple scalar instructions. */
 	double scalar;
 	double vector;
+	/* The first, where LLVM can run the trips of the item's own loops in lanes. */
+	double alone;
+	/* A bit for each of the first accesses, in order, that needs an address for each lane. */
+	uint64_t scattered;
 	/* Instructions that differ between lanes. */
 	unsigned int size;
 	unsigned int depth;
@@ -21,6 +28,9 @@ struct costs {
 	double overlap;
 	/* Whether each item steps through memory of its own. */
 	bool is_sequential;
+
+	/* Such a loop also stores, and LLVM can vectorise it. */
+	bool writes_own_row;
 
 	bool reads_in_loops;
 	bool has_divergent_loops;

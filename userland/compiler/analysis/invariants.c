@@ -51,6 +51,8 @@ static const char *kernel_fault(const struct kernel *kernel)
 	bool sees_order = kernel->uses_sub_groups || kernel->keeps_item_order;
 	const char *fault;
 
+	if (kernel->info.flags & MICA_KERNEL_DEFERRED)
+		return NULL;
 	if ((kernel->program->form >= FORM_VARIANTS) != (kernel->variant_count > 0) ||
 	    !kernel->item == !kernel->variant_count)
 		return "it lacks the functions of its form";

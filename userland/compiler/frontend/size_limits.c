@@ -6,6 +6,7 @@
  * Leaves out recursion, which check_calls refuses.
  */
 #include <stdio.h>
+#include <string.h>
 
 #include "compiler/analysis/cfg.h"
 #include "compiler/frontend/internal.h"
@@ -121,7 +122,9 @@ static void check_limits(struct program *program)
 	g_autoptr(GHashTable) extents = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
 	for_each_function(function, program->module)
-		if (!program->failed && LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv)
+		if (!program->failed &&
+		    (!program->only_kernel || !strcmp(ir_name(function), program->only_kernel)) &&
+		    LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv)
 			program->failed = !kernel_is_within_limits(function, extents);
 	if (!program->failed)
 		program->failed = !variables_are_within_limits(program->module);

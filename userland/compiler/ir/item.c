@@ -99,15 +99,21 @@ bool item_reads_parameter_block(LLVMValueRef instruction)
 	       loads_from(instruction, ITEM_GROUP);
 }
 
+uint64_t item_reserve_object(uint64_t *end, uint64_t bytes, uint64_t alignment)
+{
+	uint64_t known = MIN(alignment, MICA_KERNEL_ALIGNMENT), offset = ROUND_UP(*end, known);
+
+	*end = offset + (alignment - known) + bytes;
+	return offset;
+}
+
 LLVMValueRef item_place_object(LLVMBuilderRef b, enum item_parameter parameter, uint64_t *end,
 			       uint64_t bytes, uint64_t alignment)
 {
-	uint64_t known = MIN(alignment, MICA_KERNEL_ALIGNMENT), offset = ROUND_UP(*end, known);
-	LLVMValueRef start =
-		ir_offset(b, LLVMGetParam(ir_function(b), parameter), ir_i64((int64_t)offset));
+	LLVMValueRef start = ir_offset_by(b, LLVMGetParam(ir_function(b), parameter),
+					  item_reserve_object(end, bytes, alignment));
 
-	*end = offset + (alignment - known) + bytes;
-	return alignment == known ? start : ir_align_up(b, start, alignment);
+	return alignment <= MICA_KERNEL_ALIGNMENT ? start : ir_align_up(b, start, alignment);
 }
 
 LLVMValueRef item_load_field(LLVMBuilderRef b, enum item_parameter parameter, size_t offset,

@@ -88,6 +88,8 @@ bool item_reads_parameter_block(LLVMValueRef instruction);
  */
 LLVMValueRef item_place_object(LLVMBuilderRef b, enum item_parameter parameter, uint64_t *end,
 			       uint64_t bytes, uint64_t alignment);
+/* Only the growing of *@end. Return the offset from which on the object finds its place. */
+uint64_t item_reserve_object(uint64_t *end, uint64_t bytes, uint64_t alignment);
 /* A field of a structure that stays the same for the whole group. */
 LLVMValueRef item_load_field(LLVMBuilderRef b, enum item_parameter parameter, size_t offset,
 			     unsigned int bits);

@@ -173,6 +173,19 @@ static void read_argument(struct kernel *kernel, LLVMValueRef source, unsigned i
 	alignment = MIN(info->size & -info->size, MICA_KERNEL_ALIGNMENT);
 	info->offset = ROUND_UP(kernel->info.argument_bytes, MAX(alignment, 1));
 	kernel->info.argument_bytes = info->offset + info->size;
+	if (info->kind == MICA_ARGUMENT_IMAGE)
+		kernel->info.argument_bytes += sizeof(uint64_t);
+	if (ir_is(LLVMTypeOf(LLVMGetParam(source, index)), LLVMIntegerTypeKind) &&
+	    info->size <= sizeof(uint64_t))
+		info->flags |= MICA_ARGUMENT_INTEGER;
+}
+
+bool kernel_takes_local_memory(const struct kernel *kernel)
+{
+	for (unsigned int i = 0; i < kernel->info.argument_count; i++)
+		if (kernel->arguments[i].info.kind == MICA_ARGUMENT_LOCAL)
+			return true;
+	return false;
 }
 
 struct kernel *kernel_create(const char *name)
@@ -193,6 +206,7 @@ struct variant *kernel_add_variant(struct kernel *kernel, unsigned int lanes, bo
 	*variant = (struct variant){ .lanes = lanes,
 				     .partial = partial,
 				     .flat = flat,
+				     .has_small_objects = kernel->has_small_objects,
 				     .frame_bytes = MICA_KERNEL_ALIGNMENT,
 				     .object_limit = NO_OBJECT_LIMIT };
 	return variant;

@@ -26,6 +26,8 @@ struct variant {
 	bool partial;
 	/* Whether chunks run across the ends of rows. */
 	bool flat;
+	/* As its kernel's. */
+	bool has_small_objects;
 	/* Whether it has one lane and loops, which LLVM may vectorise in its own way. */
 	bool loops_alone;
 	/* Bytes at ITEM_FRAME. The first MICA_KERNEL_ALIGNMENT are for inactive lanes to scribble on. */
@@ -44,11 +46,15 @@ struct kernel {
 	/* All but the strings and offsets, which are filled in when the binary is written. */
 	struct mica_kernel_info info;
 	struct kernel_argument *arguments;
+	struct mica_facts relies_on;
 	LLVMValueRef item;
 	/* A copy from before it was reshaped for lanes, if one may run a single item at a time. */
 	LLVMValueRef plain_item;
 	/* The object_limit that reshaping has put on every variant with lanes. */
 	unsigned int object_limit;
+	/* Whether no launch passes any such limit, and whether a variant may take those that do. */
+	bool has_small_objects;
+	bool may_add_scalar_variant;
 
 	/* Whether its functions are in the canonical form of analysis/cfg.h. */
 	bool canonical;
@@ -86,6 +92,8 @@ struct variant *kernel_add_variant(struct kernel *kernel, unsigned int lanes, bo
 struct kernel *kernel_describe(LLVMValueRef source);
 /* The struct that parameter @index of @source points to a copy of, or NULL. */
 LLVMTypeRef kernel_copied_type(LLVMValueRef source, unsigned int index);
+
+bool kernel_takes_local_memory(const struct kernel *kernel);
 
 /* Whether every group that the kernel is ever given has its required size. */
 static inline bool kernel_has_fixed_groups(const struct kernel *kernel)

@@ -60,3 +60,14 @@ void program_run_llvm(const struct program *program, const char *passes)
 		ir_internal_error(LLVMGetErrorMessage(error));
 	LLVMDisposePassBuilderOptions(options);
 }
+
+void program_run_llvm_on(const struct program *program, GPtrArray *functions, const char *passes)
+{
+	for_each_function(function, program->module)
+		if (!LLVMIsDeclaration(function))
+			ir_set_skipped(function, !g_ptr_array_find(functions, function, NULL));
+	program_run_llvm(program, passes);
+	for_each_function(function, program->module)
+		if (!LLVMIsDeclaration(function))
+			ir_set_skipped(function, false);
+}

@@ -33,6 +33,13 @@ struct program {
 	/* --scalar, and an enum mica_tool_probes. */
 	bool scalar;
 	uint32_t probe_kinds;
+	/* Whether its kernels are only outlined, for the compiler that has @stamp. */
+	bool defers;
+	uint64_t stamp;
+	/* For a MICA_BINARY_KERNEL: its name. Passes use the @facts through ir/assume.h. */
+	const char *only_kernel;
+	struct mica_facts facts;
+	uint64_t compile_ns;
 
 	/* The bitcode of @module from before the first pass. */
 	GBytes *ir;
@@ -58,5 +65,7 @@ void program_add_kernel(struct program *program, struct kernel *kernel);
 LLVMTargetMachineRef program_machine(const struct program *program);
 /* Run LLVM's @passes, written as for opt(1), on the whole module. */
 void program_run_llvm(const struct program *program, const char *passes);
+/* The same for passes on functions, but only on those in the list. */
+void program_run_llvm_on(const struct program *program, GPtrArray *functions, const char *passes);
 
 #endif

@@ -76,7 +76,8 @@ static void check_program(struct program *program)
 		if (!stays_undefined(program->target, function))
 			good &= check_defined(function, "function");
 	for_each_global(variable, program->module)
-		good &= check_defined(variable, "variable");
+		if (!program->only_kernel || LLVMGetLinkage(variable) != LLVMExternalWeakLinkage)
+			good &= check_defined(variable, "variable");
 	for_each_function(function, program->module)
 		good = good && check_calls(function, visits);
 	program->failed = !good;

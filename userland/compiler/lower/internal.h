@@ -1,9 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* From a function that runs one chunk to one that runs a work-group. */
+/* What the passes of this folder share. */
 #ifndef MICA_COMPILER_LOWER_INTERNAL_H
 #define MICA_COMPILER_LOWER_INTERNAL_H
 
 #include "compiler/ir/item.h"
+
+/* Whether a kernel that calls the function @name can tell how its items are grouped. */
+bool queries_show_groups(const char *name);
+/* The bytes that local_variables takes for those of @module's variables that are in the set @used. */
+uint64_t local_bytes_of(LLVMModuleRef module, GHashTable *used);
+/* Whether @pointer is only read through, and so is neither kept nor compared. */
+bool symbols_is_only_read(LLVMValueRef pointer);
+/* Replace @old by an external variable that the runtime can bind to other storage. */
+LLVMValueRef symbols_make_preemptible(LLVMValueRef old);
 
 /* A place where a chunk stops, at a barrier or a yield, and later goes on. */
 struct resume_point {

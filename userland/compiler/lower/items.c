@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * items: give each kernel an item function, which unpacks the argument block and calls it, and mark
- * every other function to be inlined.
+ * every other function to be inlined. Integers and samplers that the launch gives become constants.
  *
  * Needs the builtins to be defined.
  * Leaves out the inlining itself.
@@ -9,6 +9,7 @@
 #include <llvm-c/Comdat.h>
 
 #include "abi/dispatch.h"
+#include "compiler/ir/assume.h"
 #include "compiler/ir/item.h"
 #include "compiler/ir/pass.h"
 
@@ -67,13 +68,21 @@ static void describe_structure(LLVMValueRef item, enum item_parameter parameter,
 		ir_add_attribute(item, parameter + 1, "dereferenceable", size);
 }
 
-static LLVMValueRef unpack_argument(LLVMBuilderRef b, const struct mica_argument_info *info,
-				    LLVMValueRef source, unsigned int index)
+static LLVMValueRef unpack_argument(LLVMBuilderRef b, struct kernel *kernel, LLVMValueRef source,
+				    unsigned int index)
 {
+	const struct mica_argument_info *info = &kernel->arguments[index].info;
+	LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(source, index));
 	LLVMValueRef item = ir_function(b);
 	LLVMValueRef place = ir_offset(b, LLVMGetParam(item, ITEM_ARGUMENTS), ir_i64(info->offset));
 	LLVMValueRef value;
+	uint64_t known;
 
+	if (info->flags & MICA_ARGUMENT_INTEGER && LLVMGetFirstUse(LLVMGetParam(source, index)) &&
+	    assume_value(kernel, index, &known))
+		return IR(b, TruncOrBitCast, ir_i64((int64_t)known), type);
+	if (info->kind == MICA_ARGUMENT_SAMPLER && assume_value(kernel, index, &known))
+		return IR(b, IntToPtr, ir_i64((int64_t)known), type);
 	if (kernel_copied_type(source, index))
 		return place;
 	if (info->kind == MICA_ARGUMENT_LOCAL) {
@@ -83,7 +92,7 @@ static LLVMValueRef unpack_argument(LLVMBuilderRef b, const struct mica_argument
 				  ir_load(b, ir_int(64), place, 8));
 		return padding ? ir_align_up(b, value, padding) : value;
 	}
-	value = ir_load(b, LLVMTypeOf(LLVMGetParam(source, index)), place, 1);
+	value = ir_load(b, type, place, 1);
 	if (info->kind != MICA_ARGUMENT_VALUE)
 		item_vouch_for_origin(value);
 	return value;
@@ -106,7 +115,7 @@ static void create_item(struct kernel *kernel, LLVMValueRef source)
 
 	ir_begin_body(b, item);
 	for (unsigned int i = 0; i < kernel->info.argument_count; i++)
-		args[i] = unpack_argument(b, &kernel->arguments[i].info, source, i);
+		args[i] = unpack_argument(b, kernel, source, i);
 	ir_call(b, source, args, kernel->info.argument_count);
 	LLVMBuildRetVoid(b);
 	kernel->item = item;

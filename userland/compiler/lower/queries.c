@@ -7,9 +7,12 @@
  * Needs item functions.
  * Leaves out barriers and sub-group primitives, which stay calls.
  */
+#include <string.h>
+
 #include "abi/dispatch.h"
 #include "compiler/builtins/failure.h"
 #include "compiler/ir/pass.h"
+#include "compiler/lower/internal.h"
 #include "compiler/lower/lower.h"
 
 #define DISPATCH_FIELD(b, field, index, bits)                                                 \
@@ -59,6 +62,8 @@ static void answer_queries(LLVMBuilderRef b, const struct kernel *kernel, unsign
 	answers[GROUP_ID] = item_load_field(
 		b, ITEM_GROUP, offsetof(struct mica_group, id) + dimension * sizeof(uint64_t), 64);
 	answers[LOCAL_ID] = IR(b, ZExt, LLVMGetParam(kernel->item, ITEM_X + dimension), size);
+	if (required == 1)
+		answers[LOCAL_ID] = ir_i64(0);
 	answers[LOCAL_SIZE] = IR(b, ZExt, item_group_size(b, kernel, dimension), size);
 	enqueued = required ? ir_i32(required) : DISPATCH_FIELD(b, local_size, dimension, 32);
 	answers[ENQUEUED_LOCAL_SIZE] = IR(b, ZExt, enqueued, size);
@@ -140,12 +145,19 @@ static LLVMValueRef lower_call(LLVMBuilderRef b, struct kernel *kernel, LLVMValu
 	return NULL;
 }
 
-static bool takes_local_memory(const struct kernel *kernel)
+bool queries_show_groups(const char *name)
 {
-	for (unsigned int i = 0; i < kernel->info.argument_count; i++)
-		if (kernel->arguments[i].info.kind == MICA_ARGUMENT_LOCAL)
-			return true;
-	return false;
+	static const char *const others[] = { "__mica_work_dim",
+					      "__mica_sub_group_size",
+					      "__mica_address_space",
+					      "__mica_printf_buffer",
+					      ITEM_FAIL,
+					      NULL };
+
+	for (enum query query = 0; query < LOCAL_ID; query++)
+		if (!strcmp(name, queries[query].name))
+			return false;
+	return item_is_primitive(name) && !g_strv_contains(others, name);
 }
 
 void queries_lower(struct kernel *kernel)
@@ -153,7 +165,7 @@ void queries_lower(struct kernel *kernel)
 	LLVMValueRef answers[3][QUERIES];
 	SCOPED_BUILDER(b);
 
-	if (!kernel->info.required_size[0] && !takes_local_memory(kernel))
+	if (!kernel->info.required_size[0] && !kernel_takes_local_memory(kernel))
 		kernel->info.flags |= MICA_KERNEL_IGNORES_GROUPS;
 	ir_position_after_phis(b, LLVMGetEntryBasicBlock(kernel->item));
 	for (unsigned int i = 0; i < 3; i++) {

@@ -2,7 +2,7 @@
 /*
  * routines: decide whether a kernel's image accesses are inlined or called.
  *
- * An image access handles every format, so it is hundreds of instructions. Inlined, it shares the
+ * Unless its format is known, an image access is hundreds of instructions. Inlined, it shares the
  * decoding of the format with its neighbours and keeps it out of loops, but the time that LLVM
  * takes grows faster than the number of copies. Past a budget, a kernel calls routines instead.
  *
@@ -11,29 +11,39 @@
  */
 #include "compiler/lower/routine.h"
 
+#include <string.h>
+
 #include "compiler/ir/item.h"
 #include "compiler/ir/pass.h"
+#include "compiler/lower/call.h"
+#include "compiler/lower/image_formats.h"
 
 #define ROUTINE_PREFIX "routine."
 #define ITEM_SUFFIX ".item"
 /* About two seconds of building, in the units of the weights below. */
-#define INLINE_BUDGET 32
+#define INLINE_BUDGET 256
+/* A copy for one format is this much smaller. */
+#define KNOWN_FORMAT_SHARE 8
 
 static const struct {
 	const char *name;
 	/* What a copy adds to the build time. */
 	unsigned int weight;
 } candidates[] = {
-	{ "__cl_read_image", 1 },
-	{ "__cl_sample_image", 2 },
-	{ "__cl_write_image", 4 },
+	{ "__cl_read_image", 8 },
+	{ "__cl_sample_image", 16 },
+	{ "__cl_write_image", 32 },
 };
 
 static unsigned int weight_of(LLVMValueRef call)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
 		if (ir_calls(call, candidates[i].name))
 			return candidates[i].weight;
+		if (ir_calls_prefix(call, KNOWN_FORMAT_PREFIX) &&
+		    strstr(ir_callee(call), candidates[i].name))
+			return candidates[i].weight / KNOWN_FORMAT_SHARE;
+	}
 	return 0;
 }
 
@@ -50,40 +60,6 @@ static bool hold_back(LLVMModuleRef module)
 		any |= builtin != NULL;
 	}
 	return any;
-}
-
-static void mark_for_inlining(LLVMValueRef call)
-{
-	LLVMAddCallSiteAttribute(
-		call, LLVMAttributeFunctionIndex,
-		LLVMCreateEnumAttribute(ir_context, ir_attribute_kind("alwaysinline"), 0));
-}
-
-/* Calls share a routine if they agree in their constant integers, such as a sampler. */
-static char *name_routine(LLVMValueRef call)
-{
-	GString *name = g_string_new(ROUTINE_PREFIX);
-
-	g_string_append(name, ir_callee(call));
-	for (unsigned int i = 0; i < LLVMGetNumArgOperands(call); i++)
-		if (LLVMIsAConstantInt(LLVMGetOperand(call, i)))
-			g_string_append_printf(name, ".%u_%llu", i,
-					       LLVMConstIntGetZExtValue(LLVMGetOperand(call, i)));
-	return g_string_free(name, false);
-}
-
-/* The builtin that @model calls, with the constants of @model and otherwise @arguments. */
-static LLVMValueRef call_specialised(LLVMBuilderRef b, LLVMValueRef model, LLVMValueRef *arguments)
-{
-	unsigned int count = LLVMGetNumArgOperands(model);
-	LLVMValueRef call;
-
-	for (unsigned int i = 0; i < count; i++)
-		if (LLVMIsAConstantInt(LLVMGetOperand(model, i)))
-			arguments[i] = LLVMGetOperand(model, i);
-	call = ir_call(b, LLVMGetCalledValue(model), arguments, count);
-	mark_for_inlining(call);
-	return call;
 }
 
 static LLVMValueRef lane_word(LLVMBuilderRef b, unsigned int slot, unsigned int element)
@@ -119,7 +95,7 @@ static void define_item(LLVMValueRef item, LLVMValueRef model)
 		arguments[i] = load_slot(b, i, LLVMTypeOf(LLVMGetOperand(model, i)));
 	takes_part = ir_load(b, ir_int(32), lane_word(b, count + 1, 0), 4);
 	done = ir_begin_if(b, IR(b, IsNotNull, takes_part));
-	result = call_specialised(b, model, arguments);
+	result = call_with_constants(b, model, arguments);
 	if (ir_is_vector(result))
 		for (unsigned int i = 0; i < ir_length(result); i++)
 			ir_store(b, IR(b, ExtractElement, result, ir_i32(i)),
@@ -128,48 +104,31 @@ static void define_item(LLVMValueRef item, LLVMValueRef model)
 	LLVMBuildRetVoid(b);
 }
 
-static void define_for_one_item(LLVMValueRef routine, LLVMValueRef model)
-{
-	LLVMValueRef arguments[LLVMCountParams(routine)], result;
-	SCOPED_BUILDER(b);
-
-	LLVMSetLinkage(routine, LLVMInternalLinkage);
-	ir_begin_body(b, routine);
-	LLVMGetParams(routine, arguments);
-	result = call_specialised(b, model, arguments);
-	if (ir_is(LLVMTypeOf(result), LLVMVoidTypeKind))
-		LLVMBuildRetVoid(b);
-	else
-		LLVMBuildRet(b, result);
-}
-
 static void call_routine(LLVMValueRef call)
 {
-	LLVMModuleRef module = LLVMGetGlobalParent(ir_function_of(call));
-	g_autofree char *name = name_routine(call);
-	LLVMValueRef routine = LLVMGetNamedFunction(module, name);
+	LLVMValueRef routine = call_bind_constants(call, ROUTINE_PREFIX);
+	g_autofree char *name = g_strconcat(ir_name(routine), ITEM_SUFFIX, NULL);
+	LLVMValueRef item = ir_declare(LLVMGetGlobalParent(routine), name, item_type());
 
-	if (!routine) {
-		g_autofree char *item_name = g_strconcat(name, ITEM_SUFFIX, NULL);
-
-		routine = LLVMAddFunction(module, name, LLVMGetCalledFunctionType(call));
-		define_for_one_item(routine, call);
-		define_item(LLVMAddFunction(module, item_name, item_type()), call);
-	}
+	if (LLVMIsDeclaration(item))
+		define_item(item, call);
 	ir_set_callee(call, routine);
 }
 
 static void choose_calls(struct kernel *kernel)
 {
+	g_autoptr(GPtrArray) accesses = g_ptr_array_new();
 	unsigned int weight = 0;
 
 	for_each_in_function(call, kernel->item)
+		if (weight_of(call))
+			g_ptr_array_add(accesses, call);
+	image_formats_apply(kernel, accesses);
+	for_each_pointer(LLVMValueRef, call, accesses)
 		weight += weight_of(call);
-	for_each_in_function(call, kernel->item) {
-		if (!weight_of(call))
-			continue;
+	for_each_pointer(LLVMValueRef, call, accesses) {
 		if (weight <= INLINE_BUDGET)
-			mark_for_inlining(call);
+			call_mark_for_inlining(call);
 		else
 			call_routine(call);
 	}

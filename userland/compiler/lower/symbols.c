@@ -5,12 +5,14 @@
  * explains.
  *
  * Needs the linked program, before the builtins are defined.
- * Leaves out declarations. Variables in local memory or with internal linkage get no symbol.
+ * Leaves out declarations. Variables in local memory get no symbol, nor do those with internal linkage
+ *   unless versions of deferred kernels must agree on their address.
  */
 #include <llvm-c/Comdat.h>
 
 #include "compiler/ir/own_names.h"
 #include "compiler/ir/pass.h"
+#include "compiler/lower/internal.h"
 
 /* A later link can bind these to the storage that another program has for them. */
 static bool has_identity(LLVMValueRef variable)
@@ -20,7 +22,7 @@ static bool has_identity(LLVMValueRef variable)
 }
 
 /* Code reaches a dso_local variable without a relocation, and the C interface cannot clear that. */
-static LLVMValueRef replace_by_preemptible(LLVMValueRef old)
+LLVMValueRef symbols_make_preemptible(LLVMValueRef old)
 {
 	LLVMValueRef variable;
 
@@ -35,6 +37,40 @@ static LLVMValueRef replace_by_preemptible(LLVMValueRef old)
 	LLVMReplaceAllUsesWith(old, variable);
 	LLVMDeleteGlobal(old);
 	return variable;
+}
+
+static bool only_read(LLVMValueRef pointer, GHashTable *seen)
+{
+	if (!g_hash_table_add(seen, pointer))
+		return true;
+	for_each_use(use, pointer) {
+		LLVMValueRef user = LLVMGetUser(use);
+		LLVMOpcode opcode = ir_operator(user);
+		bool derives = opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast ||
+			       opcode == LLVMPHI || opcode == LLVMSelect;
+		bool reads = opcode == LLVMLoad ||
+			     (LLVMIsAMemCpyInst(user) && LLVMGetOperand(user, 0) != pointer);
+
+		if (!reads && !(derives && only_read(user, seen)))
+			return false;
+	}
+	return true;
+}
+
+bool symbols_is_only_read(LLVMValueRef pointer)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	return only_read(pointer, seen);
+}
+
+/* Whether it would show if each version of a kernel had a copy of the static @variable. */
+static bool needs_one_home(const struct program *program, LLVMValueRef variable)
+{
+	return (program->defers || program->only_kernel) &&
+	       !(LLVMIsGlobalConstant(variable) &&
+		 LLVMGetUnnamedAddress(variable) == LLVMGlobalUnnamedAddr) &&
+	       !symbols_is_only_read(variable);
 }
 
 static void export_variables(struct program *program)
@@ -58,10 +94,15 @@ static void export_variables(struct program *program)
 		listed.bytes = ir_object_bytes(variable);
 		if (!LLVMIsGlobalConstant(variable))
 			program->variable_bytes += listed.bytes;
-		if (linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage)
-			continue;
+		if (linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage) {
+			if (!needs_one_home(program, variable))
+				continue;
+			g_free(name);
+			name = g_strdup_printf(MICA_GLOBAL_SYMBOL_PREFIX MICA_STATIC_PREFIX "%u",
+					       program->variables->len);
+		}
 		if (listed.may_move) {
-			variable = replace_by_preemptible(variable);
+			variable = symbols_make_preemptible(variable);
 		} else {
 			LLVMSetLinkage(variable, LLVMExternalLinkage);
 			LLVMSetVisibility(variable, LLVMProtectedVisibility);

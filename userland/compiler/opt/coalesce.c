@@ -276,7 +276,8 @@ static void coalesce_accesses(struct kernel *kernel)
 	SCOPED_SHAPES shapes = shapes_analyse(kernel->item, ACROSS_LANES);
 	g_autoptr(GPtrArray) open = g_ptr_array_new();
 	g_autoptr(GPtrArray) closed = g_ptr_array_new_with_free_func(g_free);
-	struct coalescer coalescer = { &shapes, open, closed, kernel->plain_item != NULL,
+	struct coalescer coalescer = { &shapes, open, closed,
+				       kernel->may_add_scalar_variant || kernel->has_small_objects,
 				       SHAPE_EXACT };
 
 	/* A block's terminator closes its runs. */

@@ -8,6 +8,7 @@
  * Needs the queries still to be calls.
  * Leaves out kernels whose groups may differ in size, and sums that are cut to fewer than 32 bits.
  */
+#include "compiler/ir/assume.h"
 #include "compiler/ir/pass.h"
 
 /* Look through integer casts that keep at least 32 bits, and lower *@bits to the fewest kept. */
@@ -91,10 +92,10 @@ static LLVMValueRef as_global_size(LLVMBuilderRef b, LLVMValueRef product)
 
 static void recognise_global_ids(struct kernel *kernel)
 {
-	bool any = false;
+	bool uniform = kernel->info.flags & MICA_KERNEL_UNIFORM_GROUPS, any = false;
 	SCOPED_BUILDER(b);
 
-	if (!(kernel->info.flags & MICA_KERNEL_UNIFORM_GROUPS))
+	if (!uniform && !(kernel->program->facts.shape.flags & MICA_FACT_WHOLE_GROUPS))
 		return;
 	for_each_in_function(value, kernel->item) {
 		LLVMValueRef global;
@@ -109,6 +110,8 @@ static void recognise_global_ids(struct kernel *kernel)
 			ir_replace(value, IR(b, TruncOrBitCast, global, LLVMTypeOf(value)));
 		any |= global != NULL;
 	}
+	if (any && !uniform)
+		assume_flag(kernel, MICA_FACT_WHOLE_GROUPS);
 	if (any)
 		ir_erase_unused(kernel->item);
 }

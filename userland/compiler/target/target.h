@@ -14,7 +14,7 @@ struct program;
 
 /* Stretches that every pipeline has. The builtins are defined between the two. */
 #define LINKED_PROGRAM_PASSES \
-	"limits,indirect_calls,components,export_variables,own_names,relaxed_maths,"
+	"limits,indirect_calls,export_variables,one_kernel,components,own_names,relaxed_maths,"
 #define ITEM_FUNCTION_PASSES "guard_divisions,describe_accesses,items,check_calls,"
 
 /* Whether a processor has an instruction, and whether that beats the code that would replace it. */
@@ -40,6 +40,8 @@ struct backend {
 
 	/* The names of the passes from a linked program to what @emit takes, between commas. */
 	const char *pipeline;
+	/* The same for a program whose kernels are deferred, or NULL if they cannot be. */
+	const char *deferring_pipeline;
 	/* Generate the code of a binary. NULL after printing why not. */
 	GBytes *(*emit)(struct program *program);
 };

@@ -63,7 +63,7 @@ static double rise_of_call(const struct vectoriser *v, LLVMValueRef call, unsign
 
 	if (shape_is_clamp(call))
 		return rise + rise_of(v, LLVMGetOperand(call, 1), depth);
-	if (ir_calls_prefix(call, "llvm.fmuladd."))
+	if (ir_calls_prefix(call, "llvm.fma."))
 		return rise * number_in(LLVMGetOperand(call, 1)) +
 		       rise_of(v, LLVMGetOperand(call, 2), depth);
 	return ir_calls_prefix(call, "llvm.floor.") ? rise : NAN;

@@ -441,7 +441,7 @@ void vectorise(struct variant *variant, const struct target *target)
 		.target = target,
 		.slots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.object_limit = SHAPE_EXACT,
-		.may_limit_objects = !variant->flat,
+		.may_limit_objects = !variant->flat || variant->has_small_objects,
 	};
 	struct level level = { .loop = shapes.cfg->root };
 	struct summary whole = { 0 };
@@ -483,10 +483,12 @@ static void vectorise_variants(struct kernel *kernel)
 			vectorise(variant, kernel->target);
 			variant->object_limit = MIN(variant->object_limit, kernel->object_limit);
 		}
+		if (kernel->has_small_objects)
+			variant->object_limit = SHAPE_EXACT;
 		/* The variants after one that takes any launch would never run. */
 		is_covered = kernel_has_fixed_groups(kernel) &&
 			     variant->object_limit == SHAPE_EXACT &&
-			     kernel->info.required_size[0] % variant->lanes == 0;
+			     kernel->info.required_size[kernel->axis] % variant->lanes == 0;
 	}
 	kernel->variant_count = needed;
 }

@@ -1,31 +1,69 @@
 // SPDX-License-Identifier: MIT
 /*
- * The cost model. rule_out_lanes finds the kernels that must run one item at a time, axis chooses
- * the dimension that lanes lie along and keeps a plain copy of the item function, and variants
- * chooses how many lanes there are and copies the item function for each choice.
+ * The cost model. rule_out_lanes finds the kernels that must run one item at a time, and variants
+ * chooses how many lanes the others have and copies the item function for each choice.
  *
  * More lanes than a register has give the CPU independent chains to overlap and spread the scalar
  * work over more items. They cost registers, code, and idle lanes where items diverge.
  *
  * Needs canonical form for the estimates.
- * Leaves out, for axis, kernels that can observe the order of their items or that fix the size of
- *   their groups.
+ * Leaves out the direction of the lanes, which axis has chosen.
  */
 #include "abi/dispatch.h"
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/shape.h"
+#include "compiler/ir/assume.h"
 #include "compiler/ir/item.h"
 #include "compiler/ir/pass.h"
 #include "compiler/opt/unroll_hints.h"
 
-/* Past this many vector instructions, more lanes would only add build time. */
-#define LARGE_KERNEL 1200
+/* As LARGE_KERNEL. */
 #define LARGE_KERNEL_WITH_LOOPS 4400
 
-/* Another axis must be this much cheaper, as ranges are often short along it. */
-#define AXIS_ADVANTAGE 0.6
+/* Where lanes are estimated to gain less than this factor, the timestamps decide. */
+#define SURE_GAIN 3
+/* The share of the bits of its registers that an item must use to do without lanes. */
+#define FULL_REGISTERS 0.7
 /* The caches follow only so many rows, above all where their length is a power of two. */
 #define MAX_SEQUENTIAL_LANES 16
+
+static bool is_ordered_to(const struct kernel *kernel, enum mica_fact_flag order)
+{
+	return kernel->program->facts.shape.flags & order;
+}
+
+/* Lanes would multiply such code by its vectors' length, and keep most of its values in memory. */
+static bool fills_registers_itself(const struct kernel *kernel)
+{
+	uint64_t elements = 0, bits = 0, room = 0;
+
+	for_each_in_function(value, kernel->item) {
+		uint64_t size;
+
+		if (!LLVMIsABinaryOperator(value) &&
+		    !(LLVMIsACallInst(value) && ir_is_pure(value) &&
+		      LLVMTypeIsSized(LLVMTypeOf(value))))
+			continue;
+		size = LLVMSizeOfTypeInBits(ir_layout(kernel->item), LLVMTypeOf(value));
+		elements += ir_length(value);
+		bits += size;
+		room += ROUND_UP(size, kernel->target->register_bits);
+	}
+	return elements > LARGE_KERNEL && (double)bits >= FULL_REGISTERS * (double)room;
+}
+
+/* This comes before the item's own vectors are split. */
+static void prefer_one_item(struct kernel *kernel)
+{
+	if (kernel->uses_sub_groups || kernel->scalar_reason)
+		return;
+	if (is_ordered_to(kernel, MICA_FACT_ONE_ITEM)) {
+		kernel->scalar_reason = "one item at a time was asked for";
+	} else if (!is_ordered_to(kernel, MICA_FACT_LANES) && fills_registers_itself(kernel)) {
+		kernel->scalar_reason = "its own vectors fill the registers";
+		kernel->info.flags |= MICA_KERNEL_HAS_SECOND_CHOICE;
+	}
+}
 
 static void rule_out_lanes(struct kernel *kernel)
 {
@@ -38,69 +76,22 @@ static void rule_out_lanes(struct kernel *kernel)
 		kernel->scalar_reason = "scalar mode was asked for";
 }
 
-static void exchange_ids(LLVMValueRef item, unsigned int axis)
+/* Whether the launch is known to be one item long along the id at ITEM_X + @place. */
+static bool is_flat_along(const struct kernel *kernel, unsigned int place)
 {
-	LLVMValueRef first = LLVMGetParam(item, ITEM_X), other = LLVMGetParam(item, ITEM_X + axis);
-	LLVMValueRef spare;
-	SCOPED_BUILDER(b);
+	unsigned int dimension = place == kernel->axis ? 0 : place ?: kernel->axis;
 
-	ir_position_after_phis(b, LLVMGetEntryBasicBlock(item));
-	spare = IR(b, Freeze, ir_i32(0));
-	LLVMReplaceAllUsesWith(first, spare);
-	LLVMReplaceAllUsesWith(other, first);
-	ir_replace(spare, other);
-}
-
-/* Lay the rows along the dimension in which the kernel scatters least, where it has the choice. */
-static void choose_axis(struct kernel *kernel)
-{
-	unsigned int native = target_lanes(kernel->target);
-	double best = 0;
-
-	if (kernel->uses_sub_groups || kernel->keeps_item_order || kernel->info.required_size[0])
-		return;
-	for (unsigned int axis = 1; axis < 3; axis++) {
-		double cost;
-
-		if (!LLVMGetFirstUse(LLVMGetParam(kernel->item, ITEM_X + axis)))
-			continue;
-		if (best == 0)
-			best = AXIS_ADVANTAGE * costs_estimate(kernel->item, native).vector;
-		exchange_ids(kernel->item, axis);
-		cost = costs_estimate(kernel->item, native).vector;
-		exchange_ids(kernel->item, axis);
-		if (cost < best) {
-			best = cost;
-			kernel->axis = axis;
-		}
-	}
-	if (!kernel->axis)
-		return;
-	exchange_ids(kernel->item, kernel->axis);
-	kernel->info.flags |=
-		kernel->axis == 1 ? MICA_KERNEL_ROWS_ALONG_Y : MICA_KERNEL_ROWS_ALONG_Z;
-}
-
-/* Whether a variant with one lane can stand beside the others, and is cheap to build. */
-static bool may_have_scalar_variant(const struct kernel *kernel)
-{
-	return !kernel->has_barriers && !kernel->uses_sub_groups &&
-	       !kernel_has_fixed_groups(kernel) &&
-	       ir_count_instructions(kernel->item) < LARGE_KERNEL;
-}
-
-/* The passes that follow reshape the item for lanes, which would slow a variant with only one. */
-static void prepare_for_lanes(struct kernel *kernel)
-{
-	choose_axis(kernel);
-	if (may_have_scalar_variant(kernel))
-		kernel->plain_item = ir_clone_function(kernel->item);
+	return kernel->relies_on.shape.extent[dimension] == 1 &&
+	       kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS;
 }
 
 static bool has_rows(const struct kernel *kernel)
 {
-	return LLVMGetFirstUse(LLVMGetParam(kernel->item, ITEM_Y)) ||
-	       LLVMGetFirstUse(LLVMGetParam(kernel->item, ITEM_Z));
+	for (unsigned int place = 1; place < 3; place++)
+		if (LLVMGetFirstUse(LLVMGetParam(kernel->item, ITEM_X + place)) &&
+		    !is_flat_along(kernel, place))
+			return true;
+	return false;
 }
 
 /* The length that a row can be expected to be a multiple of. */
@@ -141,23 +132,42 @@ static unsigned int largest_power_dividing(uint64_t number, unsigned int limit)
 	return MIN(number & -number, limit);
 }
 
-/* With the size known, one variant serves, and a scalar one backs it for very large objects. */
+/* Whether a small loop is so bound by latency that it is worth more lanes than usual. */
+static bool wants_more_lanes(const struct kernel *kernel, const struct costs *costs,
+			     unsigned int lanes, unsigned int usual)
+{
+	unsigned int native = target_lanes(kernel->target);
+
+	return lanes > usual && costs->overlap * native > usual && !kernel->has_barriers &&
+	       costs->size * lanes <= LARGE_KERNEL * native;
+}
+
+/* The most lanes that pay, if rows are long enough. */
+static unsigned int most_lanes(const struct kernel *kernel, const struct costs *costs,
+			       unsigned int lanes)
+{
+	unsigned int usual = MIN(lanes, usual_row(kernel));
+
+	return wants_more_lanes(kernel, costs, lanes, usual) ? lanes : usual;
+}
+
+/* With the size known, one variant mostly serves. A scalar one backs it for very large objects. */
 static void plan_fixed(struct kernel *kernel, unsigned int lanes, unsigned int native)
 {
 	const uint32_t *size = kernel->info.required_size;
-	uint64_t items = (uint64_t)size[0] * size[1] * size[2];
-	unsigned int in_rows = largest_power_dividing(size[0], lanes);
+	bool flat = kernel->info.flags & MICA_KERNEL_SPANS_ROWS;
+	unsigned int row = flat ? size[0] * size[1] * size[2] : size[kernel->axis];
+	unsigned int whole = largest_power_dividing(row, lanes);
 
-	if (items == 1) {
-		kernel->scalar_reason = "its groups have one item";
-		kernel_add_variant(kernel, 1, false, false);
-	} else if (in_rows >= MIN(native, 8) || (in_rows == items && in_rows >= 4)) {
-		kernel_add_variant(kernel, in_rows, false, false);
+	if (flat) {
+		kernel_add_variant(kernel, MAX(whole, native), whole < native, true);
+	} else if (whole >= MIN(native, 8) || (whole == row && whole >= 4)) {
+		kernel_add_variant(kernel, whole, false, false);
 		kernel_add_variant(kernel, 1, false, false);
 	} else {
-		bool flat = size[0] < native;
-
-		kernel_add_variant(kernel, native, !flat || items % native, flat);
+		if (row > 2 * native && !kernel->has_barriers && !kernel->polls)
+			kernel_add_variant(kernel, MIN(lanes, 2 * native), false, false);
+		kernel_add_variant(kernel, native, true, false);
 	}
 }
 
@@ -174,25 +184,90 @@ static void plan_sub_groups(struct kernel *kernel, const struct costs *costs)
 	kernel_add_variant(kernel, lanes, true, true);
 }
 
+/* If the engine can cut the range into whole chunks, and enough of them, one variant serves. */
+static bool plan_whole_chunks(struct kernel *kernel, const struct costs *costs, unsigned int lanes)
+{
+	const struct mica_launch_shape *given = &kernel->program->facts.shape;
+	unsigned int dividing = MIN(lanes, 1u << given->multiple_log2[kernel->axis]);
+
+	if (!(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) || !kernel->has_small_objects ||
+	    dividing < target_lanes(kernel->target))
+		return false;
+	/* Half the lanes cost a loop little, but a few long items must be able to part. */
+	if (costs->depth && (2 * dividing < lanes || !assume_flag(kernel, MICA_FACT_MANY_ITEMS)))
+		return false;
+	assume_multiple(kernel, kernel->axis, dividing);
+	kernel->info.flags |= MICA_KERNEL_NEEDS_WHOLE_CHUNKS;
+	kernel_add_variant(kernel, dividing, false, false);
+	return true;
+}
+
 static void plan_free(struct kernel *kernel, const struct costs *costs, unsigned int lanes,
 		      unsigned int native)
 {
 	unsigned int usual = MIN(lanes, usual_row(kernel));
 	bool regrouped = kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS;
+	unsigned int extent = regrouped ? kernel->relies_on.shape.extent[kernel->axis] : 0;
+	bool is_short = extent && extent < MICA_LONG_EXTENT;
 	/* An engine gives such a kernel one long row, whose end is not worth masked code. */
 	bool one_row = regrouped && !has_rows(kernel) && !costs->depth;
 
-	/* A small loop that is bound by latency is worth a variant for rows longer than usual. */
-	if (lanes > usual && costs->overlap * native > usual && !kernel->has_barriers &&
-	    costs->size * lanes <= LARGE_KERNEL * native)
-		kernel_add_variant(kernel, lanes, false, false);
-	kernel_add_variant(kernel, usual, false, false);
-	if (!one_row)
-		kernel_add_variant(kernel, MIN(native, 8), true, false);
+	if (is_short) {
+		kernel_add_variant(kernel, native, true, false);
+	} else {
+		if (wants_more_lanes(kernel, costs, lanes, usual))
+			kernel_add_variant(kernel, lanes, false, false);
+		kernel_add_variant(kernel, usual, false, false);
+		if (!one_row)
+			kernel_add_variant(kernel, MIN(native, 8), true, false);
+	}
 	/* For rows of an item or two: tasks, and groups of one. */
-	if (one_row || (kernel->plain_item && (costs->depth || !regrouped)) ||
-	    kernel->object_limit < SHAPE_EXACT)
+	if (one_row ||
+	    (kernel->may_add_scalar_variant && (costs->depth || !regrouped) &&
+	     !(regrouped && assume_flag(kernel, MICA_FACT_MANY_ITEMS))) ||
+	    (kernel->object_limit < SHAPE_EXACT && !kernel->has_small_objects))
 		kernel_add_variant(kernel, 1, false, false);
+}
+
+/* Why the kernel is likely to be faster one item at a time, or NULL. */
+static const char *reason_against_lanes(const struct kernel *kernel, const struct costs *costs)
+{
+	if (kernel->has_barriers)
+		return NULL;
+	if (costs->has_divergent_loops && !costs->interleaves && costs->scalar < costs->vector)
+		return "its divergent loops do little but scattered accesses";
+	if (costs->writes_own_row && costs->alone < costs->vector)
+		return "its items write rows of their own";
+	return NULL;
+}
+
+static bool has_one_item(const struct kernel *kernel)
+{
+	const uint32_t *size = kernel->info.required_size;
+
+	if (kernel_has_fixed_groups(kernel))
+		return size[0] * size[1] * size[2] == 1;
+	return is_flat_along(kernel, 0) && is_flat_along(kernel, 1) && is_flat_along(kernel, 2);
+}
+
+static void weigh_lanes(struct kernel *kernel, const struct costs *costs)
+{
+	const char *reason = reason_against_lanes(kernel, costs);
+
+	if (has_one_item(kernel)) {
+		kernel->scalar_reason = kernel_has_fixed_groups(kernel) ?
+						"its groups have one item" :
+						"the launch has one item";
+		return;
+	}
+	if (is_ordered_to(kernel, MICA_FACT_LANES))
+		return;
+	if (reason || ((costs->scattered || costs->has_divergent_loops) &&
+		       costs->alone < SURE_GAIN * costs->vector))
+		kernel->info.flags |= MICA_KERNEL_HAS_SECOND_CHOICE;
+	kernel->scalar_reason = reason;
+	if (reason && costs->has_divergent_loops && !costs->writes_own_row)
+		unroll_hints_keep_rolled(kernel->plain_item ?: kernel->item);
 }
 
 static void plan_variants(struct kernel *kernel)
@@ -205,23 +280,20 @@ static void plan_variants(struct kernel *kernel)
 
 	kernel->short_rows = has_rows(kernel) && !(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS);
 	kernel->info.item_cost = costs.depth ? 0 : (uint32_t)costs.scalar;
-	if (costs.has_divergent_loops && !costs.interleaves && costs.scalar < costs.vector &&
-	    !kernel->uses_sub_groups && !kernel->has_barriers && !kernel->scalar_reason) {
-		kernel->scalar_reason = "its divergent loops do little but scattered accesses";
-		unroll_hints_keep_rolled(kernel->plain_item ?: kernel->item);
-	}
-	if (kernel->uses_sub_groups) {
+	if (!kernel->uses_sub_groups && !kernel->scalar_reason)
+		weigh_lanes(kernel, &costs);
+	if (kernel->uses_sub_groups)
 		plan_sub_groups(kernel, &costs);
-	} else if (kernel->scalar_reason) {
-		kernel_add_variant(kernel, 1, false, false);
-	} else if (kernel_has_fixed_groups(kernel)) {
-		plan_fixed(kernel, MIN(lanes, usual_row(kernel)), native);
-	} else {
+	else if (kernel->scalar_reason)
+		kernel_add_variant(kernel, 1, false, kernel->info.flags & MICA_KERNEL_SPANS_ROWS);
+	else if (kernel_has_fixed_groups(kernel))
+		plan_fixed(kernel, most_lanes(kernel, &costs, lanes), native);
+	else if (!plan_whole_chunks(kernel, &costs, most_lanes(kernel, &costs, lanes)))
 		plan_free(kernel, &costs, lanes, native);
-	}
 	last = &kernel->variants[kernel->variant_count - 1];
 	last->loops_alone = last->lanes == 1 && costs.depth && !kernel->polls &&
-			    (kernel->plain_item || kernel->info.required_size[0] == 1);
+			    (kernel->plain_item || kernel->info.required_size[0] == 1 ||
+			     (kernel->scalar_reason && !kernel->program->scalar));
 }
 
 static void create_variants(struct kernel *kernel)
@@ -231,7 +303,7 @@ static void create_variants(struct kernel *kernel)
 		bool plain = variant->lanes == 1 && kernel->plain_item;
 
 		variant->function = ir_clone_function(plain ? kernel->plain_item : kernel->item);
-		if (variant->flat)
+		if (variant->flat && kernel->uses_sub_groups)
 			item_flatten_ids(kernel, variant->function);
 	}
 	g_clear_pointer(&kernel->item, LLVMDeleteFunction);
@@ -239,7 +311,6 @@ static void create_variants(struct kernel *kernel)
 }
 
 PASS(rule_out_lanes, FORM_ITEMS, .canonical = CANONICAL_KEPT, .on_kernel = rule_out_lanes);
-PASS(axis, FORM_ITEMS, .canonical = CANONICAL_NEEDED, .applies = kernel_is_vectorised,
-     .on_kernel = prepare_for_lanes);
+PASS(one_item, FORM_ITEMS, .canonical = CANONICAL_KEPT, .on_kernel = prefer_one_item);
 PASS(variants, FORM_ITEMS, .gives = FORM_VARIANTS, .canonical = CANONICAL_NEEDED,
      .on_kernel = create_variants);

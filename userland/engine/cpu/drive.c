@@ -34,6 +34,7 @@ static void complete_job(struct cpu_channel *channel)
 	struct mica_work_ring *ring = channel->config.ring;
 	struct mica_completion *completion = &ring->completions[channel->next % MICA_RING_SLOTS];
 	const struct job *job = &channel->job;
+	struct mica_tile_times span = { UINT64_MAX, 0 };
 	unsigned int tiles = 0;
 	uint64_t counted = 0;
 
@@ -45,11 +46,16 @@ static void complete_job(struct cpu_channel *channel)
 		channel->config.ops->failed(channel->config.data);
 	for_each_bit(tile, channel->tiles_used) {
 		completion->tiles[tiles++] = channel->tile_times[tile];
+		span.start = MIN(span.start, channel->tile_times[tile].start);
+		span.end = MAX(span.end, channel->tile_times[tile].end);
 		counters_add_work(&ring->counters[tile], job, counted,
 				  counted + channel->tile_units[tile]);
 		counted += channel->tile_units[tile];
 		channel->tile_units[tile] = 0;
 	}
+	if (job->cost_ns > BRIEF_NS && tiles && !channel->status)
+		job_report_time(job, &ring->work[channel->next % MICA_RING_SLOTS],
+				span.end - span.start);
 	completion->tile_count = tiles;
 	completion->status = channel->status;
 	streamer_release();

@@ -19,6 +19,8 @@
 #define MOST_GROUPS_PER_THREAD 64
 #define FINE_GROUP_NS 4000
 #define FINE_GROUP_ITEMS 128
+/* A tile's rows are this long, or one chunk. A column of it then uses its cache lines whole. */
+#define TILE_ROW_ITEMS 16
 
 static size_t scratch_offset(const struct mica_dispatch *dispatch)
 {
@@ -82,7 +84,8 @@ bool cpu_launch_is_brief(const struct mica_kernel_info *info, const uint64_t glo
 	return !(info->flags & MICA_KERNEL_PRINTS) && cost_of(info, volume(global)) <= BRIEF_NS;
 }
 
-static uint64_t group_items(const struct job *job, unsigned int lanes, unsigned int threads)
+static uint64_t group_items(const struct job *job, const struct mica_kernel_info *info,
+			    unsigned int threads)
 {
 	bool cost_known = job->cost_ns != JOB_COST_UNKNOWN;
 	uint64_t coarse = MIN(job->cost_ns / SHORTEST_GROUP_NS, threads * GROUPS_PER_THREAD);
@@ -91,29 +94,34 @@ static uint64_t group_items(const struct job *job, unsigned int lanes, unsigned 
 	uint64_t items = MICA_MAX_GROUP_ITEMS;
 
 	if (groups > 1 && job->items / groups < items)
-		items = MIN(ROUND_UP(DIV_ROUND_UP(job->items, groups), lanes), items);
+		items = MIN(ROUND_UP(DIV_ROUND_UP(job->items, groups), info->lanes), items);
 	/* A few long items are better off on threads of their own than in lanes. */
-	return cost_known ? items : MIN(DIV_ROUND_UP(job->items, threads), items);
+	if (!cost_known)
+		items = MIN(DIV_ROUND_UP(job->items, threads), items);
+	return info->flags & MICA_KERNEL_NEEDS_WHOLE_CHUNKS ? ROUND_UP(items, info->lanes) : items;
 }
 
-/* Replace the enqueued groups with long rows, which fill every lane and stream through memory. */
+/* Replace the enqueued groups with long rows, which stream through memory, or else with tiles. */
 static void regroup(struct job *job, const struct mica_kernel_info *info, unsigned int threads)
 {
 	struct mica_dispatch *dispatch = &job->walker.dispatch;
-	uint64_t room = group_items(job, info->lanes, threads);
+	uint64_t room = group_items(job, info, threads), longest = room;
 
+	if (info->flags & MICA_KERNEL_PREFERS_TILES)
+		longest = MIN(MAX(info->lanes, TILE_ROW_ITEMS), room);
 	for (unsigned int turn = 0; turn < 3; turn++) {
 		unsigned int i = (mica_kernel_axis(info) + turn) % 3;
 
-		if (dispatch->global_size[i] <= room) {
+		if (dispatch->global_size[i] <= longest) {
 			dispatch->local_size[i] = dispatch->global_size[i];
 			dispatch->group_count[i] = 1;
 		} else {
-			dispatch->local_size[i] = room;
-			dispatch->group_count[i] = DIV_ROUND_UP(dispatch->global_size[i], room);
+			dispatch->local_size[i] = longest;
+			dispatch->group_count[i] = DIV_ROUND_UP(dispatch->global_size[i], longest);
 		}
 		if (dispatch->local_size[i] > 1)
 			room /= dispatch->local_size[i];
+		longest = room;
 	}
 }
 
@@ -135,9 +143,36 @@ bool dispatch_resize(struct mica_dispatch *dispatch, const uint32_t *counts, boo
 	return valid;
 }
 
+/* Set the job's code and its cost. No other version could save a brief launch much. */
+static const struct mica_kernel_info *choose_version(struct job *job, struct engine_kernel *kernel)
+{
+	struct engine_version *version;
+
+	job->walker.entry = kernel->code;
+	job->walker.version = NULL;
+	job->cost_ns = cost_of(kernel->info, job->items);
+	if (!kernel->tuner || job->cost_ns <= BRIEF_NS)
+		return kernel->info;
+	version = kernel->tuner->choose(kernel, job->walker.arguments);
+	job->walker.entry = version->code;
+	job->walker.version = version;
+	job->cost_ns = cost_of(version->info, job->items);
+	return version->info;
+}
+
+void job_report_time(const struct job *job, const struct mica_work *work, uint64_t ns)
+{
+	struct engine_kernel *kernel = (void *)(uintptr_t)work->walker.kernel;
+
+	if (job->run == run_groups && job->walker.version)
+		kernel->tuner->ran(kernel, job->walker.arguments, job->walker.version, job->items,
+				   ns);
+}
+
 void job_from_walker(struct job *job, const struct mica_walker *walker, unsigned int threads)
 {
-	const struct engine_kernel *kernel = (const void *)(uintptr_t)walker->kernel;
+	struct engine_kernel *kernel = (void *)(uintptr_t)walker->kernel;
+	const struct mica_kernel_info *info;
 	const uint32_t *indirect = (const void *)(uintptr_t)walker->indirect;
 	struct mica_dispatch *dispatch = &job->walker.dispatch;
 
@@ -159,20 +194,19 @@ void job_from_walker(struct job *job, const struct mica_walker *walker, unsigned
 						   *kernel->launch_count > kernel->launch_index);
 
 	job->run = run_groups;
-	job->walker.entry = kernel->code;
 	job->walker.arguments = (const void *)(uintptr_t)walker->arguments;
 	job->tile_mask = walker->tile_mask;
 	job->cooperative = walker->flags & MICA_WALKER_COOPERATIVE;
-	job->prints = kernel->info->flags & MICA_KERNEL_PRINTS;
 	job->groups = volume(dispatch->group_count);
 	job->items = volume(dispatch->global_size);
 	job->bytes = 0;
-	job->cost_ns = cost_of(kernel->info, job->items);
-	if (kernel->info->flags & MICA_KERNEL_IGNORES_GROUPS && job->items && !job->cooperative)
-		regroup(job, kernel->info, threads);
+	info = choose_version(job, kernel);
+	job->prints = info->flags & MICA_KERNEL_PRINTS;
+	if (info->flags & MICA_KERNEL_IGNORES_GROUPS && job->items && !job->cooperative)
+		regroup(job, info, threads);
 	job->units = volume(dispatch->group_count);
 
 	dispatch->local_bytes = walker->local_bytes;
-	dispatch->scratch_bytes = mica_kernel_scratch_bytes(kernel->info, dispatch->local_size);
+	dispatch->scratch_bytes = mica_kernel_scratch_bytes(info, dispatch->local_size);
 	job->workspace_bytes = scratch_offset(dispatch) + dispatch->scratch_bytes;
 }

@@ -340,6 +340,7 @@ enum mica_status mica_memory_allocate(const struct mica_memory_desc *desc,
 		destroy_memory(memory);
 		return status;
 	}
+	memory->base.is_own = true;
 	memory->seen_by_tool = attached_tool;
 	if (unlikely(attached_tool) && attached_tool->memory_allocated)
 		attached_tool->memory_allocated(memory->base.address, desc->size,

@@ -38,6 +38,7 @@ struct mica_memory {
 	struct mica_object object;
 	struct mica_memory_desc desc;
 	void *address;
+	bool is_own; /* it was allocated here, and not wrapped or imported */
 	uint64_t id; /* unique in the process */
 	/* It has small pages until uses add up to this many bytes. Then this is 0. */
 	atomic_size_t sparse_bytes;

@@ -19,6 +19,14 @@ static bool key_still_holds(const struct mica_build *build, struct cache_key key
 	return build_key(build, &now) && now.low == key.low && now.high == key.high;
 }
 
+static enum mica_status compile(const struct mica_build *build, struct build_output *output)
+{
+	struct mica_build stamped = *build;
+
+	stamped.stamp = compiler_stamp(mica_build_device(build));
+	return compiler_run(&stamped, false, output);
+}
+
 enum mica_status mica_program_build(const struct mica_build *build, struct mica_program **program,
 				    char **log)
 {
@@ -39,7 +47,7 @@ enum mica_status mica_program_build(const struct mica_build *build, struct mica_
 	has_key = cache->directory && build_key(build, &key);
 	cached = has_key && cache_find(cache, key, &output);
 	if (!cached)
-		status = compiler_run(build, false, &output);
+		status = compile(build, &output);
 	if (!status)
 		status = program_open_binary(&binary, &output);
 	if (!status && has_key && !cached && key_still_holds(build, key))
@@ -61,11 +69,18 @@ enum mica_status mica_program_build(const struct mica_build *build, struct mica_
 	return status;
 }
 
-/* A tool needs probes, which a stored executable does not have. */
+/*
+ * A tool needs probes, which a stored executable does not have. Deferred kernels get their code from
+ * this compiler, and another may have laid out their memory differently.
+ */
 static bool needs_rebuild(const struct mica_device *dev, const struct mica_binary *binary)
 {
-	return binary->program->kind == MICA_BINARY_EXECUTABLE &&
-	       (attached_tool || !dev->engine->programs->can_run(binary));
+	if (binary->program->kind != MICA_BINARY_EXECUTABLE)
+		return false;
+	if (mica_binary_is_deferred(binary) &&
+	    (!compiler_defers_code(dev) || binary->program->stamp != compiler_stamp(dev)))
+		return true;
+	return attached_tool || !dev->engine->programs->can_run(binary);
 }
 
 /* Give an application's executable a file in the cache. */
@@ -105,7 +120,7 @@ enum mica_status mica_program_load(const struct mica_device *dev, const void *by
 		build_output_free(&output);
 		return mica_program_build(&build, program, log);
 	}
-	if (!status && binary.program->kind == MICA_BINARY_EXECUTABLE)
+	if (!status && binary.program->kind == MICA_BINARY_EXECUTABLE && binary.has_code)
 		find_or_store(&output);
 	if (!status)
 		status = program_create(dev, &output, &binary, program);

@@ -99,7 +99,8 @@ static unsigned int stages_of(const struct mica_build *build)
 		else if (spirv_has_magic(build->inputs[i].bytes, build->inputs[i].size))
 			stages |= MICA_STAGE_SPIRV;
 	}
-	if (build->kind == MICA_BINARY_EXECUTABLE && mica_build_device(build)->caps.host_code)
+	if ((build->kind == MICA_BINARY_EXECUTABLE || build->kind == MICA_BINARY_KERNEL) &&
+	    mica_build_device(build)->caps.host_code)
 		stages |= MICA_STAGE_LINK;
 	return stages;
 }
@@ -117,6 +118,7 @@ static bool hash_setup(XXH3_state_t *state, const struct mica_build *build)
 				   MICA_KERNEL_ABI,
 				   mica_build_device(build)->caps.isa,
 				   mica_setting(MICA_SETTING_SCALAR),
+				   compiler_defers_code(mica_build_device(build)),
 				   build->kind,
 				   build->input_count,
 				   build->header_count,
@@ -128,10 +130,16 @@ static bool hash_setup(XXH3_state_t *state, const struct mica_build *build)
 	return true;
 }
 
+static struct cache_key digest(const XXH3_state_t *state)
+{
+	XXH128_hash_t hash = XXH3_128bits_digest(state);
+
+	return (struct cache_key){ hash.low64, hash.high64 };
+}
+
 bool build_key(const struct mica_build *build, struct cache_key *key)
 {
 	XXH3_state_t state;
-	XXH128_hash_t hash;
 
 	XXH3_128bits_reset(&state);
 	if (!hash_setup(&state, build))
@@ -154,9 +162,36 @@ bool build_key(const struct mica_build *build, struct cache_key *key)
 		if (!known)
 			return false;
 	}
-	hash = XXH3_128bits_digest(&state);
-	*key = (struct cache_key){ hash.low64, hash.high64 };
+	*key = digest(&state);
 	return true;
+}
+
+uint64_t compiler_stamp(const struct mica_device *dev)
+{
+	const struct mica_build build = { .kind = MICA_BINARY_KERNEL, .dev = dev };
+	XXH3_state_t state;
+
+	XXH3_128bits_reset(&state);
+	return hash_setup(&state, &build) ? digest(&state).low : 0;
+}
+
+struct cache_key versions_key(const struct mica_binary *program)
+{
+	XXH128_hash_t hash =
+		XXH3_128bits_withSeed(program->ir, program->ir_size, program->program->stamp);
+
+	return (struct cache_key){ hash.low64, hash.high64 };
+}
+
+struct cache_key version_key(struct cache_key program, const char *kernel, const char *facts)
+{
+	XXH3_state_t state;
+
+	XXH3_128bits_reset(&state);
+	hash_part(&state, &program, sizeof(program));
+	hash_string(&state, kernel);
+	hash_string(&state, facts);
+	return digest(&state);
 }
 
 struct cache_key binary_key(const void *bytes, size_t size)

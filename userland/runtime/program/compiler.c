@@ -88,6 +88,12 @@ const char *compiler_path(void)
 	return path_of_compiler;
 }
 
+bool compiler_defers_code(const struct mica_device *dev)
+{
+	return dev->caps.defers_code && !attached_tool &&
+	       mica_setting(MICA_SETTING_SPECIALISE) != MICA_SPECIALISE_OFF;
+}
+
 void build_log_append(char **log, const char *format, ...)
 {
 	char line[PATH_MAX + 256], *longer;
@@ -209,6 +215,27 @@ static void add_constant(struct invocation *call, const struct mica_spec_constan
 	add_argument(call, "%u=%s", constant->id, digits);
 }
 
+static void ask_for_kind(struct invocation *call, const struct mica_build *build)
+{
+	switch (build->kind) {
+	case MICA_BINARY_EXECUTABLE:
+		if (compiler_defers_code(mica_build_device(build)))
+			add_argument(call, "--defer=%" PRIu64, build->stamp);
+		break;
+	case MICA_BINARY_OBJECT:
+		add_argument(call, "--object");
+		break;
+	case MICA_BINARY_LIBRARY:
+		add_argument(call, "--library");
+		break;
+	case MICA_BINARY_KERNEL:
+		add_argument(call, "--kernel=%s", build->kernel);
+		if (*build->facts)
+			add_argument(call, "--assume=%s", build->facts);
+		break;
+	}
+}
+
 static void prepare(struct invocation *call, const struct mica_build *build, bool preprocess)
 {
 	call->argv =
@@ -224,8 +251,8 @@ static void prepare(struct invocation *call, const struct mica_build *build, boo
 	add_argument(call, "%s", path_of_compiler);
 	if (preprocess)
 		add_argument(call, "--preprocess");
-	else if (build->kind != MICA_BINARY_EXECUTABLE)
-		add_argument(call, build->kind == MICA_BINARY_OBJECT ? "--object" : "--library");
+	else
+		ask_for_kind(call, build);
 	add_argument(call, "-o");
 	add_argument(call, "/proc/self/fd/%d", FD_OUTPUT);
 	add_argument(call, "--status-fd");
@@ -236,7 +263,7 @@ static void prepare(struct invocation *call, const struct mica_build *build, boo
 		add_argument(call, "--scalar");
 	if (tool_probes())
 		add_argument(call, "--probes=%u", tool_probes());
-	if (cache_of_user()->directory)
+	if (cache_of_user()->directory && !build->kernel)
 		add_argument(call, "--source-folder=%s/" CACHE_SOURCES, cache_of_user()->directory);
 	if (build->options) {
 		add_argument(call, "--options");
@@ -270,25 +297,32 @@ static void clean_up(struct invocation *call)
 	free(call->folder);
 }
 
-/* The application's environment, less the libraries that were preloaded for its sake. */
-static char **child_environment(void)
+/* The application's, less the libraries that were preloaded for its sake. */
+char **compiler_environment(void)
 {
-	size_t count = 0, kept = 0;
-	char **copy;
+	size_t count = 0, bytes = 0, kept = 0;
+	char **copy, *text;
 
-	while (environ && environ[count])
-		count++;
-	copy = calloc(count + 1, sizeof(*copy));
-	for (size_t i = 0; copy && i < count; i++)
-		if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")))
-			copy[kept++] = environ[i];
+	for (; environ && environ[count]; count++)
+		bytes += strlen(environ[count]) + 1;
+	copy = calloc(1, (count + 1) * sizeof(*copy) + bytes);
+	if (!copy)
+		return NULL;
+	text = (char *)&copy[count + 1];
+	for (size_t i = 0; i < count; i++) {
+		if (!strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")))
+			continue;
+		copy[kept++] = text;
+		text = stpcpy(text, environ[i]) + 1;
+	}
 	return copy;
 }
 
 /* The child gets none of the application's descriptors, blocked signals or ignored signals. */
-static int spawn(const struct invocation *call, pid_t *child)
+static int spawn(const struct invocation *call, char *const *given, pid_t *child)
 {
-	char **environment = child_environment();
+	char **own = given ? NULL : compiler_environment();
+	char *const *environment = given ?: own;
 	posix_spawn_file_actions_t actions;
 	int error = environment ? 0 : ENOMEM;
 
@@ -304,7 +338,7 @@ static int spawn(const struct invocation *call, pid_t *child)
 		error = mica_spawn(child, &actions, call->argv, environment);
 
 	posix_spawn_file_actions_destroy(&actions);
-	free(environment);
+	free(own);
 	return -error;
 }
 
@@ -388,7 +422,7 @@ enum mica_status compiler_run(const struct mica_build *build, bool preprocess,
 	}
 	prepare(&call, build, preprocess);
 	if (!call.error)
-		call.error = spawn(&call, &child);
+		call.error = spawn(&call, build->environment, &child);
 	if (call.error) {
 		bool no_descriptor = call.error == -EMFILE || call.error == -ENFILE;
 
@@ -399,6 +433,7 @@ enum mica_status compiler_run(const struct mica_build *build, bool preprocess,
 		status = collect(&call, child, output);
 	}
 	clean_up(&call);
-	cache_trim_sources(cache_of_user());
+	if (!build->kernel)
+		cache_trim_sources(cache_of_user());
 	return status;
 }

@@ -29,12 +29,22 @@ struct mica_build {
 	const struct mica_spec_constant *constants;
 	size_t constant_count;
 	const struct mica_device *dev; /* that is to run it; NULL stands for the host's */
+	uint64_t stamp; /* for struct mica_program_info; build.c sets it */
+	/* For a MICA_BINARY_KERNEL: its name, and what it may assume. */
+	const char *kernel, *facts;
+	/* Or NULL for the application's, which only its own threads can read safely. */
+	char *const *environment;
 };
 
 static inline const struct mica_device *mica_build_device(const struct mica_build *build)
 {
 	return build->dev ?: mica_host_device();
 }
+
+/* Whether executables for @dev leave their kernels to be compiled when they are launched. */
+bool compiler_defers_code(const struct mica_device *dev);
+/* A copy of the environment that mica-cc gets, for one free(). NULL without memory. */
+char **compiler_environment(void);
 
 /* The absolute path of the mica-cc that belongs to this library, or NULL. */
 const char *compiler_path(void);

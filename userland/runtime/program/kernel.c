@@ -24,12 +24,12 @@ enum mica_status mica_kernel_create(struct mica_program *program, uint32_t index
 {
 	const struct mica_kernel_info *info = mica_binary_kernel(&program->binary, index);
 	const char *name = mica_binary_string(&program->binary, info->name);
-	void *code = program->module ?
+	void *code = program->module && !program->version_sets ?
 			     program->dev->engine->programs->kernel(program->module, index) :
 			     NULL;
 	struct mica_kernel *created;
 
-	if (!code)
+	if (!code && !program->version_sets)
 		return mica_device_status(program->dev) ?: MICA_ERROR_BINARY;
 	created = calloc(1, arguments_offset(info) + info->argument_bytes);
 	if (!created)
@@ -38,6 +38,7 @@ enum mica_status mica_kernel_create(struct mica_program *program, uint32_t index
 	created->program = program;
 	created->info = info;
 	created->name = name;
+	created->index = index;
 	created->code = code;
 	created->arguments = (unsigned char *)created + arguments_offset(info);
 	*kernel = created;
@@ -142,17 +143,70 @@ static bool resolve(struct mica_kernel *kernel, uint32_t index, const void **add
 	return *address && (own || kind != ENGINE_MEMORY_DEVICE);
 }
 
-void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const void *address,
-			     uint64_t extent, struct mica_object *holder)
+/* Compare @binding, which is to be argument @index, with the others. */
+static void find_overlaps(struct mica_kernel *kernel, uint32_t index, struct mica_binding *binding)
 {
-	rebind(kernel, index,
-	       (struct mica_binding){
-		       .is_set = true, .bytes = address ? extent : 0, .holder = holder });
+	const struct mica_binding *old = &kernel->bindings[index];
+
+	if (binding->start == old->start && binding->end == old->end) {
+		binding->overlaps = old->overlaps;
+		return;
+	}
+	if (kernel->info->argument_count > MICA_FACT_ARGUMENTS) {
+		binding->overlaps = UINT64_MAX;
+		return;
+	}
+	for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
+		struct mica_binding *other = &kernel->bindings[i];
+		uint64_t meet =
+			i != index && other->start < binding->end && binding->start < other->end;
+
+		binding->overlaps |= meet << i;
+		other->overlaps = (other->overlaps & ~(1ULL << index)) | meet << index;
+	}
+}
+
+/* @start is the first of the @extent bytes, which lie in @memory unless that is NULL. */
+static void bind_memory(struct mica_kernel *kernel, uint32_t index, const void *address,
+			uintptr_t start, uint64_t extent, const struct mica_memory *memory,
+			struct mica_object *holder)
+{
+	struct mica_binding binding = { .is_set = true, .holder = holder };
+
+	if (address) {
+		/* Memory that mica did not allocate may be mapped twice, and so be any other. */
+		bool is_own = memory && memory->is_own;
+
+		binding.bytes = extent;
+		binding.start = is_own ? start : 0;
+		binding.end = is_own ? start + extent : UINTPTR_MAX;
+	}
+	find_overlaps(kernel, index, &binding);
+	rebind(kernel, index, binding);
 	if (unlikely(engine_memory_in_use || !kernel->program->dev->caps.host_memory) && address &&
 	    !resolve(kernel, index, &address))
 		kernel->bindings[index].is_set = false;
 	memcpy(kernel->arguments + mica_kernel_argument(kernel, index)->offset, &address,
 	       sizeof(address));
+}
+
+void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const void *address,
+			     uint64_t extent, const struct mica_memory *memory,
+			     struct mica_object *holder)
+{
+	const struct mica_argument_info *argument = mica_kernel_argument(kernel, index);
+	uintptr_t start = (uintptr_t)address;
+
+	if (argument->kind == MICA_ARGUMENT_IMAGE) {
+		const struct mica_image_descriptor *image = address;
+		uint64_t format =
+			mica_image_fact(image->format.channel_order, image->format.channel_type);
+
+		start = image->address;
+		memcpy(kernel->arguments + argument->offset + argument->size, &format,
+		       sizeof(format));
+	}
+	bind_memory(kernel, index, address, start, extent, memory, holder);
 }
 
 void mica_kernel_mark_buffer(struct mica_kernel *kernel, uint32_t index, bool read_only,
@@ -209,7 +263,8 @@ void mica_kernel_set_address(struct mica_kernel *kernel, uint32_t index, const v
 
 	if (address && !memory)
 		extent = foreign_extent(address);
-	mica_kernel_set_pointer(kernel, index, address, extent, NULL);
+	bind_memory(kernel, index, address, memory ? (uintptr_t)memory->address : 0, extent, memory,
+		    NULL);
 }
 
 /* The largest divisor of @value up to @limit, preferring multiples of @step. */

@@ -7,6 +7,8 @@
 #include "runtime/device.h"
 #include "runtime/program/program.h"
 
+struct mica_memory;
+
 struct mica_binding {
 	bool is_set;
 	bool is_local;
@@ -16,6 +18,9 @@ struct mica_binding {
 	const atomic_uint *owners;
 	uint64_t bytes; /* of a local argument, or of the allocation that a pointer is into */
 	struct mica_object *holder; /* watched */
+	/* The addresses through which its memory can be reached, and the arguments that share any. */
+	uintptr_t start, end;
+	uint64_t overlaps;
 	const void *mirrored; /* the address given, if that is in a buffer with a host mirror */
 };
 
@@ -23,7 +28,8 @@ struct mica_kernel {
 	struct mica_program *program; /* holds a reference */
 	const struct mica_kernel_info *info;
 	const char *name;
-	void *code; /* the engine's */
+	uint32_t index; /* in its program */
+	void *code; /* the engine's, or NULL if the kernel is deferred */
 	bool has_mirrored; /* an argument has been such a buffer */
 	unsigned char *arguments;
 	struct mica_binding bindings[];
@@ -48,11 +54,12 @@ mica_kernel_argument(const struct mica_kernel *kernel, uint32_t index)
 void mica_kernel_set_value(struct mica_kernel *kernel, uint32_t index, const void *value);
 void mica_kernel_set_local(struct mica_kernel *kernel, uint32_t index, uint64_t bytes);
 /*
- * Set a pointer, or the address of an image's descriptor. @extent is the size of the allocation.
+ * Set a pointer, or the address of an image's descriptor. It names @extent bytes of @memory.
  * Each launch takes a reference to @holder, which may be NULL; the kernel only watches it.
  */
 void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const void *address,
-			     uint64_t extent, struct mica_object *holder);
+			     uint64_t extent, const struct mica_memory *memory,
+			     struct mica_object *holder);
 
 /*
  * After that, for coherence and tools: @holder is a buffer with exactly those bytes. @owners lies in

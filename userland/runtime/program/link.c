@@ -42,7 +42,9 @@ static enum mica_status adopt_named(struct mica_program *linked, const struct mi
 	for (uint32_t i = 0; i < names->program->global_count && !status; i++) {
 		const char *name = mica_binary_string(names, mica_binary_global(names, i)->name);
 
-		if (!strncmp(name, prefix, strlen(prefix)))
+		/* Statics are numbered anew in each program. */
+		if (!strncmp(name, prefix, strlen(prefix)) &&
+		    strncmp(name, MICA_STATIC_PREFIX, strlen(MICA_STATIC_PREFIX)) != 0)
 			status = adopt_variable(linked, from, name);
 	}
 	return status;

@@ -16,6 +16,11 @@ static void release_program(struct mica_object *object)
 
 	if (attached_tool && program->seen_by_tool && attached_tool->program_unloading)
 		attached_tool->program_unloading(&program->for_tool);
+	for (uint32_t i = 0; program->version_sets && i < program->binary.program->kernel_count;
+	     i++)
+		if (program->version_sets[i])
+			mica_object_put(program->version_sets[i]);
+	free(program->version_sets);
 	if (program->module)
 		program->dev->engine->programs->unload(program->module);
 	for (uint32_t i = 0; program->homes && i < program->binary.program->global_count; i++)
@@ -26,12 +31,11 @@ static void release_program(struct mica_object *object)
 	free(program);
 }
 
-static enum mica_status load_code(struct mica_program *program, const char *path, char **log)
+enum mica_status program_load_code(const struct mica_device *dev, const struct engine_code *code,
+				   void **module, char **log)
 {
-	const struct engine_code code = { program->bytes, program->size, &program->binary, path };
 	char complaint[PATH_MAX + 256] = "";
-	int error = program->dev->engine->programs->load(&code, &program->module, complaint,
-							 sizeof(complaint));
+	int error = dev->engine->programs->load(code, module, complaint, sizeof(complaint));
 
 	if (*complaint)
 		build_log_append(log, "error: %s", complaint);
@@ -57,6 +61,8 @@ enum mica_status program_open_binary(struct mica_binary *binary, struct build_ou
 {
 	const char *fault = mica_binary_open(binary, output->binary, output->size);
 
+	if (!fault && binary->program->kind == MICA_BINARY_KERNEL)
+		fault = "it holds one version of a kernel, and no program";
 	if (fault)
 		build_log_append(&output->log, "error: the binary is invalid: %s", fault);
 	return fault ? MICA_ERROR_BINARY : MICA_OK;
@@ -76,8 +82,17 @@ enum mica_status program_create(const struct mica_device *dev, struct build_outp
 					  .binary = *binary };
 	mica_object_init(&program->object, release_program);
 	output->binary = NULL;
-	if (binary->program->kind == MICA_BINARY_EXECUTABLE)
-		status = load_code(program, output->path, &output->log);
+	if (mica_binary_is_deferred(binary)) {
+		program->version_sets =
+			calloc(binary->program->kernel_count, sizeof(*program->version_sets));
+		status = program->version_sets ? MICA_OK : MICA_ERROR_HOST_MEMORY;
+	}
+	if (!status && binary->program->kind == MICA_BINARY_EXECUTABLE && binary->has_code) {
+		const struct engine_code code = { program->bytes, program->size, &program->binary,
+						  output->path };
+
+		status = program_load_code(program->dev, &code, &program->module, &output->log);
+	}
 	if (unlikely(attached_tool))
 		show_to_tool(program);
 	if (status)

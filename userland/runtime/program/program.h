@@ -13,7 +13,9 @@ struct mica_program {
 	void *bytes; /* the binary, as applications store it */
 	size_t size;
 	const struct mica_device *dev; /* the whole device that runs it */
-	void *module; /* the engine's, for an executable */
+	void *module; /* the engine's, if the binary has code: kernels, or only their variables */
+	/* For deferred kernels: what selection.c keeps for each, from its first launch. Else NULL. */
+	struct mica_object *_Atomic *version_sets;
 	struct mica_binary binary; /* its kind, kernels and globals */
 	struct mica_tool_program for_tool; /* of an executable, if a tool is attached */
 	bool seen_by_tool;
@@ -28,6 +30,9 @@ struct mica_program {
 enum mica_status program_open_binary(struct mica_binary *binary, struct build_output *output);
 enum mica_status program_create(const struct mica_device *dev, struct build_output *output,
 				const struct mica_binary *binary, struct mica_program **result);
+/* Have @dev's engine load @code. A failure is explained at the end of @log. */
+enum mica_status program_load_code(const struct mica_device *dev, const struct engine_code *code,
+				   void **module, char **log);
 /*
  * @source again, with variables of its own that have their initial values. If it has none to run
  * with, that is one more reference. A failure is explained at the end of @log.

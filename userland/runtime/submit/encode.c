@@ -6,11 +6,12 @@
 
 #include "base/guard.h"
 #include "runtime/memory/coherence.h"
+#include "runtime/program/tiering.h"
 
 /* A walker's data, which follows its argument block. */
 struct launch {
 	struct mica_dispatch dispatch;
-	struct engine_kernel kernel;
+	struct launch_record record;
 	struct engine_range ranges[];
 };
 
@@ -179,22 +180,10 @@ bool carries_its_tag(const struct encoder *encoder, const struct mica_submission
 	       (encoder->times_copies && (kind == MICA_COMMAND_COPY || kind == MICA_COMMAND_FILL));
 }
 
-static void describe_range(struct mica_dispatch *dispatch, const struct mica_command *command,
-			   uint32_t tile_mask)
+static void describe_range(struct mica_dispatch *dispatch, const struct mica_range *range)
 {
-	const struct mica_range *range = &command->launch.range;
-
 	*dispatch = (struct mica_dispatch){ .work_dim = range->dimensions };
-	if (range->local[0]) {
-		memcpy(dispatch->local_size, range->local, sizeof(range->local));
-	} else {
-		const struct mica_device *dev = command->launch.kernel->program->dev;
-
-		if (tile_mask != dev->tile_mask)
-			dev = &dev->tiles[__builtin_ctz(tile_mask)];
-		mica_kernel_suggest_local_size(command->launch.kernel, dev, range->global,
-					       dispatch->local_size);
-	}
+	memcpy(dispatch->local_size, range->local, sizeof(range->local));
 	for (int i = 0; i < 3; i++) {
 		uint32_t local = dispatch->local_size[i];
 
@@ -234,7 +223,7 @@ static uint64_t bind_arguments(struct encoder *encoder, const struct mica_kernel
 
 static void list_mirrored(struct launch *launch, const struct mica_kernel *kernel)
 {
-	launch->kernel.ranges = launch->ranges;
+	launch->record.kernel.ranges = launch->ranges;
 	for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
 		const struct mica_argument_info *argument = mica_kernel_argument(kernel, i);
 		const struct mica_binding *binding = &kernel->bindings[i];
@@ -243,7 +232,7 @@ static void list_mirrored(struct launch *launch, const struct mica_kernel *kerne
 				      argument->flags & MICA_ARGUMENT_WRITES_IMAGE;
 
 		if (binding->mirrored)
-			launch->ranges[launch->kernel.range_count++] =
+			launch->ranges[launch->record.kernel.range_count++] =
 				(struct engine_range){ binding->mirrored, binding->bytes,
 						       writes ? USE_UPDATE : USE_READ };
 	}
@@ -257,7 +246,7 @@ struct mica_walker encode_walker(struct encoder *encoder, const struct mica_comm
 	unsigned char *arguments = recording_data(encoder->recording, launch_bytes(kernel));
 	struct launch *launch = (struct launch *)(arguments + offset);
 	struct mica_walker walker = {
-		.kernel = (uintptr_t)&launch->kernel,
+		.kernel = (uintptr_t)&launch->record.kernel,
 		.arguments = (uintptr_t)arguments,
 		.dispatch = (uintptr_t)&launch->dispatch,
 		.indirect = (uintptr_t)command->launch.indirect,
@@ -265,13 +254,11 @@ struct mica_walker encode_walker(struct encoder *encoder, const struct mica_comm
 		.flags = command->launch.cooperative ? MICA_WALKER_COOPERATIVE : 0,
 	};
 
-	launch->kernel = (struct engine_kernel){ .code = kernel->code,
-						 .info = kernel->info,
-						 .launch_count = command->launch.launch_count,
-						 .launch_index = command->launch.launch_index };
+	launch_record_init(&launch->record, command);
 	if (unlikely(kernel->has_mirrored))
 		list_mirrored(launch, kernel);
-	describe_range(&launch->dispatch, command, encoder->tile_mask);
+	describe_range(&launch->dispatch, &command->launch.range);
+	encoder->last_launch = &launch->record;
 	walker.local_bytes =
 		bind_arguments(encoder, kernel, arguments, &launch->dispatch.largest_object);
 	recording_hold(encoder->recording, &kernel->program->object, false);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "engine/topology.h"
+#include "runtime/program/tiering.h"
 #include "runtime/submit/command_list.h"
 
 enum mica_status queue_add_stream(struct mica_queue *queue, struct stream **stream)
@@ -165,7 +166,7 @@ static bool runs_at_once(const struct mica_queue *queue, const struct placement 
 	    placement->wait_count || placement->marker_count || placement->barrier ||
 	    command->launch.indirect || command->launch.cooperative)
 		return false;
-	return queue->kind.engine->is_brief(command->launch.kernel->info,
+	return queue->kind.engine->is_brief(launch_code(command).info,
 					    command->launch.range.global) &&
 	       stream_is_idle(placement->stream);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "runtime/submit/tuning.h"
 
-#include "runtime/program/kernel.h"
+#include "runtime/program/tiering.h"
 
 /* On all tiles, and then on one. The first of each only warms the caches. */
 #define LAUNCHES_PER_KIND 3
@@ -13,7 +13,7 @@ static struct tuning_trial *find_trial(struct tuning *tuning, const struct mica_
 {
 	const uint64_t *global = launch->launch.range.global;
 	uint64_t items = global[0] * global[1] * global[2];
-	const void *code = launch->launch.kernel->code;
+	const void *code = launch_code(launch).code;
 	uint64_t hash = ((uintptr_t)code + items) * UINT64_C(0x9e3779b97f4a7c15);
 	struct tuning_trial *trial = &tuning->trials[(hash >> 32) % TUNING_SLOTS];
 

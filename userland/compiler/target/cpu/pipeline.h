@@ -9,10 +9,12 @@
 /* clang-format off */
 #define CPU_PIPELINE(ordering, last)                                                      \
 	LINKED_PROGRAM_PASSES "strip_lines,builtins,retarget,mark_probes,anchor_lines,"   \
-	ITEM_FUNCTION_PASSES "routines,inline," ordering ",lower_probes,"                 \
+	ITEM_FUNCTION_PASSES "promote,contract,routines,inline," ordering ",lower_probes,"                 \
 	/* One item. */                                                                   \
-	"global_ids,queries,unroll_hints,rule_out_lanes,scalarise,simplify_items,"        \
-	"drop_hints,expand_copies,local_variables,expose_local_atomics,loaded_pointers,"  \
+	"global_ids,group_size,queries,alias_scopes," \
+	"unroll_hints,rule_out_lanes,one_item,scalarise,simplify_items,"        \
+	"drop_hints,import_constants,expand_copies," \
+	"local_variables,expose_local_atomics,loaded_pointers,"  \
 	"scalarise_again,canonicalise,yields,probe_lanes,rule_out_lanes,"                 \
 	/* Making the most of lanes. */                                                   \
 	"axis,fission,unroll_sequential,simplify_reshaped,coalesce,hoist_starts,"         \
@@ -21,6 +23,8 @@
 	/* One group. */                                                                  \
 	"canonicalise_suspending,groups,unlock_local_atomics,idle_atomics,entry_points,"  \
 	"bind_functions,simplify_groups,lone_loops," last ",finish_lines"
+#define CPU_DEFERRING_PIPELINE \
+	LINKED_PROGRAM_PASSES "drop_lines,builtins,retarget," ITEM_FUNCTION_PASSES "outline"
 /* clang-format on */
 
 /* link.c: a backend's emit(), for a shared object. Each kernel learns how much it spills. */

@@ -17,9 +17,9 @@
 
 /* A float holds the result exactly, or closely enough that rounding it again does no harm. */
 static const char *const through_float[] = {
-	"llvm.ceil",   "llvm.floor",	 "llvm.fmuladd", "llvm.maxnum",
-	"llvm.minnum", "llvm.nearbyint", "llvm.rint",	 "llvm.round",
-	"llvm.sqrt",   "llvm.roundeven", "llvm.trunc",	 NULL,
+	"llvm.ceil",	  "llvm.floor", "llvm.maxnum", "llvm.minnum",
+	"llvm.nearbyint", "llvm.rint",	"llvm.round",  "llvm.sqrt",
+	"llvm.roundeven", "llvm.trunc", NULL,
 };
 
 static bool holds_halves(LLVMValueRef value)

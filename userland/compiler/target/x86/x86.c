@@ -64,6 +64,7 @@ static const struct backend x86 = {
 	.stack_alignment = 64,
 	.elf = &x86_elf,
 	.pipeline = CPU_PIPELINE("x86_ordering", "x86_promote,x86_extract,x86_masks,x86_half"),
+	.deferring_pipeline = CPU_DEFERRING_PIPELINE,
 	.emit = link_shared_object,
 };
 

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: MIT
+/*
+ * outline: find what an application can ask about each kernel from the functions that it calls, and
+ * drop those. What is left is the program's variables.
+ *
+ * Needs item functions that still call, and every check that can fail to have run.
+ * Leaves out optimising, so the memory that it counts is an upper bound for any version.
+ */
+#include "compiler/ir/item.h"
+#include "compiler/ir/pass.h"
+#include "compiler/lower/internal.h"
+
+/* Groups that are multiples of this fill whole chunks of nearly every version. */
+#define PREFERRED_REGISTERS 4
+#define MOST_PREFERRED_LANES 32
+
+/* Add @value to @reached if it is a constant, with the functions and variables that it leads to. */
+static void reach(LLVMValueRef value, GHashTable *reached)
+{
+	if (!LLVMIsAConstant(value) || !g_hash_table_add(reached, value))
+		return;
+	if (LLVMIsAFunction(value)) {
+		for_each_in_function(instruction, value)
+			for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+				reach(LLVMGetOperand(instruction, i), reached);
+	} else if (!LLVMIsAGlobalValue(value)) {
+		for (int i = 0; i < LLVMGetNumOperands(value); i++)
+			reach(LLVMGetOperand(value, i), reached);
+	}
+}
+
+/* Scalars and vectors will be in registers. */
+static uint64_t array_bytes(LLVMValueRef function)
+{
+	uint64_t bytes = 0;
+
+	for_each_in_function(array, function)
+		if (LLVMIsAAllocaInst(array) &&
+		    (ir_is(LLVMGetAllocatedType(array), LLVMArrayTypeKind) ||
+		     ir_is(LLVMGetAllocatedType(array), LLVMStructTypeKind)))
+			bytes += ir_object_bytes(array);
+	return bytes;
+}
+
+static void outline_kernel(struct kernel *kernel)
+{
+	g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+	struct mica_kernel_info *info = &kernel->info;
+	bool sees_groups = info->required_size[0] || kernel_takes_local_memory(kernel);
+	GHashTableIter next;
+	void *value;
+
+	reach(kernel->item, reached);
+	for (g_hash_table_iter_init(&next, reached); g_hash_table_iter_next(&next, &value, NULL);) {
+		if (!LLVMIsAFunction(value))
+			continue;
+		sees_groups |= queries_show_groups(ir_name(value));
+		info->private_bytes += array_bytes(value);
+	}
+	info->local_bytes = local_bytes_of(kernel->program->module, reached);
+	info->flags |= MICA_KERNEL_DEFERRED;
+	if (!sees_groups && !info->local_bytes)
+		info->flags |= MICA_KERNEL_IGNORES_GROUPS;
+	info->lanes = MIN(PREFERRED_REGISTERS * target_lanes(kernel->target), MOST_PREFERRED_LANES);
+	if (kernel->program->scalar)
+		info->lanes = 1;
+	g_clear_pointer(&kernel->item, LLVMDeleteFunction);
+}
+
+PASS(outline, FORM_CALLS, .on_kernel = outline_kernel, .llvm = "globaldce");

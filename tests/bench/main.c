@@ -9,7 +9,7 @@
 
 static const char usage[] =
 	"usage: bench [OPTION...] [PATTERN...]\n"
-	"A pattern picks rows by name, or one of: kernels overhead peak libraries.\n"
+	"A pattern picks rows by name, or one of: kernels overhead peak libraries growth.\n"
 	"  --peers A,B   only the peers whose names start so; `mica` for none, and\n"
 	"                `one-thread` for mica on one thread\n"
 	"  --rounds N    turns for each driver (default 4)\n"
@@ -26,6 +26,7 @@ static const struct section {
 	{ "overhead", overhead_contests },
 	{ "peak", peak_contests },
 	{ "libraries", library_contests },
+	{ "growth", growth_contests },
 };
 
 static char **patterns;

@@ -67,7 +67,8 @@ void prepare_job(const struct contest *contest);
 double time_job(const struct contest *contest);
 
 /* The other contests. Each table ends with {}. */
-extern const struct contest overhead_contests[], peak_contests[], library_contests[];
+extern const struct contest overhead_contests[], peak_contests[], library_contests[],
+	growth_contests[];
 /* overhead.c: the whole life of a short program. */
 int first_result(void);
 /* Start a sample on empty kernel caches, and remove them after it. */

@@ -20,6 +20,23 @@ output_is_appended_and_its_loss_is_an_error() {
 		! "$cc" --passes=coalesce "$folder/coalesce.ll" >/dev/full
 }
 
+# loops NAME COUNT: an item function of so many loops, which all use one value.
+loops() {
+	echo "define void @item.$1(ptr, ptr, ptr, ptr addrspace(3), ptr, ptr, i32, i32, i32, i32, i32) {
+		%p = load ptr, ptr %0  br label %l1"
+	for i in $(seq "$2"); do
+		echo "l$i: %c$i = load volatile i1, ptr %p  br i1 %c$i, label %l$i, label %l$((i + 1))"
+	done
+	echo "l$(($2 + 1)): ret void }"
+}
+
+only_a_huge_function_is_cut() {
+	input=$(mktemp --suffix=.ll) && { loops huge 200 && loops ordinary 100; } >"$input" &&
+		"$cc" --passes=pieces "$input" | "${FILECHECK:-FileCheck}" "$folder/pieces.check" &&
+		rm "$input"
+}
+
+tap_case only_a_huge_function_is_cut
 tap_case output_is_appended_and_its_loss_is_an_error
 for path in "$folder"/*.ll; do
 	while read -r prefix options; do

@@ -16,13 +16,13 @@
 	X(anchor_lines) X(finish_lines) X(guard_divisions) X(describe_accesses) X(items) X(check_calls) \
 	X(routines) X(queries) X(drop_hints) X(expand_copies) X(local_variables) X(yields) \
 	X(private_arrays) X(groups) X(entry_points) X(own_names) X(one_kernel) X(import_constants) \
-	X(outline) X(group_size) \
+	X(outline) X(group_size) X(merge_exits) \
 	/* opt/ */ \
 	X(inline) X(scalarise) X(scalarise_again) X(simplify_items) X(simplify_reshaped) \
 	X(simplify_chunks) X(simplify_groups) X(canonicalise) X(canonicalise_waiting) \
 	X(canonicalise_suspending) X(lone_loops) X(global_ids) X(unroll_hints) X(fission) \
 	X(unroll_sequential) X(hoist_starts) X(coalesce) X(prefetch) X(expose_local_atomics) \
-	X(unlock_local_atomics) X(idle_atomics) \
+	X(unlock_local_atomics) X(idle_atomics) X(pieces) \
 	X(promote) X(contract) X(alias_scopes) \
 	/* probes/ and vectoriser/ */ \
 	X(mark_probes) X(lower_probes) X(probe_lanes) \

@@ -248,6 +248,65 @@ GHashTable *cfg_loop_depths(LLVMValueRef function)
 	return depths;
 }
 
+static void list_by_loop(const struct loop *loop, GPtrArray *blocks)
+{
+	for_each_pointer(const struct node *, node, loop->nodes) {
+		if (node->inner)
+			list_by_loop(node->inner, blocks);
+		else
+			g_ptr_array_add(blocks, node->block);
+	}
+}
+
+/* The loops and their bodies, without edges, for a function in any form. */
+static struct cfg *rough_cfg(LLVMValueRef function)
+{
+	struct cfg *cfg = empty_cfg(function);
+	g_autoptr(GPtrArray) blocks = order_blocks(cfg);
+
+	find_loops(cfg, blocks);
+	fill_bodies(cfg, blocks);
+	return cfg;
+}
+
+GPtrArray *cfg_blocks_by_loop(LLVMValueRef function)
+{
+	SCOPED_CFG cfg = rough_cfg(function);
+	GPtrArray *blocks = g_ptr_array_new();
+
+	list_by_loop(cfg->root, blocks);
+	return blocks;
+}
+
+unsigned int cfg_count_loops(LLVMValueRef function)
+{
+	SCOPED_CFG cfg = rough_cfg(function);
+
+	return cfg->loops->len - 1;
+}
+
+GPtrArray *cfg_loop_exits(LLVMValueRef function)
+{
+	GPtrArray *loops = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	SCOPED_CFG cfg = rough_cfg(function);
+
+	for_each_loop(loop, cfg) {
+		GPtrArray *exits = g_ptr_array_new();
+
+		for_each_pointer(LLVMBasicBlockRef, block, loop->blocks) {
+			LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+
+			for (unsigned int s = 0; s < LLVMGetNumSuccessors(branch); s++)
+				if (!loop_has_block(loop, LLVMGetSuccessor(branch, s)) &&
+				    g_hash_table_add(seen, LLVMGetSuccessor(branch, s)))
+					g_ptr_array_add(exits, LLVMGetSuccessor(branch, s));
+		}
+		g_ptr_array_add(loops, exits);
+	}
+	return loops;
+}
+
 struct cfg *cfg_create(LLVMValueRef function)
 {
 	struct cfg *cfg = empty_cfg(function);

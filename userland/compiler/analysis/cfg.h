@@ -92,8 +92,13 @@ bool loop_carries(const struct loop *loop, LLVMValueRef value);
 /* retry_loop.c: whether @loop only repeats a compare-and-exchange until that succeeds. */
 bool loop_retries_exchange(const struct loop *loop);
 
-/* For these two, @function may be in any form. Its reachable blocks, in reverse post-order: */
+/* For the rest, @function may be in any form. Its reachable blocks, in reverse post-order: */
 GPtrArray *cfg_blocks_in_order(LLVMValueRef function);
+/* The same, but with the blocks of each loop together. */
+GPtrArray *cfg_blocks_by_loop(LLVMValueRef function);
+/* For each loop, an array of its exit blocks, without those that an inner loop has too. */
+GPtrArray *cfg_loop_exits(LLVMValueRef function);
+unsigned int cfg_count_loops(LLVMValueRef function);
 /* A table from each block in a loop to the number of loops around it. */
 GHashTable *cfg_loop_depths(LLVMValueRef function);
 

@@ -46,19 +46,20 @@ struct group {
 	LLVMValueRef start;
 	/* A variable: where the stage that ran last stopped. */
 	LLVMValueRef stop;
+	/* The counters of a sweep. All use the same variables, since mem2reg pays for each. */
+	struct {
+		LLVMValueRef x, y, z, rows, frame;
+	} counters;
+	/* From the last block of a stage to the number of the stage that follows. */
+	GHashTable *stages_after;
 	bool stages_share_code;
 };
 
-/* A loop over the chunks. Its counters are variables. */
+/* A loop over the chunks. */
 struct sweep {
 	LLVMBasicBlockRef row;
 	LLVMBasicBlockRef chunk;
 	LLVMBasicBlockRef next;
-	LLVMValueRef x;
-	LLVMValueRef y;
-	LLVMValueRef z;
-	LLVMValueRef rows_done;
-	LLVMValueRef frame;
 	LLVMValueRef parameters[ITEM_PARAMETERS];
 };
 
@@ -101,19 +102,20 @@ static void begin_sweep(const struct group *group, struct sweep *sweep)
 
 	for (unsigned int i = 0; i <= ITEM_SCRATCH; i++)
 		parameters[i] = LLVMGetParam(ir_function(b), i);
-	sweep->y = variable_with(b, ir_i32(0));
-	sweep->z = variable_with(b, ir_i32(0));
-	sweep->rows_done = variable_with(b, ir_i32(0));
-	sweep->frame = variable_with(b, ir_i64(0));
+	LLVMBuildStore(b, ir_i32(0), group->counters.y);
+	LLVMBuildStore(b, ir_i32(0), group->counters.z);
+	LLVMBuildStore(b, ir_i32(0), group->counters.rows);
+	LLVMBuildStore(b, ir_i64(0), group->counters.frame);
 	sweep->row = enter_new_block(b, "row");
-	sweep->x = variable_with(b, group->start);
+	LLVMBuildStore(b, group->start, group->counters.x);
 	sweep->chunk = enter_new_block(b, "chunk");
 	sweep->next = ir_new_block(b, "chunk.next");
 
-	parameters[ITEM_FRAME] = ir_offset(b, parameters[ITEM_SCRATCH], ir_read(b, sweep->frame));
-	parameters[ITEM_X] = ir_read(b, sweep->x);
-	parameters[ITEM_Y] = ir_read(b, sweep->y);
-	parameters[ITEM_Z] = ir_read(b, sweep->z);
+	parameters[ITEM_FRAME] =
+		ir_offset(b, parameters[ITEM_SCRATCH], ir_read(b, group->counters.frame));
+	parameters[ITEM_X] = ir_read(b, group->counters.x);
+	parameters[ITEM_Y] = ir_read(b, group->counters.y);
+	parameters[ITEM_Z] = ir_read(b, group->counters.z);
 	parameters[ITEM_LANE] = ir_i32(0);
 	left = IR(b, Sub, group->width, parameters[ITEM_X]);
 	parameters[ITEM_ACTIVE] = ir_call_intrinsic(b, "llvm.umin", VALUES(left, group->step));
@@ -130,21 +132,21 @@ static void end_sweep(const struct group *group, const struct sweep *sweep)
 	LLVMBuilderRef b = group->b;
 
 	if (group->variant->suspends)
-		advance(b, sweep->frame, ir_i64((int64_t)group->variant->frame_bytes));
-	x = advance(b, sweep->x, group->step);
+		advance(b, group->counters.frame, ir_i64((int64_t)group->variant->frame_bytes));
+	x = advance(b, group->counters.x, group->step);
 	goes_on = IR(b, ICmp, LLVMIntULT, x, group->width);
 	if (one_loop) {
-		LLVMBuildStore(b, IR(b, Select, goes_on, x, group->start), sweep->x);
+		LLVMBuildStore(b, IR(b, Select, goes_on, x, group->start), group->counters.x);
 		rows = IR(b, ZExt, IR(b, Not, goes_on), ir_int(32));
 	} else {
 		repeat_if(b, goes_on, sweep->chunk);
 	}
 
-	y = advance(b, sweep->y, rows);
+	y = advance(b, group->counters.y, rows);
 	wraps = IR(b, ICmp, LLVMIntEQ, y, group->height);
-	LLVMBuildStore(b, IR(b, Select, wraps, ir_i32(0), y), sweep->y);
-	advance(b, sweep->z, IR(b, ZExt, wraps, ir_int(32)));
-	repeat_if(b, IR(b, ICmp, LLVMIntULT, advance(b, sweep->rows_done, rows), group->rows),
+	LLVMBuildStore(b, IR(b, Select, wraps, ir_i32(0), y), group->counters.y);
+	advance(b, group->counters.z, IR(b, ZExt, wraps, ir_int(32)));
+	repeat_if(b, IR(b, ICmp, LLVMIntULT, advance(b, group->counters.rows, rows), group->rows),
 		  one_loop ? sweep->chunk : sweep->row);
 }
 
@@ -165,10 +167,7 @@ static unsigned int stage_after(const struct group *group, LLVMBasicBlockRef blo
 {
 	if (!LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block)))
 		return FINISHED;
-	for (unsigned int i = 0; i < group->suspension.points->len; i++)
-		if (point_at(group, i)->before == block)
-			return i + 1;
-	return 0;
+	return lookup_number(group->stages_after, block);
 }
 
 static LLVMBasicBlockRef first_block(const struct group *group, unsigned int stage)
@@ -247,17 +246,31 @@ static LLVMBasicBlockRef copy_stage(const struct group *group, const struct swee
 	return g_hash_table_lookup(map, first_block(group, stage));
 }
 
+/* The shared variables that @stage writes. */
+static GPtrArray *written_by(const struct group *group, unsigned int stage)
+{
+	g_autoptr(GPtrArray) blocks = stage_blocks(group, stage);
+	GPtrArray *variables = g_ptr_array_new();
+
+	for_each_pointer(LLVMBasicBlockRef, block, blocks)
+		for_each_instruction(store, block)
+			if (LLVMIsAStoreInst(store) &&
+			    g_hash_table_contains(group->suspension.shared, ir_address(store)))
+				g_ptr_array_add(variables, ir_address(store));
+	return variables;
+}
+
 static void build_in_step(const struct group *group, LLVMBasicBlockRef done)
 {
-	const GPtrArray *shared = group->suspension.shared;
 	unsigned int stages = group->suspension.points->len + 1;
 	g_autofree LLVMBasicBlockRef *starts = g_new(LLVMBasicBlockRef, stages);
-	g_autofree LLVMValueRef *values = g_new(LLVMValueRef, shared->len + 1);
 	LLVMBuilderRef b = group->b;
 
 	for (unsigned int stage = 0; stage < stages; stage++)
 		starts[stage] = stage ? ir_new_block(b, "stage") : LLVMGetInsertBlock(b);
 	for (unsigned int stage = 0; stage < stages; stage++) {
+		g_autoptr(GPtrArray) shared = written_by(group, stage);
+		g_autofree LLVMValueRef *values = g_new(LLVMValueRef, shared->len + 1);
 		g_autofree bool *next = g_new0(bool, stages);
 		struct sweep sweep;
 		LLVMValueRef choice;
@@ -361,6 +374,16 @@ static void measure_group(struct group *group)
 						ir_i32(group->variant->lanes);
 }
 
+static void add_variables(struct group *group)
+{
+	group->stop = ir_variable(group->b, ir_int(32));
+	group->counters.y = ir_variable(group->b, ir_int(32));
+	group->counters.z = ir_variable(group->b, ir_int(32));
+	group->counters.rows = ir_variable(group->b, ir_int(32));
+	group->counters.frame = ir_variable(group->b, ir_int(64));
+	group->counters.x = ir_variable(group->b, ir_int(32));
+}
+
 /*
  * Of the group function's parameters after ITEM_SCRATCH, ITEM_X is where to start in each row and
  * ITEM_ACTIVE is the size of a chunk. The rest are unused.
@@ -371,7 +394,8 @@ static void build_group(struct kernel *kernel, struct variant *variant)
 						variant->partial ? "upto" : "x", variant->lanes);
 	LLVMValueRef chunk = variant->function, function = ir_declare_like(chunk);
 	g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) shared = g_ptr_array_new();
+	g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) stages_after = g_hash_table_new(NULL, NULL);
 	SCOPED_BUILDER(b);
 	struct group group = { kernel, variant, { .points = points, .shared = shared }, .b = b };
 	LLVMBasicBlockRef done;
@@ -385,8 +409,12 @@ static void build_group(struct kernel *kernel, struct variant *variant)
 	}
 	ir_begin_body(b, function);
 	measure_group(&group);
-	group.stop = ir_variable(b, ir_int(32));
+	add_variables(&group);
 	suspension_split(&group.suspension, variant);
+	group.stages_after = stages_after;
+	for (unsigned int i = 0; i < points->len; i++)
+		g_hash_table_insert(stages_after, point_at(&group, i)->before,
+				    GUINT_TO_POINTER(i + 1));
 	group.stages_share_code = stages_overlap_too_much(&group);
 	group.suspension.in_step = !group.stages_share_code;
 	suspension_keep_values(&group.suspension, variant, b);

@@ -27,8 +27,8 @@ struct suspension {
 	GPtrArray *points;
 	/* Whether all chunks are sure to stop at the same points in the same order. */
 	bool in_step;
-	/* If so, the variables that keep the values which all chunks share. */
-	GPtrArray *shared;
+	/* If so, the set of variables that keep the values which all chunks share. */
+	GHashTable *shared;
 };
 
 /* Turn the barriers and yields of variant->function into the points of @suspension. */

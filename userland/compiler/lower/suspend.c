@@ -214,7 +214,7 @@ static LLVMValueRef find_place(struct keeper *keeper, LLVMValueRef value)
 		return ir_i64((int64_t)offset);
 	}
 	variable = ir_variable(keeper->group, LLVMTypeOf(value));
-	g_ptr_array_add(keeper->suspension->shared, variable);
+	g_hash_table_add(keeper->suspension->shared, variable);
 	return variable;
 }
 

@@ -4,6 +4,7 @@
  * needs. All leave out whatever needs to know about items or lanes, and keep barriers in place,
  * since those are convergent calls.
  */
+#include "compiler/analysis/cfg.h"
 #include "compiler/analysis/waiting.h"
 #include "compiler/ir/item.h"
 #include "compiler/ir/pass.h"
@@ -12,6 +13,13 @@
 #define SROA "sroa<modify-cfg>"
 #define CANONICALISE \
 	"lower-switch,fix-irreducible,loop-simplify,unify-loop-exits,loop-simplify,lcssa"
+
+#define BEFORE_INDUCTION "mem2reg,early-cse," COMBINE ",jump-threading,simplifycfg,loop-mssa(licm)"
+#define INDUCTION "loop(indvars,loop-deletion)"
+#define AFTER_INDUCTION "early-cse<memssa>," COMBINE ",dse,adce,simplifycfg,loop-simplify"
+
+/* For each loop, indvars looks through the conditions of all the loops before it. */
+#define MOST_LOOPS 200
 
 static bool is_reshaped(const struct kernel *kernel)
 {
@@ -43,6 +51,28 @@ static void vectorise_lone_loops(struct program *program)
 			ir_set_skipped(variant->function, false);
 }
 
+static void simplify_groups(struct program *program)
+{
+	g_autoptr(GPtrArray) crowded = g_ptr_array_new();
+
+	for_each_function(function, program->module)
+		if (LLVMCountBasicBlocks(function) > MOST_LOOPS &&
+		    cfg_count_loops(function) > MOST_LOOPS)
+			g_ptr_array_add(crowded, function);
+	if (!crowded->len) {
+		program_run_llvm(program, "globaldce,function(" BEFORE_INDUCTION "," INDUCTION
+					  "," AFTER_INDUCTION ")");
+		return;
+	}
+	program_run_llvm(program, "function(" BEFORE_INDUCTION ")");
+	for_each_pointer(LLVMValueRef, function, crowded)
+		ir_set_skipped(function, true);
+	program_run_llvm(program, "function(" INDUCTION ")");
+	for_each_pointer(LLVMValueRef, function, crowded)
+		ir_set_skipped(function, false);
+	program_run_llvm(program, "globaldce,function(" AFTER_INDUCTION ")");
+}
+
 PASS(inline, FORM_CALLS, .gives = FORM_ITEMS, .llvm = INLINE_PASSES);
 
 /* An item's vectors are split, because the vectoriser fills registers with items instead. */
@@ -63,10 +93,7 @@ PASS(simplify_reshaped, FORM_ITEMS, .canonical = CANONICAL_MADE, .applies = is_r
      .llvm = "adce,loop-unroll<O1;no-partial;no-runtime;no-peeling>," COMBINE
 	     ",simplifycfg,scalarizer,early-cse," CANONICALISE);
 PASS(simplify_chunks, FORM_CHUNKS, .llvm = SROA ",early-cse,adce,simplifycfg");
-PASS(simplify_groups, FORM_GROUPS,
-     .llvm = "globaldce,function(mem2reg,early-cse," COMBINE
-	     ",jump-threading,simplifycfg,loop-mssa(licm),loop(indvars,loop-deletion),"
-	     "early-cse<memssa>," COMBINE ",dse,adce,simplifycfg,loop-simplify)");
+PASS(simplify_groups, FORM_GROUPS, .on_program = simplify_groups);
 PASS(canonicalise, FORM_ITEMS, .canonical = CANONICAL_MADE, .llvm = CANONICALISE);
 
 /* The form adds blocks and phis, so these two give it only to the kernels that need it. */

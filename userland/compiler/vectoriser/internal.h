@@ -86,6 +86,8 @@ void pass_to_phis(struct vectoriser *v, LLVMBasicBlockRef from, LLVMBasicBlockRe
 		  LLVMValueRef mask);
 /* Say that what was passed to the phis of @block no longer matters. */
 void forget_phis(struct vectoriser *v, LLVMBasicBlockRef block);
+/* Say the same of the values that @block defines. */
+void forget_values(struct vectoriser *v, LLVMBasicBlockRef block);
 void define_phi(struct vectoriser *v, LLVMValueRef phi);
 
 /* lanes.c: work done lane by lane, and choices between two ways at run time. */

@@ -47,6 +47,8 @@ struct region {
 	LLVMValueRef *masks;
 	/* By node index, whether one of its scopes has emitted it. */
 	bool *emitted;
+	/* By node index, whether its mask has been cleared. */
+	bool *opened;
 	/* The lanes that go round the loop again. */
 	LLVMValueRef again;
 };
@@ -107,9 +109,12 @@ static bool worth_a_copy(struct vectoriser *v, const GPtrArray *nodes)
 {
 	struct summary summary = { 0 };
 
-	for_each_pointer(const struct node *, node, nodes)
+	for_each_pointer(const struct node *, node, nodes) {
 		summarise(v, node, &summary);
-	if (!summary.accesses_memory || summary.size > v->copy_budget)
+		if (summary.size > v->copy_budget)
+			return false;
+	}
+	if (!summary.accesses_memory)
 		return false;
 	v->copy_budget -= summary.size;
 	return true;
@@ -254,6 +259,38 @@ static void emit_masked_edges(struct vectoriser *v, const struct level *level,
 	}
 }
 
+/*
+ * Clear the masks and phis that @node is the first to lead to. At the start of the region, they
+ * would all be alive at once, and building SSA form would take quadratic time.
+ */
+static void open_successors(struct vectoriser *v, const struct region *region,
+			    const struct node *node)
+{
+	for (unsigned int edge = 0; edge < node->successor_count; edge++) {
+		const struct node *next = node->successors[edge];
+
+		if (!next || !region->masks[next->index] || region->opened[next->index])
+			continue;
+		region->opened[next->index] = true;
+		LLVMBuildStore(v->b, LLVMConstNull(wide_type(v, ir_int(1))),
+			       region->masks[next->index]);
+		forget_phis(v, next->block);
+	}
+}
+
+/*
+ * Before @guard, forget the values that its scope gives to later nodes. Otherwise those of an
+ * earlier trip would pass for them where it is skipped, and stay alive all round the loop.
+ */
+static void forget_scope(struct vectoriser *v, LLVMValueRef guard, const struct node *first,
+			 const struct node *last)
+{
+	LLVMPositionBuilderBefore(v->b, guard);
+	for (const struct node *node = last; node != first->dominator; node = node->dominator)
+		if (!node->inner)
+			forget_values(v, node->block);
+}
+
 /* Emit the scope that @first starts within @region. */
 static void emit_guarded(struct vectoriser *v, const struct level *level,
 			 const struct region *region, const struct node *first)
@@ -267,6 +304,7 @@ static void emit_guarded(struct vectoriser *v, const struct level *level,
 	       cfg_dominates(first, scope.last->post_dominator))
 		scope.last = scope.last->post_dominator;
 	scope.mask = ir_read(v->b, region->masks[first->index]);
+	open_successors(v, region, scope.last);
 	summarise(v, first, &summary);
 	if (scope.last == first && !summary.needs_lanes && summary.size <= UNGUARDED_SIZE) {
 		emit_scope(v, &scope, first);
@@ -281,6 +319,7 @@ static void emit_guarded(struct vectoriser *v, const struct level *level,
 	emit_scope(v, &scope, first);
 	if (!LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(v->b)))
 		LLVMBuildBr(v->b, after);
+	forget_scope(v, guard, first, scope.last);
 	LLVMPositionBuilderAtEnd(v->b, after);
 }
 
@@ -309,11 +348,11 @@ static void emit_region(struct vectoriser *v, struct scope *scope, const struct 
 	const struct loop *loop = branch->loop;
 	g_autofree LLVMValueRef *masks = g_new0(LLVMValueRef, loop->nodes->len);
 	g_autofree bool *emitted = g_new0(bool, loop->nodes->len);
-	struct region region = { masks, emitted, empty_mask_variable(v) };
+	g_autofree bool *opened = g_new0(bool, loop->nodes->len);
+	struct region region = { masks, emitted, opened, empty_mask_variable(v) };
 
 	for_each_pointer(const struct node *, node, nodes) {
-		masks[node->index] = empty_mask_variable(v);
-		forget_phis(v, node->block);
+		masks[node->index] = ir_variable(v->b, wide_type(v, ir_int(1)));
 		if (scope->region)
 			scope->region->emitted[node->index] = true;
 	}
@@ -322,6 +361,7 @@ static void emit_region(struct vectoriser *v, struct scope *scope, const struct 
 	else if (loop->exit && !scope->level->partly_left)
 		forget_phis(v, loop->exit);
 
+	open_successors(v, &region, branch);
 	emit_masked_edges(v, scope->level, &region, branch);
 	for_each_pointer(const struct node *, node, nodes)
 		if (!emitted[node->index])

@@ -364,6 +364,21 @@ void forget_phis(struct vectoriser *v, LLVMBasicBlockRef block)
 	}
 }
 
+void forget_values(struct vectoriser *v, LLVMBasicBlockRef block)
+{
+	for_each_instruction(value, block) {
+		const struct forms *forms = &slot_of(v, value)->variables;
+		const LLVMValueRef variables[] = { forms->scalar, forms->wide };
+
+		/* Not poison: code that runs with no lanes may read them, as on a first trip. */
+		for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+			if (variables[i])
+				LLVMBuildStore(v->b,
+					       LLVMGetUndef(LLVMGetAllocatedType(variables[i])),
+					       variables[i]);
+	}
+}
+
 void define_phi(struct vectoriser *v, LLVMValueRef phi)
 {
 	const struct forms *variables = incoming_variables(v, phi);

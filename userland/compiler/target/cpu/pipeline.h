@@ -15,14 +15,14 @@
 	"unroll_hints,rule_out_lanes,one_item,scalarise,simplify_items,"        \
 	"drop_hints,import_constants,expand_copies," \
 	"local_variables,expose_local_atomics,loaded_pointers,"  \
-	"scalarise_again,canonicalise,yields,probe_lanes,rule_out_lanes,"                 \
+	"scalarise_again,merge_exits,canonicalise,yields,probe_lanes,rule_out_lanes,"     \
 	/* Making the most of lanes. */                                                   \
 	"axis,fission,unroll_sequential,simplify_reshaped,coalesce,hoist_starts,"         \
 	/* One chunk. */                                                                  \
 	"variants,private_arrays,vectorise,simplify_chunks,transpositions,prefetch,"      \
 	/* One group. */                                                                  \
 	"canonicalise_suspending,groups,unlock_local_atomics,idle_atomics,entry_points,"  \
-	"bind_functions,simplify_groups,lone_loops," last ",finish_lines"
+	"bind_functions,simplify_groups,lone_loops," last ",pieces,finish_lines"
 #define CPU_DEFERRING_PIPELINE \
 	LINKED_PROGRAM_PASSES "drop_lines,builtins,retarget," ITEM_FUNCTION_PASSES "outline"
 /* clang-format on */

@@ -19,7 +19,7 @@ static const struct subcommand {
 	{ "decode", "[--dwords] FILE", "print the batches that MICA_DUMP=FILE recorded",
 	  decode_main },
 	{ "metrics",
-	  "[--stream] [--period MICROSECONDS] [--group NAME] [--system] [--csv|--json] [-o FILE] COMMAND [ARGUMENT...] | --list",
+	  "[--versions] [--stream] [--period MICROSECONDS] [--group NAME] [--system] [--csv|--json] [-o FILE] COMMAND [ARGUMENT...] | --list",
 	  "profile the kernels of a program", metrics_main },
 	{ "check", "[--json FILE] [--skip KIND,...] COMMAND [ARGUMENT...]",
 	  "find bad accesses, races and other bugs in the kernels of a program", check_main },

@@ -46,6 +46,25 @@ static int work(const char *ending)
 	return atoi(ending);
 }
 
+/* Rows of 64 items fill any register, a lone item takes one lane, and 3 fill a part. */
+static int launch_shapes(void)
+{
+	static const char source[] =
+		"kernel void shaped(global int *p) { local int first;"
+		"  if (!get_local_id(0)) first = p[get_global_id(0)];"
+		"  barrier(CLK_LOCAL_MEM_FENCE); p[get_global_id(0)] += first; }";
+	cl_kernel kernel;
+
+	opencl_setup(NULL);
+	kernel = build_kernel(source, "", "shaped");
+	set_argument(kernel, 0, make_buffer(sizeof(int) << 16, NULL));
+	run_kernel(kernel, 1 << 16, 64);
+	run_kernel(kernel, 1 << 16, 64);
+	run_kernel(kernel, 1 << 15, 1);
+	run_kernel(kernel, 3 << 14, 3);
+	return 0;
+}
+
 static int metrics(const char *arguments)
 {
 	return run_mica("metrics %s", arguments);
@@ -108,6 +127,48 @@ static void json_parses(void **state)
 	assert_string_equal(output, "[('add_to_total', 2), ('large', 1), ('small', 3)]\n");
 }
 
+/* Print @expression of the JSON's rows, for the launches of launch_shapes() with @settings. */
+static void evaluate_rows(const char *options, const char *settings, const char *expression)
+{
+	assert_int_equal(run_mica("metrics --json -o - %s env MICA_ISA=sse2 %s \"$self\" shapes | "
+				  "python3 -c 'import json, sys; "
+				  "rows = json.load(sys.stdin)[\"rows\"]; print(%s)'",
+				  options, settings, expression),
+			 0);
+}
+
+static void each_version_has_its_name_lanes_and_compile_time(void **state)
+{
+	evaluate_rows("--versions", "",
+		      "sorted((r[\"Version\"].split(\",\")[0], r[\"Calls\"], r[\"LanesInUse\"], "
+		      "r[\"Versions\"], r[\"CompileTime\"] > 1e6) for r in rows)");
+	assert_string_equal(output, "[('local=1x1x1', 1, 25.0, 1, True), "
+				    "('local=3x1x1', 1, 75.0, 1, True), "
+				    "('local=64x1x1', 2, 100.0, 1, True)]\n");
+}
+
+static void row_of_a_kernel_sums_its_versions(void **state)
+{
+	double items = (2 << 16) + (1 << 15) + (3 << 14), lanes = (2 << 16) + (4 << 15) + (4 << 14);
+	char expected[64];
+
+	evaluate_rows("", "", "[(r[\"Calls\"], r[\"Versions\"], r[\"LanesInUse\"]) for r in rows]");
+	sprintf(expected, "[(4, 3, %.1f)]\n", 100 * items / lanes);
+	assert_string_equal(output, expected);
+	assert_int_equal(metrics("--csv \"$self\" shapes"), 0);
+	assert_printed(",LanesInUse,CompileTime,Versions,Version\n");
+	assert_printed(",3,\"local=");
+	assert_int_equal(metrics("\"$self\" shapes"), 0);
+	assert_printed("  3  local=");
+}
+
+static void code_from_the_build_is_general(void **state)
+{
+	evaluate_rows("--versions", "MICA_SPECIALISE=off",
+		      "[(r[\"Version\"], r[\"Calls\"], r[\"CompileTime\"]) for r in rows]");
+	assert_string_equal(output, "[('general', 4, 0)]\n");
+}
+
 static void wrong_arguments_are_named(void **state)
 {
 	assert_int_equal(metrics("--list"), 0);
@@ -117,6 +178,8 @@ static void wrong_arguments_are_named(void **state)
 	assert_printed("'Nothing'");
 	assert_int_equal(metrics("--period 1ms true"), 2);
 	assert_printed("'1ms'");
+	assert_int_equal(metrics("--versions --stream true"), 2);
+	assert_printed("not for a stream");
 	assert_int_equal(metrics("--period 1 true"), 0);
 	assert_printed("raised to the shortest");
 	assert_int_equal(metrics("-o /dev/full true"), 125);
@@ -130,10 +193,15 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_killed_program_still_has_its_table),
 		cmocka_unit_test(a_stream_adds_up_to_the_work),
 		cmocka_unit_test(json_parses),
+		cmocka_unit_test(each_version_has_its_name_lanes_and_compile_time),
+		cmocka_unit_test(row_of_a_kernel_sums_its_versions),
+		cmocka_unit_test(code_from_the_build_is_general),
 		cmocka_unit_test(wrong_arguments_are_named),
 	};
 
 	if (argc == 3 && !strcmp(argv[1], "work"))
 		return work(argv[2]);
+	if (argc == 2 && !strcmp(argv[1], "shapes"))
+		return launch_shapes();
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -82,10 +82,11 @@ struct report {
 	const struct mica_metric_group *group;
 	struct system_log system; /* empty without --system */
 	uint64_t start; /* of the program */
+	bool by_version;
 	struct output output;
 };
 
-/* A row for each kernel, the slowest first. */
+/* A row for each kernel or version, the slowest first. */
 void report_kernels(struct report *report);
 /* A row for each sample. */
 void report_samples(struct report *report);

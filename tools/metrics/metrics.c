@@ -18,7 +18,7 @@ struct options {
 	const char *output_path;
 	uint64_t period_ns; /* 0 for a table of kernels */
 	/* getopt_long() sets these. The first is an enum output_format. */
-	int format, list, system;
+	int format, list, system, versions;
 };
 
 static bool parse_group(const char *name, struct options *options)
@@ -60,6 +60,7 @@ static bool parse_options(int argc, char **argv, struct options *options)
 		{ "period", required_argument, NULL, 'p' },
 		{ "stream", no_argument, NULL, 's' },
 		{ "system", no_argument, &options->system, true },
+		{ "versions", no_argument, &options->versions, true },
 		{},
 	};
 	bool valid = true;
@@ -77,6 +78,10 @@ static bool parse_options(int argc, char **argv, struct options *options)
 			options->period_ns = options->period_ns ?: DEFAULT_PERIOD_NS;
 		else
 			valid = option != '?';
+	}
+	if (valid && options->versions && options->period_ns) {
+		mica_log("--versions is for the table of kernels, and not for a stream");
+		return false;
 	}
 	return valid && options->list == (optind == argc);
 }
@@ -120,7 +125,8 @@ static void sample_system(void *system)
 
 static int profile(char **command, const struct options *options, struct output output)
 {
-	struct report report = { create_request(options), options->group, .output = output };
+	struct report report = { create_request(options), options->group,
+				 .by_version = options->versions, .output = output };
 	struct child child = { .command = command, .prepare = driver_select };
 	int status;
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -11,17 +12,26 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/settings.h"
+#include "runtime/observe/lane_use.h"
 #include "runtime/observe/metric_stream.h"
+#include "runtime/program/tiering.h"
 #include "runtime/submit/encode.h"
 
 /* A process that dies loses at most this much of its stream. */
 #define DRAIN_NS (20 * NS_PER_MS)
 #define SAMPLES_PER_WRITE 32
+/* General code does not state the lanes for the ends of its rows. Most of it has these. */
+#define GENERAL_TAIL_LANES 8
 
 /* The data of the host function that follows a launch. The recording holds what it points to. */
 struct measured_launch {
 	struct mica_query *query; /* NULL if there was no memory for one */
 	const char *name;
+	const struct launch_record *code;
+	const struct engine_caps *caps;
+	struct mica_range range;
+	const uint32_t *indirect; /* its counts of groups, if the host can read them */
+	bool cooperative;
 };
 
 static struct observer observer;
@@ -45,19 +55,77 @@ static void append(const struct iovec *parts, int count)
 			 strerror(written < 0 ? errno : ENOSPC));
 }
 
+/* As `mica-cc --assume` takes it, but for the grouping. Return the length. */
+static size_t name_version(const struct version *version, char name[MICA_PROFILE_CODE_NAME_BYTES])
+{
+	struct mica_facts facts = { 0 };
+	char text[MICA_FACTS_TEXT_BYTES];
+	bool tiles = false;
+
+	if (version) {
+		facts = version->info.relies_on;
+		facts.shape.flags |= version->asked.shape.flags & MICA_FACT_ORDERS;
+		tiles = version->info.kernel.flags & MICA_KERNEL_IGNORES_GROUPS &&
+			version->info.kernel.flags & MICA_KERNEL_PREFERS_TILES;
+	}
+	mica_facts_format(&facts, text);
+	return sprintf(name, "%s%s", *text ? text : "general", tiles ? ",tiles" : "");
+}
+
+static struct lane_layout layout_of(const struct measured_launch *launch,
+				    const struct version *version)
+{
+	const struct mica_kernel_info *info =
+		version ? &version->info.kernel : launch->code->kernel.info;
+
+	/* A card cuts each group into warps. */
+	if (!launch->caps->host_code)
+		return (struct lane_layout){ info->lanes, info->lanes, info->lanes,
+					     .spans_rows = true };
+	return (struct lane_layout){
+		.register_lanes = launch->caps->vector_bytes / sizeof(float),
+		.lanes = info->lanes,
+		.tail_lanes = version ? version->info.tail_lanes : GENERAL_TAIL_LANES,
+		.axis = mica_kernel_axis(info),
+		.spans_rows = info->flags & MICA_KERNEL_SPANS_ROWS,
+		.is_regrouped = info->flags & MICA_KERNEL_IGNORES_GROUPS && !launch->cooperative,
+	};
+}
+
+static void count_lanes(const struct measured_launch *launch, const struct version *version,
+			struct mica_profile_record *record)
+{
+	const struct lane_layout layout = layout_of(launch, version);
+	struct mica_range range = launch->range;
+
+	record->items = 1;
+	for (int i = 0; i < 3; i++) {
+		if (launch->indirect)
+			range.global[i] = (uint64_t)launch->indirect[i] * range.local[i];
+		record->items *= (double)range.global[i];
+	}
+	record->lanes = lanes_issued(&layout, &range);
+}
+
 static void record_launch(void *data)
 {
 	const struct measured_launch *launch = data;
+	const struct version *version = launch->code->version;
+	char code_name[MICA_PROFILE_CODE_NAME_BYTES];
 	struct mica_profile_record record = {
 		.process = getpid(),
 		.name_bytes = strnlen(launch->name, MICA_PROFILE_NAME_BYTES),
+		.code_name_bytes = name_version(version, code_name),
+		.compile_ns = version ? version->info.compile_ns : 0,
 	};
 
 	if (launch->query)
 		mica_query_read(launch->query, &record.interval);
+	count_lanes(launch, version, &record);
 	append((struct iovec[]){ { &record, sizeof(record) },
-				 { (void *)launch->name, record.name_bytes } },
-	       2);
+				 { (void *)launch->name, record.name_bytes },
+				 { code_name, record.code_name_bytes } },
+	       3);
 }
 
 static void room_for_profile(struct encoder_room *room, const struct mica_command *launch)
@@ -85,12 +153,20 @@ static void encode_measured(struct encoder *encoder, const struct mica_command *
 {
 	const struct mica_query_desc desc = { .metric_set = request.metric_set,
 					      .tile_mask = encoder->tile_mask };
-	struct measured_launch launch = { .name = command->launch.kernel->name };
+	const struct engine_caps *caps = &command->launch.kernel->program->dev->caps;
+	struct measured_launch launch = {
+		.name = command->launch.kernel->name,
+		.caps = caps,
+		.range = command->launch.range,
+		.indirect = caps->host_memory ? command->launch.indirect : NULL,
+		.cooperative = command->launch.cooperative,
+	};
 	const struct mica_command call = mica_command_call(record_launch, &launch, sizeof(launch));
 
 	mica_query_create(&desc, &launch.query);
 	encode_step(encoder, MICA_METRICS_BEGIN, launch.query);
 	encode_within(&observer, encoder, command);
+	launch.code = encoder->last_launch;
 	encode_step(encoder, MICA_METRICS_END, launch.query);
 	encode_command(encoder, &call, NULL);
 	if (launch.query)
@@ -108,8 +184,8 @@ static void drain_sampler(void *unused)
 	while (sampler && count == SAMPLES_PER_WRITE) {
 		mica_metric_stream_read(sampler, intervals, &count, &dropped);
 		for (uint32_t i = 0; i < count; i++)
-			records[i] =
-				(struct mica_profile_record){ sampled_process, 0, intervals[i] };
+			records[i] = (struct mica_profile_record){ .process = sampled_process,
+								   .interval = intervals[i] };
 		append(&(struct iovec){ records, count * sizeof(records[0]) }, 1);
 	}
 }

@@ -250,12 +250,16 @@ static uint32_t spill_bytes_of(ze_module_handle_t module, const char *name)
 	return properties.spillMemSize;
 }
 
-static void kernel_with_more_values_than_registers_reports_spills(void **state)
+static void general_kernel_with_more_values_than_registers_reports_spills(void **state)
 {
 	ze_module_handle_t module;
 
 	ze_need_cpu();
 	module = make_module(spirv_module("spills"));
+	if (!in_child()) {
+		assert_int_equal(spill_bytes_of(module, "crowded"), 0);
+		return run_in_child(__func__, (const char *[]){ "MICA_SPECIALISE=off", NULL });
+	}
 	assert_true(spill_bytes_of(module, "crowded") > 0);
 	assert_true(spill_bytes_of(module, "crowded") > spill_bytes_of(module, "roomy"));
 }
@@ -273,7 +277,7 @@ int main(int argc, char **argv)
 		ze_test(pointers_to_functions_outlast_links),
 		ze_test(modules_of_two_tiles_have_their_own_variables),
 		ze_test(module_program_links_its_inputs),
-		ze_test(kernel_with_more_values_than_registers_reports_spills),
+		ze_test(general_kernel_with_more_values_than_registers_reports_spills),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

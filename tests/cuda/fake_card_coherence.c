@@ -38,8 +38,9 @@ static void run_on_card(const char *symbol, const void *arguments, const void *g
 			step->x[i] = step->x[i] * 3 + step->c;
 		return;
 	}
+	/* Each image is followed by room for its format. */
 	for (size_t i = 0; i < WORDS; i++)
-		((cl_uint *)images[1]->address)[i] = ((cl_uint *)images[0]->address)[i] + 1;
+		((cl_uint *)images[2]->address)[i] = ((cl_uint *)images[0]->address)[i] + 1;
 }
 
 static int set_up(void **state)

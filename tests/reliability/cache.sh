@@ -8,16 +8,23 @@ spirv_example=$(mktemp)
 input=examples/saxpy.cl
 cc examples/opencl.c -lOpenCL -o "$example" && cc examples/level_zero.c -lze_loader -o "$spirv_example" || exit
 llvm_version=$(sh tools/scripts/packages.sh llvm-version)
-unset MICA_CACHE_SIZE MICA_ISA
+unset MICA_CACHE_SIZE MICA_ISA MICA_SPECIALISE
 export MICA_DEBUG=builds
 
-# builds PATTERN [WRAPPER...]: the result is right, and the report of the build matches.
-builds() {
+# says PATTERN [WRAPPER...]: the result is right, and a line of the output matches.
+says() {
 	pattern=$1
 	shift
 	output=$("$@" "$example" "$input" 2>&1)
 	echo "$output"
-	echo "$output" | grep -q "^mica: build $pattern" && echo "$output" | grep -qxF 'y[1023] = 2047'
+	echo "$output" | grep -q "$pattern" && echo "$output" | grep -qxF 'y[1023] = 2047'
+}
+
+# The same, for what is said of the build.
+builds() {
+	outcome=$1
+	shift
+	says "^mica: build $outcome" "$@"
 }
 
 new_cache() {
@@ -34,12 +41,15 @@ cache_is_private() {
 		[ -z "$(find "$XDG_CACHE_HOME/mica" -perm /077)" ]
 }
 
-damaged_entry_is_replaced() {
-	new_cache && builds 'done' && entry=$(entries) || return
-	printf damage | dd of="$entry" bs=1 seek=1000 conv=notrunc && builds 'done' && builds found &&
-		truncate -s 100 "$entry" && builds 'done' &&
-		rm "$entry" && mkfifo "$entry" && builds 'done' timeout 100 &&
-		rm "$entry" && mkdir "$entry" && builds 'done.*not cached'
+# damage_is_mended WHAT: the entry of the "build" or of the "version" is made again.
+damage_is_mended() {
+	new_cache && builds 'done' || return
+	entry=$(echo "$output" | sed -n "s/^mica: $1 .* ms: //p") again="^mica: $1 .*done in"
+	printf damage | dd of="$entry" bs=1 seek=1000 conv=notrunc && says "$again" &&
+		says '^mica: version .* found in' && builds found &&
+		truncate -s 100 "$entry" && says "$again" &&
+		rm "$entry" && mkfifo "$entry" && says "$again" timeout 100 &&
+		rm "$entry" && mkdir "$entry" && says "$again.*not cached"
 }
 
 no_home_is_fine() {
@@ -47,7 +57,7 @@ no_home_is_fine() {
 	builds 'done.*not cached' env -u HOME && builds 'done.*not cached' env HOME=/dev/null
 }
 
-racing_processes_leave_one_entry() {
+racing_processes_leave_one_build_and_one_version() {
 	new_cache
 	for _ in 1 2 3 4 5 6; do
 		builds '' &
@@ -56,13 +66,13 @@ racing_processes_leave_one_entry() {
 	for racer in $racers; do
 		wait "$racer" || return
 	done
-	[ "$(entries | wc -l)" = 1 ] && builds found
+	[ "$(entries | wc -l)" = 2 ] && builds found
 }
 
 older_processor_never_gets_a_newer_ones_code() {
 	grep -qw sse4_2 /proc/cpuinfo || return 0
 	new_cache && builds 'done' && builds 'done' env MICA_ISA=sse2 &&
-		builds found env MICA_ISA=sse2 && builds found && [ "$(entries | wc -l)" = 2 ]
+		builds found env MICA_ISA=sse2 && builds found && [ "$(entries | wc -l)" = 4 ]
 }
 
 # upgrade_is_noticed TOOL: a script stands in for it, and notes each of its runs.
@@ -100,7 +110,7 @@ read_only_cache_is_read() {
 
 # shellcheck disable=SC2016
 full_disk_is_only_a_miss() {
-	new_cache && builds 'done.*not cached' on_mount 'mount -t tmpfs -o size=4k none $c'
+	new_cache && says '^mica: version .* done.*not cached' on_mount 'mount -t tmpfs -o size=4k none $c'
 }
 
 # shellcheck disable=SC2016
@@ -123,9 +133,10 @@ another_front_end_or_maths_library_is_a_miss() {
 }
 
 tap_case cache_is_private
-tap_case damaged_entry_is_replaced
+tap_case damage_is_mended build
+tap_case damage_is_mended version
 tap_case no_home_is_fine
-tap_case racing_processes_leave_one_entry
+tap_case racing_processes_leave_one_build_and_one_version
 tap_case older_processor_never_gets_a_newer_ones_code
 tap_case another_spirv_tool_is_a_miss
 # shellcheck disable=SC2016

@@ -54,9 +54,12 @@ static void every_item_of_a_random_range_runs_once(void **state)
 		*range = (struct mica_range){ .dimensions = 3,
 					      .global = { random_below(301), 1 + random_below(30),
 							  1 + random_below(6) } };
+		c->info.flags = round % 2 ? MICA_KERNEL_IGNORES_GROUPS : 0;
+		c->info.flags |= round % 5 ? 0 : MICA_KERNEL_PREFERS_TILES;
+		mica_kernel_suggest_local_size(c->kernel, mica_host_device(), range->global,
+					       range->local);
 		for (int i = 0; round % 3 && i < 3; i++)
 			range->local[i] = 1 + random_below(9);
-		c->info.flags = round % 2 ? MICA_KERNEL_IGNORES_GROUPS : 0;
 		c->info.item_cost = random_below(4) * 5;
 		items = range->global[0] * range->global[1] * range->global[2];
 

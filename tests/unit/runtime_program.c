@@ -15,6 +15,7 @@
 #include "scratch_folder.h"
 #include "runtime/launch.h"
 #include "runtime/program/build.h"
+#include "runtime/program/selection.h"
 
 #define STORE_VALUE "kernel void k(global int *out) { *out = VALUE; }\n"
 
@@ -123,7 +124,8 @@ static void loaded_kernel_has_a_name_and_a_file(void **state)
 	struct mica_program *program = build(STORE_VALUE, "-DVALUE=2");
 	Dl_info info;
 
-	assert_true(dladdr(mica_program_symbol(program, MICA_KERNEL_SYMBOL_PREFIX, "k"), &info));
+	assert_int_equal(run(program), 2);
+	assert_true(dladdr(selection_set(program, 0)->versions[0]->base.code, &info));
 	assert_string_equal(info.dli_sname, "kernel.k");
 	assert_memory_equal(info.dli_fname, *state, strlen(*state));
 	mica_object_put(&program->object);

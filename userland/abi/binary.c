@@ -31,8 +31,8 @@ static bool kernel_is_valid(const struct mica_binary *binary, const struct mica_
 		return false;
 	for (uint32_t i = 0; i < kernel->argument_count; i++) {
 		const struct mica_argument_info *arg = mica_binary_argument(binary, kernel, i);
-		bool has_format = arg->kind == MICA_ARGUMENT_IMAGE &&
-				  binary->program->kernel_abi == MICA_KERNEL_ABI;
+		bool has_format =
+			arg->kind == MICA_ARGUMENT_IMAGE && mica_binary_is_deferred(binary);
 
 		if (arg->name >= limit || arg->type_name >= limit ||
 		    arg->kind > MICA_ARGUMENT_SAMPLER ||

@@ -156,8 +156,8 @@ struct mica_version_info {
 };
 
 /*
- * What the argument block holds for each kind. All but values have a size of 8 bytes. Another 8
- * follow an image, with its mica_image_fact().
+ * What the argument block holds for each kind. All but values have a size of 8 bytes. In a deferred
+ * kernel another 8 follow an image, with its mica_image_fact().
  */
 enum mica_argument_kind {
 	MICA_ARGUMENT_VALUE, /* its bytes */

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <stdatomic.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -14,11 +15,53 @@
 
 /* Beside a busy worker this gets a quarter of a processor. With much less it would never finish. */
 #define NICENESS 5
+#define LONGEST_LOAD_SECONDS 1
 
 DEFINE_FORK_SAFE_MUTEX(lock, FORK_LEAF_LOCK);
 static struct list_head pending;
 /* The process in which the thread runs, or 0. A futex. */
 static _Atomic uint32_t running_in;
+
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool holds_loading;
+
+/* The wait is bounded: a fork in a library's constructor has the lock that the loader needs. */
+static void before_fork(void)
+{
+	struct timespec deadline;
+
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += LONGEST_LOAD_SECONDS;
+	holds_loading = !pthread_mutex_timedlock(&loading, &deadline);
+}
+
+static void after_fork_in_parent(void)
+{
+	if (holds_loading)
+		pthread_mutex_unlock(&loading);
+}
+
+static void after_fork_in_child(void)
+{
+	after_fork_in_parent();
+	pthread_mutex_init(&loading, NULL);
+}
+
+/* Any other lock may be taken under this one, so fork() takes it first. */
+__attribute__((constructor(FORK_OUTER_LOCK + 1))) static void watch_forks(void)
+{
+	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+void background_hold_forks(void)
+{
+	pthread_mutex_lock(&loading);
+}
+
+void background_allow_forks(void)
+{
+	pthread_mutex_unlock(&loading);
+}
 
 static struct background_work *next_work(void)
 {

@@ -18,6 +18,12 @@ struct background_work {
 
 /* Return false if no thread can be had for it. */
 bool background_add(struct background_work *work);
+/*
+ * Work calls the dynamic loader only between these. An application that knows of no other thread may
+ * fork at any time, and its child would find the loader's lists half changed.
+ */
+void background_hold_forks(void);
+void background_allow_forks(void);
 /* Wait until none is left. */
 void background_wait(void);
 

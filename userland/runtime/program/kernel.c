@@ -203,8 +203,10 @@ void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const v
 			mica_image_fact(image->format.channel_order, image->format.channel_type);
 
 		start = image->address;
-		memcpy(kernel->arguments + argument->offset + argument->size, &format,
-		       sizeof(format));
+		/* A binary of version 1 has the next argument there. */
+		if (kernel->program->version_sets)
+			memcpy(kernel->arguments + argument->offset + argument->size, &format,
+			       sizeof(format));
 	}
 	bind_memory(kernel, index, address, start, extent, memory, holder);
 }
@@ -244,7 +246,7 @@ static bool is_mapped(uintptr_t start, uint64_t size)
 	return msync((void *)start, size, MS_ASYNC) == 0;
 }
 
-/* A bound on the object at @address, which is not one of mica's allocations. */
+/* A bound on the object at @address, which is not known to be one of mica's allocations. */
 static uint64_t foreign_extent(const void *address)
 {
 	uintptr_t page = (uintptr_t)address & -(uintptr_t)getpagesize();
@@ -256,9 +258,21 @@ static uint64_t foreign_extent(const void *address)
 	return UINT64_MAX;
 }
 
-void mica_kernel_set_address(struct mica_kernel *kernel, uint32_t index, const void *address)
+/* The allocation that @address is into. NULL too if it may just as well be the end of another. */
+static const struct mica_memory *allocation_of(const char *address)
 {
 	const struct mica_memory *memory = mica_allocation_at(address);
+
+	/* Only whole pages can lie side by side. */
+	if (memory && address == memory->address && (uintptr_t)address % getpagesize() == 0 &&
+	    mica_allocation_at(address - 1))
+		return NULL;
+	return memory;
+}
+
+void mica_kernel_set_address(struct mica_kernel *kernel, uint32_t index, const void *address)
+{
+	const struct mica_memory *memory = allocation_of(address);
 	uint64_t extent = memory ? memory->desc.size : 0;
 
 	if (address && !memory)

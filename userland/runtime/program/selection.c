@@ -26,6 +26,7 @@ static void release_set(struct mica_object *object)
 
 	for (unsigned int i = 0; i < set->count; i++)
 		version_destroy(set->versions[i]);
+	free(set->source.uncached);
 	free(set);
 }
 
@@ -161,8 +162,10 @@ static void choose_facts(struct version_set *set, const struct launch_view *laun
 	selection_facts(set, launch, VALUES_OF_IMAGES, facts);
 	if (*place < MOST_OWN_VERSIONS && items >= ITEMS_WORTH_OWN_VERSION)
 		return;
+	/* The others come and go with timing, and the next process must ask the cache for the same. */
 	for (unsigned int i = 0; i < set->count; i++)
-		mica_facts_intersect(facts, &set->versions[i]->asked);
+		if (!set->versions[i]->challenges)
+			mica_facts_intersect(facts, &set->versions[i]->asked);
 }
 
 /* Return false if another thread has taken that @place. */
@@ -185,7 +188,8 @@ struct version *selection_obtain(struct version_set *set, const struct launch_vi
 		unsigned int place;
 
 		/* The general version fits any launch, so this ends. */
-		if (likely(found && (items < ITEMS_WORTH_A_FIT || fits(found, launch))))
+		if (likely(found &&
+			   (items < ITEMS_WORTH_A_FIT || fits(found, launch) || set->has_failed)))
 			return found;
 		choose_facts(set, launch, items, &facts, &place);
 		made = version_create(&set->source, &facts, VERSION_FOR_LAUNCH, log);
@@ -194,8 +198,8 @@ struct version *selection_obtain(struct version_set *set, const struct launch_vi
 		free(*log);
 		*log = NULL;
 		if (!made)
-			return found;
-		if (!add_awaited(set, made, place))
+			set->has_failed = true;
+		else if (!add_awaited(set, made, place))
 			version_destroy(made);
 	}
 }

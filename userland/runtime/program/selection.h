@@ -24,7 +24,7 @@ struct trial {
 	struct version *_Atomic challenger; /* NULL until there is one to run */
 	unsigned int step;
 	atomic_uint turns;
-	unsigned int passed_by; /* launches of the holder that did not suit the challenger */
+	unsigned int passed_by; /* launches since the last that it scored */
 	/* For the holder and the challenger, in nanoseconds an item. */
 	struct score {
 		unsigned int launches;
@@ -40,6 +40,8 @@ struct version_set {
 	/* How many of each kind there are. The first is under selection.c's lock. */
 	unsigned int awaited;
 	atomic_uint from_background;
+	/* A compile for a better fit has failed, so no launch waits for another. */
+	atomic_bool has_failed;
 
 	/* Whoever sets this has the histories and the scores. Nobody waits for it. */
 	atomic_flag in_use;

@@ -27,7 +27,7 @@
 /* For each side of a trial. It ends at half of this if one is clearly the faster. */
 #define TRIAL_LAUNCHES 4
 #define CLEAR_LEAD 1.5
-/* A trial ends too if so many launches do not suit the challenger. */
+/* A trial ends too if so many launches in a row are no part of it. */
 #define MOST_PASSED_BY 64
 /* A launch was accepted for the private memory of its first version. This much more is safe. */
 #define SAFE_SCRATCH_BYTES (16 << 20)
@@ -99,6 +99,8 @@ static void compile_challenger(struct background_work *work)
 
 	if (program->object.references > 1)
 		made = version_create(&set->source, &request->facts, request->urgency, &log);
+	/* Dropping a version, or the last reference to the program, unloads code. */
+	background_hold_forks();
 	if (made && most_scratch(made) <= MAX(most_scratch(holder), SAFE_SCRATCH_BYTES)) {
 		uint32_t *flags = &made->info.kernel.flags;
 
@@ -113,6 +115,7 @@ static void compile_challenger(struct background_work *work)
 	free(log);
 	free(request);
 	mica_object_put(&program->object);
+	background_allow_forks();
 }
 
 /* Return whether the step is under way. */
@@ -179,7 +182,7 @@ static bool has_earned(const struct version *version, enum step step)
 {
 	uint64_t price = steps[step].patience * version->info.compile_ns;
 
-	return version->history.ns >= price << version->history.recompiled || always_hot();
+	return always_hot() || version->history.ns >= price << version->history.recompiled;
 }
 
 static void take_step(struct version *holder, enum step step, enum version_urgency urgency)
@@ -306,11 +309,14 @@ static void note_launch(struct engine_kernel *kernel, const void *arguments,
 	challenger = set->trial.challenger;
 	if (version->rank)
 		count_launch(version, &launch, ns);
-	if (challenger && (version == challenger || version == set->trial.holder)) {
-		if (selection_admits(challenger, &launch))
-			score_launch(set, challenger, version == challenger,
-				     (double)(ns + 1) / (double)items);
-		else if (++set->trial.passed_by == MOST_PASSED_BY)
+	if (challenger && (version == challenger || version == set->trial.holder) &&
+	    selection_admits(challenger, &launch)) {
+		set->trial.passed_by = 0;
+		score_launch(set, challenger, version == challenger,
+			     (double)(ns + 1) / (double)items);
+	} else if (challenger) {
+		/* The program has moved on, and the kernel's other versions wait for their steps. */
+		if (++set->trial.passed_by == MOST_PASSED_BY)
 			end_trial(set, challenger, 1);
 	} else if (!set->is_stepping && set->from_background < MOST_BACKGROUND_VERSIONS &&
 		   version->history.launches >= LEAST_LAUNCHES) {

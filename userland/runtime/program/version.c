@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -11,7 +12,14 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "runtime/inject.h"
+#include "runtime/program/background.h"
 #include "runtime/program/build_key.h"
+
+struct uncached_version {
+	struct cache_key key;
+	size_t size;
+	char binary[];
+};
 
 /* A thread of ours must not read the environment, which the application may be changing. */
 static char **environment;
@@ -33,7 +41,7 @@ const char *version_kernel_name(const struct version *version)
 
 /*
  * Threads that launch a new kernel together compile one at a time, so that all but the first find
- * the result in the cache. The child of a fork does not wait for a thread of its parent.
+ * its result. The child of a fork does not wait for a thread of its parent.
  */
 static void take_turn(struct version_source *source)
 {
@@ -79,6 +87,50 @@ static enum mica_status find_or_compile(const struct version_source *source, con
 	return status;
 }
 
+static bool find_uncached(const struct version_source *source, struct cache_key key,
+			  struct build_output *output)
+{
+	const struct uncached_version *kept = source->uncached;
+
+	if (!kept || memcmp(&kept->key, &key, sizeof(key)) != 0)
+		return false;
+	output->binary = malloc(kept->size);
+	if (!output->binary)
+		return false;
+	output->size = kept->size;
+	memcpy(output->binary, kept->binary, kept->size);
+	return true;
+}
+
+static void keep_uncached(struct version_source *source, struct cache_key key,
+			  const struct build_output *output)
+{
+	struct uncached_version *kept = malloc(sizeof(*kept) + output->size);
+
+	if (!kept)
+		return;
+	*kept = (struct uncached_version){ key, output->size };
+	memcpy(kept->binary, output->binary, output->size);
+	free(atomic_exchange(&source->uncached, kept));
+}
+
+static enum mica_status compile_in_turn(struct version_source *source, const char *facts,
+					struct build_output *output, bool *cached)
+{
+	struct cache_key key = version_key(source->key, source_name(source), facts);
+	enum mica_status status = MICA_OK;
+
+	take_turn(source);
+	*cached = find_uncached(source, key, output);
+	if (!*cached)
+		status = find_or_compile(source, facts, VERSION_FOR_LAUNCH, output, cached);
+	if (!*cached && !status && !output->path)
+		keep_uncached(source, key, output);
+	/* Loading needs the dynamic loader's lock, which a thread that waits may hold. */
+	end_turn(source);
+	return status;
+}
+
 /* Only a compiler that was replaced while the program ran could give a version that fails this. */
 static bool matches_its_kernel(const struct version *version)
 {
@@ -89,6 +141,7 @@ static bool matches_its_kernel(const struct version *version)
 		return false;
 	info = mica_binary_kernel(&version->binary, 0);
 	return info->argument_bytes == declared->argument_bytes &&
+	       info->sub_group_size == declared->sub_group_size &&
 	       info->local_bytes <= declared->local_bytes;
 }
 
@@ -128,9 +181,22 @@ static bool load(struct version *version, struct build_output *output)
 	    !bind_variables(version, &output->log))
 		return false;
 	version->info = *(const struct mica_version_info *)mica_binary_kernel(&version->binary, 0);
+	/* An engine does not time a launch that it knows to be brief. */
+	if (mica_setting(MICA_SETTING_SPECIALISE) == MICA_SPECIALISE_ALWAYS)
+		version->info.kernel.item_cost = 0;
 	version->base = (struct engine_version){ dev->engine->programs->kernel(version->module, 0),
 						 &version->info.kernel };
 	return version->base.code;
+}
+
+static bool load_in_background(struct version *version, struct build_output *output)
+{
+	bool loaded;
+
+	background_hold_forks();
+	loaded = load(version, output);
+	background_allow_forks();
+	return loaded;
 }
 
 struct version *version_create(struct version_source *source, const struct mica_facts *facts,
@@ -154,14 +220,11 @@ struct version *version_create(struct version_source *source, const struct mica_
 		build_log_append(&output.log, "error: MICA_INJECT made this version fail");
 		made = false;
 	} else if (urgency == VERSION_FOR_LAUNCH) {
-		take_turn(source);
-		made = !find_or_compile(source, text, urgency, &output, &cached);
-		/* Loading needs the dynamic loader's lock, which a thread that waits may hold. */
-		end_turn(source);
+		made = !compile_in_turn(source, text, &output, &cached) && load(version, &output);
 	} else {
-		made = environment && !find_or_compile(source, text, urgency, &output, &cached);
+		made = environment && !find_or_compile(source, text, urgency, &output, &cached) &&
+		       load_in_background(version, &output);
 	}
-	made = made && load(version, &output);
 
 	if (mica_setting(MICA_SETTING_DEBUG) & MICA_DEBUG_BUILDS &&
 	    (made || urgency != VERSION_IF_CACHED))

@@ -12,6 +12,8 @@ struct version_source {
 	struct cache_key key; /* from versions_key() */
 	/* The process that is compiling one for a launch that waits, or 0. A futex. */
 	_Atomic uint32_t compiling;
+	/* What it made last, if the cache would not take that. For the threads that waited; free() it. */
+	struct uncached_version *_Atomic uncached;
 };
 
 enum version_urgency {

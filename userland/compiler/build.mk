@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# mica-cc. LLVM is linked statically, which makes it start five times as fast.
+# mica-cc. LLVM and libstdc++ are linked statically, which makes it start five times as fast.
 
 LLVM_BINDIR := $(shell $(LLVM_CONFIG) --bindir)
 LLVM_CFLAGS := -isystem $(shell $(LLVM_CONFIG) --includedir)
@@ -38,7 +38,7 @@ $(BUILD)/bin/mica-cc: $(READY_COMPILER)
 else
 $(BUILD)/bin/mica-cc: $(COMPILER_OBJECTS)
 	@mkdir -p $(@D)
-	$(CXX) $(LDFLAGS) -no-pie -Wl,--gc-sections,--as-needed $^ -o $@ \
+	$(CXX) $(LDFLAGS) -no-pie -static-libstdc++ -Wl,--gc-sections,--as-needed $^ -o $@ \
 		$(shell $(LLVM_CONFIG) --link-static --ldflags --libs $(LLVM_PARTS)) \
 		$(shell pkg-config --libs glib-2.0) -lz -lzstd -lm
 endif

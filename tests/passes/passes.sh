@@ -30,8 +30,19 @@ loops() {
 	echo "l$(($2 + 1)): ret void }"
 }
 
+# cases NAME COUNT: one of a loop round a switch.
+cases() {
+	echo "define void @item.$1(ptr, ptr, ptr, ptr addrspace(3), ptr, ptr, i32, i32, i32, i32, i32) {
+		br label %again  again: %n = load volatile i32, ptr %0  switch i32 %n, label %done ["
+	seq "$2" | sed 's/.*/i32 &, label %c&/'
+	echo "] done: ret void"
+	seq "$2" | sed 's/.*/c&: store volatile i32 &, ptr %1  br label %again/'
+	echo "}"
+}
+
 only_a_huge_function_is_cut() {
-	input=$(mktemp --suffix=.ll) && { loops huge 200 && loops ordinary 100; } >"$input" &&
+	input=$(mktemp --suffix=.ll) &&
+		{ loops huge 200 && loops ordinary 100 && cases interpreter 1200; } >"$input" &&
 		"$cc" --passes=pieces "$input" | "${FILECHECK:-FileCheck}" "$folder/pieces.check" &&
 		rm "$input"
 }

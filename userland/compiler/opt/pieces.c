@@ -6,7 +6,8 @@
  *
  * The group function keeps its variables, and calls pieces in a loop. Each piece returns the number
  * of the place at which to go on. A value that passes such a place goes through a slot in a block
- * of state. The cuts go through as few loops as they can, so inner loops stay whole.
+ * of state. The cuts go through as few loops as they can, and through none whose trips are all
+ * short, as an interpreter's are: the calls would take longer than the work.
  *
  * Needs to follow the optimisers, which would know less about values and memory afterwards.
  * Leaves out functions of ordinary size, and those with a variable outside their entry block.
@@ -18,6 +19,7 @@
 #define LOOP_SIZE 6
 #define HUGE_SIZE 1000
 #define PIECE_SIZE 250
+#define SHORT_TRIP 100
 
 #define STATE_ALIGNMENT 64
 /* The places at which pieces are entered have numbers from 1. */
@@ -26,6 +28,7 @@
 struct piece {
 	LLVMValueRef function;
 	GPtrArray *blocks;
+	unsigned int landing_count;
 	/* The switch that it starts with. */
 	LLVMValueRef dispatch;
 };
@@ -46,10 +49,29 @@ struct cutter {
 
 /* What a cut just before a block would sever. */
 struct gap {
-	int loops, edges;
-	/* Of the block itself. */
+	int loops, short_loops, edges;
+	/* Of the block itself: its size, and the longest way to it that goes round no loop. */
 	unsigned int size;
+	int distance;
 };
+
+/* The counts are left as differences from the gap before. */
+static void count_edge(struct gap *from, struct gap *to)
+{
+	bool is_short = from->distance - to->distance < SHORT_TRIP;
+
+	if (to > from) {
+		from[1].edges++;
+		to[1].edges--;
+		to->distance = MAX(to->distance, from->distance + 1);
+		return;
+	}
+	to[1].loops++;
+	from[1].loops--;
+	to[1].short_loops += is_short;
+	from[1].short_loops -= is_short;
+	from->size += LOOP_SIZE;
+}
 
 /* Return one gap for each of @blocks, and their whole size in *@size. */
 static struct gap *measure(const GPtrArray *blocks, unsigned int *size)
@@ -59,27 +81,18 @@ static struct gap *measure(const GPtrArray *blocks, unsigned int *size)
 
 	for (unsigned int i = 0; i < blocks->len; i++)
 		g_hash_table_insert(places, blocks->pdata[i], GUINT_TO_POINTER(i));
-	/* First the differences between neighbours. */
 	for (unsigned int from = 0; from < blocks->len; from++) {
 		LLVMValueRef branch = LLVMGetBasicBlockTerminator(blocks->pdata[from]);
 
 		gaps[from].size++;
-		for (unsigned int s = 0; s < LLVMGetNumSuccessors(branch); s++) {
-			unsigned int to = lookup_number(places, LLVMGetSuccessor(branch, s));
-
-			if (to > from) {
-				gaps[from + 1].edges++;
-				gaps[to + 1].edges--;
-			} else {
-				gaps[to + 1].loops++;
-				gaps[from + 1].loops--;
-				gaps[from].size += LOOP_SIZE;
-			}
-		}
+		for (unsigned int s = 0; s < LLVMGetNumSuccessors(branch); s++)
+			count_edge(&gaps[from],
+				   &gaps[lookup_number(places, LLVMGetSuccessor(branch, s))]);
 	}
 	*size = 0;
 	for (unsigned int i = 0; i < blocks->len; i++) {
 		gaps[i + 1].loops += gaps[i].loops;
+		gaps[i + 1].short_loops += gaps[i].short_loops;
 		gaps[i + 1].edges += gaps[i].edges;
 		*size += gaps[i].size;
 	}
@@ -91,15 +104,17 @@ static bool is_cheaper(const struct gap *a, const struct gap *b)
 	return a->loops != b->loops ? a->loops < b->loops : a->edges < b->edges;
 }
 
-/* The end of the piece that starts at @first, which gets from one to two times the usual size. */
+/* The end of the piece that starts at @first, which mostly gets one to two times the usual size. */
 static unsigned int choose_cut(const struct gap *gaps, unsigned int first, unsigned int count)
 {
 	unsigned int best = 0, size = 0;
 
-	for (unsigned int i = first; i < count; size += gaps[i++].size) {
-		if (size >= PIECE_SIZE && (!best || is_cheaper(&gaps[i], &gaps[best])))
+	/* A few last blocks are not worth a piece. */
+	for (unsigned int i = first; i + PIECE_SIZE / 8 < count; size += gaps[i++].size) {
+		if (size >= PIECE_SIZE && !gaps[i].short_loops &&
+		    (!best || is_cheaper(&gaps[i], &gaps[best])))
 			best = i;
-		if (size >= 2 * PIECE_SIZE)
+		if (best && size >= 2 * PIECE_SIZE)
 			return best;
 	}
 	return count;
@@ -252,6 +267,7 @@ static void sever_edges(struct cutter *c, LLVMBasicBlockRef block)
 	LLVMBuildBr(c->b, block);
 	g_ptr_array_add(c->landings, landing);
 	g_hash_table_add(c->is_landing, landing);
+	owner(c, block)->landing_count++;
 	for_each_instruction(phi, block)
 		if (LLVMIsAPHINode(phi))
 			reroute_phi(c, phi, landing, exits);
@@ -293,15 +309,23 @@ static bool passes_a_landing(const struct cutter *c, LLVMBasicBlockRef home, con
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) pending = g_ptr_array_new();
+	const struct piece *piece = owner(c, home);
 
 	g_hash_table_add(seen, home);
-	for (unsigned int i = 0; i < uses->len; i++)
-		g_ptr_array_add(pending, g_array_index(uses, struct use, i).block);
+	for (unsigned int i = 0; i < uses->len; i++) {
+		LLVMBasicBlockRef block = g_array_index(uses, struct use, i).block;
+
+		if (owner(c, block) != piece)
+			return true;
+		g_ptr_array_add(pending, block);
+	}
+	/* With one way in, what dominated in the whole function does in the piece. */
+	if (!piece || piece->landing_count == 1)
+		return false;
 	for_each_pointer(LLVMBasicBlockRef, block, pending) {
 		if (!g_hash_table_add(seen, block))
 			continue;
-		if (owner(c, block) != owner(c, home) ||
-		    g_hash_table_contains(c->is_landing, block))
+		if (g_hash_table_contains(c->is_landing, block))
 			return true;
 		g_ptr_array_extend_and_steal(pending, cfg_predecessors(block));
 	}
@@ -462,7 +486,7 @@ static void cut_if_huge(LLVMValueRef function)
 	gaps = measure(blocks, &size);
 	/* simplify_groups leaves no unreachable block, which would be in no piece. */
 	if (size >= HUGE_SIZE && blocks->len == LLVMCountBasicBlocks(function) &&
-	    !has_late_variables(function))
+	    choose_cut(gaps, 0, blocks->len) < blocks->len && !has_late_variables(function))
 		cut_function(function, blocks, gaps);
 }
 

@@ -38,3 +38,39 @@ loop:
 done:
   ret void
 }
+
+; CHECK-LABEL: define void @item.walks(
+define void @item.walks(ptr %arguments, ptr %dispatch, ptr %group, ptr addrspace(3) %local, ptr %scratch,
+    ptr %frame, i32 %x, i32 %y, i32 %z, i32 %lane, i32 %active) {
+entry:
+  %p = load ptr addrspace(1), ptr %arguments, !mica.argument !{}
+  br label %loop
+loop:
+  %i = phi i32 [ %x, %entry ], [ %next, %loop ]
+  %at = getelementptr i32, ptr addrspace(1) %p, i32 %i
+  %seen = load volatile i32, ptr addrspace(1) %at
+  %next = add nsw i32 %i, 1
+; CHECK-NOT: call void @__mica_yield()
+  %again = icmp ne i32 %seen, 0
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+
+; CHECK-LABEL: define void @item.may_wrap(
+define void @item.may_wrap(ptr %arguments, ptr %dispatch, ptr %group, ptr addrspace(3) %local, ptr %scratch,
+    ptr %frame, i32 %x, i32 %y, i32 %z, i32 %lane, i32 %active) {
+entry:
+  %p = load ptr addrspace(1), ptr %arguments, !mica.argument !{}
+  br label %loop
+loop:
+  %i = phi i32 [ %x, %entry ], [ %next, %loop ]
+  %at = getelementptr i32, ptr addrspace(1) %p, i32 %i
+  %seen = load volatile i32, ptr addrspace(1) %at
+  %next = add i32 %i, 1
+; CHECK: call void @__mica_yield()
+  %again = icmp ne i32 %seen, 0
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}

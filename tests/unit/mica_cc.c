@@ -94,6 +94,15 @@ static void report_says_what_was_vectorised_and_why_not(void **state)
 	assert_int_equal(
 		compile("kernel void plain(global int *p) { p[get_global_id(0)]++; }"
 			"kernel void spins(global int *p) { while (atomic_xchg(p, 1)) ; }"
+			"kernel void locks(global int *p, global float *q) {"
+			"  float x = get_global_id(0);"
+			"  for (int i = 0; i < p[1]; i++) x = x * x + 1;"
+			"  while (atomic_xchg(p, 1)) ;"
+			"  *q += x; atomic_xchg(p, 0);"
+			"}"
+			"kernel void polls(volatile global int *p) {"
+			"  while (!p[get_global_id(0)]) if (p[1]) barrier(CLK_GLOBAL_MEM_FENCE);"
+			"}"
 			"kernel void retries(volatile global int *p) {"
 			"  int old;"
 			"  do old = *p; while (atomic_cmpxchg(p, old, old * 3) != old);"
@@ -115,7 +124,9 @@ static void report_says_what_was_vectorised_and_why_not(void **state)
 			"--report --options -cl-std=CL3.0 " SOURCE),
 		0);
 	assert_says("plain: vectorised");
-	assert_says("spins: not vectorised: its items may wait for each other");
+	assert_says("spins: not vectorised: it does little but wait");
+	assert_says("locks: vectorised");
+	assert_says("polls: not vectorised: its items may wait for each other");
 	assert_says("retries: vectorised");
 	assert_says("adds: vectorised");
 	assert_says("queues: vectorised");

@@ -26,7 +26,8 @@
 	X(promote) X(contract) X(alias_scopes) \
 	/* probes/ and vectoriser/ */ \
 	X(mark_probes) X(lower_probes) X(probe_lanes) \
-	X(rule_out_lanes) X(one_item) X(axis) X(variants) X(vectorise) X(transpositions) \
+	X(rule_out_lanes) X(one_item) X(axis) X(variants) X(dispatch_waits) X(vectorise) \
+	X(transpositions) \
 	/* target/ */ \
 	X(bind_functions) X(x86_ordering) X(x86_promote) X(x86_extract) X(x86_masks) X(x86_half) \
 	X(ptx_choose_builtins) X(ptx_exact_builtins) X(ptx_guard_casts) X(ptx_converge) X(ptx_failures) \

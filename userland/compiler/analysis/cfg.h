@@ -12,6 +12,10 @@
 
 #include "compiler/ir/ir.h"
 
+/* LLVM's passes that make that form. */
+#define CANONICALISE \
+	"lower-switch,fix-irreducible,loop-simplify,unify-loop-exits,loop-simplify,lcssa"
+
 struct node {
 	/* For an inner loop, its header. */
 	LLVMBasicBlockRef block;
@@ -89,8 +93,6 @@ bool loop_always_runs(const struct loop *loop, LLVMBasicBlockRef block);
 bool loop_defines(const struct loop *loop, LLVMValueRef value);
 /* Whether @value is a phi of the header, and so passes from one trip to the next. */
 bool loop_carries(const struct loop *loop, LLVMValueRef value);
-/* retry_loop.c: whether @loop only repeats a compare-and-exchange until that succeeds. */
-bool loop_retries_exchange(const struct loop *loop);
 
 /* For the rest, @function may be in any form. Its reachable blocks, in reverse post-order: */
 GPtrArray *cfg_blocks_in_order(LLVMValueRef function);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "compiler/analysis/retry_loop.h"
 #include "compiler/analysis/sequential.h"
 
 /* The trips that a loop is taken to make. */
@@ -89,12 +90,18 @@ static bool runs_along_trips(const struct loop *loop)
 	return true;
 }
 
-static void add_costs(struct estimator *e, const struct node *node)
+static void add_costs(struct estimator *e, LLVMBasicBlockRef block)
 {
+	const struct node *node = cfg_node(e->shapes->cfg, block);
 	bool along_trips = runs_along_trips(node->loop);
-	double trips = 1, busy = node->conditional ? BUSY_LANES : 1;
+	struct update_loop update;
 	struct costs *costs = &e->costs;
+	double trips = 1, busy;
 
+	/* An atomic update nearly always takes one trip. */
+	if (loop_is_update(node->loop, &update))
+		node = node->loop->node;
+	busy = node->conditional ? BUSY_LANES : 1;
 	for (const struct loop *loop = node->loop; loop->parent; loop = loop->parent) {
 		trips *= ASSUMED_TRIPS;
 		busy *= loop->diverges ? BUSY_LANES : 1;
@@ -104,7 +111,7 @@ static void add_costs(struct estimator *e, const struct node *node)
 	costs->depth = MAX(costs->depth, node->loop->depth);
 	costs->scalar += node->diverges ? trips * MISPREDICTION_COST : 0;
 	costs->alone += node->diverges && !along_trips ? trips * MISPREDICTION_COST : 0;
-	for_each_instruction(instruction, node->block) {
+	for_each_instruction(instruction, block) {
 		LLVMValueRef address = ir_address(instruction);
 		double scalar = 1, vector;
 
@@ -200,7 +207,7 @@ struct costs costs_estimate(LLVMValueRef item, unsigned int native)
 	struct estimator e = { .shapes = &shapes, .native = native };
 
 	for_each_pointer(LLVMBasicBlockRef, block, shapes.cfg->root->blocks)
-		add_costs(&e, cfg_node(shapes.cfg, block));
+		add_costs(&e, block);
 	for_each_pointer(const struct loop *, loop, shapes.cfg->loops) {
 		if (loop->depth != e.costs.depth)
 			continue;

@@ -62,11 +62,8 @@ static const char *kernel_fault(const struct kernel *kernel)
 	if (sees_order && kernel->axis)
 		return "its items are reordered, though it can observe their order";
 	fault = kernel->item ? function_fault(kernel, kernel->item) : NULL;
-	for (unsigned int i = 0; !fault && i < kernel->variant_count; i++) {
-		if (kernel->polls && !kernel->uses_sub_groups && kernel->variants[i].lanes > 1)
-			return "its lanes may wait for each other";
+	for (unsigned int i = 0; !fault && i < kernel->variant_count; i++)
 		fault = function_fault(kernel, kernel->variants[i].function);
-	}
 	return fault;
 }
 

@@ -3,7 +3,7 @@
  * The usual way to build an atomic operation: compare and exchange, expecting the value just seen,
  * until that succeeds. A trip fails only when another item has succeeded, so the loop never waits.
  */
-#include "compiler/analysis/cfg.h"
+#include "compiler/analysis/retry_loop.h"
 
 /* An address that takes more instructions than this is assumed to change from trip to trip. */
 #define MOST_ADDRESS_STEPS 6
@@ -79,6 +79,18 @@ static bool is_invariant(const struct loop *loop, LLVMValueRef value, unsigned i
 	return true;
 }
 
+/* What @phi holds in the next trip. A `break` can leave a select that keeps the old value. */
+static LLVMValueRef next_value(const struct loop *loop, LLVMValueRef phi)
+{
+	LLVMValueRef next = ir_incoming(phi, loop->latch);
+	LLVMValueRef branch = LLVMGetBasicBlockTerminator(loop->latch);
+
+	if (LLVMIsASelectInst(next) && LLVMIsConditional(branch) &&
+	    LLVMGetOperand(next, 0) == LLVMGetCondition(branch))
+		next = LLVMGetOperand(next, LLVMGetSuccessor(branch, 0) == loop->header ? 1 : 2);
+	return without_casts(next);
+}
+
 static bool expects_value_just_seen(const struct loop *loop, LLVMValueRef exchange)
 {
 	LLVMValueRef expected = without_casts(LLVMGetOperand(exchange, 1));
@@ -86,7 +98,7 @@ static bool expects_value_just_seen(const struct loop *loop, LLVMValueRef exchan
 	if (loop_carries(loop, expected)) {
 		if (!is_invariant(loop, ir_address(exchange), MOST_ADDRESS_STEPS))
 			return false;
-		expected = without_casts(ir_incoming(expected, loop->latch));
+		expected = next_value(loop, expected);
 	}
 	return is_member(expected, exchange, 0) ||
 	       (LLVMIsALoadInst(expected) && loop_defines(loop, expected) &&
@@ -100,4 +112,33 @@ bool loop_retries_exchange(const struct loop *loop)
 		    leaves_on_success(loop, exchange))
 			return true;
 	return false;
+}
+
+/* A comparison of floats, or a second condition, can end the loop after a failure. */
+static bool leaves_only_on_success(const struct loop *loop, LLVMValueRef exchange)
+{
+	LLVMValueRef condition = LLVMGetCondition(LLVMGetBasicBlockTerminator(loop->latch));
+
+	return LLVMIsAICmpInst(condition) || is_member(condition, exchange, 1);
+}
+
+bool loop_is_update(const struct loop *loop, struct update_loop *update)
+{
+	LLVMValueRef exchange = NULL, seen;
+
+	if (!loop->exit || loop->blocks->len > 1)
+		return false;
+	for_each_instruction(instruction, loop->header)
+		if (LLVMIsAAtomicCmpXchgInst(instruction))
+			exchange = instruction;
+	if (!exchange || loop_defines(loop, ir_address(exchange)))
+		return false;
+	seen = without_casts(LLVMGetOperand(exchange, 1));
+	for_each_instruction(instruction, loop->header)
+		if (instruction != exchange && instruction != seen && !ir_is_pure(instruction) &&
+		    !LLVMIsATerminatorInst(instruction))
+			return false;
+	*update = (struct update_loop){ exchange, seen };
+	return loop_retries_exchange(loop) && leaves_only_on_success(loop, exchange) &&
+	       !ir_is(LLVMTypeOf(seen), LLVMPointerTypeKind);
 }

@@ -224,7 +224,7 @@ static bool visit_source(const struct shapes *shapes, LLVMValueRef instruction, 
 	if (!lanes)
 		return false;
 	*shape = uniform;
-	return ir_calls(instruction, ITEM_BALLOT) ||
+	return ir_calls(instruction, ITEM_BALLOT) || ir_calls(instruction, ITEM_ANY_LANE) ||
 	       (ir_calls_prefix(instruction, ITEM_SHUFFLE_PREFIX) &&
 		shape_is_uniform(operand_shape(shapes, instruction, 1)));
 }
@@ -272,6 +272,22 @@ static struct shape visit_instruction(const struct shapes *shapes, LLVMValueRef 
 	}
 }
 
+/* Whether all items to which @phi matters come by one edge, and in the same trip. */
+static bool has_one_source(const struct shapes *shapes, LLVMValueRef phi)
+{
+	const struct loop *loop = cfg_node(shapes->cfg, LLVMGetInstructionParent(phi))->loop;
+	unsigned int sources = 0;
+
+	for (unsigned int i = 0; i < LLVMCountIncoming(phi); i++) {
+		const struct node *from = cfg_node(shapes->cfg, LLVMGetIncomingBlock(phi, i));
+
+		if (!from || from->loop != loop)
+			return false;
+		sources += !LLVMIsPoison(LLVMGetIncomingValue(phi, i));
+	}
+	return sources == 1;
+}
+
 static struct shape visit_phi(const struct shapes *shapes, LLVMValueRef phi, bool together)
 {
 	struct shape shape = uniform;
@@ -288,7 +304,7 @@ static struct shape visit_phi(const struct shapes *shapes, LLVMValueRef phi, boo
 		shape = first ? incoming : either(shape, incoming, true);
 		first = false;
 	}
-	if (together)
+	if (together || has_one_source(shapes, phi))
 		return shape;
 	/* Items that chose between uniform values rarely all chose the same. */
 	return shape.irregular || !shape.stride ? irregular : guess(shape.stride);

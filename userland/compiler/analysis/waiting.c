@@ -5,13 +5,20 @@
  * address: an atomic or volatile one, or a plain one in a loop that synchronises. It spreads
  * through operands, through memory, and through branches.
  *
- * The answer errs towards "may wait", which costs only speed. Two common kinds of loop are known
- * not to wait: one that passes a barrier on every trip, and one that retries a
- * compare-and-exchange.
+ * The answer errs towards "may wait", which costs only speed. Three common kinds of loop are known
+ * not to wait: one that passes a barrier on every trip, one that retries a compare-and-exchange,
+ * and one that walks through an object, as it must stop before the end of that.
  */
 #include "compiler/analysis/waiting.h"
 
+#include "compiler/analysis/address.h"
+#include "compiler/analysis/retry_loop.h"
 #include "compiler/ir/item.h"
+
+/* With steps and scales below this, an address cannot leap round the whole address space. */
+#define LONGEST_STEP 65536
+/* About as many instructions as it costs to hand a lock from one lane to the next. */
+#define SHORT_KERNEL 120
 
 struct taint {
 	const struct loop *loop;
@@ -180,6 +187,63 @@ static bool passes_barrier_on_every_trip(const struct loop *loop)
 	return false;
 }
 
+static bool is_short_step(int64_t step)
+{
+	return step && step > -LONGEST_STEP && step < LONGEST_STEP;
+}
+
+/* Whether @term counts the trips of @loop. An index that wraps could come back to a place. */
+static bool is_counter(const struct loop *loop, const struct term *term, enum address_space space)
+{
+	LLVMTypeRef type = LLVMTypeOf(term->value);
+	LLVMValueRef next, step;
+
+	if (!loop_carries(loop, term->value) || !is_short_step(term->scale))
+		return false;
+	next = ir_incoming(term->value, loop->latch);
+	if (ir_opcode(next) != LLVMAdd || LLVMGetOperand(next, 0) != term->value)
+		return false;
+	step = LLVMIsAConstantInt(LLVMGetOperand(next, 1));
+	if (!step || !is_short_step(LLVMConstIntGetSExtValue(step)))
+		return false;
+	return type == ir_int(64) || (type == ir_int(32) && space == SPACE_LOCAL) ||
+	       (term->is_signed ? LLVMGetNSW(next) : LLVMGetNUW(next));
+}
+
+static bool is_cursor(const struct loop *loop, LLVMValueRef pointer)
+{
+	struct address next;
+
+	if (!loop_carries(loop, pointer))
+		return false;
+	next = address_parse(ir_incoming(pointer, loop->latch), false);
+	return next.base == pointer && !next.term_count && is_short_step(next.offset);
+}
+
+/* Whether just one part of @pointer changes from trip to trip, and always in the same direction. */
+static bool advances(const struct loop *loop, LLVMValueRef pointer)
+{
+	struct address address = address_parse(pointer, false);
+	unsigned int changing = loop_defines(loop, address.base);
+	bool steadily = is_cursor(loop, address.base);
+
+	for (unsigned int i = 0; i < address.term_count; i++) {
+		changing += loop_defines(loop, address.terms[i].value);
+		steadily |= is_counter(loop, &address.terms[i], ir_base_space(pointer));
+	}
+	return changing == 1 && steadily;
+}
+
+static bool walks_through_object(const struct loop *loop)
+{
+	for_each_in_loop(access, loop)
+		if (ir_address(access) &&
+		    loop_always_runs(loop, LLVMGetInstructionParent(access)) &&
+		    advances(loop, ir_address(access)))
+			return true;
+	return false;
+}
+
 GPtrArray *waiting_find_loops(const struct cfg *cfg)
 {
 	/* An inner loop that waits may be taking a lock, which guards what this one reads. */
@@ -192,7 +256,7 @@ GPtrArray *waiting_find_loops(const struct cfg *cfg)
 
 		if ((!synchronises && !loop_has(loop, is_ordered_shared_read)) ||
 		    passes_barrier_on_every_trip(loop) || loop_retries_exchange(loop) ||
-		    !taint_decides_exit(loop, synchronises))
+		    walks_through_object(loop) || !taint_decides_exit(loop, synchronises))
 			continue;
 		g_ptr_array_add(waiting, loop);
 		for (struct loop *outer = loop->parent; outer; outer = outer->parent)
@@ -210,4 +274,30 @@ bool waiting_is_possible(const struct kernel *kernel)
 		    (is_ordered_shared_read(instruction) || is_fence(instruction)))
 			return true;
 	return false;
+}
+
+static bool is_yield(LLVMValueRef instruction)
+{
+	return ir_calls(instruction, ITEM_YIELD);
+}
+
+static bool takes_number(LLVMValueRef instruction)
+{
+	return LLVMIsAAtomicRMWInst(instruction) &&
+	       LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpAdd &&
+	       !LLVMIsNull(LLVMGetOperand(instruction, 1));
+}
+
+bool waiting_is_most_of(const struct kernel *kernel)
+{
+	SCOPED_CFG cfg = cfg_create(kernel->item);
+
+	if (kernel->has_barriers || ir_count_instructions(kernel->item) > SHORT_KERNEL)
+		return false;
+	/* A loop that carries a value, or fetches work, does more than spin. */
+	for_each_loop(loop, cfg)
+		if (!loop_has(loop, is_yield) || loop_has(loop, takes_number) ||
+		    LLVMIsAPHINode(LLVMGetFirstInstruction(loop->header)))
+			return false;
+	return true;
 }

@@ -10,5 +10,9 @@
 GPtrArray *waiting_find_loops(const struct cfg *cfg);
 /* A coarser answer for control flow in any form: false only if it surely has no such loop. */
 bool waiting_is_possible(const struct kernel *kernel);
+/* Whether a kernel that has its yields is short, and has no loops but spins on one condition. */
+bool waiting_is_most_of(const struct kernel *kernel);
+/* livelock.c: whether the items of such a kernel could fail for ever if they ran in lockstep. */
+bool waiting_may_livelock(const struct kernel *kernel);
 
 #endif

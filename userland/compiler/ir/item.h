@@ -45,6 +45,8 @@ enum {
 /* Takes the printf buffer and the fields of a struct mica_failure. */
 #define ITEM_FAIL "__mica_fail"
 #define ITEM_YIELD "__mica_yield"
+/* Whether its i1 operand is true in any active lane of the chunk. */
+#define ITEM_ANY_LANE "__mica_any_lane"
 #define ITEM_BALLOT "__mica_sub_group_ballot"
 #define ITEM_SHUFFLE_PREFIX "__mica_sub_group_shuffle"
 #define ITEM_SUB_GROUP_BARRIER "__mica_sub_group_barrier"

@@ -11,8 +11,6 @@
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 #define SROA "sroa<modify-cfg>"
-#define CANONICALISE \
-	"lower-switch,fix-irreducible,loop-simplify,unify-loop-exits,loop-simplify,lcssa"
 
 #define BEFORE_INDUCTION "mem2reg,early-cse," COMBINE ",jump-threading,simplifycfg,loop-mssa(licm)"
 #define INDUCTION "loop(indvars,loop-deletion)"

@@ -88,9 +88,13 @@ void pass_to_phis(struct vectoriser *v, LLVMBasicBlockRef from, LLVMBasicBlockRe
 void forget_phis(struct vectoriser *v, LLVMBasicBlockRef block);
 /* Say the same of the values that @block defines. */
 void forget_values(struct vectoriser *v, LLVMBasicBlockRef block);
+/* The variable from which @phi, whose shape is not trusted, will take its wide form. */
+LLVMValueRef wide_phi_variable(struct vectoriser *v, LLVMValueRef phi);
 void define_phi(struct vectoriser *v, LLVMValueRef phi);
 
 /* lanes.c: work done lane by lane, and choices between two ways at run time. */
+/* The lowest of the lanes whose @bits, as of mask_bits(), are set. There must be one. */
+LLVMValueRef lowest_lane(const struct vectoriser *v, LLVMValueRef bits);
 LLVMValueRef first_lane(const struct vectoriser *v);
 LLVMValueRef last_lane(const struct vectoriser *v);
 /* Emit @instruction once for each active lane, in ascending order. Return its wide form, if any. */
@@ -129,11 +133,14 @@ LLVMValueRef permute_register(const struct vectoriser *v, LLVMValueRef words, LL
 /* Each returns the wide form of an instruction that is not uniform, or NULL if it has no result. */
 LLVMValueRef widen_access(struct vectoriser *v, LLVMValueRef instruction);
 LLVMValueRef widen_atomic(struct vectoriser *v, LLVMValueRef atomic);
+LLVMValueRef widen_exchange(struct vectoriser *v, LLVMValueRef exchange);
 LLVMValueRef widen_call(struct vectoriser *v, LLVMValueRef call);
 LLVMValueRef widen_routine_call(struct vectoriser *v, LLVMValueRef call, LLVMValueRef item);
 bool is_lane_wise(LLVMValueRef call);
 /* Emit and define @call if it is a sub-group primitive. */
 bool widen_sub_group_call(struct vectoriser *v, LLVMValueRef call);
+/* widen_update.c: if @loop is an atomic update, emit it and serve the phis of its exit block. */
+bool widen_update_loop(struct vectoriser *v, const struct loop *loop);
 /* widen.c: emit all of @block but its terminator. */
 void widen_block(struct vectoriser *v, LLVMBasicBlockRef block);
 

@@ -10,11 +10,16 @@ static LLVMValueRef count_zeros(const struct vectoriser *v, const char *intrinsi
 	return IR(v->b, Trunc, ir_call_intrinsic(v->b, intrinsic, args, 2), ir_int(32));
 }
 
+LLVMValueRef lowest_lane(const struct vectoriser *v, LLVMValueRef bits)
+{
+	return count_zeros(v, "llvm.cttz", bits);
+}
+
 LLVMValueRef first_lane(const struct vectoriser *v)
 {
 	if (!v->mask || v->mask == v->entry_mask)
 		return ir_i32(0);
-	return count_zeros(v, "llvm.cttz", mask_bits(v, v->mask));
+	return lowest_lane(v, mask_bits(v, v->mask));
 }
 
 LLVMValueRef last_lane(const struct vectoriser *v)
@@ -47,7 +52,7 @@ static void loop_over_lanes(struct vectoriser *v, LLVMValueRef instruction, LLVM
 	LLVMBuildStore(v->b, mask_bits(v, v->mask), left);
 	ir_enter(v->b, body);
 	bits = ir_read(v->b, left);
-	emit_for_lane(v, instruction, count_zeros(v, "llvm.cttz", bits), result);
+	emit_for_lane(v, instruction, lowest_lane(v, bits), result);
 	bits = IR(v->b, And, bits, IR(v->b, Add, bits, mask_bits(v, NULL)));
 	LLVMBuildStore(v->b, bits, left);
 	LLVMBuildCondBr(v->b, IR(v->b, IsNotNull, bits), body, done);

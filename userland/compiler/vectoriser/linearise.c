@@ -445,10 +445,10 @@ static void emit_scope(struct vectoriser *v, struct scope *scope, const struct n
 			scope->region->emitted[i] = true;
 		LLVMPositionBuilderAtEnd(v->b, labels[i]);
 		v->mask = scope->mask;
-		if (node->inner)
-			emit_loop(v, node->inner, scope->mask);
-		else
+		if (!node->inner)
 			widen_block(v, node->block);
+		else if (!widen_update_loop(v, node->inner))
+			emit_loop(v, node->inner, scope->mask);
 		v->mask = scope->mask;
 
 		if (node == scope->last) {

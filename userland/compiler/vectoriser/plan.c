@@ -12,6 +12,7 @@
 #include "abi/dispatch.h"
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/shape.h"
+#include "compiler/analysis/waiting.h"
 #include "compiler/ir/assume.h"
 #include "compiler/ir/item.h"
 #include "compiler/ir/pass.h"
@@ -67,13 +68,21 @@ static void prefer_one_item(struct kernel *kernel)
 
 static void rule_out_lanes(struct kernel *kernel)
 {
-	if (kernel->uses_sub_groups)
+	if (kernel->uses_sub_groups || kernel->scalar_reason)
 		return;
-	/* Lanes cannot wait for each other: the one with the lock would wait for those without. */
-	if (kernel->polls)
-		kernel->scalar_reason = "its items may wait for each other in a loop";
-	else if (kernel->program->scalar)
+	if (kernel->program->scalar) {
 		kernel->scalar_reason = "scalar mode was asked for";
+	} else if (!kernel->polls) {
+		return;
+	} else if (kernel->program->probes) {
+		/* probe_lanes has left the probes of such a kernel right for one lane only. */
+		kernel->scalar_reason = "its items may wait for each other in a loop";
+	} else if (waiting_may_livelock(kernel)) {
+		kernel->scalar_reason = "its items may undo each other's attempts";
+	} else if (!is_ordered_to(kernel, MICA_FACT_LANES) && waiting_is_most_of(kernel)) {
+		kernel->scalar_reason = "it does little but wait for other items";
+		kernel->info.flags |= MICA_KERNEL_HAS_SECOND_CHOICE;
+	}
 }
 
 /* Whether the launch is known to be one item long along the id at ITEM_X + @place. */

@@ -324,6 +324,11 @@ static struct forms *incoming_variables(struct vectoriser *v, LLVMValueRef phi)
 	return variables_for(v, phi, &slot_of(v, phi)->incoming);
 }
 
+LLVMValueRef wide_phi_variable(struct vectoriser *v, LLVMValueRef phi)
+{
+	return incoming_variables(v, phi)->wide;
+}
+
 void pass_to_phis(struct vectoriser *v, LLVMBasicBlockRef from, LLVMBasicBlockRef to,
 		  LLVMValueRef mask)
 {
@@ -331,6 +336,9 @@ void pass_to_phis(struct vectoriser *v, LLVMBasicBlockRef from, LLVMBasicBlockRe
 		const struct forms *variables = incoming_variables(v, phi);
 		LLVMValueRef value = ir_incoming(phi, from);
 
+		/* These lanes take whatever the others pass, which the shapes rely on. */
+		if (LLVMIsPoison(value))
+			continue;
 		if (variables->scalar) {
 			LLVMValueRef scalar = scalar_form(v, value);
 

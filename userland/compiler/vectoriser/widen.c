@@ -208,6 +208,8 @@ static LLVMValueRef widen_instruction(struct vectoriser *v, LLVMValueRef instruc
 		return widen_access(v, instruction);
 	case LLVMAtomicRMW:
 		return widen_atomic(v, instruction);
+	case LLVMAtomicCmpXchg:
+		return widen_exchange(v, instruction);
 	case LLVMCall:
 		return widen_call(v, instruction);
 	default:

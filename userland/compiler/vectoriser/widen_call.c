@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Calls to intrinsics, to the maths library and to the sub-group primitives; and atomics. */
+/* Calls to intrinsics, to the maths library and to the sub-group primitives. */
 #include "compiler/ir/item.h"
 #include "compiler/lower/routine.h"
 #include "compiler/vectoriser/internal.h"
@@ -111,62 +111,11 @@ bool widen_sub_group_call(struct vectoriser *v, LLVMValueRef call)
 		define(v, call, IR(v->b, ZExtOrBitCast, votes, ir_int(32)), NULL);
 		return true;
 	}
+	if (ir_calls(call, ITEM_ANY_LANE)) {
+		define(v, call, mask_any(v, mask_where(v, wide_form(v, LLVMGetOperand(call, 0)))),
+		       NULL);
+		return true;
+	}
 	/* The lanes of a chunk are in step already. */
 	return ir_calls(call, ITEM_SUB_GROUP_BARRIER);
-}
-
-/* The reduction that combines the operands of several atomic operations on one address. */
-static const char *const reductions[] = {
-	[LLVMAtomicRMWBinOpAdd] = "llvm.vector.reduce.add",
-	[LLVMAtomicRMWBinOpSub] = "llvm.vector.reduce.add",
-	[LLVMAtomicRMWBinOpXor] = "llvm.vector.reduce.xor",
-	[LLVMAtomicRMWBinOpOr] = "llvm.vector.reduce.or",
-	[LLVMAtomicRMWBinOpAnd] = "llvm.vector.reduce.and",
-	[LLVMAtomicRMWBinOpMax] = "llvm.vector.reduce.smax",
-	[LLVMAtomicRMWBinOpMin] = "llvm.vector.reduce.smin",
-	[LLVMAtomicRMWBinOpUMax] = "llvm.vector.reduce.umax",
-	[LLVMAtomicRMWBinOpUMin] = "llvm.vector.reduce.umin",
-};
-
-/* For each lane, the sum of the lanes before it. */
-static LLVMValueRef sum_before(const struct vectoriser *v, LLVMValueRef values)
-{
-	LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(values)), sums = values;
-	int indices[MICA_MAX_LANES];
-
-	for (unsigned int distance = 1; distance < v->lanes; distance *= 2) {
-		for (unsigned int i = 0; i < v->lanes; i++)
-			indices[i] = (int)(i < distance ? v->lanes : i - distance);
-		sums = IR(v->b, Add, sums, shuffle(v->b, sums, zero, indices, v->lanes));
-	}
-	return IR(v->b, Sub, sums, values);
-}
-
-/* Lanes that update one address do so in one operation. */
-LLVMValueRef widen_atomic(struct vectoriser *v, LLVMValueRef atomic)
-{
-	LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(atomic);
-	bool sums = operation == LLVMAtomicRMWBinOpAdd || operation == LLVMAtomicRMWBinOpSub;
-	LLVMValueRef values, operands[2], old;
-
-	if (!is_uniform(v, ir_address(atomic)) || operation >= G_N_ELEMENTS(reductions) ||
-	    !reductions[operation] || (LLVMGetFirstUse(atomic) && !sums))
-		return replicate(v, atomic);
-
-	values = wide_form(v, LLVMGetOperand(atomic, 1));
-	if (v->mask) {
-		/* Idle lanes add nothing to a sum or a xor, and otherwise repeat an active lane. */
-		LLVMValueRef idle = sums || operation == LLVMAtomicRMWBinOpXor ?
-					    LLVMConstNull(LLVMTypeOf(atomic)) :
-					    IR(v->b, ExtractElement, values, first_lane(v));
-
-		values = IR(v->b, Select, v->mask, values, splat(v, idle));
-	}
-	operands[0] = scalar_form(v, ir_address(atomic));
-	operands[1] = ir_call_intrinsic(v->b, reductions[operation], &values, 1);
-	old = copy_with(v, atomic, operands);
-	if (!LLVMGetFirstUse(atomic))
-		return NULL;
-	return IR(v->b, BinOp, operation == LLVMAtomicRMWBinOpAdd ? LLVMAdd : LLVMSub,
-		  splat(v, old), sum_before(v, values));
 }

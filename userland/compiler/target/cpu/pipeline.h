@@ -19,7 +19,8 @@
 	/* Making the most of lanes. */                                                   \
 	"axis,fission,unroll_sequential,simplify_reshaped,coalesce,hoist_starts,"         \
 	/* One chunk. */                                                                  \
-	"variants,private_arrays,vectorise,simplify_chunks,transpositions,prefetch,"      \
+	"variants,dispatch_waits,private_arrays,vectorise,simplify_chunks,"               \
+	"transpositions,prefetch,"                                                        \
 	/* One group. */                                                                  \
 	"canonicalise_suspending,groups,unlock_local_atomics,idle_atomics,entry_points,"  \
 	"bind_functions,simplify_groups,lone_loops," last ",pieces,finish_lines"

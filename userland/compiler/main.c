@@ -293,7 +293,8 @@ static bool write_file(const char *path, GBytes *contents)
 static enum build_status run(void)
 {
 	struct build_options options;
-	struct clang_job job = { &options, command.headers, command.preprocess };
+	struct clang_job job = { &options, command.headers, command.preprocess,
+				 command.inputs[1] ? NULL : command.kernel };
 	g_autoptr(GBytes) result = NULL;
 	enum build_status status;
 

@@ -23,11 +23,11 @@
 	X(canonicalise_suspending) X(lone_loops) X(global_ids) X(unroll_hints) X(fission) \
 	X(unroll_sequential) X(hoist_starts) X(coalesce) X(prefetch) X(expose_local_atomics) \
 	X(unlock_local_atomics) X(idle_atomics) X(pieces) \
-	X(promote) X(contract) X(alias_scopes) \
+	X(promote) X(contract) X(alias_scopes) X(local_records) \
 	/* probes/ and vectoriser/ */ \
 	X(mark_probes) X(lower_probes) X(probe_lanes) \
 	X(rule_out_lanes) X(one_item) X(axis) X(variants) X(dispatch_waits) X(vectorise) \
-	X(transpositions) \
+	X(single_lane) X(transpositions) \
 	/* target/ */ \
 	X(bind_functions) X(x86_ordering) X(x86_promote) X(x86_extract) X(x86_masks) X(x86_half) \
 	X(ptx_choose_builtins) X(ptx_exact_builtins) X(ptx_guard_casts) X(ptx_converge) X(ptx_failures) \

@@ -15,6 +15,8 @@
 #define LIBRARY_CALL_COST 20
 #define MISPREDICTION_COST 4
 #define GATHER_COST 4
+/* A loop with this share of the cost of the heaviest counts beside it. */
+#define HEAVY_SHARE 0.8
 /* The share of lanes that divergent code keeps busy. */
 #define BUSY_LANES 0.5
 /* The most that a counter differs by between items that work side by side. */
@@ -27,6 +29,8 @@ struct estimator {
 	const struct shapes *shapes;
 	unsigned int native;
 	unsigned int accesses; /* so far */
+	/* From each loop to the scalar cost of the blocks that are directly in it. */
+	GHashTable *weights;
 	struct costs costs;
 };
 
@@ -90,13 +94,28 @@ static bool runs_along_trips(const struct loop *loop)
 	return true;
 }
 
+static double scalar_cost(LLVMValueRef instruction)
+{
+	return LLVMIsACallInst(instruction) && !LLVMIsAIntrinsicInst(instruction) ?
+		       LIBRARY_CALL_COST :
+		       1;
+}
+
+static double *weight_of(const struct estimator *e, const struct loop *loop)
+{
+	if (!g_hash_table_contains(e->weights, loop))
+		g_hash_table_insert(e->weights, (void *)loop, g_new0(double, 1));
+	return g_hash_table_lookup(e->weights, loop);
+}
+
 static void add_costs(struct estimator *e, LLVMBasicBlockRef block)
 {
 	const struct node *node = cfg_node(e->shapes->cfg, block);
 	bool along_trips = runs_along_trips(node->loop);
 	struct update_loop update;
 	struct costs *costs = &e->costs;
-	double trips = 1, busy;
+	double trips = 1, busy, before = costs->scalar;
+	bool diverges = false;
 
 	/* An atomic update nearly always takes one trip. */
 	if (loop_is_update(node->loop, &update))
@@ -106,18 +125,17 @@ static void add_costs(struct estimator *e, LLVMBasicBlockRef block)
 		trips *= ASSUMED_TRIPS;
 		busy *= loop->diverges ? BUSY_LANES : 1;
 		busy *= loop->node->conditional ? BUSY_LANES : 1;
-		costs->has_divergent_loops |= loop->diverges;
+		diverges |= loop->diverges;
 	}
+	costs->has_divergent_loops |= diverges;
 	costs->depth = MAX(costs->depth, node->loop->depth);
 	costs->scalar += node->diverges ? trips * MISPREDICTION_COST : 0;
 	costs->alone += node->diverges && !along_trips ? trips * MISPREDICTION_COST : 0;
 	for_each_instruction(instruction, block) {
 		LLVMValueRef address = ir_address(instruction);
-		double scalar = 1, vector;
+		double scalar = scalar_cost(instruction);
+		double vector = scalar * MAX(words_of(e, instruction), 1) / e->native;
 
-		if (LLVMIsACallInst(instruction) && !LLVMIsAIntrinsicInst(instruction))
-			scalar = LIBRARY_CALL_COST;
-		vector = scalar * MAX(words_of(e, instruction), 1) / e->native;
 		if (address && is_gather(e, instruction)) {
 			vector = GATHER_COST;
 			costs->scattered |= 1ULL << e->accesses % 64;
@@ -132,6 +150,8 @@ static void add_costs(struct estimator *e, LLVMBasicBlockRef block)
 		costs->alone += trips * scalar / (along_trips ? TRIPS_AT_ONCE : 1);
 		costs->vector += trips * vector / busy;
 	}
+	costs->divergent += diverges ? costs->scalar - before : 0;
+	*weight_of(e, node->loop) += costs->scalar - before;
 }
 
 /*
@@ -201,16 +221,38 @@ static void measure_overlap(struct estimator *e, const struct loop *loop)
 		e->costs.overlap = MAX(e->costs.overlap, (longest - 1.0) * ISSUE_WIDTH / work);
 }
 
+static void measure_scattering(struct estimator *e, const struct loop *loop)
+{
+	double all = 0, scattered = 0;
+
+	for_each_pointer(const struct node *, node, loop->nodes) {
+		if (node->inner)
+			continue;
+		for_each_instruction(value, node->block) {
+			all += scalar_cost(value);
+			scattered += ir_address(value) && is_gather(e, value) ? GATHER_COST : 0;
+		}
+	}
+	e->costs.scattering = MAX(e->costs.scattering, scattered / MAX(all, 1));
+}
+
 struct costs costs_estimate(LLVMValueRef item, unsigned int native)
 {
 	SCOPED_SHAPES shapes = shapes_analyse(item, ACROSS_LANES);
-	struct estimator e = { .shapes = &shapes, .native = native };
+	g_autoptr(GHashTable) weights = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	struct estimator e = { .shapes = &shapes, .native = native, .weights = weights };
+	double heaviest = 0;
 
 	for_each_pointer(LLVMBasicBlockRef, block, shapes.cfg->root->blocks)
 		add_costs(&e, block);
+	for_each_loop(loop, shapes.cfg)
+		heaviest = MAX(heaviest, *weight_of(&e, loop));
 	for_each_pointer(const struct loop *, loop, shapes.cfg->loops) {
-		if (loop->depth != e.costs.depth)
+		if (loop->parent ? *weight_of(&e, loop) < HEAVY_SHARE * heaviest : e.costs.depth)
 			continue;
+		measure_scattering(&e, loop);
+		for (const struct loop *outer = loop; outer->parent; outer = outer->parent)
+			e.costs.mostly_diverges |= outer->diverges;
 		measure_pressure(&e, loop);
 		measure_overlap(&e, loop);
 		for_each_in_loop(access, loop)

@@ -12,6 +12,8 @@ struct costs {
 	/* For one item, in simple scalar instructions. */
 	double scalar;
 	double vector;
+	/* The part of the first that lies in loops which items leave at different times. */
+	double divergent;
 	/* The first, where LLVM can run the trips of the item's own loops in lanes. */
 	double alone;
 	/* A bit for each of the first accesses, in order, that needs an address for each lane. */
@@ -20,7 +22,7 @@ struct costs {
 	unsigned int size;
 	unsigned int depth;
 
-	/* The next four describe the most deeply nested code. The most words live in an item: */
+	/* The next six describe the loops that take most of the time. The most words live in an item: */
 	unsigned int pressure;
 	/* The words that pass from one trip to the next. */
 	unsigned int carried;
@@ -29,9 +31,12 @@ struct costs {
 	/* Whether each item steps through memory of its own. */
 	bool is_sequential;
 
-	/* Such a loop also stores, and LLVM can vectorise it. */
-	bool writes_own_row;
+	bool mostly_diverges;
+	/* What their scattered accesses cost, as a share of all that they cost an item alone. */
+	double scattering;
 
+	/* A loop that LLVM can vectorise stores along memory of the item's own. */
+	bool writes_own_row;
 	bool reads_in_loops;
 	bool has_divergent_loops;
 	/* Neighbouring items take neighbouring trips of a loop, as in a grid-stride loop. */

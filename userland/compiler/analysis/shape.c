@@ -225,6 +225,7 @@ static bool visit_source(const struct shapes *shapes, LLVMValueRef instruction, 
 		return false;
 	*shape = uniform;
 	return ir_calls(instruction, ITEM_BALLOT) || ir_calls(instruction, ITEM_ANY_LANE) ||
+	       ir_calls_prefix(instruction, ITEM_ONLY_LANE_PREFIX) ||
 	       (ir_calls_prefix(instruction, ITEM_SHUFFLE_PREFIX) &&
 		shape_is_uniform(operand_shape(shapes, instruction, 1)));
 }

@@ -23,6 +23,8 @@ struct clang_job {
 	char **headers;
 	/* Give the preprocessed text in place of bitcode. */
 	bool preprocess;
+	/* If set, a binary's other kernels need not be read. */
+	const char *only_kernel;
 };
 
 /* Compile @source, which was read from @path. NULL after clang has printed why not. */

@@ -71,7 +71,10 @@ static enum build_status read_module(const char *path, const struct clang_job *j
 		fault = mica_binary_open(&binary, bytes, size);
 		if (fault)
 			fprintf(stderr, "error: cannot use the program binary: %s\n", fault);
-		*module = fault ? NULL : read_bitcode(binary.ir, binary.ir_size);
+		*module = !fault && job->only_kernel ? one_kernel_read(&binary, job->only_kernel) :
+						       NULL;
+		if (!fault && !*module)
+			*module = read_bitcode(binary.ir, binary.ir_size);
 		takes_options = false;
 	} else {
 		g_autoptr(GBytes) source = source_text_label(job, path, file, &name);

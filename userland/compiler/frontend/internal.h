@@ -31,4 +31,7 @@ void statics_export(LLVMModuleRef module, GBytes *input);
 /* Parse LLVM's text. NULL after printing why not. */
 LLVMModuleRef text_ir_read(const char *path, GBytes *text);
 
+/* What kernel @name of a deferred executable needs, and all variables. NULL if it must be read whole. */
+LLVMModuleRef one_kernel_read(const struct mica_binary *binary, const char *name);
+
 #endif

@@ -320,6 +320,23 @@ LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef from)
 	return LLVMGetIncomingValue(phi, i);
 }
 
+void ir_reach(LLVMValueRef value, GHashTable *reached, void (*enter)(LLVMValueRef, void *),
+	      void *data)
+{
+	if (!LLVMIsAConstant(value) || !g_hash_table_add(reached, value))
+		return;
+	if (LLVMIsAFunction(value)) {
+		if (enter)
+			enter(value, data);
+		for_each_in_function(instruction, value)
+			for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+				ir_reach(LLVMGetOperand(instruction, i), reached, enter, data);
+	} else if (!LLVMIsAGlobalValue(value)) {
+		for (int i = 0; i < LLVMGetNumOperands(value); i++)
+			ir_reach(LLVMGetOperand(value, i), reached, enter, data);
+	}
+}
+
 GPtrArray *ir_instructions(LLVMValueRef function)
 {
 	GPtrArray *all = g_ptr_array_new();

@@ -141,6 +141,12 @@ uint64_t ir_object_bytes(LLVMValueRef object);
 int64_t ir_index_scale(LLVMTargetDataRef layout, LLVMValueRef gep, int operand,
 		       int64_t *field_offset);
 LLVMValueRef ir_incoming(LLVMValueRef phi, LLVMBasicBlockRef from);
+/*
+ * If @value is a constant, add it to the set @reached, with all functions and variables that its code
+ * names. @enter, unless it is NULL, sees each function before its body is looked at.
+ */
+void ir_reach(LLVMValueRef value, GHashTable *reached, void (*enter)(LLVMValueRef, void *),
+	      void *data);
 /* Every instruction of @function, as it is now. */
 GPtrArray *ir_instructions(LLVMValueRef function);
 unsigned int ir_count_instructions(LLVMValueRef function);

@@ -47,6 +47,8 @@ enum {
 #define ITEM_YIELD "__mica_yield"
 /* Whether its i1 operand is true in any active lane of the chunk. */
 #define ITEM_ANY_LANE "__mica_any_lane"
+/* Its operand, as the one active lane has it. */
+#define ITEM_ONLY_LANE_PREFIX "__mica_only_lane."
 #define ITEM_BALLOT "__mica_sub_group_ballot"
 #define ITEM_SHUFFLE_PREFIX "__mica_sub_group_shuffle"
 #define ITEM_SUB_GROUP_BARRIER "__mica_sub_group_barrier"

@@ -75,4 +75,4 @@ void local_place_variables(struct kernel *kernel)
 	relocate_variables(kernel->item, place, starts);
 }
 
-PASS(local_variables, FORM_ITEMS, .on_kernel = local_place_variables);
+PASS(local_variables, FORM_ITEMS, .canonical = CANONICAL_KEPT, .on_kernel = local_place_variables);

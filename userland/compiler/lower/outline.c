@@ -14,21 +14,6 @@
 #define PREFERRED_REGISTERS 4
 #define MOST_PREFERRED_LANES 32
 
-/* Add @value to @reached if it is a constant, with the functions and variables that it leads to. */
-static void reach(LLVMValueRef value, GHashTable *reached)
-{
-	if (!LLVMIsAConstant(value) || !g_hash_table_add(reached, value))
-		return;
-	if (LLVMIsAFunction(value)) {
-		for_each_in_function(instruction, value)
-			for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
-				reach(LLVMGetOperand(instruction, i), reached);
-	} else if (!LLVMIsAGlobalValue(value)) {
-		for (int i = 0; i < LLVMGetNumOperands(value); i++)
-			reach(LLVMGetOperand(value, i), reached);
-	}
-}
-
 /* Scalars and vectors will be in registers. */
 static uint64_t array_bytes(LLVMValueRef function)
 {
@@ -50,7 +35,7 @@ static void outline_kernel(struct kernel *kernel)
 	GHashTableIter next;
 	void *value;
 
-	reach(kernel->item, reached);
+	ir_reach(kernel->item, reached, NULL, NULL);
 	for (g_hash_table_iter_init(&next, reached); g_hash_table_iter_next(&next, &value, NULL);) {
 		if (!LLVMIsAFunction(value))
 			continue;

@@ -64,12 +64,17 @@ bool symbols_is_only_read(LLVMValueRef pointer)
 	return only_read(pointer, seen);
 }
 
-/* Whether it would show if each version of a kernel had a copy of the static @variable. */
+/*
+ * Whether it would show if each version of a kernel had a copy of the static @variable. A version sees
+ * only its own uses, but the front end has exported any global variable that some kernel writes.
+ */
 static bool needs_one_home(const struct program *program, LLVMValueRef variable)
 {
-	return (program->defers || program->only_kernel) &&
-	       !(LLVMIsGlobalConstant(variable) &&
-		 LLVMGetUnnamedAddress(variable) == LLVMGlobalUnnamedAddr) &&
+	if (!program->defers && !program->only_kernel)
+		return false;
+	if (!LLVMIsGlobalConstant(variable))
+		return ir_space(variable) != SPACE_GLOBAL;
+	return LLVMGetUnnamedAddress(variable) != LLVMGlobalUnnamedAddr &&
 	       !symbols_is_only_read(variable);
 }
 
@@ -79,7 +84,8 @@ static void export_variables(struct program *program)
 
 	for_each_global(variable, program->module)
 		g_ptr_array_add(variables, variable);
-	for_each_pointer(LLVMValueRef, variable, variables) {
+	for (unsigned int place = 0; place < variables->len; place++) {
+		LLVMValueRef variable = variables->pdata[place];
 		g_autofree char *name =
 			g_strconcat(MICA_GLOBAL_SYMBOL_PREFIX, ir_name(variable), NULL);
 		LLVMLinkage linkage = LLVMGetLinkage(variable);
@@ -99,7 +105,7 @@ static void export_variables(struct program *program)
 				continue;
 			g_free(name);
 			name = g_strdup_printf(MICA_GLOBAL_SYMBOL_PREFIX MICA_STATIC_PREFIX "%u",
-					       program->variables->len);
+					       place);
 		}
 		if (listed.may_move) {
 			variable = symbols_make_preemptible(variable);

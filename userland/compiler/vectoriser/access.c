@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "compiler/vectoriser/access.h"
 
+#define MOST_SHIFT 8
+
 LLVMValueRef annotate(const struct access *access, LLVMValueRef emitted)
 {
 	ir_copy_alias_scopes(emitted, access->instruction);
@@ -59,18 +61,26 @@ LLVMValueRef varying_index(const struct vectoriser *v, LLVMValueRef address, int
 	return value;
 }
 
-LLVMValueRef tested_index(struct vectoriser *v, const struct access *access)
+LLVMValueRef tested_index(struct vectoriser *v, const struct access *access, int64_t *scale)
 {
-	int64_t scale;
-	LLVMValueRef value = varying_index(v, access->address, &scale), source;
+	LLVMValueRef value = varying_index(v, access->address, scale), source;
 
-	if (LLVMTypeOf(value) != ir_int(64) && !ir_is(LLVMTypeOf(value), LLVMPointerTypeKind))
+	if (LLVMTypeOf(value) != ir_int(64) && !ir_is(LLVMTypeOf(value), LLVMPointerTypeKind)) {
+		*scale = 1;
 		return access->address;
+	}
+	/* An offset in bytes, as for a pixel. */
+	if (ir_opcode(value) == LLVMShl && ir_is_extension(LLVMGetOperand(value, 0)) &&
+	    LLVMIsAConstantInt(LLVMGetOperand(value, 1)) &&
+	    LLVMConstIntGetZExtValue(LLVMGetOperand(value, 1)) <= MOST_SHIFT) {
+		*scale *= 1 << LLVMConstIntGetZExtValue(LLVMGetOperand(value, 1));
+		value = LLVMGetOperand(value, 0);
+	}
 	if (!ir_is_extension(value))
 		return value;
 	source = LLVMGetOperand(value, 0);
-	if (LLVMTypeOf(source) != ir_int(32) || !scale || !access->bounded)
+	if (LLVMTypeOf(source) != ir_int(32) || !*scale || !access->bounded)
 		return value;
-	rely_on_bits(v, access, 32 + __builtin_ctzll(scale));
+	rely_on_bits(v, access, 32 + __builtin_ctzll(*scale));
 	return source;
 }

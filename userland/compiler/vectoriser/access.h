@@ -34,9 +34,18 @@ void rely_on_bits(struct vectoriser *v, const struct access *access, unsigned in
 /* The one index that makes @address differ between lanes, or else a pointer, and its byte step. */
 LLVMValueRef varying_index(const struct vectoriser *v, LLVMValueRef address, int64_t *scale);
 /* That index, in as few bits as will do: it is cheaper to test than the address. */
-LLVMValueRef tested_index(struct vectoriser *v, const struct access *access);
+LLVMValueRef tested_index(struct vectoriser *v, const struct access *access, int64_t *scale);
 
-/* fractional_stride.c: how much the index rises for each element, or 0 for other strides. */
+/*
+ * prediction.c: an i1 that implies that all lanes' addresses lie @stride apart from *@first on. NULL
+ * if scalar arithmetic cannot tell.
+ */
+LLVMValueRef predict_stride(struct vectoriser *v, const struct access *access, int64_t stride,
+			    LLVMValueRef *first);
+
+/* fractional_stride.c: whether the index is a coordinate that was computed in floating point. */
+bool follows_a_coordinate(const struct vectoriser *v, const struct access *access);
+/* How much the index rises for each element, or 0 for other strides. */
 int64_t fractional_step(const struct vectoriser *v, const struct access *access);
 /* Emit the test and the fast side of @choice. The caller adds the slow side. */
 void try_fractional_load(struct vectoriser *v, const struct access *access, int64_t step,

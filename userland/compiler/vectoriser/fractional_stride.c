@@ -10,6 +10,7 @@
 #include "compiler/vectoriser/access.h"
 
 #define MAX_DEPTH 10
+#define MOST_COORDINATE_VALUES 64
 /* Logic with a constant up to this moves a value only among its neighbours. */
 #define LOW_BITS 3
 
@@ -86,15 +87,59 @@ static double rise_of(const struct vectoriser *v, LLVMValueRef value, unsigned i
 	return NAN;
 }
 
+/* How many conversions from floating point @value is made of. Above 1 if it is more than their sum. */
+static unsigned int coordinates_in(const struct vectoriser *v, LLVMValueRef value,
+				   unsigned int depth)
+{
+	LLVMOpcode opcode = ir_opcode(value);
+	bool scales = (opcode == LLVMMul || opcode == LLVMShl) &&
+		      LLVMIsAConstantInt(LLVMGetOperand(value, 1));
+	unsigned int count = 0;
+
+	if (!shape_of(v->shapes, value).irregular)
+		return 0;
+	if (opcode == LLVMFPToSI || opcode == LLVMFPToUI || ir_calls_prefix(value, "llvm.fpto"))
+		return 1;
+	if (!depth-- || !(scales || opcode == LLVMAdd || opcode == LLVMGetElementPtr ||
+			  opcode == LLVMFreeze || ir_is_extension(value) || shape_is_clamp(value)))
+		return 2;
+	for (int i = 0; i < LLVMGetNumOperands(value); i++)
+		count += coordinates_in(v, LLVMGetOperand(value, i), depth);
+	return count;
+}
+
+/* Whether anything that @value is computed from differs between lanes and comes from memory. */
+static bool depends_on_data(const struct vectoriser *v, LLVMValueRef value, GHashTable *seen)
+{
+	if (!shape_of(v->shapes, value).irregular || !g_hash_table_add(seen, value))
+		return false;
+	if (!ir_is_pure(value) || g_hash_table_size(seen) > MOST_COORDINATE_VALUES)
+		return true;
+	for (int i = 0; i < LLVMGetNumOperands(value); i++)
+		if (depends_on_data(v, LLVMGetOperand(value, i), seen))
+			return true;
+	return false;
+}
+
+/* Such a coordinate, in a row that all lanes share, mostly names each item's own pixel. */
+bool follows_a_coordinate(const struct vectoriser *v, const struct access *access)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	return coordinates_in(v, access->address, MAX_DEPTH) == 1 &&
+	       !depends_on_data(v, access->address, seen);
+}
+
 int64_t fractional_step(const struct vectoriser *v, const struct access *access)
 {
 	int64_t scale, step;
 	LLVMValueRef index = varying_index(v, access->address, &scale);
 	double rise;
 
-	if (access->stored || v->mask || v->terse || !can_permute(v) || access->count > 1 ||
-	    access->bytes > 4 || ir_is_ordered(access->instruction) ||
-	    LLVMTypeOf(index) != ir_int(64) || scale <= 0 || access->bytes % scale)
+	if (ir_opcode(index) == LLVMShl || access->stored || v->mask || v->terse ||
+	    !can_permute(v) || access->count > 1 || access->bytes > 4 ||
+	    ir_is_ordered(access->instruction) || LLVMTypeOf(index) != ir_int(64) || scale <= 0 ||
+	    access->bytes % scale)
 		return 0;
 	step = access->bytes / scale;
 	rise = rise_of(v, index, MAX_DEPTH);
@@ -137,7 +182,8 @@ void try_fractional_load(struct vectoriser *v, const struct access *access, int6
 {
 	unsigned int width = MIN(v->lanes, target_lanes(v->target));
 	unsigned int count = v->lanes / width;
-	LLVMValueRef index = tested_index(v, access), parts[MICA_MAX_LANES];
+	int64_t scale;
+	LLVMValueRef index = tested_index(v, access, &scale), parts[MICA_MAX_LANES];
 	LLVMValueRef all = LLVMConstNull(LLVMVectorType(LLVMTypeOf(index), width));
 	LLVMValueRef fits = ir_bool(true), outside;
 	struct window windows[MICA_MAX_LANES];

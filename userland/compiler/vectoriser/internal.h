@@ -137,7 +137,7 @@ LLVMValueRef widen_exchange(struct vectoriser *v, LLVMValueRef exchange);
 LLVMValueRef widen_call(struct vectoriser *v, LLVMValueRef call);
 LLVMValueRef widen_routine_call(struct vectoriser *v, LLVMValueRef call, LLVMValueRef item);
 bool is_lane_wise(LLVMValueRef call);
-/* Emit and define @call if it is a sub-group primitive. */
+/* Emit and define @call if it is a primitive that looks across lanes. */
 bool widen_sub_group_call(struct vectoriser *v, LLVMValueRef call);
 /* widen_update.c: if @loop is an atomic update, emit it and serve the phis of its exit block. */
 bool widen_update_loop(struct vectoriser *v, const struct loop *loop);

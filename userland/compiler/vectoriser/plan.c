@@ -21,8 +21,9 @@
 /* As LARGE_KERNEL. */
 #define LARGE_KERNEL_WITH_LOOPS 4400
 
-/* Where lanes are estimated to gain less than this factor, the timestamps decide. */
-#define SURE_GAIN 3
+/* From this much on, the timestamps decide whether lanes pay. */
+#define DOUBTFUL_SCATTERING 0.3
+#define MOSTLY 0.7
 /* The share of the bits of its registers that an item must use to do without lanes. */
 #define FULL_REGISTERS 0.7
 /* The caches follow only so many rows, above all where their length is a power of two. */
@@ -127,7 +128,7 @@ static unsigned int best_lanes(const struct costs *costs, const struct target *t
 	unsigned int copies = costs->depth ? 8 : 2;
 
 	/* A chunk runs as long as its slowest item, unless all are waiting for memory anyway. */
-	if (costs->has_divergent_loops)
+	if (costs->mostly_diverges)
 		copies = costs->reads_in_loops ? 4 : costs->overlap > 1 ? 2 : 1;
 	while (copies > 1 &&
 	       (spills(costs, copies, target->registers) || copies * costs->size > largest))
@@ -243,7 +244,9 @@ static const char *reason_against_lanes(const struct kernel *kernel, const struc
 {
 	if (kernel->has_barriers)
 		return NULL;
-	if (costs->has_divergent_loops && !costs->interleaves && costs->scalar < costs->vector)
+	/* Such loops may be rare paths, and then all else would lose its lanes for nothing. */
+	if (costs->divergent > MOSTLY * costs->scalar && !costs->interleaves &&
+	    costs->scalar < costs->vector)
 		return "its divergent loops do little but scattered accesses";
 	if (costs->writes_own_row && costs->alone < costs->vector)
 		return "its items write rows of their own";
@@ -271,8 +274,7 @@ static void weigh_lanes(struct kernel *kernel, const struct costs *costs)
 	}
 	if (is_ordered_to(kernel, MICA_FACT_LANES))
 		return;
-	if (reason || ((costs->scattered || costs->has_divergent_loops) &&
-		       costs->alone < SURE_GAIN * costs->vector))
+	if (reason || costs->scattering > DOUBTFUL_SCATTERING)
 		kernel->info.flags |= MICA_KERNEL_HAS_SECOND_CHOICE;
 	kernel->scalar_reason = reason;
 	if (reason && costs->has_divergent_loops && !costs->writes_own_row)

@@ -260,7 +260,10 @@ static bool outlives_block(const struct vectoriser *v, LLVMValueRef value)
 		if (LLVMGetInstructionParent(user) != LLVMGetInstructionParent(value) ||
 		    LLVMIsAPHINode(user) || is_recomputed(v, user) ||
 		    LLVMTypeOf(user) == ir_int(1) || ir_is_extension(user) ||
-		    item_is_argument(value))
+		    (ir_is_extension(value) && ir_opcode(user) == LLVMShl) ||
+		    item_is_argument(value) ||
+		    (value_is_trusted(v->shapes, value) && !value_is_trusted(v->shapes, user) &&
+		     !shape_of(v->shapes, user).irregular))
 			return true;
 	}
 	return false;

@@ -10,6 +10,7 @@
 
 /* In bytes. A stride near 2^31 could itself be the wrap of an index. */
 #define LONGEST_COLUMN_STRIDE 65536
+#define MOST_CYCLE_DEPTH 4
 
 static void store(const struct vectoriser *v, const struct access *access, LLVMValueRef value,
 		  LLVMValueRef address)
@@ -295,30 +296,91 @@ static LLVMValueRef move_scattered(struct vectoriser *v, const struct access *ac
 	return move_each_lane(v, access);
 }
 
-/* Where lane 0 would be if it kept the stride of the active lanes. */
+/* What @value would be in lane 0, on a run with @stride that passes through @lane. */
+static LLVMValueRef run_through(struct vectoriser *v, LLVMValueRef value, int64_t stride,
+				LLVMValueRef lane)
+{
+	return advance(v, lane_form(v, value, lane), lane, (int64_t)-(uint64_t)stride);
+}
+
 static LLVMValueRef run_start(struct vectoriser *v, LLVMValueRef value, int64_t stride)
 {
-	LLVMValueRef lane = first_lane(v);
+	return run_through(v, value, stride, first_lane(v));
+}
 
-	return advance(v, lane_form(v, value, lane), lane, (int64_t)-(uint64_t)stride);
+/* The lanes in which @index has the value that it would have on a run through @lane. */
+static LLVMValueRef lanes_on_run(struct vectoriser *v, LLVMValueRef index, int64_t step,
+				 LLVMValueRef lane)
+{
+	return IR(v->b, ICmp, LLVMIntEQ, wide_form(v, index),
+		  ramp_from(v, run_through(v, index, step, lane), step));
+}
+
+static LLVMValueRef covers_active_lanes(const struct vectoriser *v, LLVMValueRef lanes)
+{
+	return IR(v->b, Not, mask_any(v, mask_where(v, IR(v->b, Not, lanes))));
+}
+
+static bool is_cyclic(const struct vectoriser *v, LLVMValueRef index, unsigned int depth)
+{
+	LLVMOpcode opcode = ir_opcode(index);
+
+	if (value_is_trusted(v->shapes, index) || !depth)
+		return false;
+	if (opcode == LLVMAnd || opcode == LLVMURem || opcode == LLVMSRem)
+		return true;
+	if (opcode != LLVMPHI && opcode != LLVMAdd && opcode != LLVMOr && !LLVMIsACastInst(index))
+		return false;
+	for (int i = 0; i < LLVMGetNumOperands(index); i++)
+		if (is_cyclic(v, LLVMGetOperand(index, i), depth - 1))
+			return true;
+	return false;
+}
+
+/* An index that goes round a ring in local memory makes two runs: to the ring's end, and from its start. */
+static LLVMValueRef move_round_a_ring(struct vectoriser *v, const struct access *access,
+				      LLVMValueRef index, int64_t step)
+{
+	LLVMValueRef mask = v->mask, lanes[] = { first_lane(v), last_lane(v) };
+	LLVMValueRef on[2], starts[2], parts[2];
+	struct choice choice;
+
+	for (int i = 0; i < 2; i++) {
+		on[i] = mask_where(v, lanes_on_run(v, index, step, lanes[i]));
+		starts[i] = run_through(v, access->address, access->bytes, lanes[i]);
+	}
+	choice_begin(v, &choice, covers_active_lanes(v, IR(v->b, Or, on[0], on[1])));
+	for (int i = 0; i < 2; i++) {
+		v->mask = on[i];
+		parts[i] = move_consecutive(v, access, starts[i], access->bytes);
+	}
+	v->mask = mask;
+	choice_else(v, &choice, parts[0] ? wide_select(v, on[0], parts[0], parts[1]) : NULL);
+	return choice_end(v, &choice, move_scattered(v, access, true));
 }
 
 static LLVMValueRef move_speculatively(struct vectoriser *v, const struct access *access,
 				       int64_t stride)
 {
-	LLVMValueRef value = tested_index(v, access), wrong, first;
-	struct shape shape = shape_of(v->shapes, value);
+	int64_t scale;
+	LLVMValueRef index = tested_index(v, access, &scale), first = NULL, holds = NULL;
 	struct choice choice;
 
-	/* The analysis keeps its guess at an address even if the index's shape changes later. */
-	if (shape.irregular || !shape.stride != !stride) {
-		value = access->address;
-		shape.stride = stride;
+	if (!scale || stride % scale) {
+		index = access->address;
+		scale = 1;
 	}
-	wrong = IR(v->b, ICmp, LLVMIntNE, wide_form(v, value),
-		   ramp_from(v, run_start(v, value, shape.stride), shape.stride));
-	choice_begin(v, &choice, IR(v->b, Not, mask_any(v, mask_where(v, wrong))));
-	first = run_start(v, access->address, stride);
+	if (stride == access->bytes && ir_base_space(access->address) == SPACE_LOCAL &&
+	    owns_neighbours(v, access) && !v->terse && is_cyclic(v, index, MOST_CYCLE_DEPTH))
+		return move_round_a_ring(v, access, index, stride / scale);
+	/* Under a mask, it is often the idle lanes that lie past an edge. */
+	if (!v->mask)
+		holds = predict_stride(v, access, stride, &first);
+	if (!holds)
+		holds = covers_active_lanes(v,
+					    lanes_on_run(v, index, stride / scale, first_lane(v)));
+	choice_begin(v, &choice, holds);
+	first = first ?: run_start(v, access->address, stride);
 	choice_else(v, &choice,
 		    stride ? move_consecutive(v, access, first, stride) :
 			     splat(v, load_part(v, access, access->type, first)));
@@ -356,6 +418,8 @@ static LLVMValueRef move_irregular(struct vectoriser *v, const struct access *ac
 		try_fractional_load(v, access, step, &choice);
 		return choice_end(v, &choice, move_scattered(v, access, true));
 	}
+	if (!(v->terse && v->mask) && follows_a_coordinate(v, access))
+		return move_speculatively(v, access, access->bytes);
 	if (ir_is_extension(index))
 		index = LLVMGetOperand(index, 0);
 	increment = increment_of(v, index);

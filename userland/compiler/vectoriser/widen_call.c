@@ -104,6 +104,10 @@ bool widen_sub_group_call(struct vectoriser *v, LLVMValueRef call)
 		widen_shuffle(v, call);
 		return true;
 	}
+	if (ir_calls_prefix(call, ITEM_ONLY_LANE_PREFIX)) {
+		define(v, call, lane_form(v, LLVMGetOperand(call, 0), first_lane(v)), NULL);
+		return true;
+	}
 	if (ir_calls(call, ITEM_BALLOT)) {
 		LLVMValueRef votes = IR(v->b, IsNotNull, wide_form(v, LLVMGetOperand(call, 0)));
 

@@ -14,12 +14,12 @@
 	"global_ids,group_size,queries,alias_scopes," \
 	"unroll_hints,rule_out_lanes,one_item,scalarise,simplify_items,"        \
 	"drop_hints,import_constants,expand_copies," \
-	"local_variables,expose_local_atomics,loaded_pointers,"  \
-	"scalarise_again,merge_exits,canonicalise,yields,probe_lanes,rule_out_lanes,"     \
+	"expose_local_atomics,loaded_pointers,"  \
+	"scalarise_again,merge_exits,canonicalise,local_records,local_variables,yields,probe_lanes,rule_out_lanes,"                 \
 	/* Making the most of lanes. */                                                   \
 	"axis,fission,unroll_sequential,simplify_reshaped,coalesce,hoist_starts,"         \
 	/* One chunk. */                                                                  \
-	"variants,dispatch_waits,private_arrays,vectorise,simplify_chunks,"               \
+	"variants,dispatch_waits,private_arrays,single_lane,vectorise,simplify_chunks,"               \
 	"transpositions,prefetch,"                                                        \
 	/* One group. */                                                                  \
 	"canonicalise_suspending,groups,unlock_local_atomics,idle_atomics,entry_points,"  \

@@ -24,7 +24,8 @@ static void import(LLVMValueRef variable)
 {
 	LLVMValueRef declaration;
 
-	LLVMSetVisibility(variable, LLVMDefaultVisibility);
+	/* The copy of an internal variable would be dso_local. */
+	LLVMSetLinkage(variable, LLVMExternalLinkage);
 	declaration = symbols_make_preemptible(variable);
 	LLVMSetInitializer(declaration, NULL);
 	LLVMSetLinkage(declaration, LLVMExternalWeakLinkage);

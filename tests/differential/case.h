@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A random kernel and its launch. Its result is defined: it has no race and no undefined step. */
+/* A random kernel and two launches. Its result is defined: it has no race and no undefined step. */
 #ifndef MICA_TESTS_DIFFERENTIAL_CASE_H
 #define MICA_TESTS_DIFFERENTIAL_CASE_H
 
@@ -59,17 +59,25 @@ struct record {
 	uint32_t u;
 };
 
-struct test_case {
-	uint64_t seed;
-	unsigned int dimensions;
-	size_t offset[3];
+/* What differs between the launches of a case. */
+struct launch {
 	size_t global[3];
 	/* Zeros leave the choice to the driver. */
 	size_t local[3];
 	uint32_t a0;
 	int32_t a1;
 	uint64_t a2;
+};
+
+struct test_case {
+	uint64_t seed;
+	unsigned int dimensions;
+	size_t offset[3];
+	/* The second breaks much of what a version for the first can rely on. */
+	struct launch first, second;
 	struct record record;
+	/* Whether the argument `pool` is local memory. Else it is a null pointer. */
+	bool has_pool;
 	char options[64];
 	/* For the oracle, which builds the models of cooperation.c. */
 	char oracle_options[64];

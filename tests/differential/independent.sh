@@ -6,4 +6,4 @@ oclgrind=/usr/lib/oclgrind/liboclgrind-rt-icd.so
 [ -e $oclgrind ] || exit 77
 # Oclgrind has OpenCL C 1.2 only.
 exec "$MICA_BUILD/tests/differential" --isa turns --oracle $oclgrind \
-	--without generic,nonuniform 101 140
+	--without generic,nonuniform 101 130

@@ -9,21 +9,23 @@
 
 #include "worker.h"
 
-#define DEFAULT_SEEDS 40
+#define DEFAULT_SEEDS 30
 #define DEFAULT_LAYOUT_SEEDS 24
 
 static const char usage[] =
 	"usage: mica run differential [OPTION...] [FIRST_SEED [LAST_SEED]]\n"
 	"  --isa NAME       also scalar, all, or turns for one of them in turn. The default is\n"
 	"                   the host's best, and one of the others in turn\n"
+	"  --code NAME      general, first for each launch's own version, hot for the later ones\n"
+	"                   too, or all. The default is each in turn\n"
 	"  --without A,B    leave features out; this changes what each seed means\n"
 	"  --reduce         shrink each failing kernel before printing it\n"
 	"  --quiet          do not print failing kernels\n"
 	"  --print          print the kernels and run nothing\n"
-	"  --source FILE    run this source with the seed's launch\n"
+	"  --source FILE    run this source with the seed's launches\n"
 	"  --oracle ICD     compare with another driver in place of scalar mode\n"
 	"  --subject ICD    test another driver in place of mica, to check the generator\n"
-	"  --timeout S      for one build and launch\n";
+	"  --timeout S      for one build and its launches\n";
 
 #define FEATURE_NAME(name) #name,
 static const char *const feature_names[] = { FEATURES(FEATURE_NAME) };
@@ -31,8 +33,10 @@ static const char *const feature_names[] = { FEATURES(FEATURE_NAME) };
 static const char *const outcome_names[] = {
 	[RAN] = "wrong result",	       [BUILD_FAILED] = "build failed",
 	[CALL_FAILED] = "call failed", [CRASHED] = "crashed",
-	[HUNG] = "timed out",
+	[HUNG] = "timed out",	       [VERSIONS_DIFFER] = "versions differ",
 };
+
+static const char *const code_names[CODES] = { "general", "first", "hot" };
 
 static struct worker oracle = { "oracle", "MICA_SCALAR", "1", true };
 static struct worker subjects[] = {
@@ -41,9 +45,12 @@ static struct worker subjects[] = {
 	{ "avx512", "MICA_ISA", "avx512" },
 };
 static unsigned int subject_count;
+/* A subject with each kind of code. */
+static struct worker workers[COUNT_OF(subjects)][CODES];
 
 static struct {
 	const char *isa;
+	const char *code;
 	const char *source;
 	unsigned int features;
 	int timeout_s;
@@ -132,16 +139,42 @@ static bool is_chosen(unsigned int subject, uint64_t seed)
 	return !strcmp(options.isa, "all") || !strcmp(options.isa, subjects[subject].name);
 }
 
-static size_t choose_subjects(uint64_t seed, struct worker **chosen)
+/* The quotient keeps these turns out of step with those of the instruction sets. */
+static bool is_chosen_code(enum code code, uint64_t seed, unsigned int nth_subject)
 {
+	if (!options.code)
+		return code == (seed + seed / 12 + nth_subject) % CODES;
+	return !strcmp(options.code, "all") || !strcmp(options.code, code_names[code]);
+}
+
+static size_t choose_workers(uint64_t seed, struct worker **chosen)
+{
+	unsigned int nth_subject = 0;
 	size_t count = 0;
 
-	for (unsigned int i = subject_count; i--;)
-		if (is_chosen(i, seed))
-			chosen[count++] = &subjects[i];
-	if (!count)
+	for (unsigned int i = subject_count; i--;) {
+		if (!is_chosen(i, seed))
+			continue;
+		for (enum code code = 0; code < CODES; code++)
+			if (is_chosen_code(code, seed, nth_subject))
+				chosen[count++] = &workers[i][code];
+		nth_subject++;
+	}
+	if (!nth_subject)
 		errx(2, "this machine cannot run '%s'", options.isa);
+	if (!count)
+		errx(2, "no code is called '%s': see --help", options.code);
 	return count;
+}
+
+static void prepare_workers(void)
+{
+	for (unsigned int i = 0; i < subject_count; i++) {
+		for (enum code code = 0; code < CODES; code++) {
+			workers[i][code] = subjects[i];
+			workers[i][code].code = code;
+		}
+	}
 }
 
 static void load_source(struct test_case *test)
@@ -157,7 +190,7 @@ static void load_source(struct test_case *test)
 static bool run_seed(uint64_t seed, uint64_t number)
 {
 	static struct test_case test;
-	struct worker *chosen[COUNT_OF(subjects)];
+	struct worker *chosen[COUNT_OF(subjects) * CODES];
 	struct verdict verdict;
 
 	generate_case(&test, seed, options.features, NULL);
@@ -167,13 +200,14 @@ static bool run_seed(uint64_t seed, uint64_t number)
 		puts(test.source);
 		return true;
 	}
-	verdict = judge(&test, chosen, choose_subjects(seed, chosen));
+	verdict = judge(&test, chosen, choose_workers(seed, chosen));
 	if (!verdict.culprit) {
 		printf("ok %" PRIu64 " - seed %" PRIu64 "\n", number, seed);
 		return true;
 	}
-	printf("not ok %" PRIu64 " - seed %" PRIu64 ", %s: %s\n", number, seed,
-	       verdict.culprit->name, outcome_names[verdict.outcome]);
+	printf("not ok %" PRIu64 " - seed %" PRIu64 ", %s, %s code: %s\n", number, seed,
+	       verdict.culprit->name, code_names[verdict.culprit->code],
+	       outcome_names[verdict.outcome]);
 	if (options.reduce && !options.source)
 		verdict = reduce(&test, verdict);
 	printf("# %s\n", verdict.detail ?: "the failure comes and goes");
@@ -218,6 +252,7 @@ static void parse_options(int argc, char **argv)
 {
 	static const struct option known[] = {
 		{ "isa", required_argument, NULL, 'i' },
+		{ "code", required_argument, NULL, 'c' },
 		{ "without", required_argument, NULL, 'w' },
 		{ "reduce", no_argument, NULL, 'r' },
 		{ "quiet", no_argument, NULL, 'q' },
@@ -234,6 +269,9 @@ static void parse_options(int argc, char **argv)
 		switch (option) {
 		case 'i':
 			options.isa = optarg;
+			break;
+		case 'c':
+			options.code = optarg;
 			break;
 		case 'w':
 			leave_out(optarg);
@@ -276,6 +314,7 @@ int main(int argc, char **argv)
 	unsetenv("OCL_ICD_FILENAMES");
 	subject_count = 1 + host_isa_count();
 	parse_options(argc, argv);
+	prepare_workers();
 	layouts = optind < argc ? 0 : DEFAULT_LAYOUT_SEEDS;
 	if (optind < argc)
 		first = last = parse_number(argv[optind++]);
@@ -293,6 +332,7 @@ int main(int argc, char **argv)
 
 	worker_stop(&oracle);
 	for (unsigned int i = 0; i < subject_count; i++)
-		worker_stop(&subjects[i]);
+		for (enum code code = 0; code < CODES; code++)
+			worker_stop(&workers[i][code]);
 	return !passed;
 }

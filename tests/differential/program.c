@@ -38,7 +38,7 @@ static const char *const parameters[][2] = {
 	{ "global Out0 *", "out0" },
 	{ "global Out1 *", "out1" },
 	{ "global Out2 *", "out2" },
-	{ "local uint *", "pool" },
+	{ "POOL uint *", "pool" },
 	{ "uint ", "a0" },
 	{ "int ", "a1" },
 	{ "ulong ", "a2" },
@@ -121,26 +121,69 @@ static void choose_launch(struct generator *gen)
 		if (groups > room / local)
 			groups = room / local;
 		room /= local * groups;
-		test->local[d] = local;
-		test->global[d] = local * groups;
+		test->first.local[d] = local;
+		test->first.global[d] = local * groups;
 		if (gen->features & WITH(nonuniform) && groups > 1)
-			test->global[d] -= below(gen, local);
+			test->first.global[d] -= below(gen, local);
 		if (gen->features & WITH(offsets))
 			test->offset[d] = one_of(gen, 0, 1, 13, 250, 65530, INT32_MAX - 9);
 	}
 	if (!(gen->features & WITH(groups)) && chance(gen, 50))
-		memset(test->local, 0, sizeof(test->local));
+		memset(test->first.local, 0, sizeof(test->first.local));
 
-	test->a0 = next_random(&gen->random);
-	test->a1 = -1 - (int)below(gen, 20);
-	test->a2 = next_random(&gen->random);
-	test->record = (struct record){
-		next_random(&gen->random), test->a2 >> 7, { -3, 700, 9 }, { 200, 5 }, ~test->a0
-	};
+	test->first.a0 = next_random(&gen->random);
+	test->first.a1 = -1 - (int)below(gen, 20);
+	test->first.a2 = next_random(&gen->random);
+	test->record = (struct record){ next_random(&gen->random),
+					test->first.a2 >> 7,
+					{ -3, 700, 9 },
+					{ 200, 5 },
+					~test->first.a0 };
 	strcpy(test->options, gen->features & NEEDS_OPENCL_3 ? "-w -cl-std=CL3.0" : "-w");
 	/* Other drivers' optimisers assume strict aliasing, and have faults of their own. */
 	sprintf(test->oracle_options, "-w -DMODEL -cl-opt-disable%s",
 		gen->features & NEEDS_OPENCL_3 & ~COOPERATION ? " -cl-std=CL3.0" : "");
+}
+
+/*
+ * Groups only get smaller or fewer, since the source has room for those of the first launch. This has
+ * random numbers of its own, so that seeds keep their kernels.
+ */
+static void vary_launch(struct test_case *test, bool size_is_fixed)
+{
+	struct launch *launch = &test->second;
+	uint64_t random = ~test->seed;
+
+	*launch = test->first;
+	for (unsigned int d = 0; d < test->dimensions; d++) {
+		size_t local = launch->local[d], global = launch->global[d];
+		size_t groups = local ? (global + local - 1) / local : global;
+
+		if (local && !size_is_fixed && next_random(&random) % 2)
+			local = launch->local[d] = 1 + next_random(&random) % local;
+		if (next_random(&random) % 2)
+			groups = 1 + next_random(&random) % groups;
+		launch->global[d] = groups * (local ?: 1);
+		if (local && global % test->first.local[d] && groups > 1)
+			launch->global[d] -= next_random(&random) % local;
+	}
+	if (next_random(&random) % 2)
+		launch->a0 = next_random(&random);
+	if (next_random(&random) % 2)
+		launch->a1 = -1 - (int)(next_random(&random) % 20);
+	if (next_random(&random) % 2)
+		launch->a2 ^= 1ULL << next_random(&random) % 64;
+}
+
+static void describe_launch(struct generator *gen, const struct launch *launch)
+{
+	const struct test_case *test = gen->test;
+
+	emit(gen, "// launch: a0 = %#x, a1 = %d, a2 = %#" PRIx64 "\n", launch->a0, launch->a1,
+	     launch->a2);
+	for (unsigned int d = 0; d < test->dimensions; d++)
+		emit(gen, "//   dimension %u: offset %zu, global %zu, local %zu\n", d,
+		     test->offset[d], launch->global[d], launch->local[d]);
 }
 
 static void emit_preamble(struct generator *gen, const struct output *outputs)
@@ -148,10 +191,6 @@ static void emit_preamble(struct generator *gen, const struct output *outputs)
 	const struct test_case *test = gen->test;
 
 	emit(gen, "// seed %" PRIu64 ", options \"%s\"\n", test->seed, test->options);
-	for (unsigned int d = 0; d < test->dimensions; d++)
-		emit(gen, "// dimension %u: offset %zu, global %zu, local %zu\n", d,
-		     test->offset[d], test->global[d], test->local[d]);
-	emit(gen, "// a0 = %#x, a1 = %d, a2 = %#" PRIx64 "\n", test->a0, test->a1, test->a2);
 	emit(gen, "%s#define N %d\n", preamble, INPUT_ELEMENTS);
 	if (gen->features & WITH(generic))
 		emit(gen, "void bump(uint *p, uint n) { *p = *p * 3 + n; }\n");
@@ -160,6 +199,8 @@ static void emit_preamble(struct generator *gen, const struct output *outputs)
 	emit(gen, "typedef %s Tile;\n", type_name(gen->local_type));
 	for (unsigned int i = 0; i < OUTPUT_BUFFERS; i++)
 		emit(gen, "typedef %s Out%u;\n", type_name(outputs[i].type), i);
+	/* An engine can regroup only a kernel that has no local argument. */
+	emit(gen, "#define POOL %s\n", test->has_pool ? "local" : "global");
 	emit(gen, "#define PARAMETERS ");
 	for (size_t i = 0; i < COUNT_OF(parameters); i++)
 		emit(gen, "%s%s%s", i ? ", " : "", parameters[i][0], parameters[i][1]);
@@ -205,7 +246,7 @@ static size_t group_items(const struct test_case *test)
 	size_t items = 1;
 
 	for (unsigned int d = 0; d < test->dimensions; d++)
-		items *= test->local[d];
+		items *= test->first.local[d];
 	return items;
 }
 
@@ -368,7 +409,7 @@ static void emit_function(struct generator *gen, const struct output *outputs)
 
 static void emit_kernel(struct generator *gen, const struct output *outputs)
 {
-	const size_t *local = gen->test->local;
+	const size_t *local = gen->test->first.local;
 	bool convergent = gen->features & (WITH(barriers) | COOPERATION) || chance(gen, 30);
 
 	gen->in_kernel = true;
@@ -413,6 +454,7 @@ void generate_case(struct test_case *test, uint64_t seed, unsigned int features,
 	test->seed = seed;
 	choose_features(&gen, features);
 	choose_launch(&gen);
+	test->has_pool = seed > LAYOUT_SEEDS ? seed % 4 == 0 : gen.features & WITH(barriers);
 	gen.local_type = stored_type(&gen);
 	gen.sub_group_size = one_of(&gen, 8, 16, 32);
 	for (unsigned int i = 0; i < OUTPUT_BUFFERS; i++) {
@@ -429,5 +471,8 @@ void generate_case(struct test_case *test, uint64_t seed, unsigned int features,
 				emit_function(&gen, outputs);
 		emit_kernel(&gen, outputs);
 	}
+	vary_launch(test, strstr(test->source, "reqd_work_group_size"));
+	describe_launch(&gen, &test->first);
+	describe_launch(&gen, &test->second);
 	indent_source(&gen);
 }

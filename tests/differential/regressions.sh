@@ -5,7 +5,8 @@
 . "$(dirname "$0")/../tap.sh"
 
 agrees() {
-	"$MICA_BUILD/tests/differential" --isa all --quiet "$1"
+	"$MICA_BUILD/tests/differential" --isa all --code general --quiet "$1" &&
+		"$MICA_BUILD/tests/differential" --isa turns --code first --quiet "$1"
 }
 
 # LLVM's CodeGenPrepare, in its mode for huge functions, used an address above its definition.

@@ -20,6 +20,8 @@
 #define GUARD_BYTES (1 << 20)
 /* Four elements of up to 32 bytes for each item. */
 #define OUTPUT_BYTES (4 * 32 * MAX_ITEMS)
+/* Enough for a kernel that is always hot to try the other grouping, lanes and its constants. */
+#define HOT_LAUNCHES 24
 
 struct mailbox {
 	struct test_case test;
@@ -87,48 +89,122 @@ static void check(struct worker *worker, cl_int status, const char *step)
 	_exit(CALL_FAILED);
 }
 
-static void launch(struct worker *worker, struct device *device, cl_kernel kernel)
+/* Say where two sets of buffers first differ, or return NULL. */
+static const char *difference(unsigned char *const *expected, unsigned char *const *actual,
+			      const char *launch)
 {
-	const struct test_case *test = &worker->mailbox->test;
+	static char text[160];
+
+	for (unsigned int i = 0; i < BUFFER_COUNT; i++) {
+		const uint32_t *want = (void *)expected[i], *got = (void *)actual[i];
+		size_t first = 0, count = 0;
+
+		if (!memcmp(want, got, buffers[i].size))
+			continue;
+		for (size_t word = buffers[i].size / 4; word--;) {
+			if (want[word] != got[word]) {
+				first = word;
+				count++;
+			}
+		}
+		snprintf(text, sizeof(text),
+			 "after %s, %zu 32-bit words of %s differ; word %zu is %#x, not %#x",
+			 launch, count, buffers[i].name, first, got[first], want[first]);
+		return text;
+	}
+	return NULL;
+}
+
+/* What the buffers hold before each launch. */
+static void *inputs[BUFFER_COUNT];
+
+static void make_inputs(uint64_t seed)
+{
+	for (unsigned int i = 0; i < BUFFER_COUNT; i++) {
+		inputs[i] = inputs[i] ?: malloc(buffers[i].size);
+		fill(inputs[i], &buffers[i], &seed);
+	}
+}
+
+static void set_values(struct worker *worker, cl_kernel kernel, const struct launch *launch)
+{
 	const struct {
 		size_t size;
 		const void *value;
 	} values[] = {
-		{ 4 * MAX_ITEMS, NULL },
-		{ sizeof(test->a0), &test->a0 },
-		{ sizeof(test->a1), &test->a1 },
-		{ sizeof(test->a2), &test->a2 },
-		{ sizeof(test->record), &test->record },
+		{ worker->mailbox->test.has_pool ? 4 * MAX_ITEMS : sizeof(cl_mem), NULL },
+		{ sizeof(launch->a0), &launch->a0 },
+		{ sizeof(launch->a1), &launch->a1 },
+		{ sizeof(launch->a2), &launch->a2 },
+		{ sizeof(struct record), &worker->mailbox->test.record },
 	};
-	uint64_t random = test->seed;
-	cl_mem memory[BUFFER_COUNT];
-	cl_int status;
 
-	for (unsigned int i = 0; i < BUFFER_COUNT; i++) {
-		fill(worker->buffers[i], &buffers[i], &random);
-		memory[i] = clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, buffers[i].size,
-					   worker->buffers[i], &status);
-		check(worker, status, "clCreateBuffer");
-		check(worker, clSetKernelArg(kernel, i, sizeof(cl_mem), &memory[i]),
-		      "clSetKernelArg");
-	}
 	for (unsigned int i = 0; i < COUNT_OF(values); i++)
 		check(worker,
 		      clSetKernelArg(kernel, BUFFER_COUNT + i, values[i].size, values[i].value),
 		      "clSetKernelArg");
+}
+
+/*
+ * Leave what @launch gives in @results. With CL_MEM_USE_HOST_PTR it works in them, between their
+ * guards. With CL_MEM_COPY_HOST_PTR the driver can know that the buffers are apart.
+ */
+static void run_launch(struct worker *worker, struct device *device, cl_kernel kernel,
+		       const struct launch *launch, cl_mem_flags flags,
+		       unsigned char *const *results)
+{
+	const struct test_case *test = &worker->mailbox->test;
+	cl_mem memory[BUFFER_COUNT];
+	cl_int status;
+
+	for (unsigned int i = 0; i < BUFFER_COUNT; i++) {
+		memcpy(results[i], inputs[i], buffers[i].size);
+		memory[i] = clCreateBuffer(device->context, flags, buffers[i].size, results[i],
+					   &status);
+		check(worker, status, "clCreateBuffer");
+		check(worker, clSetKernelArg(kernel, i, sizeof(cl_mem), &memory[i]),
+		      "clSetKernelArg");
+	}
+	set_values(worker, kernel, launch);
 	check(worker,
 	      clEnqueueNDRangeKernel(device->queue, kernel, test->dimensions, test->offset,
-				     test->global, test->local[0] ? test->local : NULL, 0, NULL,
-				     NULL),
+				     launch->global, launch->local[0] ? launch->local : NULL, 0,
+				     NULL, NULL),
 	      "clEnqueueNDRangeKernel");
 	check(worker, clFinish(device->queue), "clFinish");
 	for (unsigned int i = 0; i < BUFFER_COUNT; i++) {
 		check(worker,
 		      clEnqueueReadBuffer(device->queue, memory[i], CL_TRUE, 0, buffers[i].size,
-					  worker->buffers[i], 0, NULL, NULL),
+					  results[i], 0, NULL, NULL),
 		      "clEnqueueReadBuffer");
 		clReleaseMemObject(memory[i]);
 	}
+}
+
+static enum outcome run_launches(struct worker *worker, struct device *device, cl_kernel kernel)
+{
+	struct mailbox *mailbox = worker->mailbox;
+	const struct test_case *test = &mailbox->test;
+	bool is_hot = worker->code == CODE_HOT;
+	cl_mem_flags flags = is_hot ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR;
+
+	make_inputs(test->seed);
+	run_launch(worker, device, kernel, &test->first, flags, worker->after_first);
+	for (int i = 1; is_hot && i < HOT_LAUNCHES; i++) {
+		const char *text;
+
+		run_launch(worker, device, kernel, &test->first, flags, worker->buffers);
+		text = difference(worker->after_first, worker->buffers, "the first launch again");
+		if (text) {
+			snprintf(mailbox->message, sizeof(mailbox->message), "repeat %d: %s", i,
+				 text);
+			return VERSIONS_DIFFER;
+		}
+	}
+	/* If the buffers stay apart, only the sizes and integers can turn the hot versions away. */
+	run_launch(worker, device, kernel, &test->second,
+		   test->seed / CODES % 2 ? flags : CL_MEM_USE_HOST_PTR, worker->buffers);
+	return RAN;
 }
 
 static enum outcome run_case(struct worker *worker, struct device *device)
@@ -137,6 +213,7 @@ static enum outcome run_case(struct worker *worker, struct device *device)
 	const char *source = mailbox->test.source;
 	const char *options =
 		worker->is_oracle ? mailbox->test.oracle_options : mailbox->test.options;
+	enum outcome outcome;
 	cl_program program;
 	cl_kernel kernel;
 	cl_int status;
@@ -151,14 +228,15 @@ static enum outcome run_case(struct worker *worker, struct device *device)
 	}
 	kernel = clCreateKernel(program, "test", &status);
 	check(worker, status, "clCreateKernel");
-	launch(worker, device, kernel);
+	outcome = run_launches(worker, device, kernel);
 	clReleaseKernel(kernel);
 	clReleaseProgram(program);
-	return RAN;
+	return outcome;
 }
 
 static _Noreturn void serve(struct worker *worker, int socket)
 {
+	static const char *const settings[CODES] = { "off", "auto", "always" };
 	cl_platform_id platform;
 	struct device device;
 	cl_int status;
@@ -166,6 +244,7 @@ static _Noreturn void serve(struct worker *worker, int socket)
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setenv(worker->variable, worker->value, 1);
+	setenv("MICA_SPECIALISE", settings[worker->code], 1);
 	check(worker, clGetPlatformIDs(1, &platform, NULL), "clGetPlatformIDs");
 	check(worker, clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device.id, NULL),
 	      "clGetDeviceIDs");
@@ -231,8 +310,10 @@ void worker_submit(struct worker *worker, const struct test_case *test)
 {
 	if (!worker->mailbox) {
 		worker->mailbox = map_shared(sizeof(*worker->mailbox));
-		for (unsigned int i = 0; i < BUFFER_COUNT; i++)
+		for (unsigned int i = 0; i < BUFFER_COUNT; i++) {
 			worker->buffers[i] = map_shared(buffers[i].size);
+			worker->after_first[i] = map_shared(buffers[i].size);
+		}
 	}
 	worker->mailbox->test = *test;
 	worker->mailbox->message[0] = '\0';
@@ -267,25 +348,6 @@ const char *worker_message(const struct worker *worker)
 
 const char *worker_difference(const struct worker *expected, const struct worker *actual)
 {
-	static char text[160];
-
-	for (unsigned int i = 0; i < BUFFER_COUNT; i++) {
-		const uint32_t *want = (void *)expected->buffers[i],
-			       *got = (void *)actual->buffers[i];
-		size_t first = 0, count = 0;
-
-		for (size_t word = buffers[i].size / 4; word--;) {
-			if (want[word] != got[word]) {
-				first = word;
-				count++;
-			}
-		}
-		if (!count)
-			continue;
-		snprintf(text, sizeof(text),
-			 "%zu 32-bit words of %s differ; word %zu is %#x, not %#x", count,
-			 buffers[i].name, first, got[first], want[first]);
-		return text;
-	}
-	return NULL;
+	return difference(expected->after_first, actual->after_first, "the first launch") ?:
+		       difference(expected->buffers, actual->buffers, "the second launch");
 }

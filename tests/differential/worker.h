@@ -14,10 +14,19 @@
 
 enum outcome {
 	RAN,
+	VERSIONS_DIFFER,
 	BUILD_FAILED,
 	CALL_FAILED,
 	CRASHED,
 	HUNG
+};
+
+/* Which of mica's code a worker gets. */
+enum code {
+	CODE_GENERAL,
+	CODE_FIRST, /* a version for each launch */
+	CODE_HOT, /* every version that a hot kernel tries, in turn */
+	CODES
 };
 
 struct worker {
@@ -26,11 +35,13 @@ struct worker {
 	const char *variable;
 	const char *value;
 	bool is_oracle;
+	enum code code;
 	pid_t pid;
 	int socket;
 	/* Memory shared with the process. */
 	struct mailbox *mailbox;
-	unsigned char *buffers[BUFFER_COUNT];
+	unsigned char *buffers[BUFFER_COUNT]; /* at the end, what the second launch left */
+	unsigned char *after_first[BUFFER_COUNT];
 };
 
 void worker_submit(struct worker *worker, const struct test_case *test);

@@ -158,7 +158,7 @@ static bool has_long_rows_and_columns(const struct mica_launch_shape *shape)
 	unsigned int long_sides = 0;
 
 	for (int i = 0; i < 3; i++)
-		long_sides += shape->extent[i] == MICA_LONG_EXTENT;
+		long_sides += shape->extent[i] >= (always_hot() ? 2 : MICA_LONG_EXTENT);
 	return long_sides > 1;
 }
 

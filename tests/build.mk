@@ -9,7 +9,8 @@ test_programs = $(patsubst $(1)/%.c,$(BUILD)/tests/%,$(wildcard $(1)/*.c))
 
 UNIT_TESTS := $(call test_programs,tests/unit)
 API_TESTS := $(call test_programs,tests/api)
-TESTS += $(UNIT_TESTS) $(API_TESTS)
+TESTS += $(UNIT_TESTS) $(API_TESTS) tests/api/general_code.sh
+TEST_PREREQUISITES += $(addprefix $(BUILD)/tests/cl_,barriers builtin_groups builtin_images chunks indices)
 
 API_HARNESS := $(BUILD)/obj/tests/api/harness.a
 API_LIBS := -lOpenCL -lze_loader -lcmocka -lm -ldl

@@ -1,7 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
 # Each line "; RUN: PREFIX OPTION..." of a .ll file here is a case: mica-cc reads the file with those
-# options, and what it prints must match the file's lines that start with PREFIX.
+# options, and what it prints must match the file's lines that start with PREFIX. A .cl file has
+# "// RUN:" lines, and is for passes that need a kernel's arguments or the facts of a launch.
 folder=$(dirname "$0")
 # shellcheck source=tests/tap.sh
 . "$folder/../tap.sh"
@@ -49,12 +50,12 @@ only_a_huge_function_is_cut() {
 
 tap_case only_a_huge_function_is_cut
 tap_case output_is_appended_and_its_loss_is_an_error
-for path in "$folder"/*.ll; do
+for path in "$folder"/*.ll "$folder"/*.cl; do
 	while read -r prefix options; do
 		# shellcheck disable=SC2086 # The options are several words.
 		tap_case matches "${path##*/}" "$prefix" $options
 	done <<-END
-		$(sed -n 's/^; RUN: //p' "$path")
+		$(sed -n 's,^\(;\|//\) RUN: ,,p' "$path")
 	END
 done
 tap_end

@@ -584,7 +584,7 @@ static void every_version_rounds_alike(void **state)
 	static const char *const statements[] = {
 		"out[i] = a * b + x[i];",
 		"float product = a * b; out[i] = product + x[i];",
-		"out[i] = x[i] / b + sqrt(a) * exp(b) + pow(a, x[i]);",
+		"out[i] = (x[i] + a + b) * a * b / a + x[i] / b + sqrt(a) * exp(b) + pow(a, x[i]);",
 	};
 
 	need_cpu();

@@ -34,7 +34,7 @@ define float @shared_product(float %a, float %b, float %c, ptr %out) {
 
 ; FMA-LABEL: @not_allowed(
 ; FMA-NOT: llvm.fma
-; FMA: fdiv float %sum, %c
+; FMA: fdiv float %{{.*}}, %c
 define float @not_allowed(float %a, float %b, float %c) {
   %product = fmul float %a, %b
   %sum = fadd contract float %product, %c
@@ -44,12 +44,28 @@ define float @not_allowed(float %a, float %b, float %c) {
 
 ; FMA-LABEL: @reciprocal(
 ; FMA-NEXT: [[INVERSE:%.*]] = fdiv float 1.000000e+00, %b
-; FMA-NEXT: fmul {{.*}}float %a, [[INVERSE]]
+; FMA-NEXT: fmul float %a, [[INVERSE]]
 define float @reciprocal(float %a, float %b) {
   %quotient = fdiv arcp float %a, %b
   ret float %quotient
 }
 
+; FMA-LABEL: @licensed(
+; FMA-NEXT: fadd float
+; FMA-NEXT: fneg float
+; FMA-NEXT: call float @llvm.sqrt.f32(
+; FMA-NEXT: fcmp olt float
+; FMA-NEXT: select i1
+define float @licensed(float %a, float %b) {
+  %sum = fadd fast float %a, %b
+  %minus = fneg nsz float %sum
+  %root = call afn float @llvm.sqrt.f32(float %minus)
+  %less = fcmp nnan olt float %root, %a
+  %least = select nnan i1 %less, float %root, float %a
+  ret float %least
+}
+
+declare float @llvm.sqrt.f32(float)
 declare float @llvm.fmuladd.f32(float, float, float)
 
 ; The pass runs on programs that have item functions.

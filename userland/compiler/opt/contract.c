@@ -97,12 +97,65 @@ static void decide(LLVMBuilderRef b, const struct target *target, LLVMValueRef v
 		use_reciprocal(b, value);
 }
 
-static void drop_licence(LLVMValueRef value)
+static LLVMValueRef call_again(LLVMBuilderRef b, LLVMValueRef call)
 {
-	if (LLVMCanValueUseFastMathFlags(value))
-		LLVMSetFastMathFlags(value, LLVMFastMathNone);
+	int count = (int)LLVMGetNumArgOperands(call);
+	LLVMValueRef args[count + 1], copy;
+
+	for (int i = 0; i < count; i++)
+		args[i] = LLVMGetOperand(call, i);
+	copy = IR(b, Call2, LLVMGetCalledFunctionType(call), LLVMGetCalledValue(call), args, count);
+	LLVMSetInstructionCallConv(copy, LLVMGetInstructionCallConv(call));
+	for (int index = LLVMAttributeFunctionIndex; index <= count; index++) {
+		unsigned int attributes = LLVMGetCallSiteAttributeCount(call, index);
+		LLVMAttributeRef all[attributes + 1];
+
+		LLVMGetCallSiteAttributes(call, index, all);
+		while (attributes--)
+			LLVMAddCallSiteAttribute(copy, index, all[attributes]);
+	}
+	return copy;
+}
+
+/* LLVMSetFastMathFlags() only adds flags, so the instruction is made anew. */
+static LLVMValueRef without_flags(LLVMBuilderRef b, LLVMValueRef value)
+{
+	LLVMValueRef phi;
+
+	switch (ir_opcode(value)) {
+	case LLVMCall:
+		return call_again(b, value);
+	case LLVMPHI:
+		phi = IR(b, Phi, LLVMTypeOf(value));
+		for (unsigned int i = 0; i < LLVMCountIncoming(value); i++)
+			ir_add_incoming(phi, LLVMGetIncomingValue(value, i),
+					LLVMGetIncomingBlock(value, i));
+		return phi;
+	case LLVMSelect:
+		return IR(b, Select, LLVMGetOperand(value, 0), LLVMGetOperand(value, 1),
+			  LLVMGetOperand(value, 2));
+	case LLVMFCmp:
+		return IR(b, FCmp, LLVMGetFCmpPredicate(value), LLVMGetOperand(value, 0),
+			  LLVMGetOperand(value, 1));
+	case LLVMFNeg:
+		return IR(b, FNeg, LLVMGetOperand(value, 0));
+	case LLVMFPExt:
+	case LLVMFPTrunc:
+		return IR(b, FPCast, LLVMGetOperand(value, 0), LLVMTypeOf(value));
+	default:
+		return IR(b, BinOp, ir_opcode(value), LLVMGetOperand(value, 0),
+			  LLVMGetOperand(value, 1));
+	}
+}
+
+static void drop_licence(LLVMBuilderRef b, LLVMValueRef value)
+{
 	for (unsigned int i = 0; LLVMIsACallInst(value) && i <= LLVMGetNumArgOperands(value); i++)
 		LLVMRemoveCallSiteEnumAttribute(value, i, ir_attribute_kind("nofpclass"));
+	if (!allows(value, LLVMFastMathAll))
+		return;
+	LLVMPositionBuilderBefore(b, value);
+	ir_replace(value, without_flags(b, value));
 }
 
 static void contract(struct program *program)
@@ -115,7 +168,7 @@ static void contract(struct program *program)
 			decide(b, program->target, value);
 		}
 		for_each_in_function(value, function)
-			drop_licence(value);
+			drop_licence(b, value);
 		for (unsigned int i = 0; i <= LLVMCountParams(function); i++)
 			ir_remove_attribute(function, i, "nofpclass");
 	}

@@ -20,8 +20,8 @@
 #define GUARD_BYTES (1 << 20)
 /* Four elements of up to 32 bytes for each item. */
 #define OUTPUT_BYTES (4 * 32 * MAX_ITEMS)
-/* Enough for a kernel that is always hot to try the other grouping, lanes and its constants. */
-#define HOT_LAUNCHES 24
+/* Enough for a kernel that is always hot to try the other grouping, lanes, constants and width. */
+#define HOT_LAUNCHES 30
 
 struct mailbox {
 	struct test_case test;

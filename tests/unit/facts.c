@@ -127,7 +127,7 @@ static void longest_text_fits(void **state)
 
 	memset(&facts, 0xff, sizeof(facts));
 	memset(facts.shape.multiple_log2, __builtin_ctz(MICA_MAX_LANES), 3);
-	facts.shape.flags = 2 * MICA_FACT_LANES - 1;
+	facts.shape.flags = 2 * MICA_FACT_OTHER_WIDTH - 1;
 	mica_facts_format(&facts, text);
 	assert_true(strlen(text) + 1 < MICA_FACTS_TEXT_BYTES);
 }

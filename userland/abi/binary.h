@@ -122,6 +122,8 @@ enum mica_kernel_flag {
 	MICA_KERNEL_SPANS_ROWS = 1 << 11,
 	/* The cost model is unsure between lanes and one item. */
 	MICA_KERNEL_HAS_SECOND_CHOICE = 1 << 12,
+	/* Or between two numbers of lanes. */
+	MICA_KERNEL_HAS_OTHER_WIDTH = 1 << 13,
 };
 
 struct mica_kernel_info {

@@ -10,7 +10,8 @@
 #include "base/macros.h"
 
 /* In the order of enum mica_fact_flag. */
-static const char *const flag_names[] = { "small", "whole", "many", "one-item", "lanes" };
+static const char *const flag_names[] = { "small",    "whole", "many",	     "no-offset",
+					  "one-item", "lanes", "other-width" };
 
 void mica_facts_intersect(struct mica_facts *facts, const struct mica_facts *other)
 {

@@ -16,8 +16,6 @@
 #define MICA_FACT_ARGUMENTS 64
 /* No 32-bit index can wrap between two lanes in an object of fewer bytes. */
 #define MICA_SMALL_OBJECT_BYTES ((1ULL << 31) - (1ULL << 16))
-/* Enough to give every thread whole chunks. */
-#define MICA_MANY_ITEMS 4096
 /* A dimension with this many items fills the lanes of any register. */
 #define MICA_LONG_EXTENT 16
 #define MICA_FACTS_TEXT_BYTES 2048
@@ -27,14 +25,18 @@ enum mica_fact_flag {
 	MICA_FACT_SMALL_OBJECTS = 1 << 0,
 	/* The local size divides the global size. */
 	MICA_FACT_WHOLE_GROUPS = 1 << 1,
-	/* A hint: there are at least MICA_MANY_ITEMS. */
+	/* A hint: there are enough items to give every thread a few chunks. */
 	MICA_FACT_MANY_ITEMS = 1 << 2,
+	/* The global offset is 0. */
+	MICA_FACT_NO_OFFSET = 1 << 3,
 	/* No facts, but orders to the cost model: run one item at a time, or use lanes if at all possible. */
-	MICA_FACT_ONE_ITEM = 1 << 3,
-	MICA_FACT_LANES = 1 << 4,
+	MICA_FACT_ONE_ITEM = 1 << 4,
+	MICA_FACT_LANES = 1 << 5,
+	/* Likewise: take its second best number of lanes. */
+	MICA_FACT_OTHER_WIDTH = 1 << 6,
 };
 
-#define MICA_FACT_ORDERS (MICA_FACT_ONE_ITEM | MICA_FACT_LANES)
+#define MICA_FACT_ORDERS (MICA_FACT_ONE_ITEM | MICA_FACT_LANES | MICA_FACT_OTHER_WIDTH)
 
 /* What the argument block does not show. */
 struct mica_launch_shape {
@@ -71,7 +73,7 @@ static inline uint64_t mica_image_fact(uint32_t channel_order, uint32_t channel_
 static inline bool mica_shape_holds(const struct mica_launch_shape *assumed,
 				    const struct mica_launch_shape *launch)
 {
-	uint32_t flags = assumed->flags & (MICA_FACT_SMALL_OBJECTS | MICA_FACT_WHOLE_GROUPS);
+	uint32_t flags = assumed->flags & ~(MICA_FACT_MANY_ITEMS | MICA_FACT_ORDERS);
 	bool holds = !(flags & ~launch->flags) && !(assumed->apart & ~launch->apart);
 
 	for (int i = 0; i < 3; i++)

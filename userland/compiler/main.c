@@ -129,7 +129,7 @@ static const char *command_line_fault(void)
 	if (command.assume && !command.kernel && !command.passes)
 		return "--assume goes with --kernel or --passes";
 	if (command.assume && !mica_facts_parse(&facts, command.assume))
-		return "--assume takes local=XxYxZ, multiple=XxYxZ, extent=XxYxZ, apart=BITS, argN=VALUE, small, whole, many, one-item or lanes, between commas";
+		return "--assume takes local=XxYxZ, multiple=XxYxZ, extent=XxYxZ, apart=BITS, argN=VALUE, small, whole, many, no-offset, one-item, lanes or other-width, between commas";
 	if ((command.kernel || command.defer) &&
 	    (command.object || command.library || (command.kernel && command.defer) ||
 	     asks_for_reach()))

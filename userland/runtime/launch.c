@@ -13,6 +13,7 @@
 
 /* No chunk that is worth compiling alone has fewer lanes. */
 #define LEAST_MULTIPLE_LOG2 3
+#define MANY_ITEMS_PER_UNIT (2 * MICA_MAX_LANES)
 
 __attribute__((cold, format(printf, 3, 4))) static enum mica_launch_fault
 refuse(struct mica_reason *reason, enum mica_launch_fault fault, const char *format, ...)
@@ -157,7 +158,8 @@ static void describe_groups(const struct mica_command *launch, struct mica_launc
 		shape->local[i] = range->local[i];
 }
 
-static void describe_range(const struct mica_range *range, struct mica_launch_shape *shape)
+static void describe_range(const struct mica_range *range, const struct mica_device *dev,
+			   struct mica_launch_shape *shape)
 {
 	for (int i = 0; i < 3; i++) {
 		unsigned int log2 = __builtin_ctzll(range->global[i] | MICA_MAX_LANES);
@@ -165,14 +167,15 @@ static void describe_range(const struct mica_range *range, struct mica_launch_sh
 		shape->multiple_log2[i] = log2 >= LEAST_MULTIPLE_LOG2 ? log2 : 0;
 		shape->extent[i] = MIN(range->global[i], MICA_LONG_EXTENT);
 	}
-	if (range->global[0] * range->global[1] * range->global[2] >= MICA_MANY_ITEMS)
+	if (range->global[0] * range->global[1] * range->global[2] >=
+	    (uint64_t)MANY_ITEMS_PER_UNIT * dev->caps.compute_units)
 		shape->flags |= MICA_FACT_MANY_ITEMS;
 }
 
 static enum mica_launch_fault obtain_code(struct mica_command *launch, struct mica_reason *reason)
 {
 	const struct mica_kernel *kernel = launch->launch.kernel;
-	const uint64_t *global = launch->launch.range.global;
+	const uint64_t *global = launch->launch.range.global, *offset = launch->launch.range.offset;
 	struct mica_launch_shape *shape = &launch->launch.shape;
 	char *log = NULL;
 
@@ -180,7 +183,9 @@ static enum mica_launch_fault obtain_code(struct mica_command *launch, struct mi
 	describe_arguments(kernel, shape);
 	describe_groups(launch, shape);
 	if (!launch->launch.indirect && !launch->launch.cooperative)
-		describe_range(&launch->launch.range, shape);
+		describe_range(&launch->launch.range, kernel->program->dev, shape);
+	if (!(offset[0] | offset[1] | offset[2]))
+		shape->flags |= MICA_FACT_NO_OFFSET;
 	launch->launch.version = tiering_obtain(kernel->program, kernel->index,
 						&(struct launch_view){ shape, kernel->arguments },
 						global[0] * global[1] * global[2], &log);

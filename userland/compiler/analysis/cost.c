@@ -146,6 +146,7 @@ static void add_costs(struct estimator *e, LLVMBasicBlockRef block)
 			costs->interleaves |= counts_beside_neighbours(e, instruction);
 		costs->reads_in_loops |= node->loop->depth && address && words_of(e, instruction);
 		costs->size += words_of(e, instruction) > 0;
+		costs->long_size += words_of(e, instruction) == 2;
 		costs->scalar += trips * scalar;
 		costs->alone += trips * scalar / (along_trips ? TRIPS_AT_ONCE : 1);
 		costs->vector += trips * vector / busy;

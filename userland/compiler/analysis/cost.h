@@ -20,6 +20,8 @@ struct costs {
 	uint64_t scattered;
 	/* Instructions that differ between lanes. */
 	unsigned int size;
+	/* Those of them whose values take two words. */
+	unsigned int long_size;
 	unsigned int depth;
 
 	/* The next six describe the loops that take most of the time. The most words live in an item: */

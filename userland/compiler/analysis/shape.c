@@ -6,6 +6,7 @@
  */
 #include "compiler/analysis/shape.h"
 
+#include "compiler/analysis/alignment.h"
 #include "compiler/ir/item.h"
 
 /* A pattern that repeats within fewer lanes than this is not worth a guess. */
@@ -230,6 +231,20 @@ static bool visit_source(const struct shapes *shapes, LLVMValueRef instruction, 
 		shape_is_uniform(operand_shape(shapes, instruction, 1)));
 }
 
+/* Whether @instruction has an exact *@shape because of where chunks start. */
+static bool visit_aligned(const struct shapes *shapes, LLVMValueRef instruction,
+			  struct shape *shape)
+{
+	struct shape first = operand_shape(shapes, instruction, 0);
+
+	if (!shapes->lanes || !shape_is_exact(first) || LLVMGetNumOperands(instruction) > 2 ||
+	    (LLVMGetNumOperands(instruction) == 2 &&
+	     !shape_is_uniform(operand_shape(shapes, instruction, 1))))
+		return false;
+	*shape = uniform;
+	return alignment_keeps_stride(instruction, shapes->lanes, first.stride, &shape->stride);
+}
+
 static struct shape visit_instruction(const struct shapes *shapes, LLVMValueRef instruction)
 {
 	bool all_uniform = true;
@@ -241,6 +256,8 @@ static struct shape visit_instruction(const struct shapes *shapes, LLVMValueRef 
 		all_uniform &= shape_is_uniform(operand_shape(shapes, instruction, i));
 	if (all_uniform)
 		return uniform;
+	if (visit_aligned(shapes, instruction, &shape))
+		return shape;
 	if (!width_of(instruction))
 		return irregular;
 	if (LLVMIsABinaryOperator(instruction))
@@ -399,7 +416,8 @@ static void seed_parameters(struct shapes *shapes)
 struct shapes shapes_analyse(LLVMValueRef function, enum shape_scope scope)
 {
 	struct shapes shapes = { cfg_create(function), scope,
-				 g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+				 g_hash_table_new_full(NULL, NULL, NULL, g_free),
+				 scope == ACROSS_LANES ? alignment_lanes(function) : 0 };
 	bool changed = true;
 
 	seed_parameters(&shapes);

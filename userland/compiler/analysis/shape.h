@@ -40,6 +40,8 @@ struct shapes {
 	enum shape_scope scope;
 	/* Instructions and parameters that have been visited, to their struct shape. */
 	GHashTable *values;
+	/* As analysis/alignment.h has them. */
+	unsigned int lanes;
 };
 
 /* @function is in canonical form. */

@@ -121,21 +121,20 @@ static GBytes *run_clang(const struct clang_job *job, const char *path, GBytes *
 }
 
 /*
- * A program's own overload of a builtin would hide all those that are declared lazily. One in an
- * included header shows only as the error that prelude.h arranges. Then clang runs again with the
+ * A program's own overload of a builtin would hide all those that are declared lazily. One that
+ * is not under a false #if shows as the error that prelude.h arranges. Then clang runs again with the
  * full header, and only that run's messages are shown.
  */
 GBytes *clang_compile(const struct clang_job *job, const char *path, GBytes *source)
 {
-	bool is_lazy = !mentions(job, source, "overloadable");
 	g_autoptr(GBytes) messages = NULL;
 	struct memory_file log;
 	GBytes *result;
 
 	if (!source_is_within_limits(g_bytes_get_size(source)))
 		return NULL;
-	if (!is_lazy || job->preprocess)
-		return run_clang(job, path, source, is_lazy, -1);
+	if (job->preprocess)
+		return run_clang(job, path, source, !mentions(job, source, "overloadable"), -1);
 	memory_file_create(&log, NULL, 0);
 	result = run_clang(job, path, source, true, log.fd);
 	messages = memory_file_finish(&log);

@@ -241,6 +241,15 @@ bool ir_is_pure(LLVMValueRef instruction)
 	}
 }
 
+bool ir_is_only_taken_apart(LLVMValueRef vector)
+{
+	for_each_use(use, vector)
+		if (!LLVMIsAExtractElementInst(LLVMGetUser(use)) ||
+		    !LLVMIsAConstantInt(LLVMGetOperand(LLVMGetUser(use), 1)))
+			return false;
+	return true;
+}
+
 bool ir_may_trap(LLVMValueRef instruction)
 {
 	LLVMOpcode opcode = ir_opcode(instruction);

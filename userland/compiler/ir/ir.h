@@ -125,6 +125,8 @@ void ir_set_ordering(LLVMValueRef atomic, LLVMAtomicOrdering order);
 bool ir_is_volatile_copy(LLVMValueRef instruction);
 /* Whether @instruction computes its result from its operands alone, and does nothing else. */
 bool ir_is_pure(LLVMValueRef instruction);
+/* Whether every use of @vector takes one element, by a constant index. */
+bool ir_is_only_taken_apart(LLVMValueRef vector);
 /* Whether @instruction is an integer division whose divisor may be 0 or -1. */
 bool ir_may_trap(LLVMValueRef instruction);
 /* LLVMAnd or LLVMOr if @condition is that of two @sides, as logic or as a select. Otherwise 0. */

@@ -18,7 +18,7 @@
  * Leaves out the choice of a variant, which entry_points makes.
  */
 #include "abi/dispatch.h"
-#include "compiler/analysis/cfg.h"
+#include "compiler/analysis/shape.h"
 #include "compiler/ir/pass.h"
 #include "compiler/lower/internal.h"
 
@@ -388,6 +388,21 @@ static void add_variables(struct group *group)
  * Of the group function's parameters after ITEM_SCRATCH, ITEM_X is where to start in each row and
  * ITEM_ACTIVE is the size of a chunk. The rest are unused.
  */
+/* With nobody else to run meanwhile, a chunk would go on at once from each barrier. */
+static void drop_barriers_of_lone_chunk(const struct kernel *kernel, const struct variant *variant)
+{
+	const uint32_t *size = kernel->info.required_size;
+	unsigned int items = size[0] * size[1] * size[2];
+
+	if (!kernel_has_fixed_groups(kernel) || items > variant->lanes ||
+	    (!variant->flat && items != size[kernel->axis]) ||
+	    (variant->partial && variant->object_limit < SHAPE_EXACT))
+		return;
+	for_each_in_function(call, variant->function)
+		if (ir_calls(call, ITEM_BARRIER))
+			LLVMInstructionEraseFromParent(call);
+}
+
 static void build_group(struct kernel *kernel, struct variant *variant)
 {
 	g_autofree char *name = g_strdup_printf(MICA_KERNEL_SYMBOL_PREFIX "%s.%s%u", kernel->name,
@@ -410,6 +425,7 @@ static void build_group(struct kernel *kernel, struct variant *variant)
 	ir_begin_body(b, function);
 	measure_group(&group);
 	add_variables(&group);
+	drop_barriers_of_lone_chunk(kernel, variant);
 	suspension_split(&group.suspension, variant);
 	group.stages_after = stages_after;
 	for (unsigned int i = 0; i < points->len; i++)

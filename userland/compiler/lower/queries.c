@@ -11,6 +11,7 @@
 
 #include "abi/dispatch.h"
 #include "compiler/builtins/failure.h"
+#include "compiler/ir/assume.h"
 #include "compiler/ir/pass.h"
 #include "compiler/lower/internal.h"
 #include "compiler/lower/lower.h"
@@ -57,7 +58,9 @@ static void answer_queries(LLVMBuilderRef b, const struct kernel *kernel, unsign
 	LLVMValueRef enqueued, first;
 
 	answers[GLOBAL_SIZE] = DISPATCH_FIELD(b, global_size, dimension, 64);
-	answers[GLOBAL_OFFSET] = DISPATCH_FIELD(b, global_offset, dimension, 64);
+	answers[GLOBAL_OFFSET] = kernel->relies_on.shape.flags & MICA_FACT_NO_OFFSET ?
+					 ir_i64(0) :
+					 DISPATCH_FIELD(b, global_offset, dimension, 64);
 	answers[GROUP_COUNT] = DISPATCH_FIELD(b, group_count, dimension, 64);
 	answers[GROUP_ID] = item_load_field(
 		b, ITEM_GROUP, offsetof(struct mica_group, id) + dimension * sizeof(uint64_t), 64);
@@ -160,6 +163,23 @@ bool queries_show_groups(const char *name)
 	return item_is_primitive(name) && !g_strv_contains(others, name);
 }
 
+/* Whether @id is cut into high and low bits, as into a warp and a place in it. */
+static bool is_cut_up(LLVMValueRef id)
+{
+	for_each_use(use, id) {
+		LLVMValueRef user = LLVMGetUser(use);
+		LLVMOpcode opcode = ir_opcode(user);
+		bool cuts = opcode == LLVMUDiv || opcode == LLVMURem || opcode == LLVMSDiv ||
+			    opcode == LLVMSRem || opcode == LLVMLShr || opcode == LLVMAShr ||
+			    opcode == LLVMAnd;
+
+		if ((cuts && LLVMIsAConstantInt(LLVMGetOperand(user, 1))) ||
+		    (LLVMIsACastInst(user) && is_cut_up(user)))
+			return true;
+	}
+	return false;
+}
+
 void queries_lower(struct kernel *kernel)
 {
 	LLVMValueRef answers[3][QUERIES];
@@ -167,6 +187,10 @@ void queries_lower(struct kernel *kernel)
 
 	if (!kernel->info.required_size[0] && !kernel_takes_local_memory(kernel))
 		kernel->info.flags |= MICA_KERNEL_IGNORES_GROUPS;
+	/* An offset would hide where chunks start: see analysis/alignment.h. */
+	for_each_in_function(call, kernel->item)
+		if (ir_calls(call, queries[GLOBAL_ID].name) && is_cut_up(call))
+			assume_flag(kernel, MICA_FACT_NO_OFFSET);
 	ir_position_after_phis(b, LLVMGetEntryBasicBlock(kernel->item));
 	for (unsigned int i = 0; i < 3; i++) {
 		answer_queries(b, kernel, i, answers[i]);

@@ -80,6 +80,15 @@ static void use_reciprocal(LLVMBuilderRef b, LLVMValueRef quotient)
 	ir_replace(quotient, product);
 }
 
+/* LLVM's own may give either of two zeros. Once @y is known to be a number, this is one instruction. */
+static void spell_out_extremum(LLVMBuilderRef b, LLVMValueRef call, LLVMRealPredicate beats)
+{
+	LLVMValueRef x = LLVMGetOperand(call, 0), y = LLVMGetOperand(call, 1);
+	LLVMValueRef winner = IR(b, Select, IR(b, FCmp, beats, x, y), x, y);
+
+	ir_replace(call, IR(b, Select, IR(b, FCmp, LLVMRealUNO, y, y), x, winner));
+}
+
 static void decide(LLVMBuilderRef b, const struct target *target, LLVMValueRef value)
 {
 	LLVMOpcode opcode = ir_opcode(value);
@@ -89,6 +98,10 @@ static void decide(LLVMBuilderRef b, const struct target *target, LLVMValueRef v
 					       (LLVMValueRef[]){ LLVMGetOperand(value, 0),
 								 LLVMGetOperand(value, 1),
 								 LLVMGetOperand(value, 2) }));
+	else if (ir_calls_prefix(value, "llvm.maxnum."))
+		spell_out_extremum(b, value, LLVMRealOGT);
+	else if (ir_calls_prefix(value, "llvm.minnum."))
+		spell_out_extremum(b, value, LLVMRealOLT);
 	else if ((opcode == LLVMFAdd || opcode == LLVMFSub) && target->has_fma &&
 		 allows(value, LLVMFastMathAllowContract))
 		fuse(b, target, value);

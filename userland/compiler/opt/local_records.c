@@ -83,10 +83,16 @@ static void add_access(const struct shapes *shapes, struct array *array, LLVMVal
 	array->must_stay = address.base != array->variable || ir_is_aggregate(element) ||
 			   bytes < 4 || bytes != array->member_bytes ||
 			   array->record_bytes % bytes || address.offset % bytes ||
-			   shape.irregular ||
+			   shape_scatters(shape, array->record_bytes) ||
 			   LLVMGetOrdering(access) != LLVMAtomicOrderingNotAtomic;
-	for (unsigned int i = 0; i < address.term_count; i++)
-		array->must_stay |= address.terms[i].scale % array->record_bytes != 0;
+	for (unsigned int i = 0; i < address.term_count; i++) {
+		const struct term *term = &address.terms[i];
+
+		/* A stride that is guessed from a difference of indices is seldom true. */
+		array->must_stay |= term->scale % array->record_bytes ||
+				    (!shape_is_trusted(shape) && term->scale < 0 &&
+				     !value_is_uniform(shapes, term->value));
+	}
 	array->gains |= shape.stride == array->record_bytes && bytes < array->record_bytes;
 	g_ptr_array_add(array->accesses, access);
 }

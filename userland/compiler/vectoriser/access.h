@@ -43,6 +43,14 @@ LLVMValueRef tested_index(struct vectoriser *v, const struct access *access, int
 LLVMValueRef predict_stride(struct vectoriser *v, const struct access *access, int64_t stride,
 			    LLVMValueRef *first);
 
+/* butterfly.c: the index of @access if it is an id with some bits flipped, or else NULL. */
+LLVMValueRef butterfly_index(const struct vectoriser *v, const struct access *access);
+typedef LLVMValueRef consecutive_mover(struct vectoriser *v, const struct access *access,
+				       LLVMValueRef first, int64_t stride);
+/* Emit such an access. @move gets one register at a time, whose mask may be empty. */
+LLVMValueRef move_butterfly(struct vectoriser *v, const struct access *access, LLVMValueRef index,
+			    consecutive_mover *move);
+
 /* fractional_stride.c: whether the index is a coordinate that was computed in floating point. */
 bool follows_a_coordinate(const struct vectoriser *v, const struct access *access);
 /* How much the index rises for each element, or 0 for other strides. */

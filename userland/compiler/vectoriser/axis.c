@@ -9,6 +9,7 @@
  */
 #include <math.h>
 
+#include "compiler/analysis/alignment.h"
 #include "compiler/analysis/cost.h"
 #include "compiler/ir/assume.h"
 #include "compiler/ir/item.h"
@@ -162,6 +163,8 @@ static void prepare_for_lanes(struct kernel *kernel)
 	try_spanning_rows(kernel);
 	if (kernel->axis)
 		turn_to_axis(kernel);
+	if (kernel_has_fixed_groups(kernel))
+		alignment_set_lanes(kernel->item, target_lanes(kernel->target));
 	if (kernel->may_add_scalar_variant ||
 	    (kernel->program->only_kernel && !kernel->uses_sub_groups))
 		kernel->plain_item = ir_clone_function(kernel->item);

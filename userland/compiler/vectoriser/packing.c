@@ -275,22 +275,12 @@ static void pieces_of(const struct packer *packer, const LLVMValueRef *members,
 		pieces[p] = tuple->source ? LLVMGetOperand(tuple->source, p) : tuple->pieces[p];
 }
 
-/* A piece holds lanes of every member. Wide forms have no flags but these. */
-static void keep_common_flags(const struct packer *packer, const struct tuple *tuple,
-			      LLVMValueRef piece)
-{
-	for (unsigned int i = 0; LLVMCanValueUseFastMathFlags(piece) && i < packer->count; i++)
-		LLVMSetFastMathFlags(piece, LLVMGetFastMathFlags(piece) &
-						    LLVMGetFastMathFlags(tuple->members[i]));
-}
-
 static void create_pieces(const struct packer *packer, struct tuple *tuple)
 {
 	LLVMPositionBuilderBefore(packer->b, tuple->last);
 	for (unsigned int p = 0; p < packer->count; p++) {
 		tuple->pieces[p] = LLVMInstructionClone(tuple->members[0]);
 		LLVMInsertIntoBuilder(packer->b, tuple->pieces[p]);
-		keep_common_flags(packer, tuple, tuple->pieces[p]);
 	}
 }
 

@@ -10,6 +10,7 @@
  * Leaves out the direction of the lanes, which axis has chosen.
  */
 #include "abi/dispatch.h"
+#include "compiler/analysis/alignment.h"
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/shape.h"
 #include "compiler/analysis/waiting.h"
@@ -24,6 +25,8 @@
 /* From this much on, the timestamps decide whether lanes pay. */
 #define DOUBTFUL_SCATTERING 0.3
 #define MOSTLY 0.7
+#define WARP_ITEMS 32
+#define FEWEST_LANES 4
 /* The share of the bits of its registers that an item must use to do without lanes. */
 #define FULL_REGISTERS 0.7
 /* The caches follow only so many rows, above all where their length is a power of two. */
@@ -121,6 +124,14 @@ static bool spills(const struct costs *costs, unsigned int copies, unsigned int 
 	return copies * costs->pressure > (costs->depth ? 2.5 : 2) * registers;
 }
 
+/* The lanes that fill one register with the values that the kernel mostly has. */
+static unsigned int fewest_lanes(const struct costs *costs, const struct target *target)
+{
+	bool is_long = costs->long_size > MOSTLY * costs->size;
+
+	return MAX(target_lanes(target) / (is_long ? 2 : 1), FEWEST_LANES);
+}
+
 static unsigned int best_lanes(const struct costs *costs, const struct target *target)
 {
 	unsigned int largest = costs->depth ? LARGE_KERNEL_WITH_LOOPS : LARGE_KERNEL;
@@ -133,6 +144,8 @@ static unsigned int best_lanes(const struct costs *costs, const struct target *t
 	while (copies > 1 &&
 	       (spills(costs, copies, target->registers) || copies * costs->size > largest))
 		copies /= 2;
+	if (copies == 1 && costs->pressure > 2 * target->registers)
+		return fewest_lanes(costs, target);
 	return MIN(copies * target_lanes(target),
 		   costs->is_sequential ? MAX_SEQUENTIAL_LANES : MICA_MAX_LANES);
 }
@@ -152,13 +165,39 @@ static bool wants_more_lanes(const struct kernel *kernel, const struct costs *co
 	       costs->size * lanes <= LARGE_KERNEL * native;
 }
 
-/* The most lanes that pay, if rows are long enough. */
-static unsigned int most_lanes(const struct kernel *kernel, const struct costs *costs,
-			       unsigned int lanes)
+/* The most lanes that the launch's rows are known to be a multiple of. */
+static unsigned int widest_chunk(const struct kernel *kernel)
 {
-	unsigned int usual = MIN(lanes, usual_row(kernel));
+	if (kernel_has_fixed_groups(kernel))
+		return largest_power_dividing(kernel->info.required_size[kernel->axis],
+					      MICA_MAX_LANES);
+	if (!(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS))
+		return 1;
+	return 1u << kernel->program->facts.shape.multiple_log2[kernel->axis];
+}
 
-	return wants_more_lanes(kernel, costs, lanes, usual) ? lanes : usual;
+/*
+ * The most lanes that pay, if rows are long enough. For a loop that is only a guess, and the other
+ * width is twice as many if registers can nearly hold them, or else half.
+ */
+static unsigned int most_lanes(struct kernel *kernel, const struct costs *costs, unsigned int lanes)
+{
+	unsigned int usual = MIN(lanes, usual_row(kernel)), native = target_lanes(kernel->target);
+	unsigned int other;
+
+	if (!wants_more_lanes(kernel, costs, lanes, usual))
+		lanes = usual;
+	if (lanes == fewest_lanes(costs, kernel->target) ||
+	    (lanes < widest_chunk(kernel) &&
+	     !spills(costs, 2 * lanes / native, kernel->target->registers)))
+		other = 2 * lanes;
+	else
+		other = lanes / 2;
+	if (is_ordered_to(kernel, MICA_FACT_OTHER_WIDTH))
+		return other;
+	if (costs->depth && MAX(lanes, other) <= widest_chunk(kernel))
+		kernel->info.flags |= MICA_KERNEL_HAS_OTHER_WIDTH;
+	return lanes;
 }
 
 /* With the size known, one variant mostly serves. A scalar one backs it for very large objects. */
@@ -169,14 +208,18 @@ static void plan_fixed(struct kernel *kernel, unsigned int lanes, unsigned int n
 	unsigned int row = flat ? size[0] * size[1] * size[2] : size[kernel->axis];
 	unsigned int whole = largest_power_dividing(row, lanes);
 
+	/* A group that is one chunk needs nothing at its barriers. */
+	if (kernel->has_barriers && IS_POWER_OF_2(row) && row <= 2 * lanes && row <= WARP_ITEMS &&
+	    row == size[0] * size[1] * size[2])
+		whole = row;
 	if (flat) {
 		kernel_add_variant(kernel, MAX(whole, native), whole < native, true);
-	} else if (whole >= MIN(native, 8) || (whole == row && whole >= 4)) {
+	} else if (whole >= MIN(lanes, MIN(native, 8)) || (whole == row && whole >= 4)) {
 		kernel_add_variant(kernel, whole, false, false);
 		kernel_add_variant(kernel, 1, false, false);
 	} else {
 		if (row > 2 * native && !kernel->has_barriers && !kernel->polls)
-			kernel_add_variant(kernel, MIN(lanes, 2 * native), false, false);
+			kernel_add_variant(kernel, CLAMP(lanes, native, 2 * native), false, false);
 		kernel_add_variant(kernel, native, true, false);
 	}
 }
@@ -201,7 +244,7 @@ static bool plan_whole_chunks(struct kernel *kernel, const struct costs *costs, 
 	unsigned int dividing = MIN(lanes, 1u << given->multiple_log2[kernel->axis]);
 
 	if (!(kernel->info.flags & MICA_KERNEL_IGNORES_GROUPS) || !kernel->has_small_objects ||
-	    dividing < target_lanes(kernel->target))
+	    dividing < MIN(lanes, target_lanes(kernel->target)))
 		return false;
 	/* Half the lanes cost a loop little, but a few long items must be able to part. */
 	if (costs->depth && (2 * dividing < lanes || !assume_flag(kernel, MICA_FACT_MANY_ITEMS)))
@@ -300,11 +343,36 @@ static void plan_variants(struct kernel *kernel)
 	else if (kernel_has_fixed_groups(kernel))
 		plan_fixed(kernel, most_lanes(kernel, &costs, lanes), native);
 	else if (!plan_whole_chunks(kernel, &costs, most_lanes(kernel, &costs, lanes)))
-		plan_free(kernel, &costs, lanes, native);
+		plan_free(kernel, &costs, MAX(lanes, native), native);
 	last = &kernel->variants[kernel->variant_count - 1];
-	last->loops_alone = last->lanes == 1 && costs.depth && !kernel->polls &&
-			    (kernel->plain_item || kernel->info.required_size[0] == 1 ||
-			     (kernel->scalar_reason && !kernel->program->scalar));
+	/* LLVM would make gathers of scattered accesses, which short loops do not repay. */
+	last->loops_alone =
+		last->lanes == 1 && costs.depth && !kernel->polls &&
+		!(kernel->scalar_reason && costs.mostly_diverges && costs.alone == costs.scalar) &&
+		(kernel->plain_item || kernel->info.required_size[0] == 1 ||
+		 (kernel->scalar_reason && !kernel->program->scalar));
+}
+
+/* Let the analyses see that the engine's groups, and so global ids, start where a chunk would. */
+static void show_whole_chunks(const struct kernel *kernel, const struct variant *variant)
+{
+	LLVMValueRef dispatch = LLVMGetParam(variant->function, ITEM_DISPATCH);
+	size_t offset =
+		offsetof(struct mica_dispatch, local_size) + kernel->axis * sizeof(uint32_t);
+	SCOPED_BUILDER(b);
+
+	for_each_in_function(load, variant->function) {
+		LLVMValueRef size;
+
+		if (!LLVMIsALoadInst(load) || ir_base_object(ir_address(load)) != dispatch ||
+		    LLVMTypeOf(load) != ir_int(32))
+			continue;
+		LLVMPositionBuilderBefore(b, load);
+		if (ir_offset_from_base(b, ir_address(load)) != ir_i64((int64_t)offset))
+			continue;
+		size = item_load_field(b, ITEM_DISPATCH, offset, 32);
+		ir_replace(load, IR(b, And, size, ir_i32(-(int64_t)variant->lanes)));
+	}
 }
 
 static void create_variants(struct kernel *kernel)
@@ -316,6 +384,10 @@ static void create_variants(struct kernel *kernel)
 		variant->function = ir_clone_function(plain ? kernel->plain_item : kernel->item);
 		if (variant->flat && kernel->uses_sub_groups)
 			item_flatten_ids(kernel, variant->function);
+		if (kernel->info.flags & MICA_KERNEL_NEEDS_WHOLE_CHUNKS)
+			show_whole_chunks(kernel, variant);
+		if (variant->lanes > 1)
+			alignment_set_lanes(variant->function, variant->lanes);
 	}
 	g_clear_pointer(&kernel->item, LLVMDeleteFunction);
 	g_clear_pointer(&kernel->plain_item, LLVMDeleteFunction);

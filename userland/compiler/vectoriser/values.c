@@ -211,6 +211,13 @@ LLVMValueRef wide_form(struct vectoriser *v, LLVMValueRef value)
 	return ir_read(v->b, variables_for(v, value, &slot->variables)->wide);
 }
 
+static bool flips_an_id(const struct vectoriser *v, LLVMValueRef value)
+{
+	return ir_opcode(value) == LLVMXor &&
+	       value_is_trusted(v->shapes, LLVMGetOperand(value, 0)) &&
+	       value_is_trusted(v->shapes, LLVMGetOperand(value, 1));
+}
+
 /* Whether lane_form() computes @value from its operands. */
 static bool is_recomputed(const struct vectoriser *v, LLVMValueRef value)
 {
@@ -219,9 +226,13 @@ static bool is_recomputed(const struct vectoriser *v, LLVMValueRef value)
 
 	if (shape_is_exact(shape) || opcode == LLVMPHI)
 		return false;
+	if (flips_an_id(v, value))
+		return true;
 	if (opcode == LLVMGetElementPtr)
 		return !ir_is_aggregate(LLVMTypeOf(value));
-	return shape_is_trusted(shape) || (!shape.irregular && ir_is_extension(value));
+	return shape_is_trusted(shape) ||
+	       (ir_is_extension(value) &&
+		(!shape.irregular || flips_an_id(v, LLVMGetOperand(value, 0))));
 }
 
 static LLVMValueRef recompute(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lane,

@@ -220,10 +220,7 @@ static LLVMValueRef widen_instruction(struct vectoriser *v, LLVMValueRef instruc
 		wide = widen_on_aggregates(v, instruction);
 	else
 		wide = widen_on_scalars(v, instruction);
-	if (!wide)
-		return replicate(v, instruction);
-	ir_copy_fast_math(wide, instruction);
-	return wide;
+	return wide ?: replicate(v, instruction);
 }
 
 static LLVMValueRef compute_lane_zero(struct vectoriser *v, LLVMValueRef instruction)

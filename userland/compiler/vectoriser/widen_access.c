@@ -444,8 +444,10 @@ static LLVMValueRef move(struct vectoriser *v, const struct access *access)
 	bool strided = !access->stored && !v->mask && access->count == 1 && shape.stride > 0 &&
 		       shape.stride % access->bytes == 0 &&
 		       shape.stride / access->bytes <= SHAPE_SHORT_STRIDE;
-	LLVMValueRef first;
+	LLVMValueRef first, partner = shape_is_trusted(shape) ? NULL : butterfly_index(v, access);
 
+	if (partner)
+		return move_butterfly(v, access, partner, move_consecutive);
 	if (shape.irregular)
 		return move_irregular(v, access);
 	if (v->terse && v->mask && !shape_is_trusted(shape))

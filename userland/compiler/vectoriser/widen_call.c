@@ -34,7 +34,7 @@ bool is_lane_wise(LLVMValueRef call)
 static LLVMValueRef widen_intrinsic(struct vectoriser *v, LLVMValueRef call)
 {
 	unsigned int count = LLVMGetNumArgOperands(call), flag = ir_attribute_kind("immarg");
-	LLVMValueRef callee = LLVMGetCalledValue(call), args[count], wide;
+	LLVMValueRef callee = LLVMGetCalledValue(call), args[count];
 	LLVMTypeRef types[] = { wide_type(v, LLVMTypeOf(call)),
 				wide_type(v, LLVMTypeOf(LLVMGetOperand(call, 0))) };
 	/* All are overloaded on their first argument, and the conversions on their result too. */
@@ -47,9 +47,7 @@ static LLVMValueRef widen_intrinsic(struct vectoriser *v, LLVMValueRef call)
 	}
 	callee = ir_intrinsic(v->b, ir_intrinsic_name(call), converts ? types : types + 1,
 			      1 + converts);
-	wide = ir_call(v->b, callee, args, count);
-	ir_copy_fast_math(wide, call);
-	return wide;
+	return ir_call(v->b, callee, args, count);
 }
 
 static LLVMValueRef widen_library_call(struct vectoriser *v, LLVMValueRef call, const char *symbol,

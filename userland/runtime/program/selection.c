@@ -160,7 +160,10 @@ static void choose_facts(struct version_set *set, const struct launch_view *laun
 	if (*place + 1 >= MOST_AWAITED_VERSIONS)
 		return;
 	selection_facts(set, launch, VALUES_OF_IMAGES, facts);
-	if (*place < MOST_OWN_VERSIONS && items >= ITEMS_WORTH_OWN_VERSION)
+	/* A program may try a kernel on an item or two before it starts in earnest. */
+	if (*place < MOST_OWN_VERSIONS &&
+	    (items >= ITEMS_WORTH_OWN_VERSION ||
+	     (items >= ITEMS_WORTH_A_FIT && set->largest_awaited < ITEMS_WORTH_A_FIT)))
 		return;
 	/* The others come and go with timing, and the next process must ask the cache for the same. */
 	for (unsigned int i = 0; i < set->count; i++)
@@ -169,11 +172,13 @@ static void choose_facts(struct version_set *set, const struct launch_view *laun
 }
 
 /* Return false if another thread has taken that @place. */
-static bool add_awaited(struct version_set *set, struct version *version, unsigned int place)
+static bool add_awaited(struct version_set *set, struct version *version, unsigned int place,
+			uint64_t items)
 {
 	guard(mutex, &lock);
 	if (set->awaited != place || place == MOST_AWAITED_VERSIONS)
 		return false;
+	set->largest_awaited = MAX(set->largest_awaited, items);
 	version->rank = (MOST_AWAITED_VERSIONS - set->awaited++) * RANK_STEP;
 	append(set, version);
 	return true;
@@ -199,7 +204,7 @@ struct version *selection_obtain(struct version_set *set, const struct launch_vi
 		*log = NULL;
 		if (!made)
 			set->has_failed = true;
-		else if (!add_awaited(set, made, place))
+		else if (!add_awaited(set, made, place, items))
 			version_destroy(made);
 	}
 }

@@ -40,6 +40,7 @@ struct version_set {
 	/* How many of each kind there are. The first is under selection.c's lock. */
 	unsigned int awaited;
 	atomic_uint from_background;
+	uint64_t largest_awaited; /* the most items of a launch that waited, under that lock too */
 	/* A compile for a better fit has failed, so no launch waits for another. */
 	atomic_bool has_failed;
 

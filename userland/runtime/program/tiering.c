@@ -22,11 +22,13 @@
 
 /* Fewer launches do not show what stays constant. */
 #define LEAST_LAUNCHES 3
-#define WORTH_SEEKING_NS (2 * NS_PER_MS)
-#define WORTH_TILES_NS (NS_PER_MS / 4)
+#define WORTH_SEEKING_NS (4 * NS_PER_MS)
+#define WORTH_TILES_NS NS_PER_MS
 /* For each side of a trial. It ends at half of this if one is clearly the faster. */
 #define TRIAL_LAUNCHES 4
 #define CLEAR_LEAD 1.5
+/* A challenger that is this much slower gets no second launch. */
+#define HOPELESS 2.5
 /* A trial ends too if so many launches in a row are no part of it. */
 #define MOST_PASSED_BY 64
 /* A launch was accepted for the private memory of its first version. This much more is safe. */
@@ -36,12 +38,13 @@ enum step {
 	STEP_TILES, /* the same code, regrouped in the other way */
 	STEP_SECOND_CHOICE,
 	STEP_CONSTANTS,
+	STEP_WIDTH,
 	STEPS,
 };
 
 static const struct {
 	const char *name;
-	/* The multiple of its compile time that the holder must have run for. */
+	/* The multiple of its compile time that the holder must have used of processors. */
 	unsigned int patience;
 	/* The challenger wins with this share of the holder's time. */
 	double margin;
@@ -49,6 +52,7 @@ static const struct {
 	[STEP_TILES] = { "the other grouping", 0, 0.95 },
 	[STEP_SECOND_CHOICE] = { "the second choice of lanes", 1, 0.95 },
 	[STEP_CONSTANTS] = { "its constants", 4, 1.0 },
+	[STEP_WIDTH] = { "another number of lanes", 8, 0.95 },
 };
 
 struct request {
@@ -140,6 +144,8 @@ static bool make_challenger(struct version *holder, enum step step, enum version
 	if (step == STEP_CONSTANTS) {
 		request->facts = holder->history.steady;
 		request->facts.shape.flags |= holder->asked.shape.flags & MICA_FACT_ORDERS;
+	} else if (step == STEP_WIDTH) {
+		request->facts.shape.flags |= MICA_FACT_OTHER_WIDTH;
 	} else {
 		request->facts.shape.flags |=
 			holder->info.kernel.lanes > 1 ? MICA_FACT_ONE_ITEM : MICA_FACT_LANES;
@@ -162,27 +168,45 @@ static bool has_long_rows_and_columns(const struct mica_launch_shape *shape)
 	return long_sides > 1;
 }
 
+/* Whether the launches that were counted have more in common than the compiler could use. */
+static bool has_new_constants(const struct version *version)
+{
+	const struct mica_facts *steady = &version->history.steady, *asked = &version->asked;
+
+	return steady->known & ~asked->known || steady->shape.apart & ~asked->shape.apart ||
+	       (steady->shape.local[0] && !asked->shape.local[0]) ||
+	       (steady->shape.extent[0] && !asked->shape.extent[0]) ||
+	       (!mica_shape_fits(&version->info.relies_on.shape, &steady->shape) &&
+		!mica_facts_imply(asked, steady));
+}
+
 static bool could_help(const struct version *version, enum step step)
 {
 	const struct version_history *history = &version->history;
 	uint32_t flags = version->info.kernel.flags;
 
 	if (step == STEP_CONSTANTS)
-		return !mica_facts_imply(&version->asked, &history->steady);
+		return has_new_constants(version);
 	if (history->tried & 1u << step)
 		return false;
 	if (step == STEP_SECOND_CHOICE)
 		return flags & MICA_KERNEL_HAS_SECOND_CHOICE;
+	if (step == STEP_WIDTH)
+		return flags & MICA_KERNEL_HAS_OTHER_WIDTH;
 	return flags & MICA_KERNEL_IGNORES_GROUPS &&
 	       has_long_rows_and_columns(&history->steady.shape) &&
-	       (history->ns >= WORTH_TILES_NS || always_hot());
+	       (history->total_ns >= WORTH_TILES_NS || always_hot());
 }
 
 static bool has_earned(const struct version *version, enum step step)
 {
 	uint64_t price = steps[step].patience * version->info.compile_ns;
 
-	return always_hot() || version->history.ns >= price << version->history.recompiled;
+	if (always_hot())
+		return true;
+	if (step == STEP_CONSTANTS)
+		return version->history.ns >= price << version->history.recompiled;
+	return version->history.total_ns >= price;
 }
 
 static void take_step(struct version *holder, enum step step, enum version_urgency urgency)
@@ -219,7 +243,7 @@ static void consider_steps(struct version *version)
 				break;
 			return;
 		}
-		if (!(history->sought & 1u << step) && history->ns >= WORTH_SEEKING_NS) {
+		if (!(history->sought & 1u << step) && history->total_ns >= WORTH_SEEKING_NS) {
 			take_step(version, step, VERSION_IF_CACHED);
 			return;
 		}
@@ -234,6 +258,8 @@ static void count_launch(struct version *version, const struct launch_view *laun
 	const struct version_set *set = version_set_of(version);
 	struct version_history *history = &version->history;
 
+	ns *= set->source.program->dev->caps.compute_units;
+	history->total_ns += ns;
 	if (history->launches++) {
 		selection_narrow(set, launch, &history->steady);
 		history->ns += ns;
@@ -266,6 +292,7 @@ static void end_trial(struct version_set *set, struct version *challenger, doubl
 		holder->history.recompiled += !wins;
 	}
 	challenger->history.tried = holder->history.tried;
+	challenger->history.total_ns = holder->history.total_ns;
 	if (wins)
 		challenger->rank = holder->rank + 1;
 	if (mica_setting(MICA_SETTING_DEBUG) & MICA_DEBUG_BUILDS)
@@ -286,6 +313,10 @@ static void score_launch(struct version_set *set, struct version *challenger, bo
 	score->worst = MAX(score->worst, ns);
 	score->sum += ns;
 	fewest = MIN(scores[0].launches, scores[1].launches);
+	if (fewest && scores[1].best > HOPELESS * scores[0].worst && !always_hot()) {
+		end_trial(set, challenger, scores[1].best / scores[0].worst);
+		return;
+	}
 	if (fewest < TRIAL_LAUNCHES / 2)
 		return;
 	ratio = time_ratio(&scores[0], &scores[1]);

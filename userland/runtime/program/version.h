@@ -26,7 +26,8 @@ enum version_urgency {
 struct version_history {
 	struct mica_facts steady; /* true of them all */
 	unsigned int launches;
-	uint64_t ns;
+	/* Their time, as if one processor had run them, and that of all its launches. */
+	uint64_t ns, total_ns;
 	/* Bits for the steps that it has taken from here, and for those that it sought in the cache. */
 	unsigned int tried, sought;
 	unsigned int recompiled; /* how often for its constants */

@@ -9,7 +9,7 @@
 /* clang-format off */
 #define CPU_PIPELINE(ordering, last)                                                      \
 	LINKED_PROGRAM_PASSES "strip_lines,builtins,retarget,mark_probes,anchor_lines,"   \
-	ITEM_FUNCTION_PASSES "promote,contract,routines,inline," ordering ",lower_probes,"                 \
+	ITEM_FUNCTION_PASSES "promote,contract,private_volatiles,routines,inline," ordering ",lower_probes,"                 \
 	/* One item. */                                                                   \
 	"global_ids,group_size,queries,alias_scopes," \
 	"unroll_hints,rule_out_lanes,one_item,scalarise,simplify_items,"        \
@@ -19,7 +19,7 @@
 	/* Making the most of lanes. */                                                   \
 	"axis,fission,unroll_sequential,simplify_reshaped,coalesce,hoist_starts,"         \
 	/* One chunk. */                                                                  \
-	"variants,dispatch_waits,private_arrays,single_lane,vectorise,simplify_chunks,"               \
+	"variants,dispatch_waits,private_arrays,single_lane,uniform_vectors,vectorise,simplify_chunks,"               \
 	"transpositions,prefetch,"                                                        \
 	/* One group. */                                                                  \
 	"canonicalise_suspending,groups,unlock_local_atomics,idle_atomics,entry_points,"  \

@@ -14,15 +14,6 @@
 #define SLOT_BYTES (MICA_MAX_LANES * sizeof(uint64_t))
 #define SLOT_ALIGNMENT 64
 
-static bool is_only_taken_apart(LLVMValueRef vector)
-{
-	for_each_use(use, vector)
-		if (!LLVMIsAExtractElementInst(LLVMGetUser(use)) ||
-		    !LLVMIsAConstantInt(LLVMGetOperand(LLVMGetUser(use), 1)))
-			return false;
-	return true;
-}
-
 /*
  * The indices of a gather leave their vector 64 bits at a time, and shifts split them. Moving a
  * lane to a scalar register is the slowest step, and this takes a half to an eighth as many.
@@ -34,7 +25,7 @@ static void extract_in_words(LLVMBuilderRef b, LLVMValueRef extension)
 
 	if (ir_element_type(LLVMTypeOf(extension)) != ir_int(64) || bits < 8 ||
 	    !IS_POWER_OF_2(bits) || ir_length(narrow) * bits % 64 ||
-	    !is_only_taken_apart(extension))
+	    !ir_is_only_taken_apart(extension))
 		return;
 	LLVMPositionBuilderBefore(b, extension);
 	/* Knowing that a word's low half is small, LLVM 19 may fail to clear the rest. */

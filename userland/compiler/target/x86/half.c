@@ -61,7 +61,7 @@ static LLVMValueRef masked_operand(LLVMBuilderRef b, LLVMValueRef user, int inde
 static LLVMValueRef lower_call(LLVMBuilderRef b, LLVMValueRef call)
 {
 	const char *name = ir_intrinsic_name(call);
-	LLVMValueRef arguments[3], result;
+	LLVMValueRef arguments[3];
 
 	if (!strcmp(name, "llvm.fabs"))
 		return masked_operand(b, call, 0, HALF_SIGN - 1);
@@ -72,9 +72,7 @@ static LLVMValueRef lower_call(LLVMBuilderRef b, LLVMValueRef call)
 		return NULL;
 	for (unsigned int i = 0; i < LLVMGetNumArgOperands(call); i++)
 		arguments[i] = float_operand(b, call, (int)i);
-	result = ir_call_intrinsic(b, name, arguments, LLVMGetNumArgOperands(call));
-	ir_copy_fast_math(result, call);
-	return result;
+	return ir_call_intrinsic(b, name, arguments, LLVMGetNumArgOperands(call));
 }
 
 /* The result of @instruction as floats or as bits, or NULL if LLVM does well by itself. */

@@ -384,10 +384,6 @@ static void add_variables(struct group *group)
 	group->counters.x = ir_variable(group->b, ir_int(32));
 }
 
-/*
- * Of the group function's parameters after ITEM_SCRATCH, ITEM_X is where to start in each row and
- * ITEM_ACTIVE is the size of a chunk. The rest are unused.
- */
 /* With nobody else to run meanwhile, a chunk would go on at once from each barrier. */
 static void drop_barriers_of_lone_chunk(const struct kernel *kernel, const struct variant *variant)
 {
@@ -403,6 +399,10 @@ static void drop_barriers_of_lone_chunk(const struct kernel *kernel, const struc
 			LLVMInstructionEraseFromParent(call);
 }
 
+/*
+ * Of the group function's parameters after ITEM_SCRATCH, ITEM_X is where to start in each row and
+ * ITEM_ACTIVE is the size of a chunk. The rest are unused.
+ */
 static void build_group(struct kernel *kernel, struct variant *variant)
 {
 	g_autofree char *name = g_strdup_printf(MICA_KERNEL_SYMBOL_PREFIX "%s.%s%u", kernel->name,

@@ -70,6 +70,17 @@ static struct address parse(LLVMValueRef access)
 	return address;
 }
 
+/* Whether each sum in the address of @access that may wrap counts whole records. */
+static bool wraps_by_records(const struct array *array, LLVMValueRef access)
+{
+	struct address address = address_parse(ir_address(access), false);
+
+	for (unsigned int i = 0; i < address.term_count; i++)
+		if (address.terms[i].scale % array->record_bytes)
+			return false;
+	return !LLVMIsAGetElementPtrInst(address.base);
+}
+
 static void add_access(const struct shapes *shapes, struct array *array, LLVMValueRef access)
 {
 	struct shape shape = shape_of(shapes, ir_address(access));
@@ -84,6 +95,7 @@ static void add_access(const struct shapes *shapes, struct array *array, LLVMVal
 			   bytes < 4 || bytes != array->member_bytes ||
 			   array->record_bytes % bytes || address.offset % bytes ||
 			   shape_scatters(shape, array->record_bytes) ||
+			   !wraps_by_records(array, access) ||
 			   LLVMGetOrdering(access) != LLVMAtomicOrderingNotAtomic;
 	for (unsigned int i = 0; i < address.term_count; i++) {
 		const struct term *term = &address.terms[i];

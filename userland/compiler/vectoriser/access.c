@@ -5,7 +5,8 @@
 
 LLVMValueRef annotate(const struct access *access, LLVMValueRef emitted)
 {
-	ir_copy_alias_scopes(emitted, access->instruction);
+	if (!access->may_leave_object)
+		ir_copy_alias_scopes(emitted, access->instruction);
 	if (ir_address(emitted))
 		LLVMSetVolatile(emitted, LLVMGetVolatile(access->instruction));
 	return emitted;

@@ -19,6 +19,8 @@ struct access {
 	unsigned int align;
 	/* Whether mica_dispatch.largest_object bounds the object accessed. */
 	bool bounded;
+	/* It also writes back what lies in the places of idle lanes, so alias scopes are not true of it. */
+	bool may_leave_object;
 };
 
 /* Give @emitted the alias scopes of @access, and make it volatile if that is. */

@@ -61,8 +61,6 @@ LLVMValueRef move_butterfly(struct vectoriser *v, const struct access *access, L
 	unsigned int width = MIN(v->lanes, target_lanes(v->target));
 	/* All lanes' partners lie in one block, so an active lane's address leads to the others'. */
 	LLVMValueRef lane = first_lane(v), parts[MICA_MAX_LANES], block, order;
-	LLVMValueRef partner = IR(v->b, IntCast2, lane_form(v, index, lane), ir_int(32), false);
-	LLVMValueRef place = IR(v->b, And, partner, ir_i32(v->lanes - 1));
 	LLVMValueRef distance = LLVMGetOperand(index, is_uniform(v, LLVMGetOperand(index, 1)));
 	LLVMValueRef active = v->mask ? IR(v->b, SExt, v->mask, wide_type(v, ir_int(32))) : NULL;
 	struct vectoriser part = *v;
@@ -73,7 +71,9 @@ LLVMValueRef move_butterfly(struct vectoriser *v, const struct access *access, L
 		      ir_i32(v->lanes - 1));
 	if (active && !v->target->has_mask_registers)
 		active = ir_opaque(v->b, active, LLVMTypeOf(active));
-	block = advance(v, lane_form(v, access->address, lane), place, -access->bytes);
+	/* By the lane and not by its id, since a chunk of one item may start anywhere. */
+	block = advance(v, lane_form(v, access->address, lane), IR(v->b, Xor, lane, distance),
+			-access->bytes);
 	order = IR(v->b, Xor, ramp(&part, ir_int(32), 1),
 		   splat(&part, IR(v->b, And, distance, ir_i32(width - 1))));
 	for (unsigned int i = 0; i < v->lanes / width; i++) {

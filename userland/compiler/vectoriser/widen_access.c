@@ -154,11 +154,14 @@ static bool owns_neighbours(const struct vectoriser *v, const struct access *acc
 static LLVMValueRef move_by_blending(const struct vectoriser *v, const struct access *access,
 				     LLVMValueRef first)
 {
-	LLVMValueRef old = move_pieces(v, access, first, NULL, NULL);
+	struct access wider = *access;
+	LLVMValueRef old;
 
+	wider.may_leave_object = access->stored != NULL;
+	old = move_pieces(v, &wider, first, NULL, NULL);
 	if (!access->stored)
 		return old;
-	return move_pieces(v, access, first, wide_select(v, v->mask, access->stored, old), NULL);
+	return move_pieces(v, &wider, first, wide_select(v, v->mask, access->stored, old), NULL);
 }
 
 /* Whether all lanes could load without a fault: some lane is active, so its page exists. */

@@ -13,8 +13,9 @@
 #define INPUT_ELEMENTS (16 * MAX_ITEMS)
 #define OUTPUT_BUFFERS 3
 #define MAX_NODES 16384
-/* Seeds above this stand for the small kernels of layouts.c. */
+/* Seeds above these stand for the small kernels of layouts.c and of indices.c. */
 #define LAYOUT_SEEDS 1000000
+#define INDEX_SEEDS 2000000
 
 /* Each seed draws its own subset, so that features meet both alone and together. */
 #define FEATURES(X)    \

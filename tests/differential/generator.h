@@ -153,4 +153,7 @@ void emit_cooperation(struct generator *gen);
 /* layouts.c */
 void emit_layout_kernel(struct generator *gen);
 
+/* indices.c */
+void emit_index_kernel(struct generator *gen);
+
 #endif

@@ -10,7 +10,8 @@
 #include "worker.h"
 
 #define DEFAULT_SEEDS 30
-#define DEFAULT_LAYOUT_SEEDS 24
+/* Of each kind of small kernel. */
+#define DEFAULT_SMALL_SEEDS 24
 
 static const char usage[] =
 	"usage: mica run differential [OPTION...] [FIRST_SEED [LAST_SEED]]\n"
@@ -306,7 +307,7 @@ static void parse_options(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	uint64_t first = 1, last = DEFAULT_SEEDS, layouts;
+	uint64_t first = 1, last = DEFAULT_SEEDS, small;
 	bool passed = true;
 
 	setlinebuf(stdout);
@@ -315,7 +316,7 @@ int main(int argc, char **argv)
 	subject_count = 1 + host_isa_count();
 	parse_options(argc, argv);
 	prepare_workers();
-	layouts = optind < argc ? 0 : DEFAULT_LAYOUT_SEEDS;
+	small = optind < argc ? 0 : DEFAULT_SMALL_SEEDS;
 	if (optind < argc)
 		first = last = parse_number(argv[optind++]);
 	if (optind < argc)
@@ -324,11 +325,13 @@ int main(int argc, char **argv)
 		print_usage(2);
 
 	if (!options.print)
-		printf("1..%" PRIu64 "\n", last - first + 1 + layouts);
+		printf("1..%" PRIu64 "\n", last - first + 1 + 2 * small);
 	for (uint64_t i = 0; i <= last - first; i++)
 		passed &= run_seed(first + i, i + 1);
-	for (uint64_t i = 1; i <= layouts; i++)
+	for (uint64_t i = 1; i <= small; i++)
 		passed &= run_seed(LAYOUT_SEEDS + i, DEFAULT_SEEDS + i);
+	for (uint64_t i = 1; i <= small; i++)
+		passed &= run_seed(INDEX_SEEDS + i, DEFAULT_SEEDS + small + i);
 
 	worker_stop(&oracle);
 	for (unsigned int i = 0; i < subject_count; i++)

@@ -463,7 +463,9 @@ void generate_case(struct test_case *test, uint64_t seed, unsigned int features,
 	}
 
 	emit_preamble(&gen, outputs);
-	if (seed > LAYOUT_SEEDS) {
+	if (seed > INDEX_SEEDS) {
+		emit_index_kernel(&gen);
+	} else if (seed > LAYOUT_SEEDS) {
 		emit_layout_kernel(&gen);
 	} else {
 		if (gen.features & WITH(calls))

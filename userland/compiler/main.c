@@ -43,6 +43,7 @@ static struct {
 	gboolean portable_reach;
 	int probes;
 	int status_fd;
+	int parent;
 } command = { .status_fd = -1 };
 
 /* Strings are taken as file names so that GLib leaves their bytes alone. */
@@ -87,6 +88,8 @@ static const GOptionEntry entries[] = {
 	  "With -g, copy a source that has no file to here", "FOLDER" },
 	{ "status-fd", 0, 0, G_OPTION_ARG_INT, &command.status_fd,
 	  "Also write the exit status here, as one byte", "FD" },
+	{ "parent", 0, 0, G_OPTION_ARG_INT, &command.parent, "End when this parent process does",
+	  "PID" },
 	{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &command.inputs, NULL,
 	  "INPUT..." },
 	{ 0 },
@@ -298,7 +301,7 @@ static enum build_status run(void)
 	g_autoptr(GBytes) result = NULL;
 	enum build_status status;
 
-	process_set_up(command.status_fd >= 0);
+	process_set_up(command.parent);
 	if (!build_options_parse(&options, command.options ? command.options : ""))
 		return BUILD_BAD_OPTIONS;
 	options.probes = command.probes;

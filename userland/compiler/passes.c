@@ -22,9 +22,8 @@
 	X(simplify_chunks) X(simplify_groups) X(canonicalise) X(canonicalise_waiting) \
 	X(canonicalise_suspending) X(lone_loops) X(global_ids) X(unroll_hints) X(fission) \
 	X(unroll_sequential) X(hoist_starts) X(coalesce) X(prefetch) X(expose_local_atomics) \
-	X(unlock_local_atomics) X(idle_atomics) X(pieces) \
-	X(promote) X(contract) X(alias_scopes) X(local_records) X(private_volatiles) \
-	X(uniform_vectors) \
+	X(unlock_local_atomics) X(idle_atomics) X(pieces) X(promote) X(contract) X(alias_scopes) \
+	X(local_records) X(private_volatiles) X(uniform_vectors) \
 	/* probes/ and vectoriser/ */ \
 	X(mark_probes) X(lower_probes) X(probe_lanes) \
 	X(rule_out_lanes) X(one_item) X(axis) X(variants) X(dispatch_waits) X(vectorise) \

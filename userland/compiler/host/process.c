@@ -57,7 +57,7 @@ void memory_file_close(struct memory_file *file)
 	file->fd = -1;
 }
 
-/* In a new child. @parent may have died before the signal was asked for. */
+/* @parent may have died before the signal was asked for. */
 static void die_with(pid_t parent)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -96,7 +96,7 @@ static void keep_child_statuses(void)
 	signal(SIGCHLD, SIG_DFL);
 }
 
-void process_set_up(bool serves_a_driver)
+void process_set_up(pid_t parent)
 {
 	struct rlimit stack;
 
@@ -105,8 +105,8 @@ void process_set_up(bool serves_a_driver)
 		setrlimit(RLIMIT_STACK, &stack);
 	}
 	/* The thread that started this process waits for it, so only an exit can end that thread. */
-	if (serves_a_driver)
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (parent)
+		die_with(parent);
 }
 
 pid_t process_fork(void)

@@ -36,7 +36,7 @@ pid_t process_fork(void);
 /* Return the exit status of the child @pid, or -1 after printing what killed it. */
 int process_wait(pid_t pid, const char *name);
 
-/* Get stack for this process and its tools. If it @serves_a_driver, it ends with the application. */
-void process_set_up(bool serves_a_driver);
+/* Get stack for this process and its tools. It ends with its @parent, unless that is 0. */
+void process_set_up(pid_t parent);
 
 #endif

@@ -257,6 +257,7 @@ static void prepare(struct invocation *call, const struct mica_build *build, boo
 	add_argument(call, "/proc/self/fd/%d", FD_OUTPUT);
 	add_argument(call, "--status-fd");
 	add_argument(call, "%d", FD_STATUS);
+	add_argument(call, "--parent=%d", getpid());
 	add_argument(call, "--isa");
 	add_argument(call, "%s", mica_isa_name(mica_build_device(build)->caps.isa));
 	if (mica_setting(MICA_SETTING_SCALAR))

@@ -7,22 +7,22 @@
 
 /* An architecture adds its pass for the order of memory, and those that follow LLVM's last. */
 /* clang-format off */
-#define CPU_PIPELINE(ordering, last)                                                      \
-	LINKED_PROGRAM_PASSES "strip_lines,builtins,retarget,mark_probes,anchor_lines,"   \
-	ITEM_FUNCTION_PASSES "promote,contract,private_volatiles,routines,inline," ordering ",lower_probes,"                 \
-	/* One item. */                                                                   \
-	"global_ids,group_size,queries,alias_scopes," \
-	"unroll_hints,rule_out_lanes,one_item,scalarise,simplify_items,"        \
-	"drop_hints,import_constants,expand_copies," \
-	"expose_local_atomics,loaded_pointers,"  \
-	"scalarise_again,merge_exits,canonicalise,local_records,local_variables,yields,probe_lanes,rule_out_lanes,"                 \
-	/* Making the most of lanes. */                                                   \
-	"axis,fission,unroll_sequential,simplify_reshaped,coalesce,hoist_starts,"         \
-	/* One chunk. */                                                                  \
-	"variants,dispatch_waits,private_arrays,single_lane,uniform_vectors,vectorise,simplify_chunks,"               \
-	"transpositions,prefetch,"                                                        \
-	/* One group. */                                                                  \
-	"canonicalise_suspending,groups,unlock_local_atomics,idle_atomics,entry_points,"  \
+#define CPU_PIPELINE(ordering, last) \
+	LINKED_PROGRAM_PASSES "strip_lines,builtins,retarget,mark_probes,anchor_lines," \
+	ITEM_FUNCTION_PASSES "promote,contract,private_volatiles,routines,inline," \
+	ordering ",lower_probes," \
+	/* One item, with what is known of the launch. */ \
+	"global_ids,group_size,queries,alias_scopes,unroll_hints,rule_out_lanes,one_item," \
+	"scalarise,simplify_items,drop_hints,import_constants,expand_copies," \
+	"expose_local_atomics,loaded_pointers,scalarise_again,merge_exits,canonicalise," \
+	"local_records,local_variables,yields,probe_lanes,rule_out_lanes," \
+	/* Making the most of lanes. */ \
+	"axis,fission,unroll_sequential,simplify_reshaped,coalesce,hoist_starts," \
+	/* One chunk. */ \
+	"variants,dispatch_waits,private_arrays,single_lane,uniform_vectors,vectorise," \
+	"simplify_chunks,transpositions,prefetch," \
+	/* One group. */ \
+	"canonicalise_suspending,groups,unlock_local_atomics,idle_atomics,entry_points," \
 	"bind_functions,simplify_groups,lone_loops," last ",pieces,finish_lines"
 #define CPU_DEFERRING_PIPELINE \
 	LINKED_PROGRAM_PASSES "drop_lines,builtins,retarget," ITEM_FUNCTION_PASSES "outline"

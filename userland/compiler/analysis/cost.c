@@ -222,18 +222,28 @@ static void measure_overlap(struct estimator *e, const struct loop *loop)
 		e->costs.overlap = MAX(e->costs.overlap, (longest - 1.0) * ISSUE_WIDTH / work);
 }
 
+/*
+ * A loop that only some items enter may be a rare path, like the search after a hit in a filter. It is
+ * weighed as one trip for each of the loop around it.
+ */
 static void measure_scattering(struct estimator *e, const struct loop *loop)
 {
 	double all = 0, scattered = 0;
+	bool may_be_rare;
 
-	for_each_pointer(const struct node *, node, loop->nodes) {
-		if (node->inner)
-			continue;
-		for_each_instruction(value, node->block) {
-			all += scalar_cost(value);
-			scattered += ir_address(value) && is_gather(e, value) ? GATHER_COST : 0;
+	do {
+		for_each_pointer(const struct node *, node, loop->nodes) {
+			if (node->inner)
+				continue;
+			for_each_instruction(value, node->block) {
+				all += scalar_cost(value);
+				if (ir_address(value) && is_gather(e, value))
+					scattered += GATHER_COST;
+			}
 		}
-	}
+		may_be_rare = loop->parent && loop->parent->parent && loop->node->conditional;
+		loop = loop->parent;
+	} while (may_be_rare);
 	e->costs.scattering = MAX(e->costs.scattering, scattered / MAX(all, 1));
 }
 

@@ -141,6 +141,9 @@ static void add_costs(struct estimator *e, LLVMBasicBlockRef block)
 			costs->scattered |= 1ULL << e->accesses % 64;
 			costs->writes_own_row |= along_trips && LLVMIsAStoreInst(instruction);
 		}
+		if (address && !is_private_row(e, address))
+			costs->accesses_by_lane +=
+				is_gather(e, instruction) || !value_is_trusted(e->shapes, address);
 		e->accesses += address != NULL;
 		if (loop_carries(node->loop, instruction))
 			costs->interleaves |= counts_beside_neighbours(e, instruction);

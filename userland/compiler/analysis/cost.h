@@ -22,6 +22,8 @@ struct costs {
 	unsigned int size;
 	/* Those of them whose values take two words. */
 	unsigned int long_size;
+	/* Accesses that get code for each lane, if only for when a guessed stride is wrong. */
+	unsigned int accesses_by_lane;
 	unsigned int depth;
 
 	/* The next six describe the loops that take most of the time. The most words live in an item: */

@@ -21,6 +21,8 @@
 
 /* As LARGE_KERNEL. */
 #define LARGE_KERNEL_WITH_LOOPS 4400
+/* Likewise for the accesses of single lanes, which more lanes make no faster. */
+#define MOST_LANE_ACCESSES 1024
 
 /* From this much on, the timestamps decide whether lanes pay. */
 #define DOUBTFUL_SCATTERING 0.3
@@ -142,7 +144,8 @@ static unsigned int best_lanes(const struct costs *costs, const struct target *t
 	if (costs->mostly_diverges)
 		copies = costs->reads_in_loops ? 4 : costs->overlap > 1 ? 2 : 1;
 	while (copies > 1 &&
-	       (spills(costs, copies, target->registers) || copies * costs->size > largest))
+	       (spills(costs, copies, target->registers) || copies * costs->size > largest ||
+		copies * target_lanes(target) * costs->accesses_by_lane > MOST_LANE_ACCESSES))
 		copies /= 2;
 	if (copies == 1 && costs->pressure > 2 * target->registers)
 		return fewest_lanes(costs, target);

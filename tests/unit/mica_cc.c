@@ -194,7 +194,7 @@ static void linked_program_has_its_data_libraries_and_unwind_tables(void **state
 
 	library = dlopen(BINARY, RTLD_NOW);
 	assert_int_equal((uintptr_t)dlsym(library, MICA_GLOBAL_SYMBOL_PREFIX "zeros") % 256, 0);
-	for (char name = 'a'; name <= 'd'; name++) {
+	for (int name = 'a'; name <= 'd'; name++) {
 		char symbol[32];
 
 		snprintf(symbol, sizeof(symbol), MICA_KERNEL_SYMBOL_PREFIX "%c", name);

@@ -212,13 +212,13 @@ static void ring_is_shorter_than_a_chunk(void **state)
 static void idle_lanes_lie_over_the_next_local_array(void **state)
 {
 	cl_kernel kernel = new_kernel("local uint a[3], b[3];"
-				      "if (LID < 3) { a[LID] = k; b[LID] = in[LID] + k;"
-				      "  if (in[LID] & 1) a[LID] = in[LID + 3]; } SYNC;"
+				      "if (LID < 3) { a[LID] = k; b[LID] = in[LID];"
+				      "  a[LID] = a[LID + (k >> 8)] + 1; } SYNC;"
 				      "out[i] = a[i % 3] + b[i % 3];");
 
 	for (int k = 0; k < HEATING_LAUNCHES; k++) {
 		run_with(kernel, (struct launch){ 64, 64, .k = k }, CL_MEM_COPY_HOST_PTR);
-		assert_each(64, in[i % 3] + k + (in[i % 3] & 1 ? in[i % 3 + 3] : k));
+		assert_each(64, in[i % 3] + k + 1);
 	}
 	assert_cl(clReleaseKernel(kernel));
 }

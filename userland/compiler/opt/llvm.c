@@ -43,7 +43,7 @@ static void vectorise_lone_loops(struct program *program)
 		program_run_llvm(
 			program,
 			"loop-simplify,lcssa,loop-vectorize,loop-unroll<O2;runtime>," COMBINE
-			",simplifycfg");
+			",simplifycfg,loop-simplify");
 	for_each_kernel(kernel, program)
 		for_each_variant(variant, kernel)
 			ir_set_skipped(variant->function, false);

@@ -3,12 +3,13 @@
  * x86_extract: take single lanes out of vectors in cheaper ways than LLVM's. Narrow lanes leave in
  * whole words, and a loop that picks lanes by a variable goes through memory.
  *
- * Needs loops with preheaders and exits of their own, and to run after the last InstCombine, which
- *   would undo it.
- * Leaves out variants with one lane, and loops of several blocks.
+ * Needs to run after the last InstCombine, which would undo it.
+ * Leaves out variants with one lane, loops of several blocks, and those without a preheader and an
+ *   exit of their own.
  */
 #include "abi/dispatch.h"
 #include "base/macros.h"
+#include "compiler/analysis/cfg.h"
 #include "compiler/ir/pass.h"
 
 #define SLOT_BYTES (MICA_MAX_LANES * sizeof(uint64_t))
@@ -134,6 +135,15 @@ static void insert_into_slot(struct lane_loop *loop, LLVMValueRef insert)
 	ir_replace(insert, ir_load(loop->b, LLVMTypeOf(insert), slot, SLOT_ALIGNMENT));
 }
 
+/* On another way to the exit or from the preheader, a slot would hold what some other loop left. */
+static bool is_simple(const struct lane_loop *loop)
+{
+	g_autoptr(GPtrArray) predecessors = cfg_predecessors(loop->exit);
+
+	return predecessors->len == 1 &&
+	       LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(loop->preheader)) == 1;
+}
+
 static void use_slots(LLVMBuilderRef b, LLVMBasicBlockRef block, GPtrArray *slots)
 {
 	LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
@@ -145,6 +155,8 @@ static void use_slots(LLVMBuilderRef b, LLVMBasicBlockRef block, GPtrArray *slot
 		return;
 	loop.preheader = LLVMGetIncomingBlock(phi, LLVMGetIncomingBlock(phi, 0) == block);
 	loop.exit = LLVMGetSuccessor(branch, LLVMGetSuccessor(branch, 0) == block);
+	if (!is_simple(&loop))
+		return;
 	for_each_instruction(instruction, block) {
 		if (LLVMIsAExtractElementInst(instruction) && picks_by_variable(instruction))
 			extract_from_slot(&loop, instruction);

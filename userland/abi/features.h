@@ -69,6 +69,12 @@
 	X(__opencl_c_integer_dot_product_input_4x8bit, 3, 0) \
 	X(__opencl_c_integer_dot_product_input_4x8bit_packed, 3, 0)
 
+/* Those of cl_khr_kernel_clock, which only the CPU has. */
+#define MICA_CLOCK_FEATURES(X)                            \
+	X(__opencl_c_kernel_clock_scope_device, 3, 0)     \
+	X(__opencl_c_kernel_clock_scope_work_group, 3, 0) \
+	X(__opencl_c_kernel_clock_scope_sub_group, 3, 0)
+
 #define MICA_FLOAT_ATOMIC_FEATURES(X, type)                    \
 	X(__opencl_c_ext_##type##_global_atomic_add, 3, 0)     \
 	X(__opencl_c_ext_##type##_local_atomic_add, 3, 0)      \

@@ -296,8 +296,14 @@ static bool write_file(const char *path, GBytes *contents)
 static enum build_status run(void)
 {
 	struct build_options options;
-	struct clang_job job = { &options, command.headers, command.preprocess,
-				 command.inputs[1] ? NULL : command.kernel };
+	struct clang_job job = {
+		.options = &options,
+		.headers = command.headers,
+		.preprocess = command.preprocess,
+		.only_kernel = command.inputs[1] ? NULL : command.kernel,
+		.is_one_of_several = command.inputs[1] || command.object || command.library,
+		.backend = chosen_target()->backend,
+	};
 	g_autoptr(GBytes) result = NULL;
 	enum build_status status;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The work-item functions and barriers that are primitives under another name. */
+/* The work-item functions, barriers and clocks: primitives or intrinsics under another name. */
 #include "compiler/builtins/internal.h"
 
 static LLVMValueRef emit_call(struct body *body)
@@ -14,8 +14,23 @@ static LLVMValueRef emit_scoped_barrier(struct body *body)
 		    argument_or(body, 1, SCOPE_WORK_GROUP));
 }
 
+/* One counter serves every scope. A uint2 has its low half first. */
+static LLVMValueRef emit_clock(struct body *body)
+{
+	static const char *const scopes[] = { "device", "work_group", "sub_group", NULL };
+	const char *scope = body->suffix;
+	LLVMValueRef ticks;
+
+	skip_prefix(&scope, "hilo_");
+	if (!body->target->backend->has_clock || !g_strv_contains(scopes, scope))
+		return NULL;
+	ticks = ir_call_named(body->builder, "llvm.readcyclecounter", ir_int(64), NULL, 0);
+	return BUILD(body, BitCast, ticks, body->result);
+}
+
 const struct generator work_item_generators[] = {
 	{ "barrier", "i", emit_scoped_barrier, 0, ITEM_BARRIER },
+	{ "clock_read_*", "", emit_clock, 0, NULL },
 	{ "get_enqueued_local_size", "i", emit_call, 0, "__mica_enqueued_local_size" },
 	{ "get_global_id", "i", emit_call, 0, "__mica_global_id" },
 	{ "get_global_offset", "i", emit_call, 0, "__mica_global_offset" },

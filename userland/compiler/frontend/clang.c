@@ -16,13 +16,17 @@ static const char *const fixed_arguments[] = {
 	MICA_CLANG, "-cc1", "-triple=spir64-unknown-unknown", "-xcl", "-finclude-default-header",
 	"-internal-isystem", MICA_CLANG_INCLUDE,
 	"-cl-ext=-all" MICA_LANGUAGE_EXTENSIONS(ENABLE) MICA_LANGUAGE_FEATURES(ENABLE),
-	"-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1",
+	"-DCL_VERSION_3_1=310", "-D__IMAGE_SUPPORT__=1",
 	/* Keep what the optimiser needs, such as lifetimes, but leave the optimising to us. */
 	"-O2", "-relaxed-aliasing", "-disable-llvm-passes", "-disable-llvm-verifier",
 	"-disable-free", "-ffp-contract=on", "-ferror-limit", "50",
-	/* As in other OpenCL compilers, `inline` alone defines a function. */
-	"-fgnu89-inline", MICA_LANGUAGE_EXTENSIONS(DEFINE) MICA_DOT_PRODUCT_FEATURES(DEFINE) NULL
+	"-Wno-error=unknown-warning-option",
+	MICA_LANGUAGE_EXTENSIONS(DEFINE) MICA_DOT_PRODUCT_FEATURES(DEFINE) NULL
 };
+
+/* C99 forbids these, but other OpenCL compilers only warn, and applications rely on that. */
+static const char *const tolerated[] = { "-Wno-error=implicit-int", "-Wno-error=int-conversion",
+					 "-Wno-error=incompatible-pointer-types", NULL };
 
 /*
  * The YAML that describes clang's virtual file system. Of two headers with one name, the first
@@ -67,6 +71,35 @@ static bool mentions(const struct clang_job *job, GBytes *source, const char *wo
 	return contains(source, word);
 }
 
+static void add_language(GStrvBuilder *words, const struct clang_job *job, GBytes *source)
+{
+	const struct language *language = job->options->language;
+	g_autofree char *standard = g_strconcat("-cl-std=", language->clang_name, NULL);
+	g_autofree char *device_version =
+		g_strdup_printf("-D__OPENCL_VERSION__=%u", job->backend->opencl_version);
+
+	ADD(words, standard, device_version);
+	if (language->version >= 200)
+		g_strv_builder_add_many(words, MICA_LANGUAGE_FEATURES(DEFINE) NULL);
+	else
+		ADD(words, "-cl-uniform-work-group-size");
+	if (language->version == 310)
+		ADD(words, "-D__MICA_OPENCL_C_3_1");
+	if (job->backend->has_clock)
+		g_strv_builder_add_many(words, "-D__MICA_CLOCK", "-Dcl_khr_kernel_clock=1",
+					MICA_CLOCK_FEATURES(DEFINE) NULL);
+	if (language->is_cxx)
+		return;
+	if (!job->options->warnings_fail)
+		g_strv_builder_addv(words, (const char **)tolerated);
+	/* As in other OpenCL compilers, `inline` alone defines a function. See inlines.c. */
+	ADD(words, "-fgnu89-inline");
+	/* Clang then drops an unused `extern inline`, which in C99 is what other units call. */
+	if (job->is_one_of_several && mentions(job, source, "extern") &&
+	    mentions(job, source, "inline"))
+		ADD(words, "-femit-all-decls");
+}
+
 /*
  * If @is_lazy, clang declares a builtin only when a name is not found, which is ten times as fast
  * as the full header. Messages go to the descriptor @log, unless that is -1.
@@ -75,8 +108,6 @@ static GBytes *run_clang(const struct clang_job *job, const char *path, GBytes *
 			 bool is_lazy, int log)
 {
 	const struct build_options *options = job->options;
-	g_autofree char *standard = g_strdup_printf("-cl-std=CL%u.%u", options->version / 100,
-						    options->version / 10 % 10);
 	g_autoptr(GString) headers = describe_headers(job->headers);
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_auto(GStrv) argv = NULL;
@@ -88,10 +119,7 @@ static GBytes *run_clang(const struct clang_job *job, const char *path, GBytes *
 	memory_file_create(&output, NULL, 0);
 
 	g_strv_builder_addv(words, (const char **)fixed_arguments);
-	if (options->version >= 200)
-		g_strv_builder_add_many(words, MICA_LANGUAGE_FEATURES(DEFINE) NULL);
-	else
-		ADD(words, "-cl-uniform-work-group-size");
+	add_language(words, job, source);
 	if (!mentions(job, source, "intel") && !mentions(job, source, "include"))
 		ADD(words, "-D__MICA_NO_INTEL_SUB_GROUPS");
 	/* Reports name variables, and the ends of lifetimes would add branches to the source's. */
@@ -103,7 +131,7 @@ static GBytes *run_clang(const struct clang_job *job, const char *path, GBytes *
 		ADD(words, "-debug-info-kind=line-tables-only", "-dwarf-version=4");
 	if (job->headers)
 		ADD(words, "-ivfsoverlay", overlay.path, "-I", HEADER_DIRECTORY);
-	ADD(words, standard, "-include", prelude.path, job->preprocess ? "-E" : "-emit-llvm-bc");
+	ADD(words, "-include", prelude.path, job->preprocess ? "-E" : "-emit-llvm-bc");
 	if (is_lazy)
 		ADD(words, "-fdeclare-opencl-builtins");
 	if (is_lazy && !job->preprocess)

@@ -25,6 +25,9 @@ struct clang_job {
 	bool preprocess;
 	/* If set, a binary's other kernels need not be read. */
 	const char *only_kernel;
+	/* It is, or may later be, linked with other units. */
+	bool is_one_of_several;
+	const struct backend *backend;
 };
 
 /* Compile @source, which was read from @path. NULL after clang has printed why not. */

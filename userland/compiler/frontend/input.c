@@ -48,6 +48,16 @@ static bool looks_like_binary(const char *bytes, size_t size)
 	       (memcmp(bytes, ELFMAG, SELFMAG) == 0 || memcmp(bytes, "BC\xc0\xde", 4) == 0);
 }
 
+/* Nothing would call them, and the variables would silently stay zero. */
+static bool refuse_constructors(LLVMModuleRef unit)
+{
+	if (!LLVMGetNamedGlobal(unit, "llvm.global_ctors"))
+		return false;
+	fprintf(stderr, "error: a program-scope variable needs a constructor or destructor to run, "
+			"which mica does not do; give it a constant initialiser\n");
+	return true;
+}
+
 static enum build_status read_module(const char *path, const struct clang_job *job,
 				     char **spec_constants, LLVMModuleRef *module)
 {
@@ -83,6 +93,8 @@ static enum build_status read_module(const char *path, const struct clang_job *j
 		if (!bitcode)
 			return BUILD_FAILED;
 		*module = read_bitcode(g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode));
+		if (*module && refuse_constructors(*module))
+			return BUILD_FAILED;
 		if (*module && job->options->probes)
 			source_text_keep(*module, job, name, file);
 		if (*module && !job->options->rounds_correctly)
@@ -100,20 +112,23 @@ static enum build_status read_module(const char *path, const struct clang_job *j
 enum build_status input_link(char **paths, const struct clang_job *job, char **spec_constants,
 			     LLVMModuleRef *linked)
 {
-	*linked = NULL;
+	g_autoptr(GPtrArray) units = g_ptr_array_new();
+
 	for (; *paths; paths++) {
 		LLVMModuleRef module;
 		enum build_status status = read_module(*paths, job, spec_constants, &module);
 
 		if (status != BUILD_OK)
 			return status;
-		if (!*linked) {
-			*linked = module;
-			continue;
-		}
+		g_ptr_array_add(units, module);
+	}
+	if (units->len > 1)
+		inlines_resolve(units);
+	*linked = units->pdata[0];
+	for (unsigned int i = 1; i < units->len; i++) {
 		/* The two front ends spell the same layout differently. */
-		LLVMSetDataLayout(module, LLVMGetDataLayoutStr(*linked));
-		if (LLVMLinkModules2(*linked, module))
+		LLVMSetDataLayout(units->pdata[i], LLVMGetDataLayoutStr(*linked));
+		if (LLVMLinkModules2(*linked, units->pdata[i]))
 			return BUILD_FAILED;
 	}
 	return BUILD_OK;

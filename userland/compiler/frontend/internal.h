@@ -28,6 +28,9 @@ void relaxed_maths_allow_inexact_roots(LLVMModuleRef unit);
 /* Give each static variable that can change a symbol, which only modules from the same @input have. */
 void statics_export(LLVMModuleRef module, GBytes *input);
 
+/* Before @units, which are modules, are linked: leave one symbol for each inline function. */
+void inlines_resolve(const GPtrArray *units);
+
 /* Parse LLVM's text. NULL after printing why not. */
 LLVMModuleRef text_ir_read(const char *path, GBytes *text);
 

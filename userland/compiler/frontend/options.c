@@ -10,7 +10,6 @@
 /* Flags that clang's front end takes as they are. */
 static const char *const passed_on[] = {
 	"-w",
-	"-Werror",
 	"-cl-single-precision-constant",
 	ROUND_CORRECTLY,
 	"-cl-mad-enable",
@@ -25,23 +24,28 @@ static const char *const passed_on[] = {
 
 /* Flags that permit what mica does not do, or ask for what it always does. */
 static const char *const ignored[] = {
-	"-cl-denorms-are-zero",
-	"-cl-no-signed-zeroes",
-	"-cl-no-subgroup-ifp",
-	"-cl-strict-aliasing",
-	"-create-library",
-	"-enable-link-options",
-	NULL,
+	"-cl-denorms-are-zero", "-cl-no-signed-zeroes", "-cl-no-subgroup-ifp",
+	"-cl-strict-aliasing",	"-create-library",	"-enable-link-options",
+	"-fno-strict-aliasing", "-fstrict-aliasing",	NULL,
 };
 
 /* Other vendors' tuning flags, which programs pass without asking whose device it is. */
 static const char *const ignored_prefixes[] = { "-cl-intel-", "-cl-nv-", "-ze-", "-O" };
 
-static const struct {
-	const char *name;
-	unsigned int version;
-} standards[] = {
-	{ "CL1.0", 100 }, { "CL1.1", 110 }, { "CL1.2", 120 }, { "CL2.0", 200 }, { "CL3.0", 300 },
+/* They all give lines, and no more. */
+static const char *const debug_levels[] = { "-g", "-g1", "-g2", "-g3", "-gline-tables-only", NULL };
+
+static const struct language languages[] = {
+	{ "CL1.0", "CL1.0", 100, false },
+	{ "CL1.1", "CL1.1", 110, false },
+	{ "CL1.2", "CL1.2", 120, false },
+	{ "CL2.0", "CL2.0", 200, false },
+	{ "CL3.0", "CL3.0", 300, false },
+	/* Clang does not know it. It makes extensions core that mica has in every version. */
+	{ "CL3.1", "CL3.0", 310, false },
+	{ "CLC++", "CLC++1.0", 200, true },
+	{ "CLC++1.0", "CLC++1.0", 200, true },
+	{ "CLC++2021", "CLC++2021", 300, true },
 };
 
 /* Elsewhere a single quote is part of a character constant, or of a name. */
@@ -85,17 +89,23 @@ static GPtrArray *split_words(const char *text)
 	return g_steal_pointer(&words);
 }
 
-static bool parse_standard(struct build_options *options, const char *name)
+/* NULL after printing those that there are. */
+static const struct language *language_named(const char *name)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(standards); i++) {
-		if (g_ascii_strcasecmp(name, standards[i].name) == 0) {
-			options->version = standards[i].version;
-			return true;
-		}
-	}
-	fprintf(stderr, "error: '-cl-std=%s': mica has OpenCL C 1.0, 1.1, 1.2, 2.0 and 3.0\n",
-		name);
-	return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+		if (g_ascii_strcasecmp(name, languages[i].name) == 0)
+			return &languages[i];
+	fprintf(stderr, "error: '-cl-std=%s': mica has", name);
+	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+		fprintf(stderr, " %s", languages[i].name);
+	fputc('\n', stderr);
+	return NULL;
+}
+
+/* With a comma, as in -Wl,..., it would be meant for another tool. */
+static bool is_about_warnings(const char *word)
+{
+	return g_str_has_prefix(word, "-W") && !strchr(word, ',');
 }
 
 static bool is_ignored(const char *word)
@@ -117,7 +127,7 @@ bool build_options_parse(struct build_options *options, const char *text)
 	g_autoptr(GPtrArray) words = split_words(text);
 
 	*options = (struct build_options){ .clang = g_ptr_array_new_with_free_func(g_free),
-					   .version = 120 };
+					   .language = language_named("CL1.2") };
 	for (unsigned int i = 0; words && i < words->len; i++) {
 		const char *word = words->pdata[i];
 
@@ -131,14 +141,16 @@ bool build_options_parse(struct build_options *options, const char *text)
 				return lacks_value(word);
 			g_free(options->source_name);
 			options->source_name = g_strdup(words->pdata[i]);
-		} else if (strcmp(word, "-g") == 0) {
-			options->debug = true;
+		} else if (g_strv_contains(debug_levels, word) || strcmp(word, "-g0") == 0) {
+			options->debug = strcmp(word, "-g0") != 0;
 		} else if (strcmp(word, "-cl-opt-disable") == 0) {
 			options->unoptimised = true;
 		} else if (g_str_has_prefix(word, "-cl-std=")) {
-			if (!parse_standard(options, strchr(word, '=') + 1))
+			options->language = language_named(strchr(word, '=') + 1);
+			if (!options->language)
 				return false;
-		} else if (g_strv_contains(passed_on, word)) {
+		} else if (g_strv_contains(passed_on, word) || is_about_warnings(word)) {
+			options->warnings_fail |= strcmp(word, "-Werror") == 0;
 			options->rounds_correctly |= strcmp(word, ROUND_CORRECTLY) == 0;
 			options->relaxed_maths |= strcmp(word, RELAXED_MATHS) == 0;
 			g_ptr_array_add(options->clang, g_strdup(word));

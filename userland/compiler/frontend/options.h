@@ -6,11 +6,18 @@
 #include <glib.h>
 #include <stdbool.h>
 
+struct language {
+	const char *name, *clang_name; /* after -cl-std= */
+	/* Of the OpenCL C that it is or extends, as in __OPENCL_C_VERSION__. */
+	unsigned int version;
+	bool is_cxx;
+};
+
 struct build_options {
 	/* Arguments for clang's front end, as strings. */
 	GPtrArray *clang;
-	/* Of OpenCL C, as in __OPENCL_C_VERSION__. */
-	unsigned int version;
+	const struct language *language;
+	bool warnings_fail; /* -Werror */
 	/* Whether floats must be divided, and their roots taken, without error. */
 	bool rounds_correctly;
 	bool relaxed_maths;

@@ -37,6 +37,10 @@ struct backend {
 	unsigned int stack_alignment;
 	/* For the linker, if the code is a shared object. */
 	const struct elf_machine *elf;
+	/* That of its device, as in __OPENCL_VERSION__. */
+	unsigned int opencl_version;
+	/* Whether llvm.readcyclecounter is one clock for the whole device. */
+	bool has_clock;
 
 	/* The names of the passes from a linked program to what @emit takes, between commas. */
 	const char *pipeline;

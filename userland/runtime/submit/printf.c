@@ -34,7 +34,7 @@ static const struct {
 	const char *text;
 	unsigned int bits;
 } lengths[] = { { "hh", 8 }, { "hl", 32 }, { "h", 16 }, { "ll", 64 },
-		{ "l", 64 }, { "z", 64 },  { "", 32 } };
+		{ "l", 64 }, { "z", 64 },  { "t", 64 }, { "", 32 } };
 
 /* Return the end of the conversion that starts at @text. */
 static const char *parse(const char *text, struct conversion *conversion)

@@ -2,11 +2,19 @@
 /* Included ahead of every program, to bring clang's idea of the builtins into line with mica's. */
 
 /* Clang assumes these of every SPIR target. */
+#ifndef __MICA_CLOCK
 #undef cl_khr_kernel_clock
 #undef __opencl_c_kernel_clock_scope_device
 #undef __opencl_c_kernel_clock_scope_work_group
 #undef __opencl_c_kernel_clock_scope_sub_group
+#endif
 #undef __opencl_c_ext_image_raw10_raw12
+
+/* Clang's own headers, which came before, have to see 3.0. */
+#ifdef __MICA_OPENCL_C_3_1
+#undef __OPENCL_C_VERSION__
+#define __OPENCL_C_VERSION__ 310
+#endif
 
 /*
  * cl_intel_subgroups and its companions, which clang declares only in its slow, full header. These

@@ -79,6 +79,7 @@ static const char *const tuning[] = {
 
 static const struct backend nvptx = {
 	.triple = "nvptx64-nvidia-cuda",
+	.opencl_version = 300,
 	.initialise = initialise,
 	.tuning = tuning,
 	.effort = LLVMCodeGenLevelAggressive,

@@ -86,6 +86,9 @@ static void each_last_level_cache_is_a_tile(void **state)
 	assert_int_equal(topology.tiles[0].threads, 4);
 	assert_int_equal(topology.tiles[1].threads, 3);
 	assert_int_equal(topology.cache_bytes, 32 << 20);
+	assert_true(topology.tiles_are_caches);
+	assert_false(detect(0, 7, 0, 3).tiles_are_caches);
+	assert_false(detect(0, 7, 4, 2).tiles_are_caches);
 	for (int cpu = 0; cpu < 7; cpu++)
 		assert_true(CPU_ISSET(cpu, &topology.tiles[cpu % 4 >= 2].cpus));
 }

@@ -201,6 +201,8 @@ void mica_topology_detect(struct mica_topology *topology, const char *root, cons
 	*topology =
 		(struct mica_topology){ .threads = threads,
 					.tile_count = tiles,
+					.tiles_are_caches =
+						whole_caches && tiles == caches && tiles > 1,
 					.memory_limit = cgroup_limit(root, "memory", memory_of),
 					.cache_bytes = caches * last_level_bytes(root, order[0]) };
 	for (unsigned int i = 0; i < tiles; i++) {

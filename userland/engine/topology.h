@@ -12,6 +12,7 @@
 struct mica_topology {
 	unsigned int threads;
 	unsigned int tile_count;
+	bool tiles_are_caches; /* there are several, and each is all the CPUs of one level-3 cache */
 	uint64_t memory_limit; /* the cgroup's, or UINT64_MAX */
 	uint64_t cache_bytes; /* of all last-level caches together */
 	struct {

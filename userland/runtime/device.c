@@ -55,6 +55,7 @@ static void open_host(void)
 	topology = mica_topology();
 	whole->tiles = tiles;
 	whole->tile_count = topology->tile_count;
+	whole->tiles_are_caches = topology->tiles_are_caches;
 	whole->tile_mask = (1u << topology->tile_count) - 1;
 	whole->transport = instance->transport->name;
 	whole->has_module = instance->transport->has_sync_files;

@@ -20,6 +20,7 @@ struct mica_device {
 	struct mica_device *parent; /* NULL for the whole device */
 	struct mica_device *tiles; /* of the host's whole device, and otherwise NULL */
 	unsigned int tile_count; /* at least 1 for a whole device, 0 for a tile */
+	bool tiles_are_caches; /* as struct mica_topology has it */
 	unsigned int tile_index;
 	uint32_t tile_mask; /* the tiles that run its commands */
 	const char *transport; /* "drm" or "embedded" */

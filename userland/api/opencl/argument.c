@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/opencl/error.h"
+#include "api/opencl/extension_calls.h"
 #include "api/opencl/image.h"
 #include "api/opencl/kernel.h"
 #include "api/opencl/sampler.h"
@@ -136,6 +137,27 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void 
 	return CL_SUCCESS;
 }
 
+cl_int cl_set_device_pointer(cl_kernel kernel, cl_uint arg_index, cl_ulong arg_value)
+{
+	cl_int status = first_error(cl_check_argument_index(kernel, arg_index),
+				    cl_check_device_addresses(kernel->handle.context));
+
+	if (status)
+		return status;
+	if (mica_kernel_argument(kernel->first, arg_index)->kind != MICA_ARGUMENT_GLOBAL)
+		return refuse_argument(kernel, arg_index, CL_INVALID_ARG_INDEX,
+				       "it is not a global pointer");
+	return clSetKernelArgSVMPointer(kernel, arg_index, (void *)(uintptr_t)arg_value);
+}
+
+static cl_int check_pointers(cl_kernel kernel, size_t size, const void *pointers)
+{
+	if (size % sizeof(void *) || (size && !pointers))
+		return cl_refuse(kernel->handle.context, CL_INVALID_VALUE,
+				 "param_value is not an array of pointers");
+	return CL_SUCCESS;
+}
+
 /* Kernels reach all of the process's memory, so these declarations only need checking. */
 cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name,
 			   size_t param_value_size, const void *param_value)
@@ -145,10 +167,10 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name,
 	switch (param_name) {
 	case CL_KERNEL_EXEC_INFO_SVM_PTRS:
 	case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
-		if (param_value_size % sizeof(void *) || (param_value_size && !param_value))
-			return cl_refuse(kernel->handle.context, CL_INVALID_VALUE,
-					 "param_value is not an array of pointers");
-		return CL_SUCCESS;
+		return check_pointers(kernel, param_value_size, param_value);
+	case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT:
+		return first_error(cl_check_device_addresses(kernel->handle.context),
+				   check_pointers(kernel, param_value_size, param_value));
 	case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
 	case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
 	case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:

@@ -19,12 +19,19 @@ static void open_roots(void)
 {
 	profile_init();
 	for (unsigned int i = 0; i < ENGINE_COUNT; i++) {
-		roots[i].handle = (struct cl_handle){ .dispatch = &cl_dispatch,
+		roots[i].handle = (struct cl_handle){ .dispatch = cl_dispatch,
+						      .dispatch_data = cl_dispatch_data,
 						      .kind = CL_KIND_DEVICE,
 						      .retained = 1,
 						      .object.references = 1 };
 		roots[i].dev = &mica_devices[i];
 	}
+}
+
+void cl_devices_set_dispatch_data(void *data)
+{
+	for (unsigned int i = 0; i < ENGINE_COUNT; i++)
+		roots[i].handle.dispatch_data = data;
 }
 
 static bool is_root(cl_device_id device)

@@ -19,6 +19,8 @@ struct _cl_device_id {
 	cl_device_partition_property partition[]; /* how a sub-device was asked for */
 };
 
+/* For the root devices, which may be older than the loader. */
+void cl_devices_set_dispatch_data(void *data);
 cl_device_type cl_type_of_device(cl_device_id device);
 /* The root devices that are of @type, or the error that says why there are none. */
 cl_int cl_devices_of_type(cl_device_type type, cl_device_id devices[ENGINE_COUNT], cl_uint *count);
@@ -26,6 +28,15 @@ cl_int cl_devices_of_type(cl_device_type type, cl_device_id devices[ENGINE_COUNT
 static inline bool cl_device_can_partition(cl_device_id device)
 {
 	return device->dev->tile_count > 1;
+}
+
+/* Each gives the tiles. */
+static inline cl_device_affinity_domain cl_affinity_domains(cl_device_id device)
+{
+	if (!cl_device_can_partition(device))
+		return 0;
+	return CL_DEVICE_AFFINITY_DOMAIN_NUMA | CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE |
+	       (device->dev->tiles_are_caches ? CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE : 0);
 }
 
 #endif

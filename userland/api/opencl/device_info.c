@@ -39,6 +39,8 @@ static const cl_name_version language_versions[] = {
 	NAME_VERSION("OpenCL C", 3, 0),
 };
 static const cl_name_version language_features[] = { MICA_LANGUAGE_FEATURES(FEATURE) };
+static const cl_name_version host_language_features[] = { MICA_LANGUAGE_FEATURES(FEATURE)
+								  MICA_CLOCK_FEATURES(FEATURE) };
 static const cl_name_version il_versions[] = {
 	NAME_VERSION("SPIR-V", 1, 0), NAME_VERSION("SPIR-V", 1, 1), NAME_VERSION("SPIR-V", 1, 2),
 	NAME_VERSION("SPIR-V", 1, 3), NAME_VERSION("SPIR-V", 1, 4),
@@ -194,12 +196,22 @@ static const struct cl_answer discrete_answers[] = {
 	ANSWER(CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL, cl_bitfield, 0),
 };
 
+/* With cl_has_host_extensions(). */
+static const struct cl_answer host_answers[] = {
+	ANSWER_BYTES(CL_DEVICE_OPENCL_C_FEATURES, host_language_features,
+		     sizeof(host_language_features)),
+	/* What -cl-std=CLC++ stands for. */
+	ANSWER(CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, cl_version, CL_MAKE_VERSION(1, 0, 0)),
+	ANSWER(CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR, cl_bitfield,
+	       CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR |
+		       CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR |
+		       CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR),
+};
+
 static const struct cl_answer partitionable_answers[] = {
 	ANSWER(CL_DEVICE_PARTITION_PROPERTIES, cl_device_partition_property,
 	       CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS,
 	       CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN),
-	ANSWER(CL_DEVICE_PARTITION_AFFINITY_DOMAIN, cl_device_affinity_domain,
-	       CL_DEVICE_AFFINITY_DOMAIN_NUMA | CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE),
 };
 
 static cl_int reply_for_device(cl_device_id device, const struct cl_query *query, const char *name)
@@ -249,7 +261,8 @@ static cl_int reply_for_device(cl_device_id device, const struct cl_query *query
 		ANSWER(CL_DEVICE_PARTITION_MAX_SUB_DEVICES, cl_uint,
 		       cl_device_can_partition(device) ? dev->tile_count : 0),
 		ANSWER(CL_DEVICE_PARTITION_PROPERTIES, cl_device_partition_property, 0),
-		ANSWER(CL_DEVICE_PARTITION_AFFINITY_DOMAIN, cl_device_affinity_domain, 0),
+		ANSWER(CL_DEVICE_PARTITION_AFFINITY_DOMAIN, cl_device_affinity_domain,
+		       cl_affinity_domains(device)),
 	};
 
 	return cl_reply_from(NULL, query, answers);
@@ -264,6 +277,8 @@ cl_int clGetDeviceInfo(cl_device_id device, CL_QUERY_PARAMETERS)
 		return CL_INVALID_DEVICE;
 	if (!device->dev->caps.host_memory)
 		answer = cl_answer_in(discrete_answers, CL_THIS_QUERY) ?: answer;
+	if (cl_has_host_extensions(device->dev))
+		answer = cl_answer_in(host_answers, CL_THIS_QUERY) ?: answer;
 	if (!answer && cl_device_can_partition(device))
 		answer = cl_answer_in(partitionable_answers, CL_THIS_QUERY);
 	if (answer)

@@ -6,143 +6,198 @@
 #include "api/opencl/extension_calls.h"
 #include "api/opencl/platform.h"
 
-#define ENTRY(name) .name = name
+/* clang-format off */
+#define TABLE_FUNCTIONS(X) \
+	X(clGetPlatformInfo) \
+	X(clGetDeviceIDs) \
+	X(clGetDeviceInfo) \
+	X(clCreateContext) \
+	X(clCreateContextFromType) \
+	X(clRetainContext) \
+	X(clReleaseContext) \
+	X(clGetContextInfo) \
+	X(clCreateCommandQueue) \
+	X(clRetainCommandQueue) \
+	X(clReleaseCommandQueue) \
+	X(clGetCommandQueueInfo) \
+	X(clSetCommandQueueProperty) \
+	X(clCreateBuffer) \
+	X(clCreateImage2D) \
+	X(clCreateImage3D) \
+	X(clRetainMemObject) \
+	X(clReleaseMemObject) \
+	X(clGetSupportedImageFormats) \
+	X(clGetMemObjectInfo) \
+	X(clGetImageInfo) \
+	X(clCreateSampler) \
+	X(clRetainSampler) \
+	X(clReleaseSampler) \
+	X(clGetSamplerInfo) \
+	X(clCreateProgramWithSource) \
+	X(clCreateProgramWithBinary) \
+	X(clRetainProgram) \
+	X(clReleaseProgram) \
+	X(clBuildProgram) \
+	X(clGetProgramInfo) \
+	X(clGetProgramBuildInfo) \
+	X(clCreateKernel) \
+	X(clCreateKernelsInProgram) \
+	X(clRetainKernel) \
+	X(clReleaseKernel) \
+	X(clSetKernelArg) \
+	X(clGetKernelInfo) \
+	X(clGetKernelWorkGroupInfo) \
+	X(clWaitForEvents) \
+	X(clGetEventInfo) \
+	X(clRetainEvent) \
+	X(clReleaseEvent) \
+	X(clGetEventProfilingInfo) \
+	X(clFlush) \
+	X(clFinish) \
+	X(clEnqueueReadBuffer) \
+	X(clEnqueueWriteBuffer) \
+	X(clEnqueueCopyBuffer) \
+	X(clEnqueueReadImage) \
+	X(clEnqueueWriteImage) \
+	X(clEnqueueCopyImage) \
+	X(clEnqueueCopyImageToBuffer) \
+	X(clEnqueueCopyBufferToImage) \
+	X(clEnqueueMapBuffer) \
+	X(clEnqueueMapImage) \
+	X(clEnqueueUnmapMemObject) \
+	X(clEnqueueNDRangeKernel) \
+	X(clEnqueueTask) \
+	X(clEnqueueNativeKernel) \
+	X(clEnqueueMarker) \
+	X(clEnqueueWaitForEvents) \
+	X(clEnqueueBarrier) \
+	X(clGetExtensionFunctionAddress) \
+	X(clCreateFromGLBuffer) \
+	X(clGetGLObjectInfo) \
+	X(clGetGLTextureInfo) \
+	X(clEnqueueAcquireGLObjects) \
+	X(clGetGLContextInfoKHR) \
+	X(clSetEventCallback) \
+	X(clCreateSubBuffer) \
+	X(clSetMemObjectDestructorCallback) \
+	X(clCreateUserEvent) \
+	X(clSetUserEventStatus) \
+	X(clEnqueueReadBufferRect) \
+	X(clEnqueueWriteBufferRect) \
+	X(clEnqueueCopyBufferRect) \
+	X(clCreateSubDevices) \
+	X(clRetainDevice) \
+	X(clReleaseDevice) \
+	X(clCreateImage) \
+	X(clCreateProgramWithBuiltInKernels) \
+	X(clCompileProgram) \
+	X(clLinkProgram) \
+	X(clUnloadPlatformCompiler) \
+	X(clGetKernelArgInfo) \
+	X(clEnqueueFillBuffer) \
+	X(clEnqueueFillImage) \
+	X(clEnqueueMigrateMemObjects) \
+	X(clEnqueueMarkerWithWaitList) \
+	X(clEnqueueBarrierWithWaitList) \
+	X(clGetExtensionFunctionAddressForPlatform) \
+	X(clCreateFromGLTexture) \
+	X(clCreateCommandQueueWithProperties) \
+	X(clCreatePipe) \
+	X(clGetPipeInfo) \
+	X(clSVMAlloc) \
+	X(clSVMFree) \
+	X(clEnqueueSVMFree) \
+	X(clEnqueueSVMMemcpy) \
+	X(clEnqueueSVMMemFill) \
+	X(clEnqueueSVMMap) \
+	X(clEnqueueSVMUnmap) \
+	X(clCreateSamplerWithProperties) \
+	X(clSetKernelArgSVMPointer) \
+	X(clSetKernelExecInfo) \
+	X(clCloneKernel) \
+	X(clCreateProgramWithIL) \
+	X(clEnqueueSVMMigrateMem) \
+	X(clGetDeviceAndHostTimer) \
+	X(clGetHostTimer) \
+	X(clGetKernelSubGroupInfo) \
+	X(clSetDefaultDeviceCommandQueue) \
+	X(clSetProgramReleaseCallback) \
+	X(clSetProgramSpecializationConstant) \
+	X(clCreateBufferWithProperties) \
+	X(clCreateImageWithProperties) \
+	X(clSetContextDestructorCallback)
+/* Those that another function serves. */
+#define TABLE_ALIASES(X) \
+	X(clGetKernelSubGroupInfoKHR, clGetKernelSubGroupInfo) \
+	X(clCreateFromGLTexture2D, clCreateFromGLTexture) \
+	X(clCreateFromGLTexture3D, clCreateFromGLTexture) \
+	X(clCreateFromGLRenderbuffer, clCreateFromGLBuffer) \
+	X(clEnqueueReleaseGLObjects, clEnqueueAcquireGLObjects)
+/* clang-format on */
 
-const cl_icd_dispatch cl_dispatch = {
-	ENTRY(clGetPlatformIDs),
-	ENTRY(clGetPlatformInfo),
-	ENTRY(clGetDeviceIDs),
-	ENTRY(clGetDeviceInfo),
-	ENTRY(clCreateContext),
-	ENTRY(clCreateContextFromType),
-	ENTRY(clRetainContext),
-	ENTRY(clReleaseContext),
-	ENTRY(clGetContextInfo),
-	ENTRY(clCreateCommandQueue),
-	ENTRY(clRetainCommandQueue),
-	ENTRY(clReleaseCommandQueue),
-	ENTRY(clGetCommandQueueInfo),
-	ENTRY(clSetCommandQueueProperty),
-	ENTRY(clCreateBuffer),
-	ENTRY(clCreateImage2D),
-	ENTRY(clCreateImage3D),
-	ENTRY(clRetainMemObject),
-	ENTRY(clReleaseMemObject),
-	ENTRY(clGetSupportedImageFormats),
-	ENTRY(clGetMemObjectInfo),
-	ENTRY(clGetImageInfo),
-	ENTRY(clCreateSampler),
-	ENTRY(clRetainSampler),
-	ENTRY(clReleaseSampler),
-	ENTRY(clGetSamplerInfo),
-	ENTRY(clCreateProgramWithSource),
-	ENTRY(clCreateProgramWithBinary),
-	ENTRY(clRetainProgram),
-	ENTRY(clReleaseProgram),
-	ENTRY(clBuildProgram),
-	ENTRY(clUnloadCompiler),
-	ENTRY(clGetProgramInfo),
-	ENTRY(clGetProgramBuildInfo),
-	ENTRY(clCreateKernel),
-	ENTRY(clCreateKernelsInProgram),
-	ENTRY(clRetainKernel),
-	ENTRY(clReleaseKernel),
-	ENTRY(clSetKernelArg),
-	ENTRY(clGetKernelInfo),
-	ENTRY(clGetKernelWorkGroupInfo),
-	ENTRY(clWaitForEvents),
-	ENTRY(clGetEventInfo),
-	ENTRY(clRetainEvent),
-	ENTRY(clReleaseEvent),
-	ENTRY(clGetEventProfilingInfo),
-	ENTRY(clFlush),
-	ENTRY(clFinish),
-	ENTRY(clEnqueueReadBuffer),
-	ENTRY(clEnqueueWriteBuffer),
-	ENTRY(clEnqueueCopyBuffer),
-	ENTRY(clEnqueueReadImage),
-	ENTRY(clEnqueueWriteImage),
-	ENTRY(clEnqueueCopyImage),
-	ENTRY(clEnqueueCopyImageToBuffer),
-	ENTRY(clEnqueueCopyBufferToImage),
-	ENTRY(clEnqueueMapBuffer),
-	ENTRY(clEnqueueMapImage),
-	ENTRY(clEnqueueUnmapMemObject),
-	ENTRY(clEnqueueNDRangeKernel),
-	ENTRY(clEnqueueTask),
-	ENTRY(clEnqueueNativeKernel),
-	ENTRY(clEnqueueMarker),
-	ENTRY(clEnqueueWaitForEvents),
-	ENTRY(clEnqueueBarrier),
-	ENTRY(clGetExtensionFunctionAddress),
-	ENTRY(clCreateFromGLBuffer),
-	ENTRY(clGetGLObjectInfo),
-	ENTRY(clGetGLTextureInfo),
-	ENTRY(clEnqueueAcquireGLObjects),
-	ENTRY(clGetGLContextInfoKHR),
-	ENTRY(clSetEventCallback),
-	ENTRY(clCreateSubBuffer),
-	ENTRY(clSetMemObjectDestructorCallback),
-	ENTRY(clCreateUserEvent),
-	ENTRY(clSetUserEventStatus),
-	ENTRY(clEnqueueReadBufferRect),
-	ENTRY(clEnqueueWriteBufferRect),
-	ENTRY(clEnqueueCopyBufferRect),
-	ENTRY(clCreateSubDevices),
-	ENTRY(clRetainDevice),
-	ENTRY(clReleaseDevice),
-	ENTRY(clCreateImage),
-	ENTRY(clCreateProgramWithBuiltInKernels),
-	ENTRY(clCompileProgram),
-	ENTRY(clLinkProgram),
-	ENTRY(clUnloadPlatformCompiler),
-	ENTRY(clGetKernelArgInfo),
-	ENTRY(clEnqueueFillBuffer),
-	ENTRY(clEnqueueFillImage),
-	ENTRY(clEnqueueMigrateMemObjects),
-	ENTRY(clEnqueueMarkerWithWaitList),
-	ENTRY(clEnqueueBarrierWithWaitList),
-	ENTRY(clGetExtensionFunctionAddressForPlatform),
-	ENTRY(clCreateFromGLTexture),
-	ENTRY(clCreateCommandQueueWithProperties),
-	ENTRY(clCreatePipe),
-	ENTRY(clGetPipeInfo),
-	ENTRY(clSVMAlloc),
-	ENTRY(clSVMFree),
-	ENTRY(clEnqueueSVMFree),
-	ENTRY(clEnqueueSVMMemcpy),
-	ENTRY(clEnqueueSVMMemFill),
-	ENTRY(clEnqueueSVMMap),
-	ENTRY(clEnqueueSVMUnmap),
-	ENTRY(clCreateSamplerWithProperties),
-	ENTRY(clSetKernelArgSVMPointer),
-	ENTRY(clSetKernelExecInfo),
-	ENTRY(clCloneKernel),
-	ENTRY(clCreateProgramWithIL),
-	ENTRY(clEnqueueSVMMigrateMem),
-	ENTRY(clGetDeviceAndHostTimer),
-	ENTRY(clGetHostTimer),
-	ENTRY(clGetKernelSubGroupInfo),
-	ENTRY(clSetDefaultDeviceCommandQueue),
-	ENTRY(clSetProgramReleaseCallback),
-	ENTRY(clSetProgramSpecializationConstant),
-	ENTRY(clCreateBufferWithProperties),
-	ENTRY(clCreateImageWithProperties),
-	ENTRY(clSetContextDestructorCallback),
-	.clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
-	.clCreateFromGLTexture2D = clCreateFromGLTexture,
-	.clCreateFromGLTexture3D = clCreateFromGLTexture,
-	.clCreateFromGLRenderbuffer = clCreateFromGLBuffer,
-	.clEnqueueReleaseGLObjects = clEnqueueAcquireGLObjects,
+#define SLOT(name) (offsetof(cl_icd_dispatch, name) / sizeof(void *))
+#define AS_ALIAS_SLOT(name, function) [SLOT(name)] = (function),
+#define AS_SLOT(name) AS_ALIAS_SLOT(name, name)
+
+/*
+ * Loaders of cl_khr_icd 1.0 call through this table, but never through the two slots that have the
+ * tag. Newer ones see the tag, ask for each function by name, and call through a table of their own.
+ */
+void *const cl_dispatch[] = {
+	[SLOT(clGetPlatformIDs)] = (void *)CL_ICD2_TAG_KHR,
+	[SLOT(clUnloadCompiler)] = (void *)CL_ICD2_TAG_KHR,
+	/* OpenCL 3.1 added this slot, which the oldest supported headers lack. */
+	[SLOT(clSetContextDestructorCallback) + 1] = clGetKernelSuggestedLocalWorkSizeKHR,
+	TABLE_FUNCTIONS(AS_SLOT) TABLE_ALIASES(AS_ALIAS_SLOT)
+};
+
+struct named_function {
+	const char *name;
+	void *function;
 };
 
 #define NAMED(function) { #function, function }
+#define AS_NAMED_ALIAS(name, function) { #name, function },
+#define AS_NAMED(name) AS_NAMED_ALIAS(name, name)
 
-static const struct {
-	const char *name;
-	void *function;
-} extension_functions[] = {
+static const struct named_function core_functions[] = {
+	NAMED(clGetPlatformIDs),
+	NAMED(clUnloadCompiler),
+	{ "clGetKernelSuggestedLocalWorkSize", clGetKernelSuggestedLocalWorkSizeKHR },
+	TABLE_FUNCTIONS(AS_NAMED) TABLE_ALIASES(AS_NAMED_ALIAS)
+};
+
+static void *find_function(const struct named_function *functions, size_t count, const char *name)
+{
+	for (size_t i = 0; name && i < count; i++)
+		if (strcmp(functions[i].name, name) == 0)
+			return functions[i].function;
+	return NULL;
+}
+
+static void *get_function_for_loader(cl_platform_id platform, const char *name)
+{
+	if (platform != &cl_platform)
+		return NULL;
+	return find_function(core_functions, ARRAY_SIZE(core_functions), name) ?:
+		       clGetExtensionFunctionAddress(name);
+}
+
+/* A loader that is opened again after dlclose() sets it again, while the root devices remain. */
+static cl_int set_dispatch_data(cl_platform_id platform, void *data)
+{
+	if (platform != &cl_platform)
+		return CL_INVALID_PLATFORM;
+	cl_dispatch_data = data;
+	platform->handle.dispatch_data = data;
+	cl_devices_set_dispatch_data(data);
+	return CL_SUCCESS;
+}
+
+static const struct named_function extension_functions[] = {
 	NAMED(clIcdGetPlatformIDsKHR),
+	{ "clIcdGetFunctionAddressForPlatformKHR", get_function_for_loader },
+	{ "clIcdSetPlatformDispatchDataKHR", set_dispatch_data },
 	/* Some loaders ask for this one by name before they trust the table. */
 	NAMED(clGetPlatformInfo),
 	{ "clCreateCommandQueueWithPropertiesKHR", clCreateCommandQueueWithProperties },
@@ -192,15 +247,13 @@ static const struct {
 	{ "clEnqueueWriteGlobalVariableINTEL", cl_write_variable },
 	{ "clGetDeviceGlobalVariablePointerINTEL", cl_get_variable_pointer },
 	{ "clReImportSemaphoreSyncFdKHR", cl_reimport_sync_file },
+	{ "clSetKernelArgDevicePointerEXT", cl_set_device_pointer },
 	{ "clSetKernelArgMemPointerINTEL", clSetKernelArgSVMPointer },
 };
 
 MICA_EXPORT void *clGetExtensionFunctionAddress(const char *func_name)
 {
-	for (size_t i = 0; func_name && i < ARRAY_SIZE(extension_functions); i++)
-		if (strcmp(extension_functions[i].name, func_name) == 0)
-			return extension_functions[i].function;
-	return NULL;
+	return find_function(extension_functions, ARRAY_SIZE(extension_functions), func_name);
 }
 
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *func_name)

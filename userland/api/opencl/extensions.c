@@ -7,7 +7,7 @@
 
 /* Like the lists of abi/features.h, with a patch level where an extension has one. */
 #define API_EXTENSIONS(X)                                \
-	X(cl_khr_icd, 1, 0)                              \
+	X(cl_khr_icd, 2, 0)                              \
 	X(cl_khr_command_buffer, 0, 9, 8)                \
 	X(cl_khr_create_command_queue, 1, 0)             \
 	X(cl_khr_extended_versioning, 1, 0)              \
@@ -20,6 +20,12 @@
 	X(cl_khr_suggested_local_work_size, 1, 0)        \
 	X(cl_intel_unified_shared_memory, 1, 1)
 
+/* Only where kernels are the host's code, in the host's memory. */
+#define HOST_EXTENSIONS(X)                       \
+	X(cl_khr_kernel_clock, 1, 0)             \
+	X(cl_ext_buffer_device_address, 1, 0, 2) \
+	X(cl_ext_cxx_for_opencl, 1, 0)
+
 #define MODULE_EXTENSIONS(X)                    \
 	X(cl_khr_external_memory, 1, 0, 1)      \
 	X(cl_khr_external_memory_dma_buf, 1, 0) \
@@ -27,23 +33,35 @@
 	X(cl_khr_external_semaphore_sync_fd, 1, 0)
 
 #define COMMON_EXTENSIONS(X) MICA_LANGUAGE_EXTENSIONS(X) API_EXTENSIONS(X)
+#define WITHOUT_MODULE(X) COMMON_EXTENSIONS(X) HOST_EXTENSIONS(X)
+#define WITH_MODULE(X) WITHOUT_MODULE(X) MODULE_EXTENSIONS(X)
 
 #define AS_TEXT(name, ...) #name " "
 #define AS_ENTRY(name, major, minor, ...) { CL_MAKE_VERSION(major, minor, __VA_ARGS__ + 0), #name },
 
-static const cl_name_version without_module[] = { COMMON_EXTENSIONS(AS_ENTRY) };
-static const cl_name_version with_module[] = { COMMON_EXTENSIONS(AS_ENTRY)
-						       MODULE_EXTENSIONS(AS_ENTRY) };
+static const cl_name_version common[] = { COMMON_EXTENSIONS(AS_ENTRY) };
+static const cl_name_version without_module[] = { WITHOUT_MODULE(AS_ENTRY) };
+static const cl_name_version with_module[] = { WITH_MODULE(AS_ENTRY) };
+
+bool cl_has_host_extensions(const struct mica_device *dev)
+{
+	return dev->caps.host_code && dev->caps.host_memory;
+}
 
 const struct cl_extensions *cl_extensions(const struct mica_device *dev)
 {
-	static const struct cl_extensions embedded = {
+	static const struct cl_extensions discrete = {
 		.text = COMMON_EXTENSIONS(AS_TEXT),
+		.list = common,
+		.list_bytes = sizeof(common),
+	};
+	static const struct cl_extensions embedded = {
+		.text = WITHOUT_MODULE(AS_TEXT),
 		.list = without_module,
 		.list_bytes = sizeof(without_module),
 	};
 	static const struct cl_extensions module = {
-		.text = COMMON_EXTENSIONS(AS_TEXT) MODULE_EXTENSIONS(AS_TEXT),
+		.text = WITH_MODULE(AS_TEXT),
 		.list = with_module,
 		.list_bytes = sizeof(with_module),
 		.semaphore_handle = CL_SEMAPHORE_HANDLE_SYNC_FD_KHR,
@@ -51,5 +69,7 @@ const struct cl_extensions *cl_extensions(const struct mica_device *dev)
 		.handle_bytes = sizeof(cl_uint),
 	};
 
+	if (dev && !cl_has_host_extensions(dev))
+		return &discrete;
 	return dev && dev->has_module ? &module : &embedded;
 }

@@ -3,6 +3,8 @@
 #ifndef MICA_API_OPENCL_EXTENSIONS_H
 #define MICA_API_OPENCL_EXTENSIONS_H
 
+#include <stdbool.h>
+
 #include "api/opencl/current_abi.h"
 
 struct mica_device;
@@ -17,6 +19,8 @@ struct cl_extensions {
 	size_t handle_bytes;
 };
 
+/* Whether it has the extensions that need kernels to be the host's code, in the host's memory. */
+bool cl_has_host_extensions(const struct mica_device *dev);
 /* @dev may be NULL. */
 const struct cl_extensions *cl_extensions(const struct mica_device *dev);
 

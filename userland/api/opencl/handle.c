@@ -32,6 +32,8 @@ static const struct {
 	[KIND(CL_KIND_SEMAPHORE)] = { "semaphore", CL_INVALID_SEMAPHORE_KHR },
 };
 
+void *_Atomic cl_dispatch_data;
+
 static struct handle_pool pools[ARRAY_SIZE(kinds)];
 
 static void free_handle(struct mica_object *object)
@@ -63,7 +65,8 @@ void *cl_handle_create(enum cl_kind kind, size_t size, cl_context context,
 
 	if (!handle)
 		return NULL;
-	*handle = (struct cl_handle){ .dispatch = &cl_dispatch,
+	*handle = (struct cl_handle){ .dispatch = cl_dispatch,
+				      .dispatch_data = cl_dispatch_data,
 				      .kind = kind,
 				      .retained = 1,
 				      .context = cl_hold(context),

@@ -23,8 +23,9 @@ enum cl_kind {
 };
 
 struct cl_handle {
-	/* The loader calls through this before mica sees a handle, so it outlasts the object. */
-	const cl_icd_dispatch *dispatch;
+	/* The loader calls through these before mica sees a handle, so they outlast the object. */
+	void *const *dispatch;
+	void *dispatch_data;
 	_Atomic enum cl_kind kind;
 	/* The application's references. Together they hold one of @object. */
 	atomic_uint retained;
@@ -35,7 +36,10 @@ struct cl_handle {
 	struct cl_destructor *_Atomic destructors; /* newest first */
 };
 
-extern const cl_icd_dispatch cl_dispatch;
+/* The slots of a cl_icd_dispatch. */
+extern void *const cl_dispatch[];
+/* What a loader of cl_khr_icd 2.0 wants in every new object, or NULL. */
+extern void *_Atomic cl_dispatch_data;
 
 /*
  * An object that the application has released stays valid while another can hand it back. Commands

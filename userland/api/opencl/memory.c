@@ -42,6 +42,16 @@ cl_int cl_check_migration_flags(cl_context context, cl_mem_migration_flags flags
 	return CL_SUCCESS;
 }
 
+/* With a discrete device, a launch must name each buffer that it uses, to make its bytes current. */
+cl_int cl_check_device_addresses(cl_context context)
+{
+	if (context->discrete)
+		return cl_refuse(
+			context, CL_INVALID_OPERATION,
+			"buffers have no device addresses in a context with a discrete device");
+	return CL_SUCCESS;
+}
+
 static void destroy_memory(void *object)
 {
 	cl_mem memory = object;
@@ -95,6 +105,36 @@ static cl_int import_dma_buf(cl_mem memory, const struct mica_memory_desc *desc,
 	return CL_SUCCESS;
 }
 
+enum {
+	PROPERTY_DEVICE_ADDRESS,
+	/* The rest need the kernel module. */
+	PROPERTY_DMA_BUF,
+	PROPERTY_DEVICES,
+	PROPERTY_COUNT,
+};
+
+static cl_int parse_properties(cl_mem memory, const cl_mem_properties *properties,
+			       struct cl_property known[PROPERTY_COUNT])
+{
+	cl_context context = memory->handle.context;
+	const struct cl_property *devices = &known[PROPERTY_DEVICES];
+	size_t count = context->devices[0]->dev->has_module ? PROPERTY_COUNT : PROPERTY_DMA_BUF;
+	cl_int status = cl_properties_parse(context, properties, known, count, CL_INVALID_PROPERTY,
+					    &memory->properties);
+
+	for (size_t i = 0; i < devices->item_count && !status; i++)
+		status = cl_check_device(context, (cl_device_id)(uintptr_t)devices->items[i]);
+	if (status)
+		return status;
+	if (devices->given && !known[PROPERTY_DMA_BUF].given)
+		return cl_refuse(context, CL_INVALID_PROPERTY,
+				 "a device list is only for imported memory");
+	if (known[PROPERTY_DEVICE_ADDRESS].given && cl_memory_is_image(memory))
+		return cl_refuse(context, CL_INVALID_PROPERTY, "an image has no device address");
+	return known[PROPERTY_DEVICE_ADDRESS].value ? cl_check_device_addresses(context) :
+						      CL_SUCCESS;
+}
+
 cl_int cl_memory_allocate(cl_mem memory, const cl_mem_properties *properties, void *host_ptr)
 {
 	cl_context context = memory->handle.context;
@@ -106,21 +146,15 @@ cl_int cl_memory_allocate(cl_mem memory, const cl_mem_properties *properties, vo
 		.dev = context->discrete,
 		.pin_for = is_for_transfers ? mica_device_pin_bit(context->discrete) : 0
 	};
-	struct cl_property known[] = {
-		{ .name = CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR },
-		{ .name = CL_MEM_DEVICE_HANDLE_LIST_KHR, .is_list = true },
+	struct cl_property known[PROPERTY_COUNT] = {
+		[PROPERTY_DEVICE_ADDRESS] = { .name = CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT },
+		[PROPERTY_DMA_BUF] = { .name = CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR },
+		[PROPERTY_DEVICES] = { .name = CL_MEM_DEVICE_HANDLE_LIST_KHR, .is_list = true },
 	};
-	size_t known_count = context->devices[0]->dev->has_module ? ARRAY_SIZE(known) : 0;
-	cl_int status = cl_properties_parse(context, properties, known, known_count,
-					    CL_INVALID_PROPERTY, &memory->properties);
+	cl_int status = parse_properties(memory, properties, known);
 
-	for (size_t i = 0; i < known[1].item_count && !status; i++)
-		status = cl_check_device(context, (cl_device_id)(uintptr_t)known[1].items[i]);
 	if (status)
 		return status;
-	if (known[1].given && !known[0].given)
-		return cl_refuse(context, CL_INVALID_PROPERTY,
-				 "a device list is only for imported memory");
 	if (!host_ptr != !(memory->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
 		return cl_refuse(
 			context, CL_INVALID_HOST_PTR,
@@ -130,15 +164,20 @@ cl_int cl_memory_allocate(cl_mem memory, const cl_mem_properties *properties, vo
 			context,
 			cl_memory_is_image(memory) ? CL_INVALID_IMAGE_SIZE : CL_INVALID_BUFFER_SIZE,
 			"%zu bytes from host_ptr pass the end of its allocation", memory->size);
-	if (known[0].given)
-		status = import_dma_buf(memory, &desc, (int)known[0].value);
+	if (known[PROPERTY_DMA_BUF].given)
+		status = import_dma_buf(memory, &desc, (int)known[PROPERTY_DMA_BUF].value);
 	else if (!(memory->flags & CL_MEM_USE_HOST_PTR))
 		status = cl_status(context, mica_memory_allocate(&desc, &memory->memory));
 	else if (context->discrete && !mica_memory_find(host_ptr))
 		status = cl_status(context, mica_memory_wrap(&desc, host_ptr, &memory->memory));
-	if (!status)
-		memory->address = memory->memory ? memory->memory->address : host_ptr;
-	return status;
+	if (status)
+		return status;
+	memory->address = memory->memory ? memory->memory->address : host_ptr;
+	memory->is_addressable = known[PROPERTY_DEVICE_ADDRESS].value;
+	/* No launch will report that it uses the buffer. */
+	if (memory->is_addressable)
+		cl_buffer_will_use(memory, SIZE_MAX);
+	return CL_SUCCESS;
 }
 
 /* Whether @flags, of one group, ask for an access that @parent's deny. */
@@ -168,6 +207,7 @@ cl_int cl_memory_share(cl_mem memory, cl_mem parent, size_t offset)
 	memory->parent = cl_hold(parent);
 	parent->handle.views++;
 	memory->offset = offset;
+	memory->is_addressable = parent->is_addressable && !cl_memory_is_image(memory);
 	memory->address = parent->address + offset;
 	return CL_SUCCESS;
 }
@@ -241,6 +281,9 @@ cl_int clReleaseMemObject(cl_mem memobj)
 		      memobj->handle.retained == 1 && memobj->handle.object.references > 1;
 	cl_int status;
 
+	/* Any launch so far may use it through its address, and holds no reference for that. */
+	if (cl_is(memobj, CL_KIND_MEMORY) && memobj->is_addressable && memobj->handle.retained == 1)
+		cl_context_hold_until_idle(memobj->handle.context, &memobj->handle.object);
 	status = cl_release(memobj, CL_KIND_MEMORY);
 	if (retire)
 		mica_queues_retire_soon();
@@ -261,10 +304,27 @@ static cl_uint map_count(cl_mem memory)
 	return memory->mapping_count;
 }
 
+/* One for each device of the context, and all the same. */
+static cl_int reply_with_addresses(cl_mem buffer, const struct cl_query *query)
+{
+	cl_context context = buffer->handle.context;
+	cl_ulong addresses[context->device_count];
+	const struct cl_answer answer = ANSWER_BYTES(query->name, addresses, sizeof(addresses));
+
+	if (!buffer->is_addressable)
+		return cl_refuse(context, CL_INVALID_OPERATION,
+				 "memobj was not created with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
+	for (cl_uint i = 0; i < context->device_count; i++)
+		addresses[i] = (uintptr_t)buffer->address;
+	return cl_reply(context, query, &answer);
+}
+
 cl_int clGetMemObjectInfo(cl_mem memobj, CL_QUERY_PARAMETERS)
 {
 	if (!cl_is(memobj, CL_KIND_MEMORY))
 		return CL_INVALID_MEM_OBJECT;
+	if (param_name == CL_MEM_DEVICE_ADDRESS_EXT)
+		return reply_with_addresses(memobj, CL_THIS_QUERY);
 
 	void *host_ptr =
 		memobj->flags & CL_MEM_USE_HOST_PTR ? mica_host_address(memobj->address) : NULL;

@@ -28,6 +28,7 @@ struct _cl_mem {
 	cl_mem parent; /* held */
 	size_t offset; /* in the parent */
 	bool imported;
+	bool is_addressable; /* the application may ask for its address, and give kernels that */
 	struct mica_image_descriptor image;
 	struct cl_property_list properties;
 
@@ -64,6 +65,8 @@ cl_int cl_memory_allocate(cl_mem memory, const cl_mem_properties *properties, vo
 /* Or make it a view of @parent, whose flags it may only narrow. */
 cl_int cl_memory_share(cl_mem memory, cl_mem parent, size_t offset);
 
+/* Check that buffers of @context can have device addresses. */
+cl_int cl_check_device_addresses(cl_context context);
 cl_int cl_check_memory_flags(cl_context context, cl_mem_flags flags);
 cl_int cl_check_map_flags(cl_context context, cl_map_flags flags);
 cl_int cl_check_migration_flags(cl_context context, cl_mem_migration_flags flags);

@@ -55,9 +55,11 @@ static cl_int plan_by_counts(const struct mica_device *dev,
 	return status;
 }
 
-static cl_int plan_partition(const struct mica_device *dev,
-			     const cl_device_partition_property *properties, struct partition *plan)
+static cl_int plan_partition(cl_device_id device, const cl_device_partition_property *properties,
+			     struct partition *plan)
 {
+	const struct mica_device *dev = device->dev;
+
 	*plan = (struct partition){ .tiles = dev->tile_count, .words = 3 };
 	switch (properties[0]) {
 	case CL_DEVICE_PARTITION_EQUALLY:
@@ -65,8 +67,8 @@ static cl_int plan_partition(const struct mica_device *dev,
 	case CL_DEVICE_PARTITION_BY_COUNTS:
 		return plan_by_counts(dev, properties + 1, plan);
 	case CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN:
-		if (properties[1] == CL_DEVICE_AFFINITY_DOMAIN_NUMA ||
-		    properties[1] == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE)
+		if (IS_POWER_OF_2((uintptr_t)properties[1]) &&
+		    properties[1] & cl_affinity_domains(device))
 			return CL_SUCCESS;
 	}
 	return cl_refuse(NULL, CL_INVALID_VALUE,
@@ -85,7 +87,8 @@ static cl_device_id create_sub_device(cl_device_id parent, cl_uint tile,
 	device->parent = parent;
 	device->partition_bytes = bytes;
 	memcpy(device->partition, properties, bytes - sizeof(*properties));
-	if (properties[0] == CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN)
+	if (properties[0] == CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN &&
+	    properties[1] == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE)
 		device->partition[1] = CL_DEVICE_AFFINITY_DOMAIN_NUMA;
 	return device;
 }
@@ -104,7 +107,7 @@ cl_int clCreateSubDevices(cl_device_id in_device, const cl_device_partition_prop
 		return cl_refuse(
 			NULL, CL_INVALID_VALUE,
 			"in_device has one tile, and cannot be partitioned; see MICA_TILES");
-	status = plan_partition(in_device->dev, properties, &plan);
+	status = plan_partition(in_device, properties, &plan);
 	if (status)
 		return status;
 	if (out_devices && num_devices < plan.tiles)

@@ -6,7 +6,7 @@
 #include "runtime/device.h"
 
 struct _cl_platform_id cl_platform = {
-	.handle = { .dispatch = &cl_dispatch, .kind = CL_KIND_PLATFORM },
+	.handle = { .dispatch = cl_dispatch, .kind = CL_KIND_PLATFORM },
 };
 
 cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)

@@ -51,27 +51,39 @@ static cl_int open_queue(cl_command_queue queue, const struct mica_queue_desc *d
 	return CL_SUCCESS;
 }
 
+static enum mica_status hold_until_idle(struct mica_queue *queue, struct mica_object *object)
+{
+	const struct mica_submission last = { .holds = &object,
+					      .hold_count = 1,
+					      .flags = MICA_SUBMIT_AFTER_ALL };
+	enum mica_status status;
+
+	if (mica_queue_wait_idle(queue, 0) != MICA_NOT_READY)
+		return MICA_OK;
+	status = mica_queue_submit(queue, &last);
+	if (status == MICA_OK)
+		mica_queues_retire_soon();
+	return status;
+}
+
 static void destroy_queue(void *object)
 {
 	cl_command_queue queue = object;
 
 	if (queue->link) {
-		struct mica_object *link = &queue->link->object;
-		const struct mica_submission last = { .holds = &link,
-						      .hold_count = 1,
-						      .flags = MICA_SUBMIT_AFTER_ALL };
-
-		if (mica_queue_wait_idle(queue->base, 0) == MICA_NOT_READY &&
-		    mica_queue_submit(queue->base, &last) == MICA_OK)
-			mica_queues_retire_soon();
-		mica_object_put(link);
+		hold_until_idle(queue->base, &queue->link->object);
+		mica_object_put(&queue->link->object);
 	}
 	if (queue->counters)
 		queue->counter_ops->close(queue);
 	cl_drop(queue->device);
 }
 
-cl_int cl_finish_context(cl_context context)
+/* Call @visit, without a lock, for each queue that may have work. Return the last failure. */
+static enum mica_status visit_queues(cl_context context,
+				     enum mica_status (*visit)(struct mica_queue *queue,
+							       struct mica_object *object),
+				     struct mica_object *object)
 {
 	struct cl_queue_link *link, *previous = NULL;
 	enum mica_status status = MICA_OK;
@@ -84,13 +96,31 @@ cl_int cl_finish_context(cl_context context)
 		if (previous)
 			mica_object_put(&previous->object);
 		previous = link;
-		status = mica_queue_wait_idle(link->base, MICA_FOREVER) ?: status;
+		status = visit(link->base, object) ?: status;
 		pthread_mutex_lock(&context->lock);
 	}
 	pthread_mutex_unlock(&context->lock);
 	if (previous)
 		mica_object_put(&previous->object);
-	return cl_status(context, status);
+	return status;
+}
+
+static enum mica_status finish(struct mica_queue *queue, struct mica_object *unused)
+{
+	(void)unused;
+	return mica_queue_wait_idle(queue, MICA_FOREVER);
+}
+
+cl_int cl_finish_context(cl_context context)
+{
+	return cl_status(context, visit_queues(context, finish, NULL));
+}
+
+void cl_context_hold_until_idle(cl_context context, struct mica_object *object)
+{
+	/* A queue that takes no marker leaves only the slow way. */
+	if (visit_queues(context, hold_until_idle, object))
+		visit_queues(context, finish, NULL);
 }
 
 static cl_int check_flags(cl_context context, cl_command_queue_properties flags)

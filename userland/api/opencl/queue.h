@@ -30,5 +30,7 @@ struct _cl_command_queue {
 
 /* Wait for all that has been enqueued in @context, on queues that have been released too. */
 cl_int cl_finish_context(cl_context context);
+/* Keep @object alive until all of that has ended, without waiting. */
+void cl_context_hold_until_idle(cl_context context, struct mica_object *object);
 
 #endif

@@ -184,6 +184,8 @@
 	X(clReleaseCommandBufferKHR, RELEASE, COMMAND_BUFFER, "o") \
 	X(clFinalizeCommandBufferKHR, PLAIN, NONE, "x") \
 	X(clGetCommandBufferInfoKHR, PLAIN, NONE, "xIZAx") \
+	X(clUpdateMutableCommandsKHR, PLAIN, NONE, "x___") \
+	X(clGetMutableCommandInfoKHR, PLAIN, NONE, "xIZAx") \
 	X(clEnqueueCommandBufferKHR, OPAQUE, COMMAND_BUFFER, "nlonEv") \
 	X(clCommandBarrierWithWaitListKHR, PLAIN, NONE, "xx_____") \
 	X(clCommandCopyBufferKHR, PLAIN, NONE, "xx__________") \

@@ -3,18 +3,9 @@
 #include "api/opencl/command_buffer.h"
 
 #include "api/opencl/error.h"
+#include "api/opencl/extensions.h"
 #include "api/opencl/query.h"
-#include "runtime/submit/command_list.h"
-
-struct _cl_command_buffer_khr {
-	struct cl_handle handle;
-	cl_command_queue queue; /* held */
-	struct cl_property_list properties;
-	pthread_mutex_t lock; /* held to change the rest */
-	struct mica_list *list;
-	_Atomic cl_command_buffer_state_khr state;
-	_Atomic cl_sync_point_khr commands; /* sync-points count them from 1 */
-};
+#include "base/guard.h"
 
 static void destroy_command_buffer(void *object)
 {
@@ -22,15 +13,46 @@ static void destroy_command_buffer(void *object)
 
 	if (buffer->list)
 		mica_list_destroy(buffer->list);
+	mica_mutable_list_clear(&buffer->submissions);
+	for (cl_mutable_command_khr next, launch = buffer->launches; launch; launch = next) {
+		next = launch->next;
+		cl_drop(launch);
+	}
 	pthread_mutex_destroy(&buffer->lock);
 	cl_drop(buffer->queue);
+}
+
+static cl_int take_properties(cl_command_buffer_khr buffer, const cl_properties *properties)
+{
+	/* Any list may be in flight several times, so simultaneous use needs nothing. */
+	const cl_bitfield known_flags =
+		CL_COMMAND_BUFFER_MUTABLE_KHR | CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR;
+	struct cl_property known[] = { { .name = CL_COMMAND_BUFFER_FLAGS_KHR },
+				       { .name = CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR } };
+	bool can_mutate = cl_has_host_extensions(buffer->queue->device->dev);
+	cl_context context = buffer->handle.context;
+	cl_int status = cl_properties_parse(context, properties, known, can_mutate ? 2 : 1,
+					    CL_INVALID_VALUE, &buffer->properties);
+
+	if (status)
+		return status;
+	if (known[0].value & ~known_flags)
+		return cl_refuse(context, CL_INVALID_VALUE,
+				 "CL_COMMAND_BUFFER_FLAGS_KHR %#lx has unknown bits",
+				 known[0].value);
+	if (known[0].value && !can_mutate)
+		return cl_refuse(
+			context, CL_INVALID_PROPERTY,
+			"the device lacks cl_khr_command_buffer_mutable_dispatch, which flags need");
+	buffer->is_mutable = known[0].value & CL_COMMAND_BUFFER_MUTABLE_KHR;
+	buffer->asserts = known[1].value;
+	return CL_SUCCESS;
 }
 
 cl_command_buffer_khr clCreateCommandBufferKHR(cl_uint num_queues, const cl_command_queue *queues,
 					       const cl_command_buffer_properties_khr *properties,
 					       cl_int *errcode_ret)
 {
-	struct cl_property flags = { .name = CL_COMMAND_BUFFER_FLAGS_KHR };
 	cl_command_buffer_khr buffer;
 	cl_context context;
 	cl_int status;
@@ -48,13 +70,8 @@ cl_command_buffer_khr clCreateCommandBufferKHR(cl_uint num_queues, const cl_comm
 	buffer->queue = cl_hold(queues[0]);
 	buffer->state = CL_COMMAND_BUFFER_STATE_RECORDING_KHR;
 	pthread_mutex_init(&buffer->lock, NULL);
-	status = cl_properties_parse(context, properties, &flags, 1, CL_INVALID_VALUE,
-				     &buffer->properties);
-	if (!status && flags.value)
-		status = cl_refuse(context, CL_INVALID_PROPERTY,
-				   "CL_COMMAND_BUFFER_FLAGS_KHR %#lx need a layered extension",
-				   flags.value);
-	if (!status)
+	status = take_properties(buffer, properties);
+	if (!status && !buffer->is_mutable)
 		status =
 			cl_status(context, mica_list_create(queues[0]->device->dev, &buffer->list));
 	return cl_handle_created(buffer, status, errcode_ret);
@@ -74,19 +91,35 @@ static cl_int lock_for_recording(cl_command_buffer_khr buffer)
 			 "command_buffer has been finalized");
 }
 
-static cl_int append(const struct cl_request *request, const struct mica_submission *submission)
+cl_int cl_command_buffer_append(const struct cl_request *request,
+				const struct mica_submission *submission,
+				cl_mutable_command_khr launch)
 {
 	cl_command_buffer_khr buffer = request->recording;
 	cl_int refusal = lock_for_recording(buffer);
 	enum mica_status status;
+	size_t entry;
 
 	if (refusal)
 		return refusal;
-	status = mica_list_append(buffer->list, submission);
+	entry = buffer->submissions.count;
+	status = buffer->is_mutable ?
+			 mica_mutable_list_set(&buffer->submissions, entry, submission) :
+			 mica_list_append(buffer->list, submission);
 	if (status == MICA_OK && request->sync_point)
 		*request->sync_point = ++buffer->commands;
+	if (status == MICA_OK && launch) {
+		launch->entry = entry;
+		launch->next = buffer->launches;
+		buffer->launches = launch;
+	}
 	pthread_mutex_unlock(&buffer->lock);
 	return cl_status(request->context, status);
+}
+
+static cl_int append(const struct cl_request *request, const struct mica_submission *submission)
+{
+	return cl_command_buffer_append(request, submission, NULL);
 }
 
 cl_int cl_command_buffer_open(struct cl_request *request, CL_RECORD_TARGET, CL_RECORD_ORDER)
@@ -118,6 +151,16 @@ cl_int cl_command_buffer_open(struct cl_request *request, CL_RECORD_TARGET, CL_R
 		cl_properties_parse(context, properties, NULL, 0, CL_INVALID_VALUE, NULL));
 }
 
+void cl_command_buffer_update_state(cl_command_buffer_khr buffer)
+{
+	cl_mutable_command_khr launch = buffer->launches;
+
+	while (launch && !launch->state.lacks_arguments)
+		launch = launch->next;
+	buffer->state = launch ? CL_COMMAND_BUFFER_STATE_FINALIZED_KHR :
+				 CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR;
+}
+
 cl_int clFinalizeCommandBufferKHR(cl_command_buffer_khr command_buffer)
 {
 	enum mica_status status;
@@ -128,9 +171,14 @@ cl_int clFinalizeCommandBufferKHR(cl_command_buffer_khr command_buffer)
 	refusal = lock_for_recording(command_buffer);
 	if (refusal)
 		return refusal;
-	status = mica_list_close(command_buffer->list);
+	if (command_buffer->is_mutable)
+		status = mica_mutable_list_record(&command_buffer->submissions,
+						  command_buffer->queue->device->dev,
+						  &command_buffer->list);
+	else
+		status = mica_list_close(command_buffer->list);
 	if (status == MICA_OK)
-		command_buffer->state = CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR;
+		cl_command_buffer_update_state(command_buffer);
 	pthread_mutex_unlock(&command_buffer->lock);
 	return cl_status(command_buffer->handle.context, status);
 }
@@ -141,6 +189,9 @@ static cl_int check_replay(cl_command_buffer_khr buffer, const cl_command_queue 
 	cl_context context = buffer->handle.context;
 	cl_int status = cl_check_array(context, queues, count, CL_INVALID_VALUE, "queues");
 
+	if (buffer->state == CL_COMMAND_BUFFER_STATE_FINALIZED_KHR)
+		return cl_refuse(context, CL_INVALID_OPERATION,
+				 "a launch of command_buffer has an argument that is not set");
 	if (buffer->state != CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR)
 		return cl_refuse(context, CL_INVALID_OPERATION, "command_buffer is not finalized");
 	if (status || !count)
@@ -154,12 +205,32 @@ static cl_int check_replay(cl_command_buffer_khr buffer, const cl_command_queue 
 	return status;
 }
 
+static struct mica_list *share_list(cl_command_buffer_khr buffer)
+{
+	guard(mutex, &buffer->lock);
+	return mica_list_share(buffer->list);
+}
+
+/* Another thread's update may destroy the list of a mutable one meanwhile. */
+static cl_int replay(const struct cl_request *request, cl_command_buffer_khr buffer)
+{
+	const struct mica_command command = { .kind = MICA_COMMAND_LIST,
+					      .list = buffer->is_mutable ? share_list(buffer) :
+									   buffer->list };
+	cl_int status;
+
+	if (!command.list)
+		return cl_status(request->context, MICA_ERROR_HOST_MEMORY);
+	status = cl_request_submit(request, &command);
+	if (buffer->is_mutable)
+		mica_list_destroy(command.list);
+	return status;
+}
+
 cl_int clEnqueueCommandBufferKHR(cl_uint num_queues, cl_command_queue *queues,
 				 cl_command_buffer_khr command_buffer, CL_ENQUEUE_ORDER)
 {
-	struct mica_command replay = { .kind = MICA_COMMAND_LIST };
 	cl_command_queue command_queue;
-	struct cl_request request;
 	cl_int status;
 
 	if (!cl_is(command_buffer, CL_KIND_COMMAND_BUFFER))
@@ -168,9 +239,7 @@ cl_int clEnqueueCommandBufferKHR(cl_uint num_queues, cl_command_queue *queues,
 	if (status)
 		return status;
 	command_queue = num_queues ? queues[0] : command_buffer->queue;
-	replay.list = command_buffer->list;
-	return first_error(cl_request_begin(&request, CL_COMMAND_COMMAND_BUFFER_KHR, CL_FALSE),
-			   cl_request_submit(&request, &replay));
+	return cl_enqueue(CL_COMMAND_COMMAND_BUFFER_KHR, CL_FALSE, replay, command_buffer);
 }
 
 cl_int clGetCommandBufferInfoKHR(cl_command_buffer_khr command_buffer, CL_QUERY_PARAMETERS)

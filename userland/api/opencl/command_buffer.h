@@ -7,6 +7,43 @@
 #define MICA_API_OPENCL_COMMAND_BUFFER_H
 
 #include "api/opencl/request.h"
+#include "runtime/submit/mutable_list.h"
+
+/* What an update can change of a recorded launch. */
+struct cl_launch_state {
+	cl_kernel arguments; /* a clone of the kernel; held, and never changed once it is in use */
+	size_t offset[3], global[3];
+	size_t local[3]; /* zeros unless @has_local */
+	bool has_local, lacks_arguments;
+};
+
+/* A launch for which the application has asked for a handle. Its command-buffer owns it. */
+struct _cl_mutable_command_khr {
+	struct cl_handle handle;
+	cl_command_buffer_khr buffer;
+	cl_mutable_command_khr next;
+	size_t entry; /* in the buffer's submissions */
+	cl_kernel kernel; /* held */
+	cl_uint dimensions;
+	cl_mutable_dispatch_fields_khr fields; /* those that may change */
+	struct cl_property_list properties;
+	struct cl_launch_state state; /* under the buffer's lock */
+};
+
+struct _cl_command_buffer_khr {
+	struct cl_handle handle;
+	cl_command_queue queue; /* held */
+	struct cl_property_list properties;
+	bool is_mutable;
+	cl_bitfield asserts;
+	pthread_mutex_t lock; /* held to change the rest */
+	struct mica_list
+		*list; /* if mutable, NULL until it is finalized; each update replaces it */
+	struct mica_mutable_list submissions; /* empty unless it is mutable */
+	cl_mutable_command_khr launches; /* the newest first */
+	_Atomic cl_command_buffer_state_khr state;
+	_Atomic cl_sync_point_khr commands; /* sync-points count them from 1 */
+};
 
 /* The parameters that begin and end every clCommand* call. */
 #define CL_RECORD_TARGET                                                      \
@@ -27,6 +64,15 @@
 	})
 
 cl_int cl_command_buffer_open(struct cl_request *request, CL_RECORD_TARGET, CL_RECORD_ORDER);
+/* Record @submission. On success the command-buffer takes over @launch, which may be NULL. */
+cl_int cl_command_buffer_append(const struct cl_request *request,
+				const struct mica_submission *submission,
+				cl_mutable_command_khr launch);
+/* With the lock, once it is finalized: set its state by whether every launch has its arguments. */
+void cl_command_buffer_update_state(cl_command_buffer_khr buffer);
+/* clUpdateMutableCommandsKHR, which older headers declare in an earlier form too. */
+cl_int cl_update_mutable_commands(cl_command_buffer_khr command_buffer, cl_uint num_configs,
+				  const cl_uint *config_types, const void **configs);
 
 cl_int cl_record_barrier(CL_RECORD_TARGET, CL_RECORD_ORDER);
 cl_int cl_record_copy_buffer(CL_RECORD_TARGET, cl_mem src_buffer, cl_mem dst_buffer,

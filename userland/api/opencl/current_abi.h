@@ -35,6 +35,28 @@
 #define CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR 0x129A
 #endif
 
+#ifndef CL_COMMAND_BUFFER_STATE_FINALIZED_KHR
+#define CL_COMMAND_BUFFER_STATE_FINALIZED_KHR 2
+#endif
+#ifndef CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR
+#define CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR 0x12A2
+#endif
+#ifndef CL_MUTABLE_DISPATCH_ASSERTS_KHR
+#define CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR 0x12B7
+#define CL_MUTABLE_DISPATCH_ASSERTS_KHR 0x12B8
+#define CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR (1 << 0)
+#endif
+
+/* cl_mutable_dispatch_config_khr and its type, as they are since version 0.9.2. */
+#define CURRENT_DISPATCH_CONFIG_TYPE 0
+struct current_dispatch_config {
+	cl_mutable_command_khr command;
+	cl_uint num_args, num_svm_args, num_exec_infos, work_dim;
+	const cl_mutable_dispatch_arg_khr *arg_list, *arg_svm_list;
+	const cl_mutable_dispatch_exec_info_khr *exec_info_list;
+	const size_t *global_work_offset, *global_work_size, *local_work_size;
+};
+
 #ifndef CL_ICD2_TAG_KHR
 #define CL_ICD2_TAG_KHR ((intptr_t)0x4F50454E434C3331)
 #endif

@@ -8,6 +8,10 @@
 
 #define CL_MICA_QUEUE_PROPERTIES \
 	(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
+#define CL_MICA_MUTABLE_FIELDS                                                         \
+	(CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR | CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR | \
+	 CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR | CL_MUTABLE_DISPATCH_ARGUMENTS_KHR |      \
+	 CL_MUTABLE_DISPATCH_EXEC_INFO_KHR)
 /* In pixels, of the rows and the address of an image that is made from a buffer. */
 #define CL_MICA_IMAGE_ALIGNMENT 1
 

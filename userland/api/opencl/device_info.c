@@ -200,6 +200,10 @@ static const struct cl_answer discrete_answers[] = {
 static const struct cl_answer host_answers[] = {
 	ANSWER_BYTES(CL_DEVICE_OPENCL_C_FEATURES, host_language_features,
 		     sizeof(host_language_features)),
+	ANSWER(CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR, cl_bitfield,
+	       CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
+		       CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR),
+	ANSWER(CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR, cl_bitfield, CL_MICA_MUTABLE_FIELDS),
 	/* What -cl-std=CLC++ stands for. */
 	ANSWER(CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, cl_version, CL_MAKE_VERSION(1, 0, 0)),
 	ANSWER(CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR, cl_bitfield,

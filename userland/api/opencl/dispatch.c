@@ -212,6 +212,8 @@ static const struct named_function extension_functions[] = {
 	NAMED(clFinalizeCommandBufferKHR),
 	NAMED(clEnqueueCommandBufferKHR),
 	NAMED(clGetCommandBufferInfoKHR),
+	NAMED(clGetMutableCommandInfoKHR),
+	{ "clUpdateMutableCommandsKHR", cl_update_mutable_commands },
 	{ "clCommandBarrierWithWaitListKHR", cl_record_barrier },
 	{ "clCommandCopyBufferKHR", cl_record_copy_buffer },
 	{ "clCommandCopyBufferRectKHR", cl_record_copy_buffer_rect },

@@ -30,6 +30,7 @@ static const struct {
 	[KIND(CL_KIND_EVENT)] = { "event", CL_INVALID_EVENT },
 	[KIND(CL_KIND_COMMAND_BUFFER)] = { "command-buffer", CL_INVALID_COMMAND_BUFFER_KHR },
 	[KIND(CL_KIND_SEMAPHORE)] = { "semaphore", CL_INVALID_SEMAPHORE_KHR },
+	[KIND(CL_KIND_MUTABLE_COMMAND)] = { "mutable command", CL_INVALID_MUTABLE_COMMAND_KHR },
 };
 
 void *_Atomic cl_dispatch_data;

@@ -20,6 +20,7 @@ enum cl_kind {
 	CL_KIND_EVENT,
 	CL_KIND_COMMAND_BUFFER,
 	CL_KIND_SEMAPHORE,
+	CL_KIND_MUTABLE_COMMAND,
 };
 
 struct cl_handle {

@@ -176,6 +176,11 @@ struct mica_kernel *cl_kernel_instance(cl_kernel kernel, cl_device_id device)
 	return kernel->instances[index] ?: cl_kernel_instance(kernel, device->parent);
 }
 
+bool cl_kernel_lacks_arguments(cl_kernel kernel, cl_device_id device)
+{
+	return mica_kernel_missing_argument(cl_kernel_instance(kernel, device)) >= 0;
+}
+
 cl_int cl_check_argument_index(cl_kernel kernel, cl_uint index)
 {
 	if (!cl_is(kernel, CL_KIND_KERNEL))

@@ -18,7 +18,12 @@ struct _cl_kernel {
 
 /* The instance that runs on @device: its own, or else its parent's. NULL if there is neither. */
 struct mica_kernel *cl_kernel_instance(cl_kernel kernel, cl_device_id device);
+/* It must have an instance for @device. */
+bool cl_kernel_lacks_arguments(cl_kernel kernel, cl_device_id device);
 /* Check that @kernel is a kernel with argument number @index. */
 cl_int cl_check_argument_index(cl_kernel kernel, cl_uint index);
+/* Check a launch, whose sizes are as clEnqueueNDRangeKernel takes them, and submit it. */
+cl_int cl_request_launch(const struct cl_request *request, cl_kernel kernel, cl_uint dimensions,
+			 const size_t *offset, const size_t *global, const size_t *local);
 
 #endif

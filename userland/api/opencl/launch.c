@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Launching kernels. */
-#include "api/opencl/command_buffer.h"
 #include "api/opencl/error.h"
 #include "api/opencl/kernel.h"
 #include "runtime/launch.h"
@@ -147,8 +146,8 @@ static cl_int submit_with_own_variables(const struct cl_request *request, cl_pro
 	return error;
 }
 
-static cl_int launch(const struct cl_request *request, cl_kernel kernel, cl_uint dimensions,
-		     const size_t *offset, const size_t *global, const size_t *local)
+cl_int cl_request_launch(const struct cl_request *request, cl_kernel kernel, cl_uint dimensions,
+			 const size_t *offset, const size_t *global, const size_t *local)
 {
 	struct mica_command command;
 	cl_int status = translate(request->queue, kernel, dimensions, offset, global, &command);
@@ -157,6 +156,9 @@ static cl_int launch(const struct cl_request *request, cl_kernel kernel, cl_uint
 
 	if (status)
 		return status;
+	if (unlikely(request->may_lack_arguments) &&
+	    mica_kernel_missing_argument(command.launch.kernel) >= 0)
+		return cl_request_submit(request, NULL);
 	for (cl_uint i = 0; local && i < dimensions; i++)
 		sizes[i] = local[i];
 	if (unlikely(request->queue->device->parent) &&
@@ -169,23 +171,16 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
 			      const size_t *global_work_offset, const size_t *global_work_size,
 			      const size_t *local_work_size, CL_ENQUEUE_ORDER)
 {
-	return cl_enqueue(CL_COMMAND_NDRANGE_KERNEL, CL_FALSE, launch, kernel, work_dim,
+	return cl_enqueue(CL_COMMAND_NDRANGE_KERNEL, CL_FALSE, cl_request_launch, kernel, work_dim,
 			  global_work_offset, global_work_size, local_work_size);
-}
-
-cl_int cl_record_launch(CL_RECORD_TARGET, cl_kernel kernel, cl_uint work_dim,
-			const size_t *global_work_offset, const size_t *global_work_size,
-			const size_t *local_work_size, CL_RECORD_ORDER)
-{
-	return cl_record(launch, kernel, work_dim, global_work_offset, global_work_size,
-			 local_work_size);
 }
 
 cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, CL_ENQUEUE_ORDER)
 {
 	const size_t one = 1;
 
-	return cl_enqueue(CL_COMMAND_TASK, CL_FALSE, launch, kernel, 1, NULL, &one, &one);
+	return cl_enqueue(CL_COMMAND_TASK, CL_FALSE, cl_request_launch, kernel, 1, NULL, &one,
+			  &one);
 }
 
 cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue command_queue, cl_kernel kernel,

@@ -26,6 +26,7 @@ struct cl_request {
 	cl_int (*record)(const struct cl_request *request,
 			 const struct mica_submission *submission);
 	cl_sync_point_khr *sync_point;
+	bool may_lack_arguments; /* such a launch is recorded as a marker, until an update sets them */
 
 	/* The objects that the command works on */
 	struct mica_object *holds[2];

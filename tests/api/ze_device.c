@@ -72,8 +72,8 @@ static void counted_query_writes_no_more_than_it_has_room_for(void **state)
 static void known_links_of_a_chain_are_filled_and_others_left(void **state)
 {
 	ze_eu_count_ext_t units = { ZE_STRUCTURE_TYPE_EU_COUNT_EXT };
-	ze_device_luid_ext_properties_t unknown = { ZE_STRUCTURE_TYPE_DEVICE_LUID_EXT_PROPERTIES,
-						    &units, .nodeMask = 77 };
+	ze_device_luid_ext_properties_t unknown = { (ze_structure_type_t)0x7fff, &units,
+						    .nodeMask = 77 };
 	ze_device_properties_t properties = { ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, &unknown };
 
 	assert_ze(zeDeviceGetProperties(ze.device, &properties));
@@ -179,6 +179,34 @@ static void flat_hierarchy_lists_the_tiles_that_the_mask_names(void **state)
 	assert_false(properties_of(ze.device).flags & ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE);
 }
 
+static void mask_of_several_tiles_gives_one_device_with_those(void **state)
+{
+	ze_device_handle_t tiles[4];
+	uint32_t count = 0, *arrived, most;
+	ze_kernel_handle_t kernel;
+
+	ze_need_cpu();
+	if (!in_child())
+		return run_in_child(__func__, (const char *[]){ "MICA_THREADS=4", "MICA_TILES=4",
+								"ZE_AFFINITY_MASK=0.1,0.3", NULL });
+	assert_ze(zeDeviceGet(ze.driver, &count, NULL));
+	assert_int_equal(count, 1);
+	assert_int_equal(units_of(ze.device), 2);
+	count = COUNT_OF(tiles);
+	assert_ze(zeDeviceGetSubDevices(ze.device, &count, tiles));
+	assert_int_equal(count, 2);
+	assert_int_equal(properties_of(tiles[1]).subdeviceId, 1);
+	assert_int_equal(units_of(tiles[1]), 1);
+
+	arrived = shared_memory(sizeof(*arrived));
+	kernel = make_kernel("meet");
+	set_ze_argument(kernel, 0, arrived);
+	assert_ze(zeKernelSuggestMaxCooperativeGroupCount(kernel, &most));
+	assert_ze(zeCommandListAppendLaunchCooperativeKernel(synchronous_list(), kernel,
+							     GROUPS(most), make_event(), 0, NULL));
+	assert_int_equal(*arrived, 2);
+}
+
 static void sysman_describes_the_device_and_its_memory(void **state)
 {
 	zes_device_properties_t properties = { ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES };
@@ -239,6 +267,7 @@ int main(int argc, char **argv)
 		ze_test(flat_hierarchy_lists_the_tiles_that_the_mask_names),
 		ze_test(sysman_describes_the_device_and_its_memory),
 		ze_test(sysman_sees_this_process_and_its_work),
+		ze_test(mask_of_several_tiles_gives_one_device_with_those),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

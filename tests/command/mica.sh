@@ -71,7 +71,7 @@ info_names_a_wrong_setting() {
 
 library_exports_only_entry_points() {
 	symbols=$(nm -D --defined-only "$MICA_BUILD/lib/libmica.so") &&
-		! echo "$symbols" | grep -Ev ' (cl|ze|zes|zet)[A-Z]'
+		! echo "$symbols" | grep -Ev ' (cl|ze|zer|zes|zet)[A-Z]'
 }
 
 tap_case run_returns_the_programs_status

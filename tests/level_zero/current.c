@@ -1,32 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The calls after API 1.4, which only a current loader has. */
-#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "api/level_zero/current_abi.h"
-#include "tests/api/harness/level_zero.h"
-
-static void *loader_function(const char *name)
-{
-	void *function = dlsym(RTLD_DEFAULT, name);
-
-	if (!function)
-		fail_msg("the loader lacks %s", name);
-	return function;
-}
-
-#define CALL(name, ...) ((__typeof__(mica_##name) *)loader_function(#name))(__VA_ARGS__)
-
-static ze_command_list_handle_t in_order_list(void)
-{
-	ze_command_queue_desc_t desc = { ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
-					 .flags = CURRENT_QUEUE_FLAG_IN_ORDER };
-	ze_command_list_handle_t list;
-
-	assert_ze(zeCommandListCreateImmediate(ze.context, ze.device, &desc, &list));
-	return destroy_later(list, zeCommandListDestroy);
-}
+#include "tests/level_zero/current.h"
 
 static void init_drivers_finds_a_gpu_and_no_npu(void **state)
 {
@@ -455,6 +436,125 @@ static void sysman_finds_the_device_by_its_uuid(void **state)
 			INVALID_ARGUMENT);
 }
 
+static void runtime_calls_know_the_default_context_and_the_devices(void **state)
+{
+	const char *text;
+
+	assert_ptr_equal(CALL(zerGetDefaultContext), CALL(zeDriverGetDefaultContext, ze.driver));
+	assert_int_equal(CALL(zerTranslateDeviceHandleToIdentifier, ze.device), 0);
+	assert_ptr_equal(CALL(zerTranslateIdentifierToDeviceHandle, 0), ze.device);
+	assert_null(CALL(zerTranslateIdentifierToDeviceHandle, 99));
+	assert_ze(CALL(zerGetLastErrorDescription, &text));
+	assert_string_equal(text, "no device has the identifier 99");
+}
+
+/* The second driver is a copy of the library, which the dynamic linker takes for another. */
+static void run_with_two_drivers(const char *name)
+{
+	const char *library = getenv("ZE_ENABLE_ALT_DRIVERS");
+	int from = open(library, O_RDONLY | O_CLOEXEC), copy = memfd_create("driver", MFD_CLOEXEC);
+	char setting[4200];
+
+	assert_true(sendfile(copy, from, NULL, INT32_MAX) > 0);
+	snprintf(setting, sizeof(setting), "ZE_ENABLE_ALT_DRIVERS=%s,/proc/%d/fd/%d", library,
+		 getpid(), copy);
+	run_in_child(name, (const char *[]){ setting, NULL });
+	close(from);
+	close(copy);
+}
+
+static void calls_reach_the_driver_of_their_handle(void **state)
+{
+	ze_pci_ext_properties_t pci = { ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES };
+	ze_driver_handle_t drivers[2];
+	uint32_t count = 2;
+	char *texts[2];
+
+	if (!in_child())
+		return run_with_two_drivers(__func__);
+	assert_ze(zeDriverGet(&count, drivers));
+	assert_int_equal(count, 2);
+	assert_ptr_not_equal(*(void **)drivers[0], *(void **)drivers[1]);
+	for (int i = 0; i < 2; i++) {
+		struct level_zero_fixture first = ze;
+
+		count = 1;
+		assert_ze(zeDeviceGet(drivers[i], &count, &ze.device));
+		ze.context = CALL(zeDriverGetDefaultContext, drivers[i]);
+		/* A loader that wrapped the handles would have put its own objects there. */
+		assert_ptr_equal(*(void **)ze.device, *(void **)drivers[i]);
+		texts[i] = shared_memory(2);
+		assert_ze(zeCommandListAppendMemoryFill(synchronous_list(), texts[i], &"ab"[i], 1,
+							1, make_event(), 0, NULL));
+		assert_int_equal(*texts[i], "ab"[i]);
+		assert_ze_error(zeDevicePciGetPropertiesExt(ze.device, &pci), UNSUPPORTED_FEATURE);
+		level_zero_clean_up(state);
+		ze = first;
+	}
+}
+
+static uint32_t verdict_on(const char *requirements)
+{
+	struct current_value verdict = { CURRENT_STYPE_REQUIREMENTS_VERDICT };
+
+	assert_ze(CALL(zeDeviceValidateRuntimeRequirements, ze.device, requirements, &verdict));
+	return verdict.value;
+}
+
+static void device_meets_the_requirements_of_its_own_module(void **state)
+{
+	struct current_requirements_source source = { CURRENT_STYPE_MODULE_REQUIREMENTS, NULL,
+						      make_module(spirv_module("kernels")) };
+	const char *key;
+	size_t size = 0;
+	char text[128];
+
+	assert_ze(CALL(zeDeviceGetRuntimeRequirements, ze.device, &source, &size, NULL));
+	assert_ze_error(CALL(zeDeviceGetRuntimeRequirements, ze.device, &source,
+			     &(size_t){ size - 1 }, text),
+			INVALID_SIZE);
+	assert_ze(CALL(zeDeviceGetRuntimeRequirements, ze.device, &source, &size, text));
+	assert_int_equal(size, strlen(text) + 1);
+	assert_ze(CALL(zeDeviceGetRuntimeRequirementsKey, ze.device, &key));
+	assert_memory_equal(text, key, strlen(key));
+	assert_int_equal(verdict_on(text), CURRENT_REQUIREMENTS_MET);
+	assert_int_equal(verdict_on("MICA.L0 0.0.0 cpu sse2"),
+			 CURRENT_REQUIREMENTS_MET_BY_REBUILDING);
+	assert_int_equal(verdict_on("MICA.L0 999.0.0 cpu sse2"), CURRENT_REQUIREMENTS_NOT_MET);
+	assert_int_equal(verdict_on("INTEL.L0.GPU 1 2 3"), CURRENT_REQUIREMENTS_NOT_APPLICABLE);
+}
+
+static void chained_properties_are_overwritten(void **state)
+{
+	ze_device_luid_ext_properties_t luid = { ZE_STRUCTURE_TYPE_DEVICE_LUID_EXT_PROPERTIES,
+						 .nodeMask = 7 };
+	struct current_value ip = { CURRENT_STYPE_IP_VERSION, &luid, 7 };
+	ze_device_raytracing_ext_properties_t rays = {
+		ZE_STRUCTURE_TYPE_DEVICE_RAYTRACING_EXT_PROPERTIES, NULL, 7, 7
+	};
+	ze_device_memory_ext_properties_t more = { ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES };
+	ze_device_memory_properties_t memory = { ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES,
+						 &more };
+	struct current_dot_products dots = { CURRENT_STYPE_DOT_PRODUCTS, .systolic = { 7 } };
+	size_t pitch;
+
+	assert_ze(zeDeviceGetProperties(
+		ze.device, &(ze_device_properties_t){ ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, &ip }));
+	assert_ze(zeDeviceGetModuleProperties(
+		ze.device, &(ze_device_module_properties_t){
+				   ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES, &rays }));
+	assert_ze(zeDeviceGetComputeProperties(
+		ze.device, &(ze_device_compute_properties_t){
+				   ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES, &dots }));
+	assert_false(ip.value || luid.nodeMask || rays.flags || rays.maxBVHLevels ||
+		     dots.systolic[0]);
+	assert_int_equal(dots.kinds, CURRENT_DOT_PRODUCT_DP4A);
+	assert_ze(zeDeviceGetMemoryProperties(ze.device, &(uint32_t){ 1 }, &memory));
+	assert_int_equal(more.physicalSize, memory.totalSize);
+	assert_ze(CALL(zeMemGetPitchFor2dImage, ze.context, ze.device, 5, 3, 4, &pitch));
+	assert_int_equal(pitch, 20);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -476,6 +576,10 @@ int main(int argc, char **argv)
 		ze_test(ipc_handle_converts_to_a_descriptor_and_back),
 		ze_test(ipc_handle_gives_the_exported_descriptor_while_that_is_open),
 		ze_test(sysman_finds_the_device_by_its_uuid),
+		ze_test(runtime_calls_know_the_default_context_and_the_devices),
+		ze_test(calls_reach_the_driver_of_their_handle),
+		ze_test(device_meets_the_requirements_of_its_own_module),
+		ze_test(chained_properties_are_overwritten),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

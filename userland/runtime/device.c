@@ -81,6 +81,24 @@ struct mica_device *mica_host_device(void)
 	return mica_devices[HOST_ENGINE].engine ? &mica_devices[HOST_ENGINE] : NULL;
 }
 
+void mica_device_select_tiles(const struct mica_device *whole, uint32_t mask,
+			      struct mica_device *part)
+{
+	*part = *whole;
+	part->tiles = NULL;
+	part->tile_mask = mask;
+	for (unsigned int i = 0; i < whole->tile_count; i++) {
+		const struct engine_caps *lacking = &whole->tiles[i].caps;
+
+		if (mask & 1u << i)
+			continue;
+		part->tile_count--;
+		part->caps.compute_units -= lacking->compute_units;
+		part->caps.max_streams -= lacking->compute_units;
+		part->caps.cache_bytes -= lacking->cache_bytes;
+	}
+}
+
 /* pthread_once() passes no argument. Unlike a mutex, it survives a fork during a slow probe. */
 static __thread unsigned int index_to_probe;
 

@@ -41,6 +41,10 @@ struct mica_device *mica_host_device(void);
 /* Whether MICA_ENGINES allows that engine and its hardware is there, which can be slow to find out. */
 bool mica_device_is_listed(unsigned int engine_index);
 
+/* Make @part the host's @whole device with only the tiles in @mask. Its tiles are those of @whole. */
+void mica_device_select_tiles(const struct mica_device *whole, uint32_t mask,
+			      struct mica_device *part);
+
 /* The device's 64-bit timestamp and CLOCK_MONOTONIC or CLOCK_MONOTONIC_RAW, at one instant. */
 enum mica_status mica_device_timestamp(struct mica_device *dev, clockid_t clock, uint64_t *ticks,
 				       uint64_t *host_ns);

@@ -26,6 +26,21 @@
 #define CURRENT_STYPE_AGGREGATE_COUNTER ((ze_structure_type_t)0x2003f)
 #define CURRENT_STYPE_PHYSICAL_MEMORY ((ze_structure_type_t)0x20040)
 #define CURRENT_STYPE_USABLE_MEMORY ((ze_structure_type_t)0x20041)
+#define CURRENT_STYPE_IP_VERSION ((ze_structure_type_t)0x1000f)
+#define CURRENT_STYPE_RELAXED_LIMITS ((ze_structure_type_t)0x10016)
+#define CURRENT_STYPE_SUB_ALLOCATIONS ((ze_structure_type_t)0x2000d)
+#define CURRENT_STYPE_RAY_STRUCTURES_EXP ((ze_structure_type_t)0x20012)
+#define CURRENT_STYPE_PITCHED_ALLOCATIONS ((ze_structure_type_t)0x2001d)
+#define CURRENT_STYPE_DDI_HANDLES ((ze_structure_type_t)0x20027)
+#define CURRENT_STYPE_RAY_STRUCTURES ((ze_structure_type_t)0x20034)
+#define CURRENT_STYPE_SYSTEM_MEMORY ((ze_structure_type_t)0x20037)
+#define CURRENT_STYPE_LINEAR_PITCH ((ze_structure_type_t)0x20038)
+#define CURRENT_STYPE_EVENT_KINDS ((ze_structure_type_t)0x2003e)
+#define CURRENT_STYPE_DOT_PRODUCTS ((ze_structure_type_t)0x20043)
+#define CURRENT_STYPE_MODULE_REQUIREMENTS ((ze_structure_type_t)0x20044)
+#define CURRENT_STYPE_REQUIREMENTS_VERDICT ((ze_structure_type_t)0x20046)
+#define CURRENT_STYPE_METRIC_GROUP_TYPE ((ze_structure_type_t)0x10006)
+#define CURRENT_STYPE_METRIC_SOURCE ((ze_structure_type_t)0x10009)
 #define CURRENT_STYPE_METRIC_CLOCK ((ze_structure_type_t)0x9)
 #define CURRENT_STYPE_SYSMAN_DEVICE_EXT ((ze_structure_type_t)0x2d)
 
@@ -43,6 +58,11 @@ enum {
 	CURRENT_READ_ONLY_ENFORCED = 2,
 	CURRENT_PHYSICAL_MEM_ON_HOST = 1 << 1,
 	CURRENT_SWIZZLE_DEPTH = 7,
+	CURRENT_DDI_HANDLES_SUPPORTED = 1 << 0,
+	CURRENT_DOT_PRODUCT_DP4A = 1 << 0,
+	CURRENT_DOT_PRODUCT_FROM_INT8 = 1 << 1,
+	CURRENT_DOT_PRODUCT_TO_INT32 = 1 << 0,
+	CURRENT_METRIC_GROUP_OTHER = 1 << 2,
 };
 
 /* Several structures are one 32-bit value: driver types, kinds of timestamps and others. */
@@ -133,6 +153,33 @@ struct current_sysman_subdevice {
 	void *pNext;
 	uint32_t subdeviceId;
 	struct current_uuid uuid;
+};
+
+struct current_dot_products {
+	ze_structure_type_t stype;
+	void *pNext;
+	uint32_t kinds, inputs, outputs;
+	uint32_t systolic[4];
+};
+
+struct current_sub_allocations {
+	ze_structure_type_t stype;
+	void *pNext;
+	uint32_t *pCount;
+	void *pSubAllocations;
+};
+
+struct current_requirements_source {
+	ze_structure_type_t stype;
+	const void *pNext;
+	void *source; /* a handle, of the kind that the type says */
+};
+
+enum {
+	CURRENT_REQUIREMENTS_NOT_APPLICABLE,
+	CURRENT_REQUIREMENTS_MET,
+	CURRENT_REQUIREMENTS_MET_BY_REBUILDING,
+	CURRENT_REQUIREMENTS_NOT_MET,
 };
 
 /* How every command's parameters end. */
@@ -239,6 +286,21 @@ ze_result_t mica_zetMetricGroupGetGlobalTimestampsExp(zet_metric_group_handle_t 
 ze_result_t mica_zetDeviceGetConcurrentMetricGroupsExp(zet_device_handle_t device, uint32_t count,
 						       zet_metric_group_handle_t *groups,
 						       uint32_t *set_sizes, uint32_t *set_count);
+
+ze_result_t mica_zerGetLastErrorDescription(const char **text);
+uint32_t mica_zerTranslateDeviceHandleToIdentifier(ze_device_handle_t device);
+ze_device_handle_t mica_zerTranslateIdentifierToDeviceHandle(uint32_t identifier);
+ze_context_handle_t mica_zerGetDefaultContext(void);
+
+ze_result_t mica_zeDeviceGetRuntimeRequirements(ze_device_handle_t device,
+						const struct current_requirements_source *desc,
+						size_t *size, char *text);
+ze_result_t mica_zeDeviceGetRuntimeRequirementsKey(ze_device_handle_t device, const char **key);
+ze_result_t mica_zeDeviceValidateRuntimeRequirements(ze_device_handle_t device, const char *text,
+						     struct current_value *verdict);
+ze_result_t mica_zeMemGetPitchFor2dImage(ze_context_handle_t context, ze_device_handle_t device,
+					 size_t width, size_t height, unsigned int pixel_bytes,
+					 size_t *pitch);
 
 ze_result_t mica_zesInit(uint32_t flags);
 ze_result_t mica_zesDriverGetExtensionProperties(zes_driver_handle_t driver, uint32_t *count,

@@ -31,7 +31,7 @@ ze_result_t zeDeviceGet(ze_driver_handle_t driver, uint32_t *count, ze_device_ha
 ze_result_t zeDeviceGetSubDevices(ze_device_handle_t device, uint32_t *count,
 				  ze_device_handle_t *subdevices)
 {
-	ANSWER_LIST(device, count, subdevices, device->subdevice_count, &ze_driver.tiles[i]);
+	ANSWER_LIST(device, count, subdevices, device->subdevice_count, device->subdevices[i]);
 }
 
 DEFINE_GETTER(mica_zeDeviceGetRootDevice, ze_device_handle_t, device, ze_device_handle_t, root,
@@ -56,7 +56,7 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
 		      (dev->caps.host_memory ? ZE_DEVICE_PROPERTY_FLAG_INTEGRATED : 0) |
 		      (dev->caps.corrects_errors ? ZE_DEVICE_PROPERTY_FLAG_ECC : 0) |
 		      (device->is_subdevice ? ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE : 0),
-	     .subdeviceId = device->is_subdevice ? dev->tile_index : 0,
+	     .subdeviceId = device->is_subdevice ? device->subdevice_id : 0,
 	     .coreClockRate = dev->caps.clock_mhz, .maxMemAllocSize = dev->max_allocation_bytes,
 	     .maxHardwareContexts = HARDWARE_CONTEXTS, .numThreadsPerEU = 1,
 	     .physicalEUSimdWidth = dev->caps.vector_bytes / sizeof(float),
@@ -76,6 +76,8 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
 		       .value = dev->caps.host_memory ? CURRENT_READ_ONLY_ENFORCED : 0);
 	FILL_EXTENSION(properties, struct current_value, CURRENT_STYPE_TIMESTAMP_KINDS,
 		       .value = CURRENT_TIMESTAMPS_KERNEL | CURRENT_TIMESTAMPS_SYNCHRONIZED);
+	FILL_EXTENSION(properties, struct current_value, CURRENT_STYPE_EVENT_KINDS, .value = 0);
+	ze_clear_absent(properties, properties->stype);
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -84,14 +86,21 @@ ze_result_t zeDeviceGetComputeProperties(ze_device_handle_t device,
 {
 	static const uint32_t sizes[] = { MICA_SUB_GROUP_SIZES };
 
-	ANSWER_PROPERTIES(
-		device, properties, .maxTotalGroupSize = device->dev->caps.max_group_items,
-		.maxGroupSizeX = device->dev->caps.max_group_items,
-		.maxGroupSizeY = device->dev->caps.max_group_items,
-		.maxGroupSizeZ = device->dev->caps.max_group_depth, .maxGroupCountX = UINT32_MAX,
-		.maxGroupCountY = UINT32_MAX, .maxGroupCountZ = UINT32_MAX,
-		.maxSharedLocalMemory = device->dev->caps.local_bytes,
-		.numSubGroupSizes = ARRAY_SIZE(sizes), .subGroupSizes = { MICA_SUB_GROUP_SIZES });
+	REQUIRE_HANDLE(device);
+	REQUIRE_POINTER(properties);
+	FILL(properties, .maxTotalGroupSize = device->dev->caps.max_group_items,
+	     .maxGroupSizeX = device->dev->caps.max_group_items,
+	     .maxGroupSizeY = device->dev->caps.max_group_items,
+	     .maxGroupSizeZ = device->dev->caps.max_group_depth, .maxGroupCountX = UINT32_MAX,
+	     .maxGroupCountY = UINT32_MAX, .maxGroupCountZ = UINT32_MAX,
+	     .maxSharedLocalMemory = device->dev->caps.local_bytes,
+	     .numSubGroupSizes = ARRAY_SIZE(sizes), .subGroupSizes = { MICA_SUB_GROUP_SIZES });
+	if (properties->stype == ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES)
+		FILL_EXTENSION(properties, struct current_dot_products, CURRENT_STYPE_DOT_PRODUCTS,
+			       .kinds = CURRENT_DOT_PRODUCT_DP4A,
+			       .inputs = CURRENT_DOT_PRODUCT_FROM_INT8,
+			       .outputs = CURRENT_DOT_PRODUCT_TO_INT32);
+	return ZE_RESULT_SUCCESS;
 }
 
 /* Each item has one lane of the hardware's vectors, so scalar code suits it best. */
@@ -137,6 +146,7 @@ ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t device,
 	FILL_EXTENSION(properties, ze_float_atomic_ext_properties_t,
 		       ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES, .fp16Flags = all_atomics,
 		       .fp32Flags = all_atomics, .fp64Flags = all_atomics);
+	ze_clear_absent(properties, ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES);
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -152,11 +162,13 @@ ze_result_t zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t device, ui
 
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(count);
-	for (uint32_t i = ze_count(count, properties, GROUP_COUNT); i--;)
+	for (uint32_t i = ze_count(count, properties, GROUP_COUNT); i--;) {
 		FILL(&properties[i], .flags = flags[i],
 		     .maxMemoryFillPatternSize =
 			     i == GROUP_COPY ? MICA_MAX_PATTERN_BYTES : SIZE_MAX,
 		     .numQueues = QUEUES_PER_GROUP);
+		ze_clear_absent(&properties[i], ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES);
+	}
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -171,6 +183,11 @@ ze_result_t zeDeviceGetMemoryProperties(ze_device_handle_t device, uint32_t *cou
 	     .maxBusWidth = device->dev->caps.memory_bus_bits,
 	     .totalSize = device->dev->caps.memory_bytes);
 	strcpy(properties->name, device->dev->caps.host_memory ? "DDR" : "VRAM");
+	if (properties->stype == ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES)
+		FILL_EXTENSION(properties, ze_device_memory_ext_properties_t,
+			       ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES,
+			       .type = ZE_DEVICE_MEMORY_EXT_TYPE_DDR,
+			       .physicalSize = properties->totalSize);
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -207,20 +224,24 @@ ze_result_t zeDeviceGetCacheProperties(ze_device_handle_t device, uint32_t *coun
 	FILL(properties, .cacheSize = device->dev->caps.cache_bytes);
 	FILL_EXTENSION(properties, struct current_cache_line_size, CURRENT_STYPE_CACHE_LINE_SIZE,
 		       .cacheLineSize = device->dev->caps.cache_line_bytes);
+	ze_clear_absent(properties, ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES);
 	return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeDeviceGetImageProperties(ze_device_handle_t device,
 				       ze_device_image_properties_t *properties)
 {
-	ANSWER_PROPERTIES(device, properties, .maxImageDims1D = MICA_MAX_IMAGE_2D_SIZE,
-			  .maxImageDims2D = MICA_MAX_IMAGE_2D_SIZE,
-			  .maxImageDims3D = MICA_MAX_IMAGE_3D_SIZE,
-			  .maxImageBufferSize = MICA_MAX_IMAGE_BUFFER_SIZE,
-			  .maxImageArraySlices = MICA_MAX_IMAGE_LAYERS,
-			  .maxSamplers = MICA_MAX_SAMPLER_ARGUMENTS,
-			  .maxReadImageArgs = MICA_MAX_IMAGE_ARGUMENTS,
-			  .maxWriteImageArgs = MICA_MAX_IMAGE_ARGUMENTS);
+	REQUIRE_HANDLE(device);
+	REQUIRE_POINTER(properties);
+	FILL(properties, .maxImageDims1D = MICA_MAX_IMAGE_2D_SIZE,
+	     .maxImageDims2D = MICA_MAX_IMAGE_2D_SIZE, .maxImageDims3D = MICA_MAX_IMAGE_3D_SIZE,
+	     .maxImageBufferSize = MICA_MAX_IMAGE_BUFFER_SIZE,
+	     .maxImageArraySlices = MICA_MAX_IMAGE_LAYERS,
+	     .maxSamplers = MICA_MAX_SAMPLER_ARGUMENTS,
+	     .maxReadImageArgs = MICA_MAX_IMAGE_ARGUMENTS,
+	     .maxWriteImageArgs = MICA_MAX_IMAGE_ARGUMENTS);
+	ze_clear_absent(properties, ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES);
+	return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeDeviceGetExternalMemoryProperties(ze_device_handle_t device,
@@ -240,11 +261,14 @@ ze_result_t zeDeviceGetP2PProperties(ze_device_handle_t device, ze_device_handle
 				     ze_device_p2p_properties_t *properties)
 {
 	REQUIRE_HANDLE(device);
-	ANSWER_PROPERTIES(peer, properties,
-			  .flags = device->dev->engine != peer->dev->engine ?
-					   0 :
-					   ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS |
-						   ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS);
+	REQUIRE_HANDLE(peer);
+	REQUIRE_POINTER(properties);
+	FILL(properties, .flags = device->dev->engine != peer->dev->engine ?
+					  0 :
+					  ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS |
+						  ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS);
+	ze_clear_absent(properties, ZE_STRUCTURE_TYPE_DEVICE_P2P_PROPERTIES);
+	return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeDeviceCanAccessPeer(ze_device_handle_t device, ze_device_handle_t peer,

@@ -9,8 +9,6 @@
 #include "runtime/observe/gtpin.h"
 #include "runtime/observe/profile.h"
 
-/* The newest version whose core calls clients may count on. */
-#define API_VERSION ((ze_api_version_t)ZE_MAKE_VERSION(1, 17))
 #define FIRST_OTHER_BIT (1u << MICA_MAX_TILES)
 #define ALL_TILES (FIRST_OTHER_BIT - 1)
 
@@ -29,6 +27,7 @@ static const ze_driver_extension_properties_t extensions[] = {
 	{ "ZE_extension_device_cache_line_size", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_device_usablemem_size_properties", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_device_vector_sizes", ZE_MAKE_VERSION(1, 0) },
+	{ "ZE_extension_driver_ddi_handles", ZE_MAKE_VERSION(1, 1) },
 	{ "ZE_extension_eu_count", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_event_query_kernel_timestamps", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_float_atomics", ZE_MAKE_VERSION(1, 0) },
@@ -60,7 +59,7 @@ static const struct {
 static struct {
 	struct handle_header header;
 	struct _ze_context_handle_t context;
-} default_context = { STATIC_HANDLE_HEADER, { .driver = &ze_driver } };
+} default_context = { STATIC_HANDLE_HEADER, { .ddi = DDI_HEADER, .driver = &ze_driver } };
 
 /*
  * The tiles that ZE_AFFINITY_MASK names. Its entries are DEVICE or DEVICE.TILE; where tiles are
@@ -99,11 +98,32 @@ static void list_other_engines(uint32_t named)
 		if (named & 1 && !mica_device_is_listed(i))
 			continue;
 		if (named & 1) {
+			ze_driver.roots[i].ddi = (struct ddi_header)DDI_HEADER;
 			ze_driver.roots[i].dev = &mica_devices[i];
 			ze_driver.listed[ze_driver.listed_count++] = &ze_driver.roots[i];
 			ze_driver.pin_for |= mica_device_pin_bit(&mica_devices[i]);
 		}
 		named >>= 1;
+	}
+}
+
+/* The host's device with only the @visible tiles, which are its sub-devices. */
+static void set_host_device(uint32_t visible)
+{
+	static struct mica_device part;
+	ze_device_handle_t host = &ze_driver.roots[HOST_ENGINE];
+
+	host->ddi = (struct ddi_header)DDI_HEADER;
+	host->dev = mica_host_device();
+	if (visible != host->dev->tile_mask) {
+		mica_device_select_tiles(host->dev, visible, &part);
+		host->dev = &part;
+	}
+	for (unsigned int i = 0; i < MICA_MAX_TILES && !IS_POWER_OF_2(visible); i++) {
+		if (visible & 1u << i) {
+			ze_driver.tiles[i].subdevice_id = host->subdevice_count;
+			host->subdevices[host->subdevice_count++] = &ze_driver.tiles[i];
+		}
 	}
 }
 
@@ -115,27 +135,27 @@ static void find_devices(void)
 	uint64_t hierarchy = mica_setting(MICA_SETTING_ZE_FLAT_DEVICE_HIERARCHY);
 	bool flat = hierarchy != MICA_HIERARCHY_COMPOSITE;
 	uint32_t named, visible;
-	bool whole;
+	bool as_one;
 
 	if (!dev)
 		return;
 	profile_init();
 	named = visible_tiles(flat, !lists_host ? 0 : flat ? dev->tile_count : 1);
 	visible = lists_host ? named & dev->tile_mask : 0;
-	whole = visible == dev->tile_mask && (!flat || dev->tile_count == 1);
-	host->dev = dev;
-	host->subdevice_count = dev->tile_count > 1 ? dev->tile_count : 0;
-	if (whole)
+	as_one = visible && (dev->tile_count == 1 || (!flat && !IS_POWER_OF_2(visible)));
+	if (as_one)
 		ze_driver.listed[ze_driver.listed_count++] = host;
 	for (unsigned int i = 0; i < dev->tile_count; i++) {
 		ze_driver.tiles[i] = (struct _ze_device_handle_t){
+			.ddi = DDI_HEADER,
 			.dev = &dev->tiles[i],
-			.root = whole || hierarchy == MICA_HIERARCHY_COMBINED ? host : NULL,
-			.is_subdevice = whole,
+			.root = as_one || hierarchy == MICA_HIERARCHY_COMBINED ? host : NULL,
+			.is_subdevice = as_one,
 		};
-		if (!whole && visible & 1u << i)
+		if (!as_one && visible & 1u << i)
 			ze_driver.listed[ze_driver.listed_count++] = &ze_driver.tiles[i];
 	}
+	set_host_device(as_one ? visible : dev->tile_mask);
 	list_other_engines(named / FIRST_OTHER_BIT);
 }
 
@@ -199,6 +219,8 @@ ze_result_t zeDriverGetProperties(ze_driver_handle_t driver, ze_driver_propertie
 		       ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES,
 		       .freePolicies = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE |
 				       ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE);
+	FILL_EXTENSION(properties, struct current_value, CURRENT_STYPE_DDI_HANDLES,
+		       .value = CURRENT_DDI_HANDLES_SUPPORTED);
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -234,16 +256,45 @@ ze_context_handle_t mica_zeDriverGetDefaultContext(ze_driver_handle_t driver)
 	return driver ? &default_context.context : NULL;
 }
 
-ze_result_t zeContextCreate(ze_driver_handle_t driver, const ze_context_desc_t *desc,
-			    ze_context_handle_t *context)
+ze_context_handle_t mica_zerGetDefaultContext(void)
 {
+	if (ze_driver.listed_count)
+		return &default_context.context;
+	ze_refuse(ZE_RESULT_ERROR_UNINITIALIZED, "the driver is not initialised");
+	return NULL;
+}
+
+/* An identifier is a device's place in the list of zeDeviceGet(). */
+uint32_t mica_zerTranslateDeviceHandleToIdentifier(ze_device_handle_t device)
+{
+	for (uint32_t i = 0; i < ze_driver.listed_count; i++)
+		if (ze_driver.listed[i] == device)
+			return i;
+	ze_refuse(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+		  "only the devices of zeDeviceGet have identifiers");
+	return UINT32_MAX;
+}
+
+ze_device_handle_t mica_zerTranslateIdentifierToDeviceHandle(uint32_t identifier)
+{
+	if (identifier < ze_driver.listed_count)
+		return ze_driver.listed[identifier];
+	ze_refuse(ZE_RESULT_ERROR_INVALID_ARGUMENT, "no device has the identifier %u", identifier);
+	return NULL;
+}
+
+ze_result_t zeContextCreate(ze_driver_handle_t driver, const ze_context_desc_t *desc,
+			    ze_context_handle_t *handle)
+{
+	ze_context_handle_t context;
+
 	REQUIRE_HANDLE(driver);
 	REQUIRE_POINTER(desc);
-	REQUIRE_POINTER(context);
-	*context = NEW_HANDLE(*context);
-	REQUIRE_MEMORY(*context);
-	**context = (struct _ze_context_handle_t){ .driver = driver };
-	return ZE_RESULT_SUCCESS;
+	REQUIRE_POINTER(handle);
+	context = NEW_HANDLE(context);
+	REQUIRE_MEMORY(context);
+	context->driver = driver;
+	return HAND_OUT(handle, context, ZE_RESULT_SUCCESS);
 }
 
 ze_result_t zeContextCreateEx(ze_driver_handle_t driver, const ze_context_desc_t *desc,

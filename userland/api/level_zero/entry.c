@@ -29,6 +29,8 @@ static const struct {
 				     "mica-cc cannot be run" },
 };
 
+struct ddi_part ze_ddi_parts[DDI_PARTS];
+
 static _Thread_local char last_error[256];
 
 ze_result_t ze_refuse(ze_result_t result, const char *format, ...)
@@ -51,6 +53,13 @@ ze_result_t ze_failure(enum mica_status status)
 ze_result_t mica_zeDriverGetLastErrorDescription(ze_driver_handle_t driver, const char **text)
 {
 	ANSWER(driver, text, last_error);
+}
+
+ze_result_t mica_zerGetLastErrorDescription(const char **text)
+{
+	REQUIRE_POINTER(text);
+	*text = last_error;
+	return ZE_RESULT_SUCCESS;
 }
 
 uint32_t ze_count(uint32_t *count, const void *array, uint32_t available)
@@ -79,6 +88,38 @@ void *ze_find_in_chain(const void *chain, ze_structure_type_t type)
 	while (link && link->stype != type)
 		link = link->pNext;
 	return (void *)link;
+}
+
+void ze_clear_absent(const void *properties, ze_structure_type_t type)
+{
+	/* With the number of bytes that follow pNext. */
+	static const struct {
+		ze_structure_type_t type;
+		size_t bytes;
+	} absent[] = {
+		{ ZE_STRUCTURE_TYPE_DEVICE_RAYTRACING_EXT_PROPERTIES, 8 },
+		{ ZE_STRUCTURE_TYPE_CACHE_RESERVATION_EXT_DESC, 8 },
+		{ ZE_STRUCTURE_TYPE_DEVICE_LUID_EXT_PROPERTIES, 12 },
+		{ ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_PROPERTIES, 4 },
+		{ ZE_STRUCTURE_TYPE_COPY_BANDWIDTH_EXP_PROPERTIES, 8 },
+		{ ZE_STRUCTURE_TYPE_DEVICE_P2P_BANDWIDTH_EXP_PROPERTIES, 24 },
+		{ CURRENT_STYPE_IP_VERSION, 4 },
+		{ CURRENT_STYPE_RAY_STRUCTURES_EXP, 12 },
+		{ CURRENT_STYPE_RAY_STRUCTURES, 12 },
+		{ CURRENT_STYPE_PITCHED_ALLOCATIONS, 16 },
+		{ CURRENT_STYPE_LINEAR_PITCH, 16 },
+	};
+	const ze_base_desc_t *head = properties;
+
+	/* Some clients pass arrays fresh from malloc(), whose chains lead nowhere. */
+	if (head->stype != type)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(absent); i++) {
+		ze_base_desc_t *found = ze_find_in_chain(head->pNext, absent[i].type);
+
+		if (found)
+			memset(found + 1, 0, absent[i].bytes);
+	}
 }
 
 ze_result_t ze_launch_result(enum mica_launch_fault fault, const struct mica_reason *reason)

@@ -24,6 +24,37 @@ static inline ze_result_t ze_result(enum mica_status status)
 	return likely(status == MICA_OK) ? ZE_RESULT_SUCCESS : ze_failure(status);
 }
 
+/* One part of the API, as ze_dditable_driver_t and its like. tables.c fills them in. */
+#define DDI_MOST_TABLES 40
+struct ddi_part {
+	ze_api_version_t version;
+	uint8_t is_valid;
+	void *const *tables[DDI_MOST_TABLES];
+};
+
+enum {
+	DDI_CORE,
+	DDI_TOOLS,
+	DDI_SYSMAN,
+	DDI_RUNTIME,
+	DDI_PARTS,
+};
+
+extern struct ddi_part ze_ddi_parts[DDI_PARTS];
+
+/* The first member of every handle. A loader with several drivers finds the function through it. */
+struct ddi_header {
+	const struct ddi_part *parts[DDI_PARTS];
+};
+
+#define DDI_HEADER                                                                    \
+	{                                                                             \
+		{                                                                     \
+			&ze_ddi_parts[DDI_CORE], &ze_ddi_parts[DDI_TOOLS],            \
+				&ze_ddi_parts[DDI_SYSMAN], &ze_ddi_parts[DDI_RUNTIME] \
+		}                                                                     \
+	}
+
 /* The handles that an application creates and destroys. The others last as long as the process. */
 /* clang-format off */
 #define IS_CREATED(handle) _Generic((handle),			\
@@ -52,15 +83,21 @@ static inline ze_result_t ze_result(enum mica_status status)
 		mica_handle_allocate(&pool_, sizeof(*(handle))); \
 	})
 
-/* End a call that creates @object: after a @result of success store it in *@handle, else free it. */
-#define HAND_OUT(handle, object, result)          \
-	({                                        \
-		ze_result_t outcome_ = (result);  \
-		if (outcome_)                     \
-			mica_handle_free(object); \
-		else                              \
-			*(handle) = (object);     \
-		outcome_;                         \
+/*
+ * End a call that creates @object: after a @result of success give it its header and store it in
+ * *@handle, else free it.
+ */
+#define HAND_OUT(handle, object, result)                                                         \
+	({                                                                                       \
+		ze_result_t outcome_ = (result);                                                 \
+		_Static_assert(!offsetof(__typeof__(*(object)), ddi), "the header comes first"); \
+		if (outcome_) {                                                                  \
+			mica_handle_free(object);                                                \
+		} else {                                                                         \
+			(object)->ddi = (struct ddi_header)DDI_HEADER;                           \
+			*(handle) = (object);                                                    \
+		}                                                                                \
+		outcome_;                                                                        \
 	})
 
 /* These return from the calling function. The validation layer is optional, so we check too. */
@@ -142,5 +179,7 @@ uint32_t ze_count(uint32_t *count, const void *array, uint32_t available);
 void ze_copy_string(size_t *size, char *to, const char *text);
 /* The structure of @type in a pNext chain, or NULL. */
 void *ze_find_in_chain(const void *chain, ze_structure_type_t type);
+/* In the chain of @properties, which are of @type, zero all that describes what no device has. */
+void ze_clear_absent(const void *properties, ze_structure_type_t type);
 
 #endif

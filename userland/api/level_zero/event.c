@@ -106,6 +106,13 @@ ze_result_t mica_zeEventCounterBasedCreate(ze_context_handle_t context, ze_devic
 			    with_default_kind(desc->flags), event);
 }
 
+/* The streamer cannot reach the application's memory, and a tag holds times, not a rising count. */
+ze_result_t ze_refuse_external_counter(void)
+{
+	return ze_refuse(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+			 "an event has no counter that the application can reach");
+}
+
 ze_result_t zeEventDestroy(ze_event_handle_t event)
 {
 	REQUIRE_HANDLE(event);

@@ -6,7 +6,7 @@
 #include "base/fork.h"
 #include "base/guard.h"
 
-struct _ze_driver_handle_t ze_driver;
+struct _ze_driver_handle_t ze_driver = { .ddi = DDI_HEADER };
 
 /* Applications pass a handle where the API wants an address, so it must be told from any other. */
 static void *handles; /* a tsearch() tree */

@@ -13,6 +13,9 @@
 #include "runtime/submit/queue.h"
 #include "uapi/mica_timestamp.h"
 
+/* The newest version whose core calls clients may count on. */
+#define API_VERSION ((ze_api_version_t)ZE_MAKE_VERSION(1, 17))
+
 /* The ordinals of queue groups. */
 enum queue_group {
 	GROUP_COMPUTE,
@@ -21,14 +24,18 @@ enum queue_group {
 };
 
 struct _ze_device_handle_t {
+	struct ddi_header ddi;
 	struct mica_device *dev;
 	ze_device_handle_t root; /* for a tile that may know of it */
 	bool is_subdevice; /* a tile that zeDeviceGet() lists is not one */
+	uint32_t subdevice_id; /* of a tile: its place among the sub-devices */
 	uint32_t subdevice_count;
+	ze_device_handle_t subdevices[MICA_MAX_TILES];
 	atomic_uint active_metric_domains;
 };
 
 struct _ze_driver_handle_t {
+	struct ddi_header ddi;
 	ze_api_version_t loader_version;
 	/* Each engine's whole device. An unlisted one has no dev, unless it is the host's. */
 	struct _ze_device_handle_t roots[ENGINE_COUNT];
@@ -40,11 +47,13 @@ struct _ze_driver_handle_t {
 
 /* It owns allocations by its address. All contexts see all devices. */
 struct _ze_context_handle_t {
+	struct ddi_header ddi;
 	ze_driver_handle_t driver;
 	unsigned int left_out; /* a bit for each engine whose loss leaves this context usable */
 };
 
 struct _ze_command_queue_handle_t {
+	struct ddi_header ddi;
 	struct mica_queue *queue;
 	ze_context_handle_t context;
 	ze_device_handle_t device;
@@ -55,6 +64,7 @@ struct _ze_command_queue_handle_t {
 
 /* An immediate list has a queue; any other has a recording. */
 struct _ze_command_list_handle_t {
+	struct ddi_header ddi;
 	ze_command_queue_handle_t queue;
 	struct mica_list *recording;
 	ze_context_handle_t context;
@@ -67,6 +77,7 @@ struct _ze_command_list_handle_t {
 };
 
 struct _ze_event_pool_handle_t {
+	struct ddi_header ddi;
 	struct mica_event_pool *pool; /* NULL if its events are counter-based */
 	ze_context_handle_t context;
 	ze_event_pool_flags_t flags;
@@ -76,6 +87,7 @@ struct _ze_event_pool_handle_t {
 };
 
 struct _ze_event_handle_t {
+	struct ddi_header ddi;
 	struct mica_event *event;
 	ze_event_pool_handle_t pool;
 	ze_event_scope_flags_t signal_scope, wait_scope;
@@ -83,12 +95,14 @@ struct _ze_event_handle_t {
 };
 
 struct _ze_module_handle_t {
+	struct ddi_header ddi;
 	struct mica_program *own; /* as it was created: an executable, unless it has imports */
 	struct mica_program *linked; /* the executable, or NULL while it has imports */
 	ze_device_handle_t device;
 };
 
 struct _ze_kernel_handle_t {
+	struct ddi_header ddi;
 	struct mica_kernel *kernel;
 	ze_device_handle_t device;
 	size_t group_size[3];
@@ -97,17 +111,20 @@ struct _ze_kernel_handle_t {
 };
 
 struct _ze_image_handle_t {
+	struct ddi_header ddi;
 	struct mica_image_descriptor descriptor;
 	enum mica_image_type type;
 	struct mica_memory *memory; /* a view shares its image's */
 };
 
 struct _ze_physical_mem_handle_t {
+	struct ddi_header ddi;
 	struct mica_physical_memory *memory;
 	uint64_t id;
 };
 
 struct _ze_sampler_handle_t {
+	struct ddi_header ddi;
 	uint64_t bits;
 };
 
@@ -179,6 +196,8 @@ ze_result_t ze_check_pages(ze_context_handle_t context, size_t size);
 void ze_forget_attributes(ze_context_handle_t context);
 /* Refuse a range that starts in an allocation and ends outside it. */
 ze_result_t ze_check_range(const void *address, size_t size);
+/* Serves every function that is about an event's counter in memory. */
+ze_result_t ze_refuse_external_counter(void);
 /* Serves every enumeration of parts that the device lacks, such as fans. */
 ze_result_t zes_enumerate_nothing(zes_device_handle_t device, uint32_t *count, void **handles);
 /* Return @flags without those that only tune Intel's compiler, for the caller to free(). */

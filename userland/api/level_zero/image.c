@@ -143,16 +143,17 @@ ze_result_t zeImageGetProperties(ze_device_handle_t device, const ze_image_desc_
 }
 
 /* Takes over the reference to @model's memory. */
-static ze_result_t publish(const struct _ze_image_handle_t *model, ze_image_handle_t *image)
+static ze_result_t publish(const struct _ze_image_handle_t *model, ze_image_handle_t *handle)
 {
-	*image = NEW_HANDLE(*image);
-	if (!*image) {
+	ze_image_handle_t image = NEW_HANDLE(image);
+
+	if (!image) {
 		mica_object_put(&model->memory->object);
 		return ze_failure(MICA_ERROR_HOST_MEMORY);
 	}
-	**image = *model;
-	(*image)->descriptor.address = (uintptr_t)model->memory->address;
-	return ZE_RESULT_SUCCESS;
+	*image = *model;
+	image->descriptor.address = (uintptr_t)model->memory->address;
+	return HAND_OUT(handle, image, ZE_RESULT_SUCCESS);
 }
 
 ze_result_t zeImageCreate(ze_context_handle_t context, ze_device_handle_t device,
@@ -219,8 +220,19 @@ ze_result_t zeImageGetMemoryPropertiesExp(ze_image_handle_t image,
 			  .slicePitch = image->descriptor.slice_pitch);
 }
 
+/* The rows of every image are packed. */
+ze_result_t mica_zeMemGetPitchFor2dImage(ze_context_handle_t context, ze_device_handle_t device,
+					 size_t width, size_t height, unsigned int pixel_bytes,
+					 size_t *pitch)
+{
+	REQUIRE_HANDLE(context);
+	REQUIRE(MAX(width, height) <= MICA_MAX_IMAGE_2D_SIZE, INVALID_SIZE,
+		"an image of %zu x %zu is past the device's limit", width, height);
+	ANSWER(device, pitch, width * pixel_bytes);
+}
+
 ze_result_t zeSamplerCreate(ze_context_handle_t context, ze_device_handle_t device,
-			    const ze_sampler_desc_t *desc, ze_sampler_handle_t *sampler)
+			    const ze_sampler_desc_t *desc, ze_sampler_handle_t *handle)
 {
 	static const enum mica_sampler_addressing modes[] = {
 		[ZE_SAMPLER_ADDRESS_MODE_NONE] = MICA_ADDRESS_NONE,
@@ -229,20 +241,21 @@ ze_result_t zeSamplerCreate(ze_context_handle_t context, ze_device_handle_t devi
 		[ZE_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER] = MICA_ADDRESS_CLAMP_TO_BORDER,
 		[ZE_SAMPLER_ADDRESS_MODE_MIRROR] = MICA_ADDRESS_MIRRORED_REPEAT,
 	};
+	ze_sampler_handle_t sampler;
 
 	REQUIRE_HANDLE(context);
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(desc);
-	REQUIRE_POINTER(sampler);
+	REQUIRE_POINTER(handle);
 	REQUIRE(desc->addressMode < ARRAY_SIZE(modes) &&
 			desc->filterMode <= ZE_SAMPLER_FILTER_MODE_LINEAR,
 		INVALID_ENUMERATION, "unknown address mode %u or filter %u", desc->addressMode,
 		desc->filterMode);
-	*sampler = NEW_HANDLE(*sampler);
-	REQUIRE_MEMORY(*sampler);
-	(*sampler)->bits = mica_sampler_bits(modes[desc->addressMode], desc->isNormalized,
-					     desc->filterMode == ZE_SAMPLER_FILTER_MODE_LINEAR);
-	return ZE_RESULT_SUCCESS;
+	sampler = NEW_HANDLE(sampler);
+	REQUIRE_MEMORY(sampler);
+	sampler->bits = mica_sampler_bits(modes[desc->addressMode], desc->isNormalized,
+					  desc->filterMode == ZE_SAMPLER_FILTER_MODE_LINEAR);
+	return HAND_OUT(handle, sampler, ZE_RESULT_SUCCESS);
 }
 
 ze_result_t zeSamplerDestroy(ze_sampler_handle_t sampler)

@@ -68,7 +68,8 @@ static ze_result_t allocate(struct mica_memory_desc desc, const void *const chai
 {
 	const struct mica_device *dev = desc.dev ?: &mica_devices[HOST_ENGINE];
 	const ze_relaxed_allocation_limits_exp_desc_t *relaxed =
-		find_in_either(chains, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
+		find_in_either(chains, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC) ?:
+			find_in_either(chains, CURRENT_STYPE_RELAXED_LIMITS);
 	bool import = find_in_either(chains, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
 	uint64_t limit =
 		relaxed && relaxed->flags & ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE ?
@@ -79,6 +80,8 @@ static ze_result_t allocate(struct mica_memory_desc desc, const void *const chai
 
 	REQUIRE_HANDLE(context);
 	REQUIRE_POINTER(address);
+	REQUIRE(!find_in_either(chains, CURRENT_STYPE_SYSTEM_MEMORY), UNSUPPORTED_FEATURE,
+		"system memory cannot be made an allocation: kernels can use it as it is");
 	REQUIRE((desc.size || import) && desc.size <= limit, UNSUPPORTED_SIZE,
 		"an allocation has 1 to %llu bytes, not %zu", (unsigned long long)limit, desc.size);
 	/*
@@ -245,6 +248,7 @@ ze_result_t zeMemGetAllocProperties(ze_context_handle_t context, const void *add
 				    ze_device_handle_t *device)
 {
 	struct mica_memory *memory = mica_allocation_at(address);
+	const struct current_sub_allocations *parts;
 	ze_external_memory_export_fd_t *export;
 	struct mica_mapping mapping;
 	const struct mica_device *dev = NULL;
@@ -266,6 +270,10 @@ ze_result_t zeMemGetAllocProperties(ze_context_handle_t context, const void *add
 	}
 	if (device)
 		*device = device_of(dev);
+	/* No allocation is divided among tiles. */
+	parts = ze_find_in_chain(properties->pNext, CURRENT_STYPE_SUB_ALLOCATIONS);
+	if (parts && parts->pCount)
+		*parts->pCount = 0;
 	export = ze_find_in_chain(properties->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD);
 	return export ? ze_export_descriptor(address, export) : ZE_RESULT_SUCCESS;
 }

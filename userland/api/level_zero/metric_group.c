@@ -31,21 +31,39 @@ static const zet_metric_type_t metric_types[] = {
 	[MICA_METRIC_PER_CYCLE] = ZET_METRIC_TYPE_RATIO,
 };
 
+static struct _zet_metric_group_handle_t group_handles[MICA_METRIC_GROUPS];
+
+static void make_handles(void)
+{
+	for (unsigned int i = 0; i < MICA_METRIC_GROUPS; i++) {
+		const struct mica_metric_group *group = &mica_metric_groups()[i];
+
+		group_handles[i].ddi = (struct ddi_header)DDI_HEADER;
+		group_handles[i].group = group;
+		for (unsigned int j = 0; j < group->count; j++)
+			group_handles[i].metrics[j] =
+				(struct _zet_metric_handle_t){ DDI_HEADER, group->metrics[j] };
+	}
+}
+
 /* Each group is a domain of its own: any of them can be measured together. */
 static uint32_t domain_of(zet_metric_group_handle_t group)
 {
-	return zet_group_of(group) - mica_metric_groups();
+	return group - group_handles;
 }
 
 ze_result_t zetMetricGroupGet(zet_device_handle_t device, uint32_t *count,
 			      zet_metric_group_handle_t *groups)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(count);
 	REQUIRE(mica_setting(MICA_SETTING_ZET_ENABLE_METRICS), UNINITIALIZED,
 		"metrics need ZET_ENABLE_METRICS=1");
+	pthread_once(&once, make_handles);
 	for (uint32_t i = ze_count(count, groups, MICA_METRIC_GROUPS); i--;)
-		groups[i] = (zet_metric_group_handle_t)&mica_metric_groups()[i];
+		groups[i] = &group_handles[i];
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -64,6 +82,9 @@ ze_result_t zetMetricGroupGetProperties(zet_metric_group_handle_t group,
 
 	FILL_EXTENSION(properties, struct current_metric_clock, CURRENT_STYPE_METRIC_CLOCK,
 		       .timerResolution = MICA_TICKS_PER_SECOND, .timestampValidBits = 64);
+	FILL_EXTENSION(properties, struct current_value, CURRENT_STYPE_METRIC_GROUP_TYPE,
+		       .value = CURRENT_METRIC_GROUP_OTHER);
+	FILL_EXTENSION(properties, struct current_value, CURRENT_STYPE_METRIC_SOURCE, .value = 0);
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -84,8 +105,7 @@ ze_result_t mica_zetMetricGroupGetGlobalTimestampsExp(zet_metric_group_handle_t 
 ze_result_t zetMetricGet(zet_metric_group_handle_t group, uint32_t *count,
 			 zet_metric_handle_t *metrics)
 {
-	ANSWER_LIST(group, count, metrics, zet_group_of(group)->count,
-		    (zet_metric_handle_t)zet_group_of(group)->metrics[i]);
+	ANSWER_LIST(group, count, metrics, zet_group_of(group)->count, &group->metrics[i]);
 }
 
 static zet_value_type_t value_type_of(const struct mica_metric *metric)
@@ -95,10 +115,11 @@ static zet_value_type_t value_type_of(const struct mica_metric *metric)
 
 ze_result_t zetMetricGetProperties(zet_metric_handle_t handle, zet_metric_properties_t *properties)
 {
-	const struct mica_metric *metric = (const struct mica_metric *)handle;
+	const struct mica_metric *metric;
 
 	REQUIRE_HANDLE(handle);
 	REQUIRE_POINTER(properties);
+	metric = handle->metric;
 	FILL(properties, .component = "GPU", .tierNumber = 1,
 	     .metricType = metric_types[metric->kind], .resultType = value_type_of(metric));
 	snprintf(properties->name, sizeof(properties->name), "%s", metric->name);

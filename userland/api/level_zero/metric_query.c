@@ -4,6 +4,7 @@
 #include "runtime/observe/metric_query.h"
 
 struct _zet_metric_query_pool_handle_t {
+	struct ddi_header ddi;
 	ze_device_handle_t device;
 	zet_metric_group_handle_t group;
 	uint32_t count;
@@ -11,6 +12,7 @@ struct _zet_metric_query_pool_handle_t {
 };
 
 struct _zet_metric_query_handle_t {
+	struct ddi_header ddi;
 	struct mica_query *query;
 	zet_metric_query_pool_handle_t pool;
 	uint32_t index;
@@ -34,9 +36,10 @@ ze_result_t zetMetricQueryPoolCreate(zet_context_handle_t context, zet_device_ha
 	REQUIRE_HANDLE(group);
 	pool = NEW_HANDLE(pool);
 	REQUIRE_MEMORY(pool);
-	*pool = (struct _zet_metric_query_pool_handle_t){ device, group, desc->count, 0 };
-	*result = pool;
-	return ZE_RESULT_SUCCESS;
+	pool->device = device;
+	pool->group = group;
+	pool->count = desc->count;
+	return HAND_OUT(result, pool, ZE_RESULT_SUCCESS);
 }
 
 ze_result_t zetMetricQueryPoolDestroy(zet_metric_query_pool_handle_t pool)

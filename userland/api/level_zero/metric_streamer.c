@@ -5,6 +5,7 @@
 #include "runtime/observe/metric_stream.h"
 
 struct _zet_metric_streamer_handle_t {
+	struct ddi_header ddi;
 	struct mica_metric_stream *stream;
 	struct mica_event *event; /* held, or NULL */
 };

@@ -6,10 +6,22 @@
 #include "api/level_zero/handles.h"
 #include "runtime/observe/metrics.h"
 
-/* A group's handle points to a struct mica_metric_group, and serves every device. */
+struct _zet_metric_handle_t {
+	struct ddi_header ddi;
+	const struct mica_metric *metric;
+};
+
+/* It serves every device. */
+struct _zet_metric_group_handle_t {
+	struct ddi_header ddi;
+	const struct mica_metric_group *group;
+	struct _zet_metric_handle_t metrics[MICA_MOST_METRICS];
+};
+
+/* NULL for a null handle. */
 static inline const struct mica_metric_group *zet_group_of(zet_metric_group_handle_t group)
 {
-	return (const struct mica_metric_group *)group;
+	return group ? group->group : NULL;
 }
 
 /* Refuse a group that zetContextActivateMetricGroups() has not activated for @device. */

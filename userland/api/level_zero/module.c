@@ -9,6 +9,7 @@
 #include "runtime/program/spirv.h"
 
 struct _ze_module_build_log_handle_t {
+	struct ddi_header ddi;
 	char *text; /* or NULL */
 };
 
@@ -42,7 +43,7 @@ static void hand_over_log(char *text, ze_module_build_log_handle_t *log)
 	if (log)
 		*log = NEW_HANDLE(*log);
 	if (log && *log)
-		(*log)->text = text;
+		**log = (struct _ze_module_build_log_handle_t){ DDI_HEADER, text };
 	else
 		free(text);
 }

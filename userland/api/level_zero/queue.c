@@ -8,6 +8,7 @@
 #include "base/guard.h"
 
 struct _ze_fence_handle_t {
+	struct ddi_header ddi;
 	struct mica_event *event;
 	ze_command_queue_handle_t queue;
 	/* A new or reset command event counts as complete, but such a fence does not. */

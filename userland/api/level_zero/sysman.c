@@ -12,14 +12,15 @@
 #include "device/drm_clients.h"
 
 struct _zes_engine_handle_t {
+	struct ddi_header ddi;
 	zes_engine_group_t type;
 	bool computes, copies;
 };
 
 static struct _zes_engine_handle_t engines[] = {
-	{ ZES_ENGINE_GROUP_ALL, true, true },
-	{ ZES_ENGINE_GROUP_COMPUTE_ALL, true, false },
-	{ ZES_ENGINE_GROUP_COPY_ALL, false, true },
+	{ DDI_HEADER, ZES_ENGINE_GROUP_ALL, true, true },
+	{ DDI_HEADER, ZES_ENGINE_GROUP_COMPUTE_ALL, true, false },
+	{ DDI_HEADER, ZES_ENGINE_GROUP_COPY_ALL, false, true },
 };
 
 ze_result_t mica_zesInit(uint32_t flags)
@@ -81,7 +82,7 @@ ze_result_t mica_zesDriverGetDeviceByUuidExp(zes_driver_handle_t driver, struct 
 	for (uint32_t i = find_devices(driver, found); i--;) {
 		uint32_t tile = 0, tiles = found[i]->subdevice_count;
 
-		while (tile < tiles && !has_uuid(&driver->tiles[tile], &uuid))
+		while (tile < tiles && !has_uuid(found[i]->subdevices[tile], &uuid))
 			tile++;
 		if (tile == tiles && !has_uuid(found[i], &uuid))
 			continue;
@@ -100,7 +101,7 @@ ze_result_t mica_zesDeviceGetSubDevicePropertiesExp(zes_device_handle_t device, 
 	REQUIRE_POINTER(count);
 	for (uint32_t i = ze_count(count, properties, device->subdevice_count); i--;) {
 		properties[i].subdeviceId = i;
-		ze_device_uuid(&ze_driver.tiles[i], properties[i].uuid.id);
+		ze_device_uuid(device->subdevices[i], properties[i].uuid.id);
 	}
 	return ZE_RESULT_SUCCESS;
 }

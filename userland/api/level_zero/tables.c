@@ -3,8 +3,16 @@
  * The dispatch tables, which are all that a loader sees. A table grows at its end with each version
  * of the API, so a slot is filled only for a caller whose version has it. A loader answers
  * ZE_RESULT_ERROR_UNSUPPORTED_FEATURE for a slot that stays empty.
+ *
+ * A current loader with several drivers goes through the header of each handle instead. That leads
+ * to our own copy of the tables, in which no slot is empty: there it would mean "not initialised".
  */
+#include <pthread.h>
+#include <string.h>
+
 #include "api/level_zero/handles.h"
+
+#define MOST_SLOTS 64
 
 struct slot {
 	unsigned int index;
@@ -12,11 +20,16 @@ struct slot {
 	void *function;
 };
 
+static void fill_ddi_parts(void);
+
 static ze_result_t fill_table(ze_api_version_t version, void **table, const struct slot *slots,
 			      size_t count)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
 	REQUIRE_POINTER(table);
 	REQUIRE(ZE_MAJOR_VERSION(version) == 1, UNSUPPORTED_VERSION, "only API 1.x is served");
+	pthread_once(&once, fill_ddi_parts);
 	ze_driver.loader_version = version;
 	for (size_t i = 0; i < count; i++)
 		if (ZE_MINOR_VERSION(version) >= slots[i].minor_version)
@@ -25,10 +38,10 @@ static ze_result_t fill_table(ze_api_version_t version, void **table, const stru
 }
 
 #define TABLE(name, ...)                                                                    \
+	static const struct slot name##_slots[] = { __VA_ARGS__ };                          \
 	MICA_EXPORT ze_result_t name##ProcAddrTable(ze_api_version_t version, void **table) \
 	{                                                                                   \
-		static const struct slot slots[] = { __VA_ARGS__ };                         \
-		return fill_table(version, table, slots, ARRAY_SIZE(slots));                \
+		return fill_table(version, table, name##_slots, ARRAY_SIZE(name##_slots));  \
 	}
 
 /* clang-format off */
@@ -67,6 +80,11 @@ TABLE(zeGetDevice,
 	{ 18, 7, mica_zeDeviceGetRootDevice },
 	{ 21, 13, mica_zeDeviceGetVectorWidthPropertiesExt },
 	{ 22, 14, mica_zeDeviceSynchronize },
+	{ 23, 15, ze_refuse_external_counter }, /* zeDeviceGetAggregatedCopyOffloadIncrementValue */
+	{ 24, 16, mica_zeDeviceGetRuntimeRequirements },
+	{ 25, 16, mica_zeDeviceGetRuntimeRequirementsKey },
+	{ 26, 16, mica_zeDeviceValidateRuntimeRequirements },
+	{ 27, 17, ze_refuse_external_counter }, /* zeDeviceGetCounterBasedEventMaxValue */
 )
 
 TABLE(zeGetContext,
@@ -169,6 +187,7 @@ TABLE(zeGetMem,
 	{ 8, 0, zeMemCloseIpcHandle },
 	{ 9, 3, zeMemFreeExt },
 	{ 10, 6, mica_zeMemPutIpcHandle },
+	{ 11, 9, mica_zeMemGetPitchFor2dImage },
 	{ 12, 15, mica_zeMemGetIpcHandleWithProperties },
 )
 
@@ -211,6 +230,7 @@ TABLE(zeGetEvent,
 	{ 9, 9, mica_zeEventGetSignalScope },
 	{ 10, 9, mica_zeEventGetWaitScope },
 	{ 11, 15, mica_zeEventCounterBasedCreate },
+	{ 15, 15, ze_refuse_external_counter }, /* zeEventCounterBasedGetDeviceAddress */
 	{ 16, 17, mica_zeEventGetCounterBasedFlags },
 )
 
@@ -384,6 +404,13 @@ TABLE(zetGetDeviceExp,
 	{ 0, 10, mica_zetDeviceGetConcurrentMetricGroupsExp },
 )
 
+TABLE(zerGetGlobal,
+	{ 0, 14, mica_zerGetLastErrorDescription },
+	{ 1, 14, mica_zerTranslateDeviceHandleToIdentifier },
+	{ 2, 14, mica_zerTranslateIdentifierToDeviceHandle },
+	{ 3, 14, mica_zerGetDefaultContext },
+)
+
 /* Older loaders refuse a driver that lacks any table of their day. */
 TABLE(zeGetDeviceExp)
 TABLE(zeGetEventExp)
@@ -404,4 +431,81 @@ TABLE(zetGetModule)
 TABLE(zetGetKernel)
 TABLE(zetGetTracerExp)
 TABLE(zetGetDebug)
+
+#define PLACE(part, index, name) { part, index, name##_slots, ARRAY_SIZE(name##_slots) }
+
+/* Where each table that has a function lies in its part. */
+static const struct {
+	unsigned int part, index;
+	const struct slot *slots;
+	size_t count;
+} places[] = {
+	PLACE(DDI_CORE, 4, zeGetGlobal),
+	PLACE(DDI_CORE, 5, zeGetDriver),
+	PLACE(DDI_CORE, 7, zeGetDevice),
+	PLACE(DDI_CORE, 9, zeGetContext),
+	PLACE(DDI_CORE, 10, zeGetCommandQueue),
+	PLACE(DDI_CORE, 11, zeGetCommandList),
+	PLACE(DDI_CORE, 12, zeGetCommandListExp),
+	PLACE(DDI_CORE, 13, zeGetImage),
+	PLACE(DDI_CORE, 14, zeGetImageExp),
+	PLACE(DDI_CORE, 15, zeGetMem),
+	PLACE(DDI_CORE, 16, zeGetMemExp),
+	PLACE(DDI_CORE, 17, zeGetFence),
+	PLACE(DDI_CORE, 18, zeGetEventPool),
+	PLACE(DDI_CORE, 19, zeGetEvent),
+	PLACE(DDI_CORE, 21, zeGetModule),
+	PLACE(DDI_CORE, 22, zeGetModuleBuildLog),
+	PLACE(DDI_CORE, 23, zeGetKernel),
+	PLACE(DDI_CORE, 24, zeGetKernelExp),
+	PLACE(DDI_CORE, 25, zeGetSampler),
+	PLACE(DDI_CORE, 26, zeGetPhysicalMem),
+	PLACE(DDI_CORE, 27, zeGetVirtualMem),
+	PLACE(DDI_TOOLS, 4, zetGetDeviceExp),
+	PLACE(DDI_TOOLS, 5, zetGetContext),
+	PLACE(DDI_TOOLS, 6, zetGetCommandList),
+	PLACE(DDI_TOOLS, 10, zetGetMetric),
+	PLACE(DDI_TOOLS, 12, zetGetMetricGroup),
+	PLACE(DDI_TOOLS, 13, zetGetMetricGroupExp),
+	PLACE(DDI_TOOLS, 14, zetGetMetricStreamer),
+	PLACE(DDI_TOOLS, 15, zetGetMetricQueryPool),
+	PLACE(DDI_TOOLS, 16, zetGetMetricQuery),
+	PLACE(DDI_SYSMAN, 0, zesGetGlobal),
+	PLACE(DDI_SYSMAN, 1, zesGetDevice),
+	PLACE(DDI_SYSMAN, 2, zesGetDeviceExp),
+	PLACE(DDI_SYSMAN, 3, zesGetDriver),
+	PLACE(DDI_SYSMAN, 4, zesGetDriverExp),
+	PLACE(DDI_SYSMAN, 8, zesGetPower),
+	PLACE(DDI_SYSMAN, 9, zesGetFrequency),
+	PLACE(DDI_SYSMAN, 10, zesGetEngine),
+	PLACE(DDI_SYSMAN, 14, zesGetMemory),
+	PLACE(DDI_SYSMAN, 16, zesGetTemperature),
+	PLACE(DDI_RUNTIME, 0, zerGetGlobal),
+};
 /* clang-format on */
+
+/* It stands in for functions with any parameters, which the caller cleans up. */
+static ze_result_t refuse_function(void)
+{
+	return ze_refuse(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "mica does not have this function");
+}
+
+static void fill_ddi_parts(void)
+{
+	static void *refusing[MOST_SLOTS], *tables[ARRAY_SIZE(places)][MOST_SLOTS];
+
+	for (size_t i = 0; i < MOST_SLOTS; i++)
+		refusing[i] = refuse_function;
+	for (size_t part = 0; part < DDI_PARTS; part++) {
+		ze_ddi_parts[part].version = API_VERSION;
+		ze_ddi_parts[part].is_valid = true;
+		for (size_t i = 0; i < DDI_MOST_TABLES; i++)
+			ze_ddi_parts[part].tables[i] = refusing;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		memcpy(tables[i], refusing, sizeof(refusing));
+		for (size_t j = 0; j < places[i].count; j++)
+			tables[i][places[i].slots[j].index] = places[i].slots[j].function;
+		ze_ddi_parts[places[i].part].tables[places[i].index] = tables[i];
+	}
+}

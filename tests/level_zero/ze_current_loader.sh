@@ -23,7 +23,7 @@ fi
 
 export LD_LIBRARY_PATH="$prefix/lib"
 status=0
-for source in tests/api/ze_*.c ze_current; do
+for source in tests/api/ze_*.c ze_current ze_mutable; do
 	"$MICA_BUILD/tests/$(basename "$source" .c)" || status=1
 done
 # The loader then dispatches through the header of each handle, as it does with several drivers.

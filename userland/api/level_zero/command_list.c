@@ -2,7 +2,7 @@
 /* Regular and immediate command lists, and the commands that only order others. */
 #include <stdlib.h>
 
-#include "api/level_zero/handles.h"
+#include "api/level_zero/mutable_list.h"
 
 /* Wait lists up to this length need no allocation. */
 #define SHORT_WAIT_LIST 16
@@ -12,6 +12,19 @@
 		REQUIRE_HANDLE(list);                                                  \
 		REQUIRE((list)->queue, INVALID_ARGUMENT, "the list is not immediate"); \
 	} while (0)
+
+static enum mica_status start_recording(ze_command_list_handle_t list, bool is_mutable)
+{
+	enum mica_status status = mica_list_create(list->device->dev, &list->recording);
+
+	if (status || !is_mutable)
+		return status;
+	list->mutable = calloc(1, sizeof(*list->mutable));
+	if (list->mutable)
+		return MICA_OK;
+	mica_list_destroy(list->recording);
+	return MICA_ERROR_HOST_MEMORY;
+}
 
 ze_result_t zeCommandListCreate(ze_context_handle_t context, ze_device_handle_t device,
 				const ze_command_list_desc_t *desc,
@@ -32,7 +45,9 @@ ze_result_t zeCommandListCreate(ze_context_handle_t context, ze_device_handle_t 
 	list->ordinal = desc->commandQueueGroupOrdinal;
 	list->flags = desc->flags;
 	list->in_order = desc->flags & CURRENT_LIST_FLAG_IN_ORDER;
-	return HAND_OUT(handle, list, ze_result(mica_list_create(device->dev, &list->recording)));
+	return HAND_OUT(handle, list,
+			ze_result(start_recording(
+				list, ze_find_in_chain(desc->pNext, CURRENT_STYPE_MUTABLE_LIST))));
 }
 
 ze_result_t zeCommandListCreateImmediate(ze_context_handle_t context, ze_device_handle_t device,
@@ -59,6 +74,9 @@ ze_result_t zeCommandListDestroy(ze_command_list_handle_t list)
 		zeCommandQueueDestroy(list->queue);
 	else
 		mica_list_destroy(list->recording);
+	if (list->mutable)
+		ze_mutable_clear(list->mutable);
+	free(list->mutable);
 	mica_handle_free(list);
 	return ZE_RESULT_SUCCESS;
 }
@@ -68,6 +86,8 @@ ze_result_t zeCommandListClose(ze_command_list_handle_t list)
 	enum mica_status status;
 
 	REQUIRE_HANDLE(list);
+	if (list->mutable)
+		return ze_mutable_close(list);
 	if (list->queue || list->closed)
 		return ZE_RESULT_SUCCESS;
 	status = mica_list_close(list->recording);
@@ -81,9 +101,12 @@ ze_result_t zeCommandListReset(ze_command_list_handle_t list)
 
 	REQUIRE_HANDLE(list);
 	status = list->queue ? MICA_OK : mica_list_reset(list->recording);
-	if (!status)
-		list->closed = list->launches = false;
-	return ze_result(status);
+	if (status)
+		return ze_result(status);
+	if (list->mutable)
+		ze_mutable_clear(list->mutable);
+	list->closed = list->updated = list->launches = false;
+	return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t mica_zeCommandListHostSynchronize(ze_command_list_handle_t list, uint64_t timeout)
@@ -133,12 +156,7 @@ ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *
 	enum mica_status status;
 
 	REQUIRE_SUCCESS(ze_check_open(list));
-	REQUIRE_HANDLE_OR_NULL(signal);
-	REQUIRE(waits || !wait_count, INVALID_SIZE, "waits is null, but its count is not 0");
-	REQUIRE(!signal || !signal->counter_flags || list->in_order, INVALID_ARGUMENT,
-		"only an in-order list can signal a counter-based event");
-	for (uint32_t i = 0; i < wait_count; i++)
-		REQUIRE_HANDLE(waits[i]);
+	REQUIRE_SUCCESS(ze_check_events(list, signal, wait_count, waits));
 	if (wait_count > SHORT_WAIT_LIST)
 		events = calloc(wait_count, sizeof(*events));
 	REQUIRE_MEMORY(events);
@@ -151,7 +169,8 @@ ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *
 		submission.flags = list->queue->submission_flags;
 		status = mica_queue_submit(list->queue->queue, &submission);
 	} else {
-		status = mica_list_append(list->recording, &submission);
+		status = list->mutable ? ze_mutable_append(list->mutable, &submission) :
+					 mica_list_append(list->recording, &submission);
 		list->launches |= !status && count && commands->kind == MICA_COMMAND_LAUNCH;
 	}
 	if (events != short_list)

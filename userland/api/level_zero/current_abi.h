@@ -41,6 +41,14 @@
 #define CURRENT_STYPE_REQUIREMENTS_VERDICT ((ze_structure_type_t)0x20046)
 #define CURRENT_STYPE_METRIC_GROUP_TYPE ((ze_structure_type_t)0x10006)
 #define CURRENT_STYPE_METRIC_SOURCE ((ze_structure_type_t)0x10009)
+#define CURRENT_STYPE_MUTABLE_PROPERTIES ((ze_structure_type_t)0x20015)
+#define CURRENT_STYPE_MUTABLE_LIST ((ze_structure_type_t)0x20016)
+#define CURRENT_STYPE_MUTABLE_ID ((ze_structure_type_t)0x20017)
+#define CURRENT_STYPE_MUTABLE_COMMANDS ((ze_structure_type_t)0x20018)
+#define CURRENT_STYPE_MUTABLE_ARGUMENT ((ze_structure_type_t)0x20019)
+#define CURRENT_STYPE_MUTABLE_GROUP_COUNT ((ze_structure_type_t)0x2001a)
+#define CURRENT_STYPE_MUTABLE_GROUP_SIZE ((ze_structure_type_t)0x2001b)
+#define CURRENT_STYPE_MUTABLE_OFFSET ((ze_structure_type_t)0x2001c)
 #define CURRENT_STYPE_METRIC_CLOCK ((ze_structure_type_t)0x9)
 #define CURRENT_STYPE_SYSMAN_DEVICE_EXT ((ze_structure_type_t)0x2d)
 
@@ -182,6 +190,39 @@ enum {
 	CURRENT_REQUIREMENTS_NOT_MET,
 };
 
+enum {
+	CURRENT_MUTABLE_ARGUMENTS = 1 << 0,
+	CURRENT_MUTABLE_GROUP_COUNT = 1 << 1,
+	CURRENT_MUTABLE_GROUP_SIZE = 1 << 2,
+	CURRENT_MUTABLE_OFFSET = 1 << 3,
+	CURRENT_MUTABLE_SIGNAL = 1 << 4,
+	CURRENT_MUTABLE_WAITS = 1 << 5,
+	CURRENT_MUTABLE_KERNEL = 1 << 6,
+	CURRENT_MUTABLE_ALL = (1 << 7) - 1,
+};
+
+struct current_mutable_properties {
+	ze_structure_type_t stype;
+	void *pNext;
+	uint32_t list_flags, command_flags;
+};
+
+/* The four descriptors of an update to a launch. Only the member that the type names is there. */
+struct current_mutation {
+	ze_structure_type_t stype;
+	const void *pNext;
+	uint64_t commandId;
+	union {
+		struct {
+			uint32_t index;
+			size_t size;
+			const void *value;
+		} argument;
+		const ze_group_count_t *groups;
+		struct current_group_size size, offset;
+	};
+};
+
 /* How every command's parameters end. */
 #define SIGNAL_AND_WAITS ze_event_handle_t signal, uint32_t wait_count, ze_event_handle_t *waits
 
@@ -301,6 +342,26 @@ ze_result_t mica_zeDeviceValidateRuntimeRequirements(ze_device_handle_t device, 
 ze_result_t mica_zeMemGetPitchFor2dImage(ze_context_handle_t context, ze_device_handle_t device,
 					 size_t width, size_t height, unsigned int pixel_bytes,
 					 size_t *pitch);
+
+ze_result_t mica_zeCommandListIsMutableExp(ze_command_list_handle_t list, ze_bool_t *is_mutable);
+ze_result_t mica_zeCommandListGetNextCommandIdExp(ze_command_list_handle_t list,
+						  const struct current_value *desc, uint64_t *id);
+ze_result_t mica_zeCommandListGetNextCommandIdWithKernelsExp(ze_command_list_handle_t list,
+							     const struct current_value *desc,
+							     uint32_t count,
+							     ze_kernel_handle_t *kernels,
+							     uint64_t *id);
+ze_result_t mica_zeCommandListUpdateMutableCommandsExp(ze_command_list_handle_t list,
+						       const struct current_value *desc);
+ze_result_t mica_zeCommandListUpdateMutableCommandKernelsExp(ze_command_list_handle_t list,
+							     uint32_t count, uint64_t *ids,
+							     ze_kernel_handle_t *kernels);
+ze_result_t mica_zeCommandListUpdateMutableCommandSignalEventExp(ze_command_list_handle_t list,
+								 uint64_t id,
+								 ze_event_handle_t signal);
+ze_result_t mica_zeCommandListUpdateMutableCommandWaitEventsExp(ze_command_list_handle_t list,
+								uint64_t id, uint32_t count,
+								ze_event_handle_t *waits);
 
 ze_result_t mica_zesInit(uint32_t flags);
 ze_result_t mica_zesDriverGetExtensionProperties(zes_driver_handle_t driver, uint32_t *count,

@@ -22,6 +22,7 @@ static const ze_driver_extension_properties_t extensions[] = {
 	{ "ZE_experimental_image_view", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_experimental_immediate_command_list_append", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_experimental_module_program", ZE_MAKE_VERSION(1, 0) },
+	{ "ZE_experimental_mutable_command_list", ZE_MAKE_VERSION(1, 1) },
 	{ "ZE_experimental_relaxed_allocation_limits", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_bfloat16_conversions", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_device_cache_line_size", ZE_MAKE_VERSION(1, 0) },
@@ -51,6 +52,16 @@ static const struct {
 	void *function;
 } extension_functions[] = {
 	{ "zeCommandListAppendHostFunction", mica_zeCommandListAppendHostFunction },
+	{ "zeCommandListGetNextCommandIdExp", mica_zeCommandListGetNextCommandIdExp },
+	{ "zeCommandListGetNextCommandIdWithKernelsExp",
+	  mica_zeCommandListGetNextCommandIdWithKernelsExp },
+	{ "zeCommandListUpdateMutableCommandKernelsExp",
+	  mica_zeCommandListUpdateMutableCommandKernelsExp },
+	{ "zeCommandListUpdateMutableCommandSignalEventExp",
+	  mica_zeCommandListUpdateMutableCommandSignalEventExp },
+	{ "zeCommandListUpdateMutableCommandWaitEventsExp",
+	  mica_zeCommandListUpdateMutableCommandWaitEventsExp },
+	{ "zeCommandListUpdateMutableCommandsExp", mica_zeCommandListUpdateMutableCommandsExp },
 	/* Its descriptor has the layout of the core one. */
 	{ "zexCounterBasedEventCreate2", mica_zeEventCounterBasedCreate },
 	{ "zexKernelGetArgumentSize", mica_zexKernelGetArgumentSize },

@@ -23,6 +23,12 @@ enum queue_group {
 	GROUP_COUNT,
 };
 
+enum launch_kind {
+	LAUNCH_PLAIN,
+	LAUNCH_COOPERATIVE,
+	LAUNCH_INDIRECT, /* its group counts are read when it runs */
+};
+
 struct _ze_device_handle_t {
 	struct ddi_header ddi;
 	struct mica_device *dev;
@@ -67,12 +73,14 @@ struct _ze_command_list_handle_t {
 	struct ddi_header ddi;
 	ze_command_queue_handle_t queue;
 	struct mica_list *recording;
+	struct mutable_commands *mutable; /* or NULL. Closing the list records them. */
 	ze_context_handle_t context;
 	ze_device_handle_t device;
 	uint32_t ordinal;
 	ze_command_list_flags_t flags; /* 0 for an immediate list */
 	bool in_order; /* as asked for: every list runs in order */
 	bool closed;
+	bool updated; /* since it was closed */
 	bool launches;
 };
 
@@ -135,6 +143,25 @@ void ze_device_uuid(ze_device_handle_t device, uint8_t id[ZE_MAX_DEVICE_UUID_SIZ
 ze_result_t ze_wait_result(enum mica_status status);
 /* A lost device signals nothing more, so waits for it are cut to 0. */
 uint64_t ze_timeout(uint64_t timeout);
+
+/* Check a launch of @kernel, with its present arguments and sizes, and find its code. */
+ze_result_t ze_make_launch(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
+			   const ze_group_count_t *groups, enum launch_kind kind,
+			   struct mica_command *command);
+/* Another kernel with the arguments and sizes that @source has now. */
+ze_result_t ze_clone_kernel(ze_kernel_handle_t source, ze_kernel_handle_t *handle);
+
+/* Refuse events that a command of @list cannot have. */
+static inline ze_result_t ze_check_events(ze_command_list_handle_t list, SIGNAL_AND_WAITS)
+{
+	REQUIRE_HANDLE_OR_NULL(signal);
+	REQUIRE(waits || !wait_count, INVALID_SIZE, "waits is null, but its count is not 0");
+	REQUIRE(!signal || !signal->counter_flags || list->in_order, INVALID_ARGUMENT,
+		"only an in-order list can signal a counter-based event");
+	for (uint32_t i = 0; i < wait_count; i++)
+		REQUIRE_HANDLE(waits[i]);
+	return ZE_RESULT_SUCCESS;
+}
 
 /* Refuse a list that takes no more commands. */
 ze_result_t ze_check_open(ze_command_list_handle_t list);

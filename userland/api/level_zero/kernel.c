@@ -28,6 +28,16 @@ ze_result_t zeKernelCreate(ze_module_handle_t module, const ze_kernel_desc_t *de
 	return HAND_OUT(handle, kernel, ze_result(status));
 }
 
+ze_result_t ze_clone_kernel(ze_kernel_handle_t source, ze_kernel_handle_t *handle)
+{
+	ze_kernel_handle_t kernel = NEW_HANDLE(kernel);
+
+	REQUIRE_MEMORY(kernel);
+	*kernel = *source;
+	return HAND_OUT(handle, kernel,
+			ze_result(mica_kernel_clone(source->kernel, &kernel->kernel)));
+}
+
 ze_result_t zeKernelDestroy(ze_kernel_handle_t kernel)
 {
 	REQUIRE_HANDLE(kernel);
@@ -234,4 +244,36 @@ ze_result_t zeKernelGetProperties(ze_kernel_handle_t kernel, ze_kernel_propertie
 	FILL_EXTENSION(properties, struct current_value, CURRENT_STYPE_KERNEL_MAX_GROUP_SIZE,
 		       .value = largest_group);
 	return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t ze_make_launch(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
+			   const ze_group_count_t *groups, enum launch_kind kind,
+			   struct mica_command *command)
+{
+	struct mica_range *range = &command->launch.range;
+	uint32_t counts[3] = { 1, 1, 1 };
+	struct mica_reason reason;
+
+	REQUIRE_HANDLE(list);
+	REQUIRE_HANDLE(kernel);
+	REQUIRE_POINTER(groups);
+	REQUIRE(list->ordinal == GROUP_COMPUTE, INVALID_COMMAND_LIST_TYPE,
+		"a list of the copy group cannot launch kernels");
+
+	*command = (struct mica_command){ .kind = MICA_COMMAND_LAUNCH,
+					  .launch.kernel = kernel->kernel,
+					  .launch.cooperative = kind == LAUNCH_COOPERATIVE };
+	if (kind == LAUNCH_INDIRECT)
+		command->launch.indirect = &groups->groupCountX;
+	else
+		memcpy(counts, groups, sizeof(counts));
+	for (int i = 0; i < 3; i++) {
+		range->global[i] = (uint64_t)counts[i] * kernel->group_size[i];
+		range->offset[i] = kernel->offset[i];
+		if (i == 0 || kind == LAUNCH_INDIRECT || range->global[i] != 1 || range->offset[i])
+			range->dimensions = i + 1;
+	}
+	return ze_launch_result(
+		mica_launch_prepare(command, list->device->dev, kernel->group_size, &reason),
+		&reason);
 }

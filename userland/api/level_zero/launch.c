@@ -1,47 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The commands that launch kernels. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "api/level_zero/handles.h"
-
-enum launch_kind {
-	LAUNCH_PLAIN,
-	LAUNCH_COOPERATIVE,
-	LAUNCH_INDIRECT, /* its group counts are read when it runs */
-};
-
-static ze_result_t make_launch(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
-			       const ze_group_count_t *groups, enum launch_kind kind,
-			       struct mica_command *command)
-{
-	struct mica_range *range = &command->launch.range;
-	uint32_t counts[3] = { 1, 1, 1 };
-	struct mica_reason reason;
-
-	REQUIRE_HANDLE(list);
-	REQUIRE_HANDLE(kernel);
-	REQUIRE_POINTER(groups);
-	REQUIRE(list->ordinal == GROUP_COMPUTE, INVALID_COMMAND_LIST_TYPE,
-		"a list of the copy group cannot launch kernels");
-
-	*command = (struct mica_command){ .kind = MICA_COMMAND_LAUNCH,
-					  .launch.kernel = kernel->kernel,
-					  .launch.cooperative = kind == LAUNCH_COOPERATIVE };
-	if (kind == LAUNCH_INDIRECT)
-		command->launch.indirect = &groups->groupCountX;
-	else
-		memcpy(counts, groups, sizeof(counts));
-	for (int i = 0; i < 3; i++) {
-		range->global[i] = (uint64_t)counts[i] * kernel->group_size[i];
-		range->offset[i] = kernel->offset[i];
-		if (i == 0 || kind == LAUNCH_INDIRECT || range->global[i] != 1 || range->offset[i])
-			range->dimensions = i + 1;
-	}
-	return ze_launch_result(
-		mica_launch_prepare(command, list->device->dev, kernel->group_size, &reason),
-		&reason);
-}
+#include "api/level_zero/mutable_list.h"
 
 static ze_result_t append_launch(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
 				 const ze_group_count_t *groups, enum launch_kind kind,
@@ -49,9 +10,14 @@ static ze_result_t append_launch(ze_command_list_handle_t list, ze_kernel_handle
 {
 	struct mica_command command;
 
-	REQUIRE_SUCCESS(make_launch(list, kernel, groups, kind, &command));
-	return ze_append(list, &command, !mica_range_is_empty(&command.launch.range), signal,
-			 wait_count, waits);
+	REQUIRE_SUCCESS(ze_make_launch(list, kernel, groups, kind, &command));
+	if (unlikely(list->mutable))
+		REQUIRE_SUCCESS(ze_mutable_expect_launch(list, kernel, groups, kind));
+	REQUIRE_SUCCESS(ze_append(list, &command, !mica_range_is_empty(&command.launch.range),
+				  signal, wait_count, waits));
+	if (unlikely(list->mutable))
+		ze_mutable_bind_launch(list);
+	return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeCommandListAppendLaunchKernel(ze_command_list_handle_t list,
@@ -90,7 +56,8 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(
 	commands = calloc(count ?: 1, sizeof(*commands));
 	REQUIRE_MEMORY(commands);
 	for (uint32_t i = 0; i < count && !result; i++) {
-		result = make_launch(list, kernels[i], &groups[i], LAUNCH_INDIRECT, &commands[i]);
+		result =
+			ze_make_launch(list, kernels[i], &groups[i], LAUNCH_INDIRECT, &commands[i]);
 		commands[i].launch.launch_count = launch_count;
 		commands[i].launch.launch_index = i;
 	}

@@ -111,6 +111,8 @@ ze_result_t ze_replay_commands(ze_command_queue_handle_t queue, uint32_t count,
 			INVALID_ARGUMENT,
 			"list %u was recorded for another device than the queue's", i);
 		REQUIRE(lists[i]->closed, INVALID_ARGUMENT, "list %u is not closed", i);
+		REQUIRE(!lists[i]->updated, INVALID_ARGUMENT,
+			"list %u has been updated: close it again", i);
 	}
 	*commands = malloc(count * sizeof(**commands));
 	REQUIRE_MEMORY(*commands);

@@ -160,6 +160,13 @@ TABLE(zeGetCommandList,
 
 TABLE(zeGetCommandListExp,
 	{ 1, 9, mica_zeCommandListImmediateAppendCommandListsExp },
+	{ 2, 9, mica_zeCommandListGetNextCommandIdExp },
+	{ 3, 9, mica_zeCommandListUpdateMutableCommandsExp },
+	{ 4, 9, mica_zeCommandListUpdateMutableCommandSignalEventExp },
+	{ 5, 9, mica_zeCommandListUpdateMutableCommandWaitEventsExp },
+	{ 6, 10, mica_zeCommandListGetNextCommandIdWithKernelsExp },
+	{ 7, 10, mica_zeCommandListUpdateMutableCommandKernelsExp },
+	{ 8, 17, mica_zeCommandListIsMutableExp },
 )
 
 TABLE(zeGetImage,

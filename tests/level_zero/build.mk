@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Level Zero tests that are not for every transport: the SPIR-V front end, and a current loader.
 
-LEVEL_ZERO_TESTS := $(addprefix $(BUILD)/tests/ze_,spirv current mutable)
+LEVEL_ZERO_TESTS := $(addprefix $(BUILD)/tests/ze_,spirv current mutable graph)
 
 $(LEVEL_ZERO_TESTS): $(BUILD)/tests/ze_%: $(BUILD)/obj/tests/level_zero/%.o $(API_HARNESS)
 	$(call link_test,$(API_LIBS))

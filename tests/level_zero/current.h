@@ -29,4 +29,23 @@ static inline ze_command_list_handle_t in_order_list(void)
 	return destroy_later(list, zeCommandListDestroy);
 }
 
+static inline ze_kernel_handle_t adder(int *values, int amount)
+{
+	ze_kernel_handle_t kernel = make_kernel("add");
+
+	set_ze_argument(kernel, 0, values);
+	set_ze_argument(kernel, 1, amount);
+	return kernel;
+}
+
+static inline ze_event_handle_t counter_event(uint32_t flags)
+{
+	struct current_counter_based_event desc = { CURRENT_STYPE_COUNTER_BASED_EVENT, NULL,
+						    flags };
+	ze_event_handle_t event;
+
+	assert_ze(CALL(zeEventCounterBasedCreate, ze.context, ze.device, &desc, &event));
+	return destroy_later(event, zeEventDestroy);
+}
+
 #endif

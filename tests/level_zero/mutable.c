@@ -31,15 +31,6 @@ static ze_result_t update(ze_command_list_handle_t list, struct current_mutation
 	update(list,                \
 	       (struct current_mutation){ CURRENT_STYPE_MUTABLE_##part, NULL, id, __VA_ARGS__ })
 
-static ze_kernel_handle_t adder(int *values, int amount)
-{
-	ze_kernel_handle_t kernel = make_kernel("add");
-
-	set_ze_argument(kernel, 0, values);
-	set_ze_argument(kernel, 1, amount);
-	return kernel;
-}
-
 static void update_changes_only_its_own_launch(void **state)
 {
 	int *first = shared_memory(sizeof(int)), *second = shared_memory(sizeof(int)), seen;

@@ -23,11 +23,11 @@ fi
 
 export LD_LIBRARY_PATH="$prefix/lib"
 status=0
-for source in tests/api/ze_*.c ze_current ze_mutable; do
+for source in tests/api/ze_*.c ze_current ze_mutable ze_graph; do
 	"$MICA_BUILD/tests/$(basename "$source" .c)" || status=1
 done
 # The loader then dispatches through the header of each handle, as it does with several drivers.
-for test in ze_current ze_device ze_kernels ze_metrics; do
+for test in ze_current ze_device ze_graph ze_kernels ze_metrics; do
 	ZE_ENABLE_LOADER_INTERCEPT=1 "$MICA_BUILD/tests/$test" || status=1
 done
 tests/trace/trace_level_zero.py || status=1

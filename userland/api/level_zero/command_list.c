@@ -70,6 +70,7 @@ ze_result_t zeCommandListCreateImmediate(ze_context_handle_t context, ze_device_
 ze_result_t zeCommandListDestroy(ze_command_list_handle_t list)
 {
 	REQUIRE_HANDLE(list);
+	ze_abandon_capture(list);
 	if (list->queue)
 		zeCommandQueueDestroy(list->queue);
 	else
@@ -112,6 +113,8 @@ ze_result_t zeCommandListReset(ze_command_list_handle_t list)
 ze_result_t mica_zeCommandListHostSynchronize(ze_command_list_handle_t list, uint64_t timeout)
 {
 	REQUIRE_IMMEDIATE(list);
+	REQUIRE_ELSE(!ze_capturing(&list->mark), CURRENT_ERROR_CAPTURE_UNSUPPORTED,
+		     "the list is being captured, so its commands do not run");
 	return zeCommandQueueSynchronize(list->queue, timeout);
 }
 
@@ -146,36 +149,81 @@ ze_result_t ze_check_open(ze_command_list_handle_t list)
 	return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *commands,
-		      size_t count, SIGNAL_AND_WAITS)
+/* A @graph, which may be NULL, runs in place of the commands. */
+static enum mica_status deliver(ze_command_list_handle_t list, struct mica_submission *submission,
+				struct mica_executable *graph)
+{
+	enum mica_status status;
+
+	if (list->queue) {
+		submission->flags = list->queue->submission_flags;
+		if (unlikely(graph))
+			return mica_executable_run(graph, list->queue->queue, submission);
+		return mica_queue_submit(list->queue->queue, submission);
+	}
+	if (list->mutable)
+		status = ze_mutable_append(list->mutable, submission);
+	else
+		status = mica_list_append(list->recording, submission);
+	list->launches |= !status && submission->command_count &&
+			  submission->commands->kind == MICA_COMMAND_LAUNCH;
+	return status;
+}
+
+static ze_result_t append(ze_command_list_handle_t list, const struct mica_command *commands,
+			  size_t count, struct mica_executable *graph, SIGNAL_AND_WAITS)
 {
 	struct mica_event *short_list[SHORT_WAIT_LIST], **events = short_list;
 	struct mica_submission submission = { .commands = commands,
 					      .command_count = count,
 					      .wait_count = wait_count };
-	enum mica_status status;
+	ze_result_t result = ZE_RESULT_SUCCESS;
+	bool marked, captured = false;
 
 	REQUIRE_SUCCESS(ze_check_open(list));
 	REQUIRE_SUCCESS(ze_check_events(list, signal, wait_count, waits));
 	if (wait_count > SHORT_WAIT_LIST)
 		events = calloc(wait_count, sizeof(*events));
 	REQUIRE_MEMORY(events);
-	for (uint32_t i = 0; i < wait_count; i++)
+	marked = ze_capturing(&list->mark) || (signal && ze_capturing(&signal->mark));
+	for (uint32_t i = 0; i < wait_count; i++) {
 		events[i] = waits[i]->event;
+		marked |= ze_capturing(&waits[i]->mark) != NULL;
+	}
 	submission.waits = events;
 	submission.signal = signal ? signal->event : NULL;
 
-	if (list->queue) {
-		submission.flags = list->queue->submission_flags;
-		status = mica_queue_submit(list->queue->queue, &submission);
-	} else {
-		status = list->mutable ? ze_mutable_append(list->mutable, &submission) :
-					 mica_list_append(list->recording, &submission);
-		list->launches |= !status && count && commands->kind == MICA_COMMAND_LAUNCH;
-	}
+	if (unlikely(marked))
+		result = ze_capture(list, &submission, graph, signal, waits, &captured);
+	if (!result && !captured)
+		result = ze_result(deliver(list, &submission, graph));
 	if (events != short_list)
 		free(events);
-	return ze_result(status);
+	return result;
+}
+
+ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *commands,
+		      size_t count, SIGNAL_AND_WAITS)
+{
+	return append(list, commands, count, NULL, signal, wait_count, waits);
+}
+
+ze_result_t mica_zeCommandListAppendGraphExt(ze_command_list_handle_t list,
+					     struct current_executable *executable,
+					     const void *next, SIGNAL_AND_WAITS)
+{
+	const struct mica_queue_desc *primary;
+
+	REQUIRE_IMMEDIATE(list);
+	REQUIRE_HANDLE(executable);
+	REQUIRE_NO_PARAMETERS(next);
+	primary = &executable->primary;
+	REQUIRE(!primary->dev || primary->dev->engine == list->device->dev->engine,
+		INVALID_ARGUMENT, "the graph was captured on another device than the list's");
+	REQUIRE(!primary->dev || primary->copy_only || list->ordinal == GROUP_COMPUTE,
+		INVALID_COMMAND_LIST_TYPE,
+		"the graph was captured on a list that computes, but this one only copies");
+	return append(list, NULL, 0, executable->executable, signal, wait_count, waits);
 }
 
 ze_result_t mica_zeCommandListImmediateAppendCommandListsExp(ze_command_list_handle_t list,

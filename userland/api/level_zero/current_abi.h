@@ -49,6 +49,9 @@
 #define CURRENT_STYPE_MUTABLE_GROUP_COUNT ((ze_structure_type_t)0x2001a)
 #define CURRENT_STYPE_MUTABLE_GROUP_SIZE ((ze_structure_type_t)0x2001b)
 #define CURRENT_STYPE_MUTABLE_OFFSET ((ze_structure_type_t)0x2001c)
+#define CURRENT_STYPE_GRAPH_REQUIREMENTS ((ze_structure_type_t)0x20045)
+#define CURRENT_STYPE_GRAPH_PROPERTIES ((ze_structure_type_t)0x20047)
+#define CURRENT_STYPE_GRAPH_DUMP ((ze_structure_type_t)0x20048)
 #define CURRENT_STYPE_METRIC_CLOCK ((ze_structure_type_t)0x9)
 #define CURRENT_STYPE_SYSMAN_DEVICE_EXT ((ze_structure_type_t)0x2d)
 
@@ -60,6 +63,7 @@ enum {
 	CURRENT_COUNTER_BASED_IMMEDIATE = 1 << 0,
 	CURRENT_COUNTER_BASED_NON_IMMEDIATE = 1 << 1,
 	CURRENT_COUNTER_BASED_IPC = 1 << 3,
+	CURRENT_COUNTER_BASED_GRAPH_EXTERNAL = 1 << 6,
 	CURRENT_TIMESTAMPS_KERNEL = 1 << 0,
 	CURRENT_TIMESTAMPS_SYNCHRONIZED = 1 << 1,
 	CURRENT_IPC_ACROSS_FABRIC = 1 << 1,
@@ -223,6 +227,26 @@ struct current_mutation {
 	};
 };
 
+#define CURRENT_RESULT_TRUE ((ze_result_t)0x78000022)
+#define CURRENT_RESULT_FALSE ((ze_result_t)0x78000023)
+#define CURRENT_ERROR_INVALID_GRAPH ((ze_result_t)0x78000024)
+#define CURRENT_ERROR_CAPTURE_UNSUPPORTED ((ze_result_t)0x78000025)
+#define CURRENT_ERROR_MERGE_ATTEMPT ((ze_result_t)0x78000027)
+#define CURRENT_ERROR_NOT_CAPTURING ((ze_result_t)0x78000028)
+#define CURRENT_ERROR_UNJOINED_FORKS ((ze_result_t)0x78000029)
+#define CURRENT_ERROR_INTERNAL_EVENT ((ze_result_t)0x7800002a)
+
+enum {
+	CURRENT_GRAPH_IMMUTABLE = 1 << 0,
+	CURRENT_GRAPH_SUBGRAPHS = 1 << 2,
+	CURRENT_GRAPH_LISTS = 1 << 3,
+	CURRENT_GRAPH_DUMP_SIMPLE = 1,
+};
+
+/* What ze_graph_handle_t and ze_executable_graph_handle_t point to. */
+struct current_graph;
+struct current_executable;
+
 /* How every command's parameters end. */
 #define SIGNAL_AND_WAITS ze_event_handle_t signal, uint32_t wait_count, ze_event_handle_t *waits
 
@@ -362,6 +386,35 @@ ze_result_t mica_zeCommandListUpdateMutableCommandSignalEventExp(ze_command_list
 ze_result_t mica_zeCommandListUpdateMutableCommandWaitEventsExp(ze_command_list_handle_t list,
 								uint64_t id, uint32_t count,
 								ze_event_handle_t *waits);
+
+ze_result_t mica_zeCommandListBeginGraphCaptureExt(ze_command_list_handle_t list, const void *next);
+ze_result_t mica_zeCommandListBeginCaptureIntoGraphExt(ze_command_list_handle_t list,
+						       struct current_graph *graph,
+						       const void *next);
+ze_result_t mica_zeCommandListIsGraphCaptureEnabledExt(ze_command_list_handle_t list);
+ze_result_t mica_zeCommandListEndGraphCaptureExt(ze_command_list_handle_t list, const void *next,
+						 struct current_graph **handle);
+ze_result_t mica_zeCommandListGetGraphExt(ze_command_list_handle_t list,
+					  struct current_graph **graph);
+ze_result_t mica_zeCommandListAppendGraphExt(ze_command_list_handle_t list,
+					     struct current_executable *executable,
+					     const void *next, SIGNAL_AND_WAITS);
+ze_result_t mica_zeGraphCreateExt(ze_context_handle_t context, const void *next,
+				  struct current_graph **handle);
+ze_result_t mica_zeGraphGetPrimaryCommandListExt(struct current_graph *graph,
+						 ze_command_list_handle_t *list);
+ze_result_t mica_zeGraphSetDestructionCallbackExt(struct current_graph *graph,
+						  void (*function)(void *data), void *data,
+						  const void *next);
+ze_result_t mica_zeGraphInstantiateExt(struct current_graph *graph, const void *next,
+				       struct current_executable **handle);
+ze_result_t mica_zeGraphIsEmptyExt(struct current_graph *graph);
+ze_result_t mica_zeGraphDumpContentsExt(struct current_graph *graph, const char *path,
+					const void *next);
+ze_result_t mica_zeGraphDestroyExt(struct current_graph *graph);
+ze_result_t mica_zeExecutableGraphGetSourceGraphExt(struct current_executable *executable,
+						    struct current_graph **graph);
+ze_result_t mica_zeExecutableGraphDestroyExt(struct current_executable *executable);
 
 ze_result_t mica_zesInit(uint32_t flags);
 ze_result_t mica_zesDriverGetExtensionProperties(zes_driver_handle_t driver, uint32_t *count,

@@ -79,6 +79,9 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
 	FILL_EXTENSION(properties, struct current_value, CURRENT_STYPE_EVENT_KINDS, .value = 0);
 	FILL_EXTENSION(properties, struct current_mutable_properties,
 		       CURRENT_STYPE_MUTABLE_PROPERTIES, .command_flags = CURRENT_MUTABLE_ALL);
+	FILL_EXTENSION(properties, struct current_value, CURRENT_STYPE_GRAPH_PROPERTIES,
+		       .value = CURRENT_GRAPH_IMMUTABLE | CURRENT_GRAPH_SUBGRAPHS |
+				CURRENT_GRAPH_LISTS);
 	ze_clear_absent(properties, properties->stype);
 	return ZE_RESULT_SUCCESS;
 }

@@ -40,6 +40,7 @@ static const ze_driver_extension_properties_t extensions[] = {
 	{ "ZE_extension_kernel_max_group_size_properties", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_linkonce_odr", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_memory_free_policies", ZE_MAKE_VERSION(1, 0) },
+	{ "ZE_extension_record_replay_graph", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_relaxed_allocation_limits", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_srgb", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_subgroups", ZE_MAKE_VERSION(1, 0) },

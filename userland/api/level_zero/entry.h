@@ -70,6 +70,8 @@ struct ddi_header {
 	ze_image_handle_t: true,				\
 	ze_sampler_handle_t: true,				\
 	ze_physical_mem_handle_t: true,				\
+	struct current_graph *: true,				\
+	struct current_executable *: true,			\
 	zet_metric_query_pool_handle_t: true,			\
 	zet_metric_query_handle_t: true,			\
 	zet_metric_streamer_handle_t: true,			\
@@ -101,13 +103,14 @@ struct ddi_header {
 	})
 
 /* These return from the calling function. The validation layer is optional, so we check too. */
-#define REQUIRE(condition, error, ...)                                   \
-	do {                                                             \
-		if (unlikely(!(condition))) {                            \
-			ze_refuse(ZE_RESULT_ERROR_##error, __VA_ARGS__); \
-			return ZE_RESULT_ERROR_##error;                  \
-		}                                                        \
+#define REQUIRE_ELSE(condition, result, ...)            \
+	do {                                            \
+		if (unlikely(!(condition))) {           \
+			ze_refuse(result, __VA_ARGS__); \
+			return result;                  \
+		}                                       \
 	} while (0)
+#define REQUIRE(condition, error, ...) REQUIRE_ELSE(condition, ZE_RESULT_ERROR_##error, __VA_ARGS__)
 /* Pass on the failure of a @call, which has kept its cause. */
 #define REQUIRE_SUCCESS(call)                 \
 	do {                                  \

@@ -149,6 +149,8 @@ ze_result_t zeEventHostReset(ze_event_handle_t event)
 ze_result_t zeEventHostSynchronize(ze_event_handle_t event, uint64_t timeout)
 {
 	REQUIRE_HANDLE(event);
+	REQUIRE_ELSE(!ze_capturing(&event->mark), CURRENT_ERROR_CAPTURE_UNSUPPORTED,
+		     "the command that signals the event is being captured, and does not run");
 	return ze_wait_result(mica_event_wait(event->event, ze_timeout(timeout)));
 }
 

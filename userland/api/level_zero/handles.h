@@ -9,8 +9,7 @@
 #include "runtime/memory/image.h"
 #include "runtime/memory/memory.h"
 #include "runtime/memory/virtual_memory.h"
-#include "runtime/submit/command_list.h"
-#include "runtime/submit/queue.h"
+#include "runtime/submit/graph.h"
 #include "uapi/mica_timestamp.h"
 
 /* The newest version whose core calls clients may count on. */
@@ -68,6 +67,40 @@ struct _ze_command_queue_handle_t {
 	struct list_head link; /* in the list of all queues */
 };
 
+struct current_graph {
+	struct ddi_header ddi;
+	struct mica_graph graph;
+	pthread_mutex_t lock; /* the lists of one capture may be on different threads */
+	_Atomic uint64_t capture; /* a number that no other capture has had, or 0 outside one */
+	ze_command_list_handle_t primary; /* NULL before the first capture */
+	bool is_implicit; /* the application did not create it */
+	bool is_invalid;
+	struct destruction_callback *callbacks; /* newest first */
+};
+
+struct current_executable {
+	struct ddi_header ddi;
+	struct mica_executable *executable;
+	struct current_graph *source;
+	struct mica_queue_desc primary; /* its dev is NULL if nothing was captured */
+};
+
+/*
+ * That a list or an event takes part in a capture. The mark goes stale when that ends, so a graph
+ * need not know who has one. A graph's memory can be read after it is destroyed.
+ */
+struct capture_mark {
+	struct current_graph *graph;
+	uint64_t capture;
+	size_t index; /* of the list's branch, or of the node that last signalled the event */
+};
+
+/* The graph that is being captured, or NULL. */
+static inline struct current_graph *ze_capturing(const struct capture_mark *mark)
+{
+	return unlikely(mark->graph) && mark->graph->capture == mark->capture ? mark->graph : NULL;
+}
+
 /* An immediate list has a queue; any other has a recording. */
 struct _ze_command_list_handle_t {
 	struct ddi_header ddi;
@@ -82,6 +115,7 @@ struct _ze_command_list_handle_t {
 	bool closed;
 	bool updated; /* since it was closed */
 	bool launches;
+	struct capture_mark mark;
 };
 
 struct _ze_event_pool_handle_t {
@@ -100,6 +134,7 @@ struct _ze_event_handle_t {
 	ze_event_pool_handle_t pool;
 	ze_event_scope_flags_t signal_scope, wait_scope;
 	uint32_t counter_flags; /* 0 unless it is counter-based */
+	struct capture_mark mark;
 };
 
 struct _ze_module_handle_t {
@@ -168,6 +203,15 @@ ze_result_t ze_check_open(ze_command_list_handle_t list);
 /* Check the events, then record or submit @commands. */
 ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *commands,
 		      size_t count, SIGNAL_AND_WAITS);
+/*
+ * If @list is in a capture, or joins one by these events, add @submission or @subgraph to that graph
+ * and set *@captured.
+ */
+ze_result_t ze_capture(ze_command_list_handle_t list, const struct mica_submission *submission,
+		       struct mica_executable *subgraph, ze_event_handle_t signal,
+		       const ze_event_handle_t *waits, bool *captured);
+/* End the capture that began on @list, which is about to be destroyed, if there is one. */
+void ze_abandon_capture(ze_command_list_handle_t list);
 /* Check that @queue can run @lists, and make the commands that do, for the caller to free(). */
 ze_result_t ze_replay_commands(ze_command_queue_handle_t queue, uint32_t count,
 			       const ze_command_list_handle_t *lists,

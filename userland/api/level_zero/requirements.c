@@ -17,8 +17,17 @@ DEFINE_GETTER(mica_zeDeviceGetRuntimeRequirementsKey, ze_device_handle_t, device
 static ze_result_t find_source(const struct current_requirements_source *desc,
 			       const struct mica_device **dev, enum mica_isa *isa)
 {
+	struct current_graph *graph = desc->source;
 	ze_module_handle_t module = desc->source;
 
+	if (desc->stype == CURRENT_STYPE_GRAPH_REQUIREMENTS) {
+		REQUIRE_HANDLE(graph);
+		REQUIRE(graph->graph.branch_count, INVALID_ARGUMENT,
+			"nothing was captured into the graph");
+		*dev = graph->graph.branches[0].dev;
+		*isa = (*dev)->caps.isa;
+		return ZE_RESULT_SUCCESS;
+	}
 	REQUIRE(desc->stype == CURRENT_STYPE_MODULE_REQUIREMENTS, INVALID_ARGUMENT,
 		"an object of type %#x has no requirements", desc->stype);
 	REQUIRE_HANDLE(module);

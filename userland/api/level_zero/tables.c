@@ -155,6 +155,12 @@ TABLE(zeGetCommandList,
 	{ 42, 17, mica_zeCommandListImmediateGetFlags },
 	{ 43, 17, mica_zeCommandListImmediateGetMode },
 	{ 44, 17, mica_zeCommandListImmediateGetPriority },
+	{ 45, 17, mica_zeCommandListBeginGraphCaptureExt },
+	{ 46, 17, mica_zeCommandListBeginCaptureIntoGraphExt },
+	{ 47, 17, mica_zeCommandListIsGraphCaptureEnabledExt },
+	{ 48, 17, mica_zeCommandListEndGraphCaptureExt },
+	{ 49, 17, mica_zeCommandListGetGraphExt },
+	{ 50, 17, mica_zeCommandListAppendGraphExt },
 	{ 51, 17, mica_zeCommandListAppendHostFunction },
 )
 
@@ -418,6 +424,21 @@ TABLE(zerGetGlobal,
 	{ 3, 14, mica_zerGetDefaultContext },
 )
 
+TABLE(zeGetGraph,
+	{ 0, 17, mica_zeGraphCreateExt },
+	{ 1, 17, mica_zeGraphGetPrimaryCommandListExt },
+	{ 2, 17, mica_zeGraphSetDestructionCallbackExt },
+	{ 3, 17, mica_zeGraphInstantiateExt },
+	{ 4, 17, mica_zeGraphIsEmptyExt },
+	{ 5, 17, mica_zeGraphDumpContentsExt },
+	{ 6, 17, mica_zeGraphDestroyExt },
+)
+
+TABLE(zeGetExecutableGraph,
+	{ 0, 17, mica_zeExecutableGraphGetSourceGraphExt },
+	{ 1, 17, mica_zeExecutableGraphDestroyExt },
+)
+
 /* Older loaders refuse a driver that lacks any table of their day. */
 TABLE(zeGetDeviceExp)
 TABLE(zeGetEventExp)
@@ -468,6 +489,8 @@ static const struct {
 	PLACE(DDI_CORE, 25, zeGetSampler),
 	PLACE(DDI_CORE, 26, zeGetPhysicalMem),
 	PLACE(DDI_CORE, 27, zeGetVirtualMem),
+	PLACE(DDI_CORE, 30, zeGetGraph),
+	PLACE(DDI_CORE, 31, zeGetExecutableGraph),
 	PLACE(DDI_TOOLS, 4, zetGetDeviceExp),
 	PLACE(DDI_TOOLS, 5, zetGetContext),
 	PLACE(DDI_TOOLS, 6, zetGetCommandList),

@@ -155,7 +155,8 @@ static void metrics_need_their_setting(void **state)
 	uint32_t count = 0;
 
 	WITH_SETTINGS("ZET_ENABLE_METRICS=0");
-	assert_ze_error(zetMetricGroupGet(ze.device, &count, NULL), UNINITIALIZED);
+	assert_ze(zetMetricGroupGet(ze.device, &count, NULL));
+	assert_int_equal(count, 0);
 }
 
 static void a_query_counts_exactly_what_it_encloses_on_each_run(void **state)

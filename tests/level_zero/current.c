@@ -555,6 +555,83 @@ static void chained_properties_are_overwritten(void **state)
 	assert_int_equal(pitch, 20);
 }
 
+/* The first group, or NULL while metrics are disabled. */
+static zet_metric_group_handle_t first_group(void)
+{
+	zet_metric_group_handle_t group = NULL;
+
+	assert_ze(zetMetricGroupGet(ze.device, &(uint32_t){ 1 }, &group));
+	return group;
+}
+
+static void metrics_are_enabled_and_disabled_at_run_time(void **state)
+{
+	zet_metric_group_handle_t group;
+
+	assert_null(first_group());
+	assert_ze(CALL(zetDeviceEnableMetricsExp, ze.device));
+	group = first_group();
+	assert_ze(zetContextActivateMetricGroups(ze.context, ze.device, 1, &group));
+	assert_ze_error(CALL(zetDeviceDisableMetricsExp, ze.device), HANDLE_OBJECT_IN_USE);
+	assert_ze(zetContextActivateMetricGroups(ze.context, ze.device, 0, NULL));
+	assert_ze(CALL(zetDeviceDisableMetricsExp, ze.device));
+	assert_null(first_group());
+	assert_ze_error(zetContextActivateMetricGroups(ze.context, ze.device, 1, &group),
+			UNINITIALIZED);
+}
+
+/* Three reports, from markers. Metrics are disabled again afterwards. */
+static size_t stream_reports(zet_metric_group_handle_t *group, uint8_t *raw, size_t size)
+{
+	zet_metric_streamer_desc_t desc = { ZET_STRUCTURE_TYPE_METRIC_STREAMER_DESC, NULL, 1,
+					    UINT32_MAX };
+	zet_metric_streamer_handle_t streamer;
+
+	assert_ze(CALL(zetDeviceEnableMetricsExp, ze.device));
+	*group = first_group();
+	assert_ze(zetContextActivateMetricGroups(ze.context, ze.device, 1, group));
+	assert_ze(zetMetricStreamerOpen(ze.context, ze.device, *group, &desc, NULL, &streamer));
+	for (uint32_t i = 1; i <= 3; i++)
+		assert_ze(
+			zetCommandListAppendMetricStreamerMarker(synchronous_list(), streamer, i));
+	assert_ze(zetMetricStreamerReadData(streamer, 3, &size, raw));
+	assert_ze(zetMetricStreamerClose(streamer));
+	assert_ze(zetContextActivateMetricGroups(ze.context, ze.device, 0, NULL));
+	assert_ze(CALL(zetDeviceDisableMetricsExp, ze.device));
+	return size;
+}
+
+static void exported_metric_data_gives_the_values_of_the_raw_data(void **state)
+{
+	static zet_typed_value_t direct[2048], values[2048];
+	static uint8_t raw[1 << 14], bytes[1 << 15];
+	const zet_metric_group_calculation_type_t type =
+		ZET_METRIC_GROUP_CALCULATION_TYPE_METRIC_VALUES;
+	struct current_value skip = { CURRENT_STYPE_METRIC_CALCULATION, NULL, 1 };
+	uint32_t sets = 1, all = COUNT_OF(direct), count = COUNT_OF(values), set_size;
+	zet_metric_group_handle_t group;
+	size_t raw_size = stream_reports(&group, raw, sizeof(raw)), size = 0;
+
+	assert_ze(zetMetricGroupCalculateMultipleMetricValuesExp(group, type, raw_size, raw, &sets,
+								 &all, &set_size, direct));
+	assert_ze(CALL(zetMetricGroupGetExportDataExp, group, raw, raw_size, &size, NULL));
+	assert_in_range(size, raw_size, sizeof(bytes));
+	assert_ze(CALL(zetMetricGroupGetExportDataExp, group, raw, raw_size, &size, bytes));
+	assert_ze(CALL(zetMetricGroupCalculateMetricExportDataExp, ze.driver, type, size, bytes,
+		       &skip, &sets, &count, &set_size, values));
+	assert_true(count && count == all / 3 * 2);
+	for (uint32_t i = 0; i < count; i++)
+		assert_int_equal(values[i].value.ui32, direct[all / 3 + i].value.ui32);
+
+	assert_ze_error(CALL(zetMetricGroupCalculateMetricExportDataExp, ze.driver, type, size - 1,
+			     bytes, &skip, &sets, &count, &set_size, values),
+			INVALID_SIZE);
+	bytes[0]++;
+	assert_ze_error(CALL(zetMetricGroupCalculateMetricExportDataExp, ze.driver, type, size,
+			     bytes, &skip, &sets, &count, &set_size, values),
+			INVALID_ARGUMENT);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -580,6 +657,8 @@ int main(int argc, char **argv)
 		ze_test(calls_reach_the_driver_of_their_handle),
 		ze_test(device_meets_the_requirements_of_its_own_module),
 		ze_test(chained_properties_are_overwritten),
+		ze_test(metrics_are_enabled_and_disabled_at_run_time),
+		ze_test(exported_metric_data_gives_the_values_of_the_raw_data),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

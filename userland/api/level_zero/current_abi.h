@@ -52,6 +52,7 @@
 #define CURRENT_STYPE_GRAPH_REQUIREMENTS ((ze_structure_type_t)0x20045)
 #define CURRENT_STYPE_GRAPH_PROPERTIES ((ze_structure_type_t)0x20047)
 #define CURRENT_STYPE_GRAPH_DUMP ((ze_structure_type_t)0x20048)
+#define CURRENT_STYPE_METRIC_CALCULATION ((ze_structure_type_t)0x10002)
 #define CURRENT_STYPE_METRIC_CLOCK ((ze_structure_type_t)0x9)
 #define CURRENT_STYPE_SYSMAN_DEVICE_EXT ((ze_structure_type_t)0x2d)
 
@@ -415,6 +416,16 @@ ze_result_t mica_zeGraphDestroyExt(struct current_graph *graph);
 ze_result_t mica_zeExecutableGraphGetSourceGraphExt(struct current_executable *executable,
 						    struct current_graph **graph);
 ze_result_t mica_zeExecutableGraphDestroyExt(struct current_executable *executable);
+
+ze_result_t mica_zetDeviceEnableMetricsExp(zet_device_handle_t device);
+ze_result_t mica_zetDeviceDisableMetricsExp(zet_device_handle_t device);
+ze_result_t mica_zetMetricGroupGetExportDataExp(zet_metric_group_handle_t group,
+						const uint8_t *data, size_t size,
+						size_t *export_size, uint8_t *bytes);
+ze_result_t mica_zetMetricGroupCalculateMetricExportDataExp(
+	ze_driver_handle_t driver, zet_metric_group_calculation_type_t type, size_t size,
+	const uint8_t *bytes, struct current_value *skip, uint32_t *set_count, uint32_t *count,
+	uint32_t *set_sizes, zet_typed_value_t *values);
 
 ze_result_t mica_zesInit(uint32_t flags);
 ze_result_t mica_zesDriverGetExtensionProperties(zes_driver_handle_t driver, uint32_t *count,

@@ -16,6 +16,8 @@ static const ze_driver_extension_properties_t extensions[] = {
 	{ "ZET_experimental_calculate_multiple_metrics", ZE_MAKE_VERSION(1, 0) },
 	{ "ZET_experimental_concurrent_metric_groups", ZE_MAKE_VERSION(1, 0) },
 	{ "ZET_experimental_global_metric_timestamps", ZE_MAKE_VERSION(1, 0) },
+	{ "ZET_experimental_metric_export_data", ZE_MAKE_VERSION(1, 0) },
+	{ "ZET_experimental_metrics_runtime_enable_disable", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_experimental_event_pool_counter_based", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_experimental_global_offset", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_experimental_image_memory_properties", ZE_MAKE_VERSION(1, 0) },

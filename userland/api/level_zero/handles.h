@@ -37,6 +37,8 @@ struct _ze_device_handle_t {
 	uint32_t subdevice_count;
 	ze_device_handle_t subdevices[MICA_MAX_TILES];
 	atomic_uint active_metric_domains;
+	atomic_bool metrics_toggled; /* they are not as ZET_ENABLE_METRICS says */
+	atomic_uint metric_users; /* streamers and pools of queries */
 };
 
 struct _ze_driver_handle_t {

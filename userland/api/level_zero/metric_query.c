@@ -34,8 +34,10 @@ ze_result_t zetMetricQueryPoolCreate(zet_context_handle_t context, zet_device_ha
 	REQUIRE(desc->type == ZET_METRIC_QUERY_POOL_TYPE_PERFORMANCE, UNSUPPORTED_ENUMERATION,
 		"queries cannot skip execution");
 	REQUIRE_HANDLE(group);
+	REQUIRE_SUCCESS(zet_check_enabled(device));
 	pool = NEW_HANDLE(pool);
 	REQUIRE_MEMORY(pool);
+	device->metric_users++;
 	pool->device = device;
 	pool->group = group;
 	pool->count = desc->count;
@@ -46,6 +48,7 @@ ze_result_t zetMetricQueryPoolDestroy(zet_metric_query_pool_handle_t pool)
 {
 	REQUIRE_HANDLE(pool);
 	REQUIRE(!pool->queries, HANDLE_OBJECT_IN_USE, "the pool still has queries");
+	pool->device->metric_users--;
 	mica_handle_free(pool);
 	return ZE_RESULT_SUCCESS;
 }

@@ -7,6 +7,7 @@
 struct _zet_metric_streamer_handle_t {
 	struct ddi_header ddi;
 	struct mica_metric_stream *stream;
+	ze_device_handle_t device;
 	struct mica_event *event; /* held, or NULL */
 };
 
@@ -52,6 +53,8 @@ ze_result_t zetMetricStreamerOpen(zet_context_handle_t context, zet_device_handl
 	REQUIRE_SUCCESS(HAND_OUT(result, streamer, ze_result(status)));
 	if (streamer->event)
 		mica_event_get(streamer->event);
+	streamer->device = device;
+	device->metric_users++;
 	desc->samplingPeriod = wanted.period_ns;
 	desc->notifyEveryNReports = wanted.notify_samples;
 	return ZE_RESULT_SUCCESS;
@@ -63,6 +66,7 @@ ze_result_t zetMetricStreamerClose(zet_metric_streamer_handle_t streamer)
 	mica_metric_stream_close(streamer->stream);
 	if (streamer->event)
 		mica_event_put(streamer->event);
+	streamer->device->metric_users--;
 	mica_handle_free(streamer);
 	return ZE_RESULT_SUCCESS;
 }

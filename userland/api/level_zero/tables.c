@@ -393,6 +393,8 @@ TABLE(zetGetMetricGroup,
 TABLE(zetGetMetricGroupExp,
 	{ 0, 2, zetMetricGroupCalculateMultipleMetricValuesExp },
 	{ 1, 5, mica_zetMetricGroupGetGlobalTimestampsExp },
+	{ 2, 6, mica_zetMetricGroupGetExportDataExp },
+	{ 3, 6, mica_zetMetricGroupCalculateMetricExportDataExp },
 )
 
 TABLE(zetGetMetricStreamer,
@@ -415,6 +417,8 @@ TABLE(zetGetMetricQuery,
 
 TABLE(zetGetDeviceExp,
 	{ 0, 10, mica_zetDeviceGetConcurrentMetricGroupsExp },
+	{ 2, 13, mica_zetDeviceEnableMetricsExp },
+	{ 3, 13, mica_zetDeviceDisableMetricsExp },
 )
 
 TABLE(zerGetGlobal,

@@ -2,6 +2,7 @@
 #include "runtime/observe/metrics.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #include "base/macros.h"
 #include "engine/counters.h"
@@ -113,6 +114,14 @@ const struct mica_metric_group *mica_metric_groups(void)
 
 	pthread_once(&once, fill_groups);
 	return groups;
+}
+
+const struct mica_metric *mica_metric_find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
+		if (!strcmp(metrics[i].name, name))
+			return &metrics[i];
+	return NULL;
 }
 
 uint64_t mica_metric_whole(const struct mica_metric *metric, const struct mica_interval *interval)

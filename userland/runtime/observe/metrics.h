@@ -72,6 +72,9 @@ struct mica_metric_group {
 /* MICA_METRIC_GROUPS groups, without the metrics that this machine cannot measure. */
 const struct mica_metric_group *mica_metric_groups(void);
 
+/* The metric called @name, even if this machine cannot measure it, or NULL. */
+const struct mica_metric *mica_metric_find(const char *name);
+
 static inline bool mica_metric_is_real(const struct mica_metric *metric)
 {
 	return metric->kind >= MICA_METRIC_SHARE_OF_TIME;

@@ -632,6 +632,84 @@ static void exported_metric_data_gives_the_values_of_the_raw_data(void **state)
 			INVALID_ARGUMENT);
 }
 
+static ze_event_handle_t open_event(struct current_ipc_event handle)
+{
+	ze_event_handle_t event;
+
+	assert_ze(CALL(zeEventCounterBasedOpenIpcHandle, ze.context, handle, &event));
+	return destroy_later(event, loader_function("zeEventCounterBasedCloseIpcHandle"));
+}
+
+/* More signals than the event has slots, while one early wait must stay with its own signal. */
+static void shared_counter_event_stands_for_the_latest_signal(void **state)
+{
+	ze_event_handle_t event = counter_event(CURRENT_COUNTER_BASED_IPC), gate = make_event(),
+			  last = make_event(), opened;
+	ze_command_list_handle_t producer = in_order_list(), late = in_order_list();
+	struct current_ipc_event handle;
+
+	assert_ze(CALL(zeEventCounterBasedGetIpcHandle, event, &handle));
+	opened = open_event(handle);
+	assert_ze(zeEventQueryStatus(opened));
+	assert_ze(zeCommandListAppendSignalEvent(producer, event));
+	assert_ze(zeCommandListAppendBarrier(late, NULL, 2, (ze_event_handle_t[]){ gate, opened }));
+	assert_ze(zeEventHostSynchronize(opened, FOREVER));
+	for (int i = 0; i < 1500; i++)
+		assert_ze(zeCommandListAppendBarrier(producer, i % 2 ? event : opened, 1, &event));
+	assert_ze(zeEventHostSynchronize(event, FOREVER));
+	for (int i = 0; i < 1000; i++)
+		assert_ze(zeCommandListAppendBarrier(producer, opened, 1, &last));
+	assert_ze_result(zeEventQueryStatus(event), NOT_READY);
+	assert_ze(zeEventHostSignal(gate));
+	assert_ze(CALL(zeCommandListHostSynchronize, late, FOREVER));
+	assert_ze(zeEventHostSignal(last));
+	assert_ze(zeEventHostSynchronize(event, FOREVER));
+	assert_ze_error(zeCommandListAppendWaitOnEvents(make_list(COMPUTE_GROUP), 1, &event),
+			UNSUPPORTED_FEATURE);
+}
+
+/* The handles reach the child through an inherited file. */
+static void counter_event_orders_the_work_of_two_processes(void **state)
+{
+	struct {
+		struct current_ipc_event event;
+		ze_ipc_mem_handle_t memory;
+	} handles;
+	ze_command_list_handle_t list = in_order_list();
+	ze_event_handle_t event, gate = make_event();
+	char setting[32], *cells;
+	int fd, child;
+
+	if (in_child()) {
+		fd = (int)strtol(getenv("HANDLES"), NULL, 10);
+		assert_int_equal(pread(fd, &handles, sizeof(handles), 0), sizeof(handles));
+		event = open_event(handles.event);
+		assert_ze(zeMemOpenIpcHandle(ze.context, ze.device, handles.memory, 0,
+					     (void **)&cells));
+		assert_ze(
+			zeCommandListAppendMemoryCopy(list, &cells[1], cells, 1, event, 1, &event));
+		__atomic_store_n(&cells[2], 1, __ATOMIC_RELEASE);
+		assert_ze(zeEventHostSynchronize(event, FOREVER));
+		return;
+	}
+	event = counter_event(CURRENT_COUNTER_BASED_IPC);
+	cells = shared_memory(3);
+	assert_ze(zeCommandListAppendMemoryFill(list, cells, "x", 1, 1, event, 1, &gate));
+	assert_ze(CALL(zeEventCounterBasedGetIpcHandle, event, &handles.event));
+	assert_ze(zeMemGetIpcHandle(ze.context, cells, &handles.memory));
+	fd = memfd_create("handles", 0);
+	assert_int_equal(write(fd, &handles, sizeof(handles)), sizeof(handles));
+	snprintf(setting, sizeof(setting), "HANDLES=%d", fd);
+	child = start_child(__func__, (const char *[]){ setting, NULL });
+	for (int i = 0; i < 30000 && !__atomic_load_n(&cells[2], __ATOMIC_ACQUIRE); i++)
+		usleep(1000);
+	assert_ze(zeEventHostSignal(gate));
+	assert_ze(zeEventHostSynchronize(event, FOREVER));
+	assert_int_equal(cells[1], 'x');
+	finish_child(child);
+	close(fd);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -659,6 +737,8 @@ int main(int argc, char **argv)
 		ze_test(chained_properties_are_overwritten),
 		ze_test(metrics_are_enabled_and_disabled_at_run_time),
 		ze_test(exported_metric_data_gives_the_values_of_the_raw_data),
+		ze_test(shared_counter_event_stands_for_the_latest_signal),
+		ze_test(counter_event_orders_the_work_of_two_processes),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

@@ -20,6 +20,15 @@ static bool is_internal(ze_event_handle_t event)
 	       !(event->counter_flags & CURRENT_COUNTER_BASED_GRAPH_EXTERNAL);
 }
 
+static bool any_is_shared(ze_event_handle_t signal, size_t wait_count,
+			  const ze_event_handle_t *waits)
+{
+	for (size_t i = 0; i < wait_count; i++)
+		if (waits[i]->shared)
+			return true;
+	return signal && signal->shared;
+}
+
 static ze_result_t add_branch(struct current_graph *graph, ze_command_list_handle_t list)
 {
 	const struct mica_queue_desc desc = { .dev = list->device->dev,
@@ -163,6 +172,9 @@ ze_result_t ze_capture(ze_command_list_handle_t list, const struct mica_submissi
 	*captured = graph != NULL;
 	if (!graph)
 		return ZE_RESULT_SUCCESS;
+	REQUIRE_ELSE(!any_is_shared(signal, submission->wait_count, waits),
+		     CURRENT_ERROR_CAPTURE_UNSUPPORTED,
+		     "a graph cannot have a counter-based event that processes share");
 	guard(mutex, &graph->lock);
 	if (!ze_capturing(&list->mark))
 		REQUIRE_SUCCESS(add_branch(graph, list));

@@ -170,6 +170,34 @@ static enum mica_status deliver(ze_command_list_handle_t list, struct mica_submi
 	return status;
 }
 
+/* The same, where events are shared between processes. Each stands for one of its slots meanwhile. */
+static enum mica_status deliver_shared(ze_command_list_handle_t list,
+				       struct mica_submission *submission,
+				       struct mica_executable *graph, struct mica_event **events,
+				       SIGNAL_AND_WAITS)
+{
+	struct mica_event_pool *signalled = signal ? signal->shared : NULL;
+	enum mica_status status = MICA_OK;
+	uint32_t begun = 0;
+
+	while (begun < wait_count && !status) {
+		if (waits[begun]->shared)
+			status = mica_shared_event_begin_wait(waits[begun]->shared, &events[begun]);
+		begun += !status;
+	}
+	if (!status && signalled)
+		status = mica_shared_event_begin_signal(signalled, &submission->signal);
+	if (!status) {
+		status = deliver(list, submission, graph);
+		if (signalled)
+			mica_shared_event_end_signal(signalled, submission->signal, !status);
+	}
+	while (begun--)
+		if (waits[begun]->shared)
+			mica_shared_event_end_wait(waits[begun]->shared, events[begun], !status);
+	return status;
+}
+
 static ze_result_t append(ze_command_list_handle_t list, const struct mica_command *commands,
 			  size_t count, struct mica_executable *graph, SIGNAL_AND_WAITS)
 {
@@ -178,16 +206,18 @@ static ze_result_t append(ze_command_list_handle_t list, const struct mica_comma
 					      .command_count = count,
 					      .wait_count = wait_count };
 	ze_result_t result = ZE_RESULT_SUCCESS;
-	bool marked, captured = false;
+	bool marked, shared, captured = false;
 
 	REQUIRE_SUCCESS(ze_check_open(list));
 	REQUIRE_SUCCESS(ze_check_events(list, signal, wait_count, waits));
 	if (wait_count > SHORT_WAIT_LIST)
 		events = calloc(wait_count, sizeof(*events));
 	REQUIRE_MEMORY(events);
+	shared = signal && signal->shared;
 	marked = ze_capturing(&list->mark) || (signal && ze_capturing(&signal->mark));
 	for (uint32_t i = 0; i < wait_count; i++) {
 		events[i] = waits[i]->event;
+		shared |= waits[i]->shared != NULL;
 		marked |= ze_capturing(&waits[i]->mark) != NULL;
 	}
 	submission.waits = events;
@@ -196,7 +226,10 @@ static ze_result_t append(ze_command_list_handle_t list, const struct mica_comma
 	if (unlikely(marked))
 		result = ze_capture(list, &submission, graph, signal, waits, &captured);
 	if (!result && !captured)
-		result = ze_result(deliver(list, &submission, graph));
+		result = ze_result(unlikely(shared) ?
+					   deliver_shared(list, &submission, graph, events, signal,
+							  wait_count, waits) :
+					   deliver(list, &submission, graph));
 	if (events != short_list)
 		free(events);
 	return result;
@@ -317,8 +350,11 @@ ze_result_t zeCommandListAppendQueryKernelTimestamps(ze_command_list_handle_t li
 
 	REQUIRE_POINTER(events);
 	REQUIRE_POINTER(to);
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < count; i++) {
 		REQUIRE_HANDLE(events[i]);
+		REQUIRE(!events[i]->shared, INVALID_ARGUMENT,
+			"event %u has no timestamps: processes share its counter", i);
+	}
 	commands = calloc(count ?: 1, sizeof(*commands));
 	REQUIRE_MEMORY(commands);
 	for (uint32_t i = 0; i < count; i++) {

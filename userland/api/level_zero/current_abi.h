@@ -64,6 +64,8 @@ enum {
 	CURRENT_COUNTER_BASED_IMMEDIATE = 1 << 0,
 	CURRENT_COUNTER_BASED_NON_IMMEDIATE = 1 << 1,
 	CURRENT_COUNTER_BASED_IPC = 1 << 3,
+	CURRENT_COUNTER_BASED_TIMESTAMPS = 3 << 4,
+	CURRENT_EVENT_KIND_COUNTER_BASED_IPC = 1 << 1,
 	CURRENT_COUNTER_BASED_GRAPH_EXTERNAL = 1 << 6,
 	CURRENT_TIMESTAMPS_KERNEL = 1 << 0,
 	CURRENT_TIMESTAMPS_SYNCHRONIZED = 1 << 1,
@@ -248,6 +250,10 @@ enum {
 struct current_graph;
 struct current_executable;
 
+struct current_ipc_event {
+	char data[ZE_MAX_IPC_HANDLE_SIZE];
+};
+
 /* How every command's parameters end. */
 #define SIGNAL_AND_WAITS ze_event_handle_t signal, uint32_t wait_count, ze_event_handle_t *waits
 
@@ -426,6 +432,13 @@ ze_result_t mica_zetMetricGroupCalculateMetricExportDataExp(
 	ze_driver_handle_t driver, zet_metric_group_calculation_type_t type, size_t size,
 	const uint8_t *bytes, struct current_value *skip, uint32_t *set_count, uint32_t *count,
 	uint32_t *set_sizes, zet_typed_value_t *values);
+
+ze_result_t mica_zeEventCounterBasedGetIpcHandle(ze_event_handle_t event,
+						 struct current_ipc_event *bytes);
+ze_result_t mica_zeEventCounterBasedOpenIpcHandle(ze_context_handle_t context,
+						  struct current_ipc_event bytes,
+						  ze_event_handle_t *event);
+ze_result_t mica_zeEventCounterBasedCloseIpcHandle(ze_event_handle_t event);
 
 ze_result_t mica_zesInit(uint32_t flags);
 ze_result_t mica_zesDriverGetExtensionProperties(zes_driver_handle_t driver, uint32_t *count,

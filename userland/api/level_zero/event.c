@@ -5,6 +5,8 @@
 _Static_assert(sizeof(struct mica_event_stamps) == sizeof(ze_kernel_timestamp_result_t),
 	       "engines write the runtime's stamps straight to the application");
 
+#define NO_SHARED_TIMESTAMPS "a counter-based event that processes share has no timestamps"
+
 /* Never 0: a counter-based event that names no kind of list is for immediate ones. */
 static uint32_t with_default_kind(uint32_t flags)
 {
@@ -30,7 +32,7 @@ ze_result_t zeEventPoolCreate(ze_context_handle_t context, const ze_event_pool_d
 	counter_based = ze_find_in_chain(desc->pNext, CURRENT_STYPE_COUNTER_BASED_POOL);
 	shared = desc->flags & ZE_EVENT_POOL_FLAG_IPC;
 	REQUIRE(!counter_based || !shared, UNSUPPORTED_FEATURE,
-		"counter-based events cannot be shared between processes");
+		"a counter-based pool cannot be shared: use zeEventCounterBasedCreate");
 	pool = NEW_HANDLE(pool);
 	REQUIRE_MEMORY(pool);
 	*pool = (struct _ze_event_pool_handle_t){ .context = context,
@@ -89,21 +91,39 @@ ze_result_t zeEventCreate(ze_event_pool_handle_t pool, const ze_event_desc_t *de
 	return create_event(pool, desc, pool->counter_flags, event);
 }
 
+ze_result_t ze_create_shared_event(struct mica_event_pool *shared, const ze_event_desc_t *desc,
+				   uint32_t flags, ze_event_handle_t *event)
+{
+	ze_result_t result = create_event(NULL, desc, flags | CURRENT_COUNTER_BASED_IPC, event);
+
+	if (result)
+		mica_event_pool_destroy(shared);
+	else
+		(*event)->shared = shared;
+	return result;
+}
+
 ze_result_t mica_zeEventCounterBasedCreate(ze_context_handle_t context, ze_device_handle_t device,
 					   const struct current_counter_based_event *desc,
 					   ze_event_handle_t *event)
 {
+	struct mica_event_pool *shared;
+	ze_event_desc_t scopes;
+
 	REQUIRE_HANDLE(context);
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(desc);
 	REQUIRE_POINTER(event);
-	REQUIRE(!(desc->flags & CURRENT_COUNTER_BASED_IPC), UNSUPPORTED_FEATURE,
-		"counter-based events cannot be shared between processes");
 	REQUIRE(!ze_find_in_chain(desc->pNext, CURRENT_STYPE_EXTERNAL_COUNTER) &&
 			!ze_find_in_chain(desc->pNext, CURRENT_STYPE_AGGREGATE_COUNTER),
 		UNSUPPORTED_FEATURE, "an event's counter cannot be in the application's memory");
-	return create_event(NULL, &(ze_event_desc_t){ .signal = desc->signal, .wait = desc->wait },
-			    with_default_kind(desc->flags), event);
+	scopes = (ze_event_desc_t){ .signal = desc->signal, .wait = desc->wait };
+	if (!(desc->flags & CURRENT_COUNTER_BASED_IPC))
+		return create_event(NULL, &scopes, with_default_kind(desc->flags), event);
+	REQUIRE(!(desc->flags & CURRENT_COUNTER_BASED_TIMESTAMPS), INVALID_ARGUMENT,
+		NO_SHARED_TIMESTAMPS);
+	REQUIRE_SUCCESS(ze_result(mica_shared_event_create(&shared)));
+	return ze_create_shared_event(shared, &scopes, with_default_kind(desc->flags), event);
 }
 
 /* The streamer cannot reach the application's memory, and a tag holds times, not a rising count. */
@@ -116,6 +136,8 @@ ze_result_t ze_refuse_external_counter(void)
 ze_result_t zeEventDestroy(ze_event_handle_t event)
 {
 	REQUIRE_HANDLE(event);
+	if (event->shared)
+		mica_event_pool_destroy(event->shared);
 	mica_event_put(event->event);
 	mica_handle_free(event);
 	return ZE_RESULT_SUCCESS;
@@ -146,11 +168,25 @@ ze_result_t zeEventHostReset(ze_event_handle_t event)
 	return ze_result(mica_event_reset(event->event));
 }
 
+static enum mica_status wait_for_shared(struct mica_event_pool *shared, uint64_t timeout)
+{
+	struct mica_event *latest;
+	enum mica_status status = mica_shared_event_begin_wait(shared, &latest);
+
+	if (status)
+		return status;
+	status = mica_event_wait(latest, timeout);
+	mica_shared_event_end_wait(shared, latest, false);
+	return status;
+}
+
 ze_result_t zeEventHostSynchronize(ze_event_handle_t event, uint64_t timeout)
 {
 	REQUIRE_HANDLE(event);
 	REQUIRE_ELSE(!ze_capturing(&event->mark), CURRENT_ERROR_CAPTURE_UNSUPPORTED,
 		     "the command that signals the event is being captured, and does not run");
+	if (unlikely(event->shared))
+		return ze_wait_result(wait_for_shared(event->shared, ze_timeout(timeout)));
 	return ze_wait_result(mica_event_wait(event->event, ze_timeout(timeout)));
 }
 
@@ -167,6 +203,7 @@ ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t event,
 
 	REQUIRE_HANDLE(event);
 	REQUIRE_POINTER(result);
+	REQUIRE(!event->shared, INVALID_ARGUMENT, NO_SHARED_TIMESTAMPS);
 	status = mica_event_stamps(event->event, &stamps);
 	if (!status)
 		*result = (ze_kernel_timestamp_result_t){

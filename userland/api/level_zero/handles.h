@@ -10,6 +10,7 @@
 #include "runtime/memory/memory.h"
 #include "runtime/memory/virtual_memory.h"
 #include "runtime/submit/graph.h"
+#include "runtime/submit/shared_event.h"
 #include "uapi/mica_timestamp.h"
 
 /* The newest version whose core calls clients may count on. */
@@ -136,6 +137,7 @@ struct _ze_event_handle_t {
 	ze_event_pool_handle_t pool;
 	ze_event_scope_flags_t signal_scope, wait_scope;
 	uint32_t counter_flags; /* 0 unless it is counter-based */
+	struct mica_event_pool *shared; /* if processes share its counter. @event is then unused. */
 	struct capture_mark mark;
 };
 
@@ -195,8 +197,13 @@ static inline ze_result_t ze_check_events(ze_command_list_handle_t list, SIGNAL_
 	REQUIRE(waits || !wait_count, INVALID_SIZE, "waits is null, but its count is not 0");
 	REQUIRE(!signal || !signal->counter_flags || list->in_order, INVALID_ARGUMENT,
 		"only an in-order list can signal a counter-based event");
-	for (uint32_t i = 0; i < wait_count; i++)
+	REQUIRE(!signal || !signal->shared || list->queue, UNSUPPORTED_FEATURE,
+		"only an immediate list can signal a counter-based event that processes share");
+	for (uint32_t i = 0; i < wait_count; i++) {
 		REQUIRE_HANDLE(waits[i]);
+		REQUIRE(!waits[i]->shared || list->queue, UNSUPPORTED_FEATURE,
+			"only an immediate list can wait for a counter-based event that processes share");
+	}
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -269,6 +276,9 @@ ze_result_t ze_check_pages(ze_context_handle_t context, size_t size);
 void ze_forget_attributes(ze_context_handle_t context);
 /* Refuse a range that starts in an allocation and ends outside it. */
 ze_result_t ze_check_range(const void *address, size_t size);
+/* It takes over @shared, on failure too. */
+ze_result_t ze_create_shared_event(struct mica_event_pool *shared, const ze_event_desc_t *desc,
+				   uint32_t flags, ze_event_handle_t *event);
 /* Serves every function that is about an event's counter in memory. */
 ze_result_t ze_refuse_external_counter(void);
 /* Serves every enumeration of parts that the device lacks, such as fans. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * IPC handles of memory and event pools. A handle names a file descriptor. Applications either send
+ * IPC handles of memory, event pools and events. A handle names a file descriptor. Applications either send
  * its bytes alone, or also pass the descriptor over a socket and put the number that they receive in
  * the handle's first four bytes, as Intel's driver needs. Both ways work here.
  */
@@ -21,6 +21,7 @@ enum ipc_kind {
 	IPC_DEVICE_MEMORY = 1,
 	IPC_HOST_MEMORY,
 	IPC_EVENT_POOL,
+	IPC_EVENT,
 };
 
 struct ipc_handle {
@@ -31,7 +32,7 @@ struct ipc_handle {
 	int32_t owner_pid, owner_fd;
 	uint64_t file_device, file_inode; /* a descriptor's number may have been reused */
 	uint64_t size; /* in bytes or events; 0 for all that the descriptor stands for */
-	uint32_t pool_flags;
+	uint32_t flags; /* of a pool or an event */
 	int32_t given_fd; /* what the owner last exported the memory as, or 0 */
 	uint64_t label; /* which of the allocations in that file */
 };
@@ -57,13 +58,18 @@ static ze_result_t pack(struct ipc_handle handle, char *bytes)
 	return ZE_RESULT_SUCCESS;
 }
 
-static ze_result_t unpack(const char *bytes, bool is_pool, struct ipc_handle *handle)
+/* A @kind of IPC_DEVICE_MEMORY stands for any memory. */
+static ze_result_t unpack(const char *bytes, enum ipc_kind kind, struct ipc_handle *handle)
 {
+	static const char *const nouns[] = { [IPC_DEVICE_MEMORY] = "memory",
+					     [IPC_EVENT_POOL] = "an event pool",
+					     [IPC_EVENT] = "an event" };
+
 	memcpy(handle, bytes, sizeof(*handle));
 	REQUIRE(!memcmp(handle->magic, magic, sizeof(magic)) && handle->version == IPC_VERSION &&
-			(handle->kind == IPC_EVENT_POOL) == is_pool,
-		INVALID_ARGUMENT, "this is not mica's IPC handle of %s",
-		is_pool ? "an event pool" : "memory");
+			(handle->kind == IPC_HOST_MEMORY ? IPC_DEVICE_MEMORY : handle->kind) ==
+				kind,
+		INVALID_ARGUMENT, "this is not mica's IPC handle of %s", nouns[kind]);
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -104,9 +110,10 @@ static int fetch_from_owner(const struct ipc_handle *handle)
 }
 
 /* Give a new descriptor of the file that the handle in @bytes names. */
-static ze_result_t open_handle(const char *bytes, bool is_pool, struct ipc_handle *handle, int *fd)
+static ze_result_t open_handle(const char *bytes, enum ipc_kind kind, struct ipc_handle *handle,
+			       int *fd)
 {
-	REQUIRE_SUCCESS(unpack(bytes, is_pool, handle));
+	REQUIRE_SUCCESS(unpack(bytes, kind, handle));
 	if (!is_descriptor_of(handle, handle->fd))
 		*fd = fetch_from_owner(handle);
 	else if ((*fd = fcntl(handle->fd, F_DUPFD_CLOEXEC, 0)) < 0)
@@ -169,7 +176,7 @@ ze_result_t mica_zeMemGetFileDescriptorFromIpcHandleExp(ze_context_handle_t cont
 {
 	struct ipc_handle handle;
 
-	REQUIRE_SUCCESS(unpack(bytes.data, false, &handle));
+	REQUIRE_SUCCESS(unpack(bytes.data, IPC_DEVICE_MEMORY, &handle));
 	ANSWER(context, fd, descriptor_of(&handle));
 }
 
@@ -177,14 +184,14 @@ ze_result_t mica_zeMemGetFileDescriptorFromIpcHandleExp(ze_context_handle_t cont
 ze_result_t mica_zeMemPutIpcHandle(ze_context_handle_t context, ze_ipc_mem_handle_t bytes)
 {
 	REQUIRE_HANDLE(context);
-	return unpack(bytes.data, false, &(struct ipc_handle){ 0 });
+	return unpack(bytes.data, IPC_DEVICE_MEMORY, &(struct ipc_handle){ 0 });
 }
 
 ze_result_t mica_zeEventPoolPutIpcHandle(ze_context_handle_t context,
 					 ze_ipc_event_pool_handle_t bytes)
 {
 	REQUIRE_HANDLE(context);
-	return unpack(bytes.data, true, &(struct ipc_handle){ 0 });
+	return unpack(bytes.data, IPC_EVENT_POOL, &(struct ipc_handle){ 0 });
 }
 
 ze_result_t zeMemOpenIpcHandle(ze_context_handle_t context, ze_device_handle_t device,
@@ -200,7 +207,7 @@ ze_result_t zeMemOpenIpcHandle(ze_context_handle_t context, ze_device_handle_t d
 	REQUIRE_HANDLE(context);
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(address);
-	REQUIRE_SUCCESS(open_handle(bytes.data, false, &handle, &fd));
+	REQUIRE_SUCCESS(open_handle(bytes.data, IPC_DEVICE_MEMORY, &handle, &fd));
 	if (handle.kind != IPC_HOST_MEMORY && !device->dev->caps.host_memory) {
 		close(fd);
 		return ze_refuse(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
@@ -232,7 +239,7 @@ ze_result_t zeEventPoolGetIpcHandle(ze_event_pool_handle_t pool, ze_ipc_event_po
 	REQUIRE(pool->flags & ZE_EVENT_POOL_FLAG_IPC, INVALID_SYNCHRONIZATION_OBJECT,
 		"the pool was created without ZE_EVENT_POOL_FLAG_IPC");
 	handle.size = pool->count;
-	handle.pool_flags = pool->flags;
+	handle.flags = pool->flags;
 	REQUIRE_SUCCESS(ze_result(mica_event_pool_export(pool->pool, &handle.fd)));
 	return pack(handle, bytes->data);
 }
@@ -247,14 +254,14 @@ ze_result_t zeEventPoolOpenIpcHandle(ze_context_handle_t context, ze_ipc_event_p
 
 	REQUIRE_HANDLE(context);
 	REQUIRE_POINTER(opened);
-	REQUIRE_SUCCESS(open_handle(bytes.data, true, &handle, &fd));
+	REQUIRE_SUCCESS(open_handle(bytes.data, IPC_EVENT_POOL, &handle, &fd));
 	pool = NEW_HANDLE(pool);
 	status = pool ? mica_event_pool_import(fd, handle.size, &pool->pool) :
 			MICA_ERROR_HOST_MEMORY;
 	close(fd);
 	REQUIRE_SUCCESS(HAND_OUT(opened, pool, ze_result(status)));
 	pool->context = context;
-	pool->flags = handle.pool_flags;
+	pool->flags = handle.flags;
 	pool->count = handle.size;
 	pool->imported = true;
 	return ZE_RESULT_SUCCESS;
@@ -265,4 +272,43 @@ ze_result_t zeEventPoolCloseIpcHandle(ze_event_pool_handle_t pool)
 	REQUIRE_HANDLE(pool);
 	REQUIRE(pool->imported, INVALID_ARGUMENT, "the pool was not opened from an IPC handle");
 	return zeEventPoolDestroy(pool);
+}
+
+ze_result_t mica_zeEventCounterBasedGetIpcHandle(ze_event_handle_t event,
+						 struct current_ipc_event *bytes)
+{
+	struct ipc_handle handle = { .kind = IPC_EVENT };
+
+	REQUIRE_HANDLE(event);
+	REQUIRE_POINTER(bytes);
+	REQUIRE(event->shared, INVALID_ARGUMENT,
+		"the event was created without ZE_EVENT_COUNTER_BASED_FLAG_IPC");
+	handle.flags = event->counter_flags;
+	REQUIRE_SUCCESS(ze_result(mica_event_pool_export(event->shared, &handle.fd)));
+	return pack(handle, bytes->data);
+}
+
+ze_result_t mica_zeEventCounterBasedOpenIpcHandle(ze_context_handle_t context,
+						  struct current_ipc_event bytes,
+						  ze_event_handle_t *event)
+{
+	struct mica_event_pool *shared;
+	struct ipc_handle handle;
+	enum mica_status status;
+	int fd;
+
+	REQUIRE_HANDLE(context);
+	REQUIRE_POINTER(event);
+	REQUIRE_SUCCESS(open_handle(bytes.data, IPC_EVENT, &handle, &fd));
+	status = mica_shared_event_import(fd, &shared);
+	close(fd);
+	REQUIRE_SUCCESS(ze_result(status));
+	return ze_create_shared_event(shared, &(ze_event_desc_t){ 0 }, handle.flags, event);
+}
+
+ze_result_t mica_zeEventCounterBasedCloseIpcHandle(ze_event_handle_t event)
+{
+	REQUIRE_HANDLE(event);
+	REQUIRE(event->shared, INVALID_ARGUMENT, "the event was not opened from an IPC handle");
+	return zeEventDestroy(event);
 }

@@ -243,6 +243,9 @@ TABLE(zeGetEvent,
 	{ 9, 9, mica_zeEventGetSignalScope },
 	{ 10, 9, mica_zeEventGetWaitScope },
 	{ 11, 15, mica_zeEventCounterBasedCreate },
+	{ 12, 15, mica_zeEventCounterBasedGetIpcHandle },
+	{ 13, 15, mica_zeEventCounterBasedOpenIpcHandle },
+	{ 14, 15, mica_zeEventCounterBasedCloseIpcHandle },
 	{ 15, 15, ze_refuse_external_counter }, /* zeEventCounterBasedGetDeviceAddress */
 	{ 16, 17, mica_zeEventGetCounterBasedFlags },
 )

@@ -95,6 +95,8 @@ struct mica_event {
 /* It takes over the caller's reference to @tag, on failure too. */
 enum mica_status event_create(enum event_kind kind, struct timestamp_tag *tag,
 			      struct mica_event **result);
+/* The tags of @pool. NULL if it has fewer than @bytes, or is from before a fork. */
+void *event_pool_memory(const struct mica_event_pool *pool, size_t bytes);
 /* A new reference to its present tag, or NULL. */
 struct timestamp_tag *event_get_tag(struct mica_event *event);
 /* Point a command event at @tag, which is being enqueued now, with the caller's reference. */

@@ -125,6 +125,11 @@ enum mica_status mica_event_pool_import(int fd, uint32_t count, struct mica_even
 	return finish_creating(pool, status, result);
 }
 
+void *event_pool_memory(const struct mica_event_pool *pool, size_t bytes)
+{
+	return !pool->instance->inherited && pool->bo->size >= bytes ? pool->bo->map : NULL;
+}
+
 void mica_event_pool_destroy(struct mica_event_pool *pool)
 {
 	mica_object_put(&pool->object);

@@ -24,7 +24,7 @@ mica_page() {
 		.I SUBCOMMAND
 		.RI [ ARGUMENT ...]
 		.SH DESCRIPTION
-		mica is an OpenCL 3.0 and Level Zero driver that runs kernels on the CPU.
+		mica is an OpenCL 3.1 and Level Zero driver that runs kernels on the CPU.
 		A subcommand that takes a COMMAND runs that program, unmodified, with mica as its only driver.
 		.SH SUBCOMMANDS
 	END

@@ -60,6 +60,8 @@ static void scalars_print_as_in_c(void **state)
 	check_output(
 		"printf(\"%+05d|%u|%#lx|%hhd|%-4s|%c|%%|%.2f|%a|%e\\n\", 42, -1, 1L << 40, 200, \"ab\", 'z', 1.5f, 0.25, (half)8);",
 		"+0042|4294967295|0x10000000000|-56|ab  |z|%|1.50|0x1p-2|8.000000e+00\n");
+	check_output("printf(\"%zx %td\", (size_t)1 << 40, (ptrdiff_t)-5000000000);",
+		     "10000000000 -5000000000");
 }
 
 static void vectors_print_with_commas(void **state)

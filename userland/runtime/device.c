@@ -142,6 +142,15 @@ uint64_t mica_device_busy_ns(const struct mica_device *dev, bool copy_engine)
 				    copy_engine ? MICA_ENGINE_COPY : MICA_ENGINE_COMPUTE);
 }
 
+struct mica_uuid mica_device_uuid(const struct mica_device *dev)
+{
+	struct mica_uuid uuid = { "mica" };
+
+	uuid.bytes[sizeof(uuid.bytes) - 2] = dev->engine_index;
+	uuid.bytes[sizeof(uuid.bytes) - 1] = dev->parent ? dev->tile_index + 1 : 0;
+	return uuid;
+}
+
 enum mica_status mica_device_status(const struct mica_device *dev)
 {
 	const struct instance *instance = instance_get();

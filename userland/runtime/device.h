@@ -67,6 +67,13 @@ static inline size_t mica_advertised_group_items(const struct mica_device *dev,
 	return MIN(items ?: MICA_ADVERTISED_GROUP_ITEMS, dev->caps.max_group_items);
 }
 
+struct mica_uuid {
+	uint8_t bytes[16];
+};
+
+/* The same in every process and API. */
+struct mica_uuid mica_device_uuid(const struct mica_device *dev);
+
 /* MICA_OK or MICA_ERROR_DEVICE_LOST. */
 enum mica_status mica_device_status(const struct mica_device *dev);
 

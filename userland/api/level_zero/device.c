@@ -16,11 +16,9 @@
 
 void ze_device_uuid(ze_device_handle_t device, uint8_t id[ZE_MAX_DEVICE_UUID_SIZE])
 {
-	static const char prefix[ZE_MAX_DEVICE_UUID_SIZE] = "mica";
+	struct mica_uuid uuid = mica_device_uuid(device->dev);
 
-	memcpy(id, prefix, sizeof(prefix));
-	id[ZE_MAX_DEVICE_UUID_SIZE - 2] = device->dev->engine_index;
-	id[ZE_MAX_DEVICE_UUID_SIZE - 1] = device->dev->parent ? device->dev->tile_index + 1 : 0;
+	memcpy(id, uuid.bytes, ZE_MAX_DEVICE_UUID_SIZE);
 }
 
 ze_result_t zeDeviceGet(ze_driver_handle_t driver, uint32_t *count, ze_device_handle_t *devices)

@@ -82,9 +82,6 @@ static cl_int set_local(cl_kernel kernel, cl_uint index, size_t size, const void
 	if (value)
 		return refuse_argument(kernel, index, CL_INVALID_ARG_VALUE,
 				       "arg_value must be NULL for local memory");
-	if (!size)
-		return refuse_argument(kernel, index, CL_INVALID_ARG_SIZE,
-				       "arg_size is 0 for local memory");
 	/* Capped so that sums cannot wrap. The launch refuses it. */
 	for_each_instance(instance, kernel)
 		mica_kernel_set_local(instance, index, MIN(size, UINT32_MAX));

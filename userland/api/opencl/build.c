@@ -238,6 +238,9 @@ static cl_int add_header(struct mica_build *build, struct mica_build_input *head
 {
 	if (!cl_is(header, CL_KIND_PROGRAM))
 		return cl_refuse(context, CL_INVALID_PROGRAM, "a header is not a valid program");
+	if (header->handle.context != context)
+		return cl_refuse(context, CL_INVALID_CONTEXT,
+				 "a header belongs to another context");
 	if (header->origin != CL_FROM_SOURCE)
 		return cl_refuse(context, CL_INVALID_OPERATION, "a header has no source");
 	if (!name)
@@ -357,10 +360,11 @@ static cl_int link_programs(const struct job *job, const cl_program *programs, c
 	if (!count || !programs)
 		return cl_refuse(context, CL_INVALID_VALUE,
 				 "input_programs is NULL or num_input_programs is 0");
-	for (cl_uint i = 0; i < count; i++)
-		if (!cl_is(programs[i], CL_KIND_PROGRAM))
-			return cl_refuse(context, CL_INVALID_PROGRAM,
-					 "input_programs[%u] is not a valid program", i);
+	for (cl_uint i = 0; i < count && !status; i++)
+		status = cl_check_member(context, programs[i], CL_KIND_PROGRAM,
+					 "an entry of input_programs");
+	if (status)
+		return status;
 	for (cl_uint i = 0; i < job->program->device_count; i++) {
 		status = link_for_device(job, i, programs, count) ?: status;
 		linked |= job->program->builds[i].status != CL_BUILD_NONE;

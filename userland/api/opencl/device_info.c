@@ -7,6 +7,7 @@
 #include "api/opencl/extensions.h"
 #include "api/opencl/platform.h"
 #include "api/opencl/query.h"
+#include "api/opencl/spirv_queries.h"
 #include "base/clock.h"
 #include "runtime/memory/image.h"
 #include "runtime/program/spirv.h"
@@ -32,11 +33,11 @@
 #define NAME_VERSION(name, major, minor) { CL_MAKE_VERSION(major, minor, 0), name }
 #define FEATURE(name, major, minor) NAME_VERSION(#name, major, minor),
 
+/* Only the host's device reports the last. */
 static const cl_name_version language_versions[] = {
-	NAME_VERSION("OpenCL C", 1, 0),
-	NAME_VERSION("OpenCL C", 1, 1),
-	NAME_VERSION("OpenCL C", 1, 2),
-	NAME_VERSION("OpenCL C", 3, 0),
+	NAME_VERSION("OpenCL C", 1, 0), NAME_VERSION("OpenCL C", 1, 1),
+	NAME_VERSION("OpenCL C", 1, 2), NAME_VERSION("OpenCL C", 3, 0),
+	NAME_VERSION("OpenCL C", 3, 1),
 };
 static const cl_name_version language_features[] = { MICA_LANGUAGE_FEATURES(FEATURE) };
 static const cl_name_version host_language_features[] = { MICA_LANGUAGE_FEATURES(FEATURE)
@@ -47,6 +48,8 @@ static const cl_name_version il_versions[] = {
 };
 _Static_assert(ARRAY_SIZE(il_versions) == MICA_SPIRV_MINOR_VERSION + 1, "list each SPIR-V version");
 
+/* As Level Zero has it. */
+static const char driver_uuid[CL_UUID_SIZE_KHR] = "mica " MICA_VERSION;
 static const cl_device_integer_dot_product_acceleration_properties_khr not_accelerated;
 
 static const struct cl_answer fixed_answers[] = {
@@ -54,9 +57,14 @@ static const struct cl_answer fixed_answers[] = {
 	ANSWER_TEXT(CL_DEVICE_VENDOR, "mica"),
 	ANSWER(CL_DEVICE_VENDOR_ID, cl_uint, 0),
 	ANSWER_TEXT(CL_DEVICE_PROFILE, "FULL_PROFILE"),
-	ANSWER_TEXT(CL_DEVICE_VERSION, CL_MICA_VERSION_TEXT),
+	ANSWER_TEXT(CL_DEVICE_VERSION, "OpenCL 3.0 mica " MICA_VERSION),
 	ANSWER(CL_DEVICE_NUMERIC_VERSION, cl_version, CL_MAKE_VERSION(3, 0, 0)),
 	ANSWER_TEXT(CL_DRIVER_VERSION, MICA_VERSION),
+	ANSWER_BYTES(CL_DRIVER_UUID_KHR, driver_uuid, sizeof(driver_uuid)),
+	/* Only Windows has these. */
+	ANSWER(CL_DEVICE_LUID_VALID_KHR, cl_bool, CL_FALSE),
+	ANSWER(CL_DEVICE_LUID_KHR, cl_uchar, [CL_LUID_SIZE_KHR - 1] = 0),
+	ANSWER(CL_DEVICE_NODE_MASK_KHR, cl_uint, 0),
 	/* The form is prescribed; the date says that no version has been certified. */
 	ANSWER_TEXT(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, "v0000-01-01-00"),
 	ANSWER(CL_DEVICE_COMPILER_AVAILABLE, cl_bool, CL_TRUE),
@@ -67,7 +75,8 @@ static const struct cl_answer fixed_answers[] = {
 	/* The language */
 	ANSWER_TEXT(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2 mica"),
 	ANSWER(CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR, cl_version, CL_MAKE_VERSION(1, 2, 0)),
-	ANSWER_BYTES(CL_DEVICE_OPENCL_C_ALL_VERSIONS, language_versions, sizeof(language_versions)),
+	ANSWER_BYTES(CL_DEVICE_OPENCL_C_ALL_VERSIONS, language_versions,
+		     sizeof(language_versions) - sizeof(*language_versions)),
 	ANSWER_BYTES(CL_DEVICE_OPENCL_C_FEATURES, language_features, sizeof(language_features)),
 	ANSWER_TEXT(CL_DEVICE_IL_VERSION, "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4"),
 	ANSWER_BYTES(CL_DEVICE_ILS_WITH_VERSION, il_versions, sizeof(il_versions)),
@@ -198,6 +207,9 @@ static const struct cl_answer discrete_answers[] = {
 
 /* With cl_has_host_extensions(). */
 static const struct cl_answer host_answers[] = {
+	ANSWER_TEXT(CL_DEVICE_VERSION, CL_MICA_VERSION_TEXT),
+	ANSWER(CL_DEVICE_NUMERIC_VERSION, cl_version, CL_MICA_VERSION),
+	ANSWER_BYTES(CL_DEVICE_OPENCL_C_ALL_VERSIONS, language_versions, sizeof(language_versions)),
 	ANSWER_BYTES(CL_DEVICE_OPENCL_C_FEATURES, host_language_features,
 		     sizeof(host_language_features)),
 	ANSWER(CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR, cl_bitfield,
@@ -222,8 +234,10 @@ static cl_int reply_for_device(cl_device_id device, const struct cl_query *query
 {
 	const struct cl_extensions *extensions = cl_extensions(device->dev);
 	const struct mica_device *dev = device->dev;
+	const struct mica_uuid uuid = mica_device_uuid(dev);
 	const struct cl_answer answers[] = {
 		ANSWER_TEXT(CL_DEVICE_NAME, name),
+		ANSWER_BYTES(CL_DEVICE_UUID_KHR, uuid.bytes, sizeof(uuid.bytes)),
 		ANSWER(CL_DEVICE_TYPE, cl_device_type, cl_type_of_device(device)),
 		ANSWER(CL_DEVICE_AVAILABLE, cl_bool, mica_device_status(dev) == MICA_OK),
 		ANSWER(CL_DEVICE_REFERENCE_COUNT, cl_uint, cl_reference_count(device)),
@@ -282,7 +296,9 @@ cl_int clGetDeviceInfo(cl_device_id device, CL_QUERY_PARAMETERS)
 	if (!device->dev->caps.host_memory)
 		answer = cl_answer_in(discrete_answers, CL_THIS_QUERY) ?: answer;
 	if (cl_has_host_extensions(device->dev))
-		answer = cl_answer_in(host_answers, CL_THIS_QUERY) ?: answer;
+		answer = cl_answer_in(host_answers, CL_THIS_QUERY) ?:
+				 answer				   ?:
+								     cl_spirv_answer(param_name);
 	if (!answer && cl_device_can_partition(device))
 		answer = cl_answer_in(partitionable_answers, CL_THIS_QUERY);
 	if (answer)

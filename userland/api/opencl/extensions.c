@@ -10,6 +10,7 @@
 	X(cl_khr_icd, 2, 0)                              \
 	X(cl_khr_command_buffer, 0, 9, 8)                \
 	X(cl_khr_create_command_queue, 1, 0)             \
+	X(cl_khr_device_uuid, 1, 0)                      \
 	X(cl_khr_extended_versioning, 1, 0)              \
 	X(cl_khr_il_program, 1, 0)                       \
 	X(cl_khr_image2d_from_buffer, 1, 0)              \
@@ -24,6 +25,7 @@
 #define HOST_EXTENSIONS(X)                                 \
 	X(cl_khr_command_buffer_mutable_dispatch, 0, 9, 5) \
 	X(cl_khr_kernel_clock, 1, 0)                       \
+	X(cl_khr_spirv_queries, 1, 0)                      \
 	X(cl_ext_buffer_device_address, 1, 0, 2)           \
 	X(cl_ext_cxx_for_opencl, 1, 0)
 

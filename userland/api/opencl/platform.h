@@ -5,7 +5,8 @@
 
 #include "api/opencl/handle.h"
 
-#define CL_MICA_VERSION_TEXT "OpenCL 3.0 mica " MICA_VERSION
+#define CL_MICA_VERSION_TEXT "OpenCL 3.1 mica " MICA_VERSION
+#define CL_MICA_VERSION CL_MAKE_VERSION(3, 1, 0)
 
 struct _cl_platform_id {
 	struct cl_handle handle;

@@ -162,7 +162,15 @@ static LLVMValueRef build_barrier(const struct body *body)
 	return NULL;
 }
 
+/* The device's clock serves every scope. Two words have the low one first. */
+static LLVMValueRef build_clock(const struct body *body)
+{
+	return IR(body->b, BitCast,
+		  spirv_call_builtin(body->b, "clock_read_device", ir_int(64), NULL), body->result);
+}
+
 static const struct deferred instructions[] = {
+	{ SpvOpReadClockKHR, 1, build_clock, { false, false } },
 	{ SpvOpControlBarrier, 0, build_barrier, { false, false } },
 	{ SpvOpIAddCarry, 2, build_add_carry, { false, false } },
 	{ SpvOpISubBorrow, 2, build_sub_borrow, { false, false } },

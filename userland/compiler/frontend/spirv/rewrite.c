@@ -372,6 +372,11 @@ static bool replace(struct rewriter *r, const spirv_word *instruction)
 	const spirv_word *sampled;
 
 	switch (spirv_opcode(instruction)) {
+	/* Their one instruction is deferred. */
+	case SpvOpCapability:
+		return spirv_operand(instruction, 1) == SpvCapabilityShaderClockKHR;
+	case SpvOpExtension:
+		return !strcmp(spirv_string(instruction, 1), "SPV_KHR_shader_clock");
 	case SpvOpName:
 	case SpvOpDecorate:
 		return rename_variable(r, instruction);

@@ -63,7 +63,7 @@ static const struct backend x86 = {
 	/* No spilled vector then spans two cache lines, and only entry points realign the stack. */
 	.stack_alignment = 64,
 	.elf = &x86_elf,
-	.opencl_version = 300,
+	.opencl_version = 310,
 	.has_clock = true,
 	.pipeline = CPU_PIPELINE("x86_ordering", "x86_promote,x86_extract,x86_masks,x86_half"),
 	.deferring_pipeline = CPU_DEFERRING_PIPELINE,

@@ -710,6 +710,79 @@ static void counter_event_orders_the_work_of_two_processes(void **state)
 	close(fd);
 }
 
+static void system_memory_becomes_an_allocation_in_place(void **state)
+{
+	const size_t page = 4096;
+	char *pages =
+		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct current_system_memory system = { CURRENT_STYPE_SYSTEM_MEMORY, NULL, pages, page };
+	ze_host_mem_alloc_desc_t desc = { ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, &system };
+	ze_memory_allocation_properties_t properties = {
+		ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES
+	};
+	void *address;
+
+	assert_ze(zeMemAllocHost(ze.context, &desc, page, 0, &address));
+	assert_ptr_equal(address, pages);
+	assert_ze(zeMemGetAllocProperties(ze.context, pages + 1, &properties, NULL));
+	assert_int_equal(properties.type, CURRENT_MEMORY_TYPE_HOST_IMPORTED);
+	assert_ze_error(zeMemAllocHost(ze.context, &desc, page, 0, &address), INVALID_ARGUMENT);
+	assert_ze(zeCommandListAppendMemoryFill(synchronous_list(), pages, "k", 1, page,
+						ZE_NO_EVENTS));
+	assert_ze(zeMemFree(ze.context, pages));
+	assert_int_equal(pages[page - 1], 'k');
+
+	munmap(pages + page, page);
+	system.size = 2 * page;
+	assert_ze_error(zeMemAllocHost(ze.context, &desc, 2 * page, 0, &address), INVALID_ARGUMENT);
+	munmap(pages, page);
+}
+
+static void extensions_tell_the_module_of_a_kernel_and_its_device(void **state)
+{
+	ze_module_handle_t module = make_module(spirv_module("kernels")), its_module;
+	__typeof__(mica_zeKernelGetModuleHandleExt) *get_module;
+	__typeof__(mica_zeModuleGetDeviceHandleExt) *get_device;
+	ze_device_handle_t device;
+
+	assert_ze(zeDriverGetExtensionFunctionAddress(ze.driver, "zeKernelGetModuleHandleExt",
+						      (void **)&get_module));
+	assert_ze(zeDriverGetExtensionFunctionAddress(ze.driver, "zeModuleGetDeviceHandleExt",
+						      (void **)&get_device));
+	assert_ze(get_module(kernel_in(module, "add"), &its_module));
+	assert_ptr_equal(its_module, module);
+	assert_ze(get_device(module, &device));
+	assert_ptr_equal(device, ze.device);
+}
+
+static void ipc_handle_of_a_mapping_keeps_its_offset(void **state)
+{
+	const size_t half = 64 << 10;
+	ze_physical_mem_desc_t desc = { ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = 2 * half };
+	ze_physical_mem_handle_t physical;
+	char *mapped, *opened, *again;
+	ze_ipc_mem_handle_t handle;
+	uint64_t fd;
+
+	assert_ze(zePhysicalMemCreate(ze.context, ze.device, &desc, &physical));
+	assert_ze(zeVirtualMemReserve(ze.context, NULL, half, (void **)&mapped));
+	assert_ze(zeVirtualMemMap(ze.context, mapped, half, physical, half,
+				  ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+	strcpy(mapped, "second half");
+	assert_ze(zeMemGetIpcHandle(ze.context, mapped, &handle));
+	assert_ze_error(CALL(zeMemGetFileDescriptorFromIpcHandleExp, ze.context, handle, &fd),
+			INVALID_ARGUMENT);
+	assert_ze(zeMemOpenIpcHandle(ze.context, ze.device, handle, 0, (void **)&opened));
+	assert_ze(zeMemGetIpcHandle(ze.context, opened, &handle));
+	assert_ze(zeMemOpenIpcHandle(ze.context, ze.device, handle, 0, (void **)&again));
+	assert_string_equal(opened, "second half");
+	assert_string_equal(again, "second half");
+	assert_ze(zeMemCloseIpcHandle(ze.context, again));
+	assert_ze(zeMemCloseIpcHandle(ze.context, opened));
+	assert_ze(zeVirtualMemFree(ze.context, mapped, half));
+	assert_ze(zePhysicalMemDestroy(ze.context, physical));
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -739,6 +812,9 @@ int main(int argc, char **argv)
 		ze_test(exported_metric_data_gives_the_values_of_the_raw_data),
 		ze_test(shared_counter_event_stands_for_the_latest_signal),
 		ze_test(counter_event_orders_the_work_of_two_processes),
+		ze_test(system_memory_becomes_an_allocation_in_place),
+		ze_test(extensions_tell_the_module_of_a_kernel_and_its_device),
+		ze_test(ipc_handle_of_a_mapping_keeps_its_offset),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

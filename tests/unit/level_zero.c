@@ -69,6 +69,7 @@ static void only_tuning_flags_are_dropped(void **state)
 		{ "-igc_opts 'A=1 B=2' -cl-fast-relaxed-math", "-cl-fast-relaxed-math" },
 		{ "-igc_opts=\"A=1 B=2\" -w", "-w" },
 		{ "-D 'X=a -ze-b' -igc_opts", "-D 'X=a -ze-b'" },
+		{ "-Xfinalizer -forcespills -w", "-w" },
 		{ "-w 'unclosed", "-w 'unclosed" },
 	};
 
@@ -171,6 +172,20 @@ static void virtual_memory_agrees_with_a_table_of_pages(void **state)
 	assert_true(mica_object_put(&physical->object));
 }
 
+/* A current validation layer refuses it. */
+static void alignment_that_is_no_power_of_two_is_rounded_up(void **state)
+{
+	ze_host_mem_alloc_desc_t desc = { ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC };
+	ze_context_handle_t context = mica_zeDriverGetDefaultContext(&ze_driver);
+	void *address;
+
+	assert_int_equal(zeInit(0), ZE_RESULT_SUCCESS);
+	assert_int_equal(zeMemAllocHost(context, &desc, 1, (1 << 17) + 7, &address),
+			 ZE_RESULT_SUCCESS);
+	assert_int_equal((uintptr_t)address % (1 << 18), 0);
+	assert_int_equal(zeMemFree(context, address), ZE_RESULT_SUCCESS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +195,7 @@ int main(void)
 		cmocka_unit_test(only_tuning_flags_are_dropped),
 		cmocka_unit_test(damaged_spirv_is_never_read_past_its_end),
 		cmocka_unit_test(virtual_memory_agrees_with_a_table_of_pages),
+		cmocka_unit_test(alignment_that_is_no_power_of_two_is_rounded_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,6 +12,7 @@ static const struct {
 	bool takes_value; /* as the next word, unless it follows an equals sign */
 } ignored[] = {
 	{ "-igc_opts", true },
+	{ "-Xfinalizer", true },
 	{ "-ze-", false },
 	{ "-cl-intel-", false },
 	{ "-cl-match-sincospi", false },

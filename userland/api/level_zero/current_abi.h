@@ -254,6 +254,15 @@ struct current_ipc_event {
 	char data[ZE_MAX_IPC_HANDLE_SIZE];
 };
 
+#define CURRENT_MEMORY_TYPE_HOST_IMPORTED ((ze_memory_type_t)4)
+
+struct current_system_memory {
+	ze_structure_type_t stype;
+	const void *pNext;
+	void *pSystemMemory;
+	uint64_t size;
+};
+
 /* How every command's parameters end. */
 #define SIGNAL_AND_WAITS ze_event_handle_t signal, uint32_t wait_count, ze_event_handle_t *waits
 
@@ -316,6 +325,8 @@ ze_result_t mica_zeCommandListImmediateAppendCommandListsWithParameters(
 	ze_command_list_handle_t list, uint32_t count, ze_command_list_handle_t *lists,
 	const void *next, SIGNAL_AND_WAITS);
 
+ze_result_t mica_zeKernelGetModuleHandleExt(ze_kernel_handle_t kernel, ze_module_handle_t *module);
+ze_result_t mica_zeModuleGetDeviceHandleExt(ze_module_handle_t module, ze_device_handle_t *device);
 ze_result_t mica_zexKernelGetArgumentSize(ze_kernel_handle_t kernel, uint32_t index,
 					  uint32_t *size);
 

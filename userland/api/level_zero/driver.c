@@ -33,6 +33,7 @@ static const ze_driver_extension_properties_t extensions[] = {
 	{ "ZE_extension_driver_ddi_handles", ZE_MAKE_VERSION(1, 1) },
 	{ "ZE_extension_eu_count", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_event_query_kernel_timestamps", ZE_MAKE_VERSION(1, 0) },
+	{ "ZE_extension_external_memmap_sysmem", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_float_atomics", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_image_copy", ZE_MAKE_VERSION(1, 0) },
 	{ "ZE_extension_image_format_support", ZE_MAKE_VERSION(1, 0) },
@@ -49,25 +50,41 @@ static const ze_driver_extension_properties_t extensions[] = {
 	{ "ZE_extension_virtual_mem_readonly_properties", ZE_MAKE_VERSION(1, 0) },
 };
 
-/* Unified Runtime and LLVM's offload ask for these by name. */
+#define NAMED(function) { #function, mica_##function }
+
+/* Unified Runtime, LLVM's offload and Intel's tests ask for these by name, as old loaders lack them. */
 static const struct {
 	const char *name;
 	void *function;
 } extension_functions[] = {
-	{ "zeCommandListAppendHostFunction", mica_zeCommandListAppendHostFunction },
-	{ "zeCommandListGetNextCommandIdExp", mica_zeCommandListGetNextCommandIdExp },
-	{ "zeCommandListGetNextCommandIdWithKernelsExp",
-	  mica_zeCommandListGetNextCommandIdWithKernelsExp },
-	{ "zeCommandListUpdateMutableCommandKernelsExp",
-	  mica_zeCommandListUpdateMutableCommandKernelsExp },
-	{ "zeCommandListUpdateMutableCommandSignalEventExp",
-	  mica_zeCommandListUpdateMutableCommandSignalEventExp },
-	{ "zeCommandListUpdateMutableCommandWaitEventsExp",
-	  mica_zeCommandListUpdateMutableCommandWaitEventsExp },
-	{ "zeCommandListUpdateMutableCommandsExp", mica_zeCommandListUpdateMutableCommandsExp },
+	NAMED(zeCommandListAppendHostFunction),
+	NAMED(zeCommandListGetContextHandle),
+	NAMED(zeCommandListGetDeviceHandle),
+	NAMED(zeCommandListGetFlags),
+	NAMED(zeCommandListGetNextCommandIdExp),
+	NAMED(zeCommandListGetNextCommandIdWithKernelsExp),
+	NAMED(zeCommandListGetOrdinal),
+	NAMED(zeCommandListImmediateGetFlags),
+	NAMED(zeCommandListImmediateGetIndex),
+	NAMED(zeCommandListImmediateGetMode),
+	NAMED(zeCommandListImmediateGetPriority),
+	NAMED(zeCommandListIsImmediate),
+	NAMED(zeCommandListIsMutableExp),
+	NAMED(zeCommandListUpdateMutableCommandKernelsExp),
+	NAMED(zeCommandListUpdateMutableCommandSignalEventExp),
+	NAMED(zeCommandListUpdateMutableCommandWaitEventsExp),
+	NAMED(zeCommandListUpdateMutableCommandsExp),
+	NAMED(zeCommandQueueGetFlags),
+	NAMED(zeCommandQueueGetIndex),
+	NAMED(zeCommandQueueGetMode),
+	NAMED(zeCommandQueueGetOrdinal),
+	NAMED(zeCommandQueueGetPriority),
+	NAMED(zeEventGetCounterBasedFlags),
+	NAMED(zeKernelGetModuleHandleExt),
+	NAMED(zeModuleGetDeviceHandleExt),
+	NAMED(zexKernelGetArgumentSize),
 	/* Its descriptor has the layout of the core one. */
 	{ "zexCounterBasedEventCreate2", mica_zeEventCounterBasedCreate },
-	{ "zexKernelGetArgumentSize", mica_zexKernelGetArgumentSize },
 };
 
 static struct {

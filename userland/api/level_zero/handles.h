@@ -16,6 +16,9 @@
 /* The newest version whose core calls clients may count on. */
 #define API_VERSION ((ze_api_version_t)ZE_MAKE_VERSION(1, 17))
 
+#define NO_OFFSET_IN_DESCRIPTOR \
+	"the memory is not mapped from the start of its physical memory, which a descriptor cannot say"
+
 /* The ordinals of queue groups. */
 enum queue_group {
 	GROUP_COMPUTE,
@@ -151,6 +154,7 @@ struct _ze_module_handle_t {
 struct _ze_kernel_handle_t {
 	struct ddi_header ddi;
 	struct mica_kernel *kernel;
+	ze_module_handle_t module; /* only to be asked for: it may have been destroyed */
 	ze_device_handle_t device;
 	size_t group_size[3];
 	uint32_t offset[3];
@@ -262,7 +266,8 @@ ze_result_t ze_export_memory_descriptor(struct mica_memory *memory,
  * The file behind @address: an allocation, a mapping or the handle of physical memory. The
  * descriptor stays the memory's.
  */
-ze_result_t ze_export_memory(const void *address, int *fd, size_t *size, bool *on_host);
+ze_result_t ze_export_memory(const void *address, int *fd, size_t *offset, size_t *size,
+			     bool *on_host);
 /* Likewise, but the descriptor is the application's to close. */
 ze_result_t ze_export_descriptor(const void *address, ze_external_memory_export_fd_t *export);
 /* The first takes over the reference to the handle's memory, on failure too. The second drops it. */

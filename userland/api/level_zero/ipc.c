@@ -32,7 +32,10 @@ struct ipc_handle {
 	int32_t owner_pid, owner_fd;
 	uint64_t file_device, file_inode; /* a descriptor's number may have been reused */
 	uint64_t size; /* in bytes or events; 0 for all that the descriptor stands for */
-	uint32_t flags; /* of a pool or an event */
+	union {
+		uint32_t flags; /* of a pool or an event */
+		uint32_t first_page; /* of memory, in what the descriptor stands for */
+	};
 	int32_t given_fd; /* what the owner last exported the memory as, or 0 */
 	uint64_t label; /* which of the allocations in that file */
 };
@@ -130,13 +133,16 @@ ze_result_t zeMemGetIpcHandle(ze_context_handle_t context, const void *address,
 {
 	const struct mica_memory *memory = mica_allocation_at(address);
 	struct ipc_handle handle = { .given_fd = memory ? memory->given_fd : 0 };
+	size_t offset, size;
 	bool on_host;
-	size_t size;
 
 	REQUIRE_HANDLE(context);
 	REQUIRE_POINTER(address);
 	REQUIRE_POINTER(bytes);
-	REQUIRE_SUCCESS(ze_export_memory(address, &handle.fd, &size, &on_host));
+	REQUIRE_SUCCESS(ze_export_memory(address, &handle.fd, &offset, &size, &on_host));
+	REQUIRE(offset / PAGE_BYTES <= UINT32_MAX, UNSUPPORTED_SIZE,
+		"a handle cannot hold the offset %zu", offset);
+	handle.first_page = offset / PAGE_BYTES;
 	handle.kind = on_host ? IPC_HOST_MEMORY : IPC_DEVICE_MEMORY;
 	handle.size = size;
 	return pack(handle, bytes->data);
@@ -177,6 +183,7 @@ ze_result_t mica_zeMemGetFileDescriptorFromIpcHandleExp(ze_context_handle_t cont
 	struct ipc_handle handle;
 
 	REQUIRE_SUCCESS(unpack(bytes.data, IPC_DEVICE_MEMORY, &handle));
+	REQUIRE(!handle.first_page, INVALID_ARGUMENT, NO_OFFSET_IN_DESCRIPTOR);
 	ANSWER(context, fd, descriptor_of(&handle));
 }
 
@@ -218,6 +225,7 @@ ze_result_t zeMemOpenIpcHandle(ze_context_handle_t context, ze_device_handle_t d
 		       ze_memory_desc(MICA_MEMORY_HOST, context, NULL, handle.size, 0) :
 		       ze_memory_desc(MICA_MEMORY_DEVICE, context, device, handle.size, 0);
 	desc.exportable = true;
+	desc.import_offset = (size_t)handle.first_page * PAGE_BYTES;
 	result = ze_result(mica_memory_import(&desc, fd, &memory));
 	close(fd);
 	if (!result)

@@ -22,6 +22,7 @@ ze_result_t zeKernelCreate(ze_module_handle_t module, const ze_kernel_desc_t *de
 	kernel = NEW_HANDLE(kernel);
 	REQUIRE_MEMORY(kernel);
 	status = mica_kernel_create(module->linked, index, &kernel->kernel);
+	kernel->module = module;
 	kernel->device = module->device;
 	for (int i = 0; i < 3 && !status; i++)
 		kernel->group_size[i] = kernel->kernel->info->required_size[i] ?: 1;
@@ -45,6 +46,9 @@ ze_result_t zeKernelDestroy(ze_kernel_handle_t kernel)
 	mica_handle_free(kernel);
 	return ZE_RESULT_SUCCESS;
 }
+
+DEFINE_GETTER(mica_zeKernelGetModuleHandleExt, ze_kernel_handle_t, kernel, ze_module_handle_t,
+	      module, kernel->module)
 
 ze_result_t zeKernelSetGroupSize(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, uint32_t z)
 {

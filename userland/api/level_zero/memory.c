@@ -2,6 +2,7 @@
 /* Host, device and shared allocations. With host_memory all three are the same kind of mapping. */
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "api/level_zero/handles.h"
 #include "runtime/memory/memory_fd.h"
@@ -80,18 +81,16 @@ static ze_result_t allocate(struct mica_memory_desc desc, const void *const chai
 
 	REQUIRE_HANDLE(context);
 	REQUIRE_POINTER(address);
-	REQUIRE(!find_in_either(chains, CURRENT_STYPE_SYSTEM_MEMORY), UNSUPPORTED_FEATURE,
-		"system memory cannot be made an allocation: kernels can use it as it is");
 	REQUIRE((desc.size || import) && desc.size <= limit, UNSUPPORTED_SIZE,
 		"an allocation has 1 to %llu bytes, not %zu", (unsigned long long)limit, desc.size);
-	/*
-	 * Applications hand host memory to the system, as for direct I/O. And a page meets any smaller
-	 * alignment: level-zero-tests passes sizes for it, such as 12.
-	 */
-	if (desc.kind == MICA_MEMORY_HOST || (desc.alignment && !IS_POWER_OF_2(desc.alignment)))
+	/* Applications hand host memory to the system, as for direct I/O. */
+	if (desc.kind == MICA_MEMORY_HOST)
 		desc.alignment = MAX(desc.alignment, PAGE_BYTES);
-	REQUIRE(!desc.alignment || IS_POWER_OF_2(desc.alignment), UNSUPPORTED_ALIGNMENT,
-		"the alignment %zu is not a power of two", desc.alignment);
+	REQUIRE(desc.alignment <= SIZE_MAX / 2 + 1, UNSUPPORTED_ALIGNMENT,
+		"no address has the alignment %zu", desc.alignment);
+	/* The API wants a power of two, but Intel's own tests pass sizes, such as 12 or 4103. */
+	if (desc.alignment && !IS_POWER_OF_2(desc.alignment))
+		desc.alignment = MAX((SIZE_MAX >> __builtin_clzl(desc.alignment)) + 1, PAGE_BYTES);
 	/* Whole pages, as on a GPU: nothing tells which memory will be asked for an IPC handle. */
 	desc.exportable = true;
 	REQUIRE_SUCCESS(ze_create_memory(desc, chains, &memory));
@@ -120,10 +119,48 @@ ze_result_t zeMemAllocDevice(ze_context_handle_t context, const ze_device_mem_al
 			(const void *[]){ desc->pNext, NULL }, address);
 }
 
+static ze_result_t wrap_system_memory(ze_context_handle_t context,
+				      const struct current_system_memory *system, void **address)
+{
+	struct mica_memory_desc desc =
+		ze_memory_desc(MICA_MEMORY_HOST, context, NULL, system->size, 0);
+	struct mica_memory *memory;
+	enum mica_status status;
+
+	REQUIRE_HANDLE(context);
+	REQUIRE_POINTER(address);
+	REQUIRE(desc.size && desc.size <= PTRDIFF_MAX &&
+			((uintptr_t)system->pSystemMemory | desc.size) % PAGE_BYTES == 0,
+		INVALID_ARGUMENT, "%zu bytes at %p are not whole pages", desc.size,
+		system->pSystemMemory);
+	/* With this flag the call does nothing but fail for a hole. */
+	REQUIRE(!msync(system->pSystemMemory, desc.size, MS_ASYNC), INVALID_ARGUMENT,
+		"not all of %zu bytes at %p are mapped", desc.size, system->pSystemMemory);
+	status = mica_memory_wrap(&desc, system->pSystemMemory, &memory);
+	REQUIRE(status != MICA_ERROR_INVALID, INVALID_ARGUMENT,
+		"%zu bytes at %p overlap an allocation", desc.size, system->pSystemMemory);
+	if (!status)
+		*address = memory->address;
+	return ze_result(status);
+}
+
+static ze_memory_type_t type_of(const struct mica_memory *memory)
+{
+	bool is_wrapped = memory->desc.kind == MICA_MEMORY_HOST && !memory->is_own &&
+			  !memory->desc.exportable;
+
+	return is_wrapped ? CURRENT_MEMORY_TYPE_HOST_IMPORTED : memory_types[memory->desc.kind];
+}
+
 ze_result_t zeMemAllocHost(ze_context_handle_t context, const ze_host_mem_alloc_desc_t *desc,
 			   size_t size, size_t alignment, void **address)
 {
+	const struct current_system_memory *system;
+
 	REQUIRE_POINTER(desc);
+	system = ze_find_in_chain(desc->pNext, CURRENT_STYPE_SYSTEM_MEMORY);
+	if (system)
+		return wrap_system_memory(context, system, address);
 	return allocate(ze_memory_desc(MICA_MEMORY_HOST, context, NULL, size, alignment),
 			(const void *[]){ NULL, desc->pNext }, address);
 }
@@ -165,16 +202,16 @@ static ze_device_handle_t device_of(const struct mica_device *dev)
 			     &ze_driver.roots[dev->engine_index];
 }
 
-/* @address is its handle, or is in a mapping of it. */
-static ze_result_t find_physical(const void *address, struct mica_physical_memory **physical)
+/* @address is its handle, or is in a mapping of it that starts at *@offset. */
+static ze_result_t find_physical(const void *address, struct mica_physical_memory **physical,
+				 size_t *offset)
 {
 	struct mica_mapping mapping = { .physical = ze_find_physical_memory(address) };
 
 	REQUIRE(mapping.physical || mica_virtual_find(address, &mapping), INVALID_ARGUMENT,
 		"%p is in no allocation", address);
-	REQUIRE(!mapping.offset, INVALID_ARGUMENT,
-		"%p is not mapped from the start of its physical memory", address);
 	*physical = mapping.physical;
+	*offset = mapping.offset;
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -187,18 +224,20 @@ static ze_result_t export_allocation(struct mica_memory *memory, int *fd)
 	return ze_result(status);
 }
 
-ze_result_t ze_export_memory(const void *address, int *fd, size_t *size, bool *on_host)
+ze_result_t ze_export_memory(const void *address, int *fd, size_t *offset, size_t *size,
+			     bool *on_host)
 {
 	struct mica_memory *memory = mica_allocation_at(address);
 	struct mica_physical_memory *physical = NULL;
 
 	if (memory) {
+		*offset = memory->desc.import_offset;
 		*size = memory->desc.size;
 		*on_host = memory->desc.kind == MICA_MEMORY_HOST;
 		return export_allocation(memory, fd);
 	}
-	REQUIRE_SUCCESS(find_physical(address, &physical));
-	*size = physical->size;
+	REQUIRE_SUCCESS(find_physical(address, &physical, offset));
+	*size = physical->size - *offset;
 	*on_host = !physical->dev;
 	return ze_result(mica_physical_export(physical, fd));
 }
@@ -223,6 +262,7 @@ ze_result_t ze_export_memory_descriptor(struct mica_memory *memory,
 	int fd = -1;
 
 	REQUIRE_SUCCESS(ze_check_external_types(export->flags));
+	REQUIRE(!memory->desc.import_offset, INVALID_ARGUMENT, NO_OFFSET_IN_DESCRIPTOR);
 	REQUIRE_SUCCESS(export_allocation(memory, &fd));
 	REQUIRE_SUCCESS(give_descriptor(fd, memory->desc.size, export));
 	memory->given_fd = export->fd;
@@ -233,12 +273,14 @@ ze_result_t ze_export_descriptor(const void *address, ze_external_memory_export_
 {
 	struct mica_memory *memory = mica_allocation_at(address);
 	struct mica_physical_memory *physical = NULL;
+	size_t offset = 0;
 	int fd;
 
 	if (memory)
 		return ze_export_memory_descriptor(memory, export);
 	REQUIRE_SUCCESS(ze_check_external_types(export->flags));
-	REQUIRE_SUCCESS(find_physical(address, &physical));
+	REQUIRE_SUCCESS(find_physical(address, &physical, &offset));
+	REQUIRE(!offset, INVALID_ARGUMENT, NO_OFFSET_IN_DESCRIPTOR);
 	REQUIRE_SUCCESS(ze_result(mica_physical_export(physical, &fd)));
 	return give_descriptor(fd, physical->size, export);
 }
@@ -257,8 +299,7 @@ ze_result_t zeMemGetAllocProperties(ze_context_handle_t context, const void *add
 	REQUIRE_POINTER(address);
 	REQUIRE_POINTER(properties);
 	if (memory) {
-		FILL(properties, .type = memory_types[memory->desc.kind], .id = memory->id,
-		     .pageSize = PAGE_BYTES);
+		FILL(properties, .type = type_of(memory), .id = memory->id, .pageSize = PAGE_BYTES);
 		dev = memory->desc.dev;
 	} else if (mica_virtual_find(address, &mapping)) {
 		FILL(properties,

@@ -171,27 +171,27 @@ ze_result_t zetMetricGroupCalculateMultipleMetricValuesExp(zet_metric_group_hand
 	return calculate_sets(&calculation, size, set_count, count, set_sizes);
 }
 
+/* The raw data is checked when it is calculated. */
 ze_result_t mica_zetMetricGroupGetExportDataExp(zet_metric_group_handle_t group,
 						const uint8_t *data, size_t size,
 						size_t *export_size, uint8_t *bytes)
 {
 	struct export_header header = { .version = EXPORT_VERSION };
-	struct calculation check = { zet_group_of(group), .data = data };
 	size_t needed = sizeof(header) + size;
-	uint32_t tiles;
-	bool dropped;
 
-	REQUIRE_SUCCESS(open_calculation(&check, size, &tiles, &dropped));
+	REQUIRE_HANDLE(group);
+	REQUIRE_POINTER(data);
+	REQUIRE(size <= PTRDIFF_MAX, INVALID_SIZE, "%zu bytes are more than any memory", size);
 	REQUIRE_POINTER(export_size);
 	if (*export_size && bytes) {
 		REQUIRE(*export_size >= needed, INVALID_SIZE, "the exported data takes %zu bytes",
 			needed);
 		memcpy(header.magic, EXPORT_MAGIC, sizeof(header.magic));
-		header.metric_count = check.group->count;
-		snprintf(header.group, NAME_BYTES, "%s", check.group->name);
+		header.metric_count = group->group->count;
+		snprintf(header.group, NAME_BYTES, "%s", group->group->name);
 		for (uint32_t i = 0; i < header.metric_count; i++)
 			snprintf(header.metrics[i], NAME_BYTES, "%s",
-				 check.group->metrics[i]->name);
+				 group->group->metrics[i]->name);
 		memcpy(bytes, &header, sizeof(header));
 		memcpy(bytes + sizeof(header), data, size);
 	}

@@ -336,6 +336,9 @@ ze_result_t zeModuleBuildLogGetString(ze_module_build_log_handle_t log, size_t *
 	return ZE_RESULT_SUCCESS;
 }
 
+DEFINE_GETTER(mica_zeModuleGetDeviceHandleExt, ze_module_handle_t, module, ze_device_handle_t,
+	      device, module->device)
+
 ze_result_t zeModuleGetNativeBinary(ze_module_handle_t module, size_t *size, uint8_t *bytes)
 {
 	REQUIRE_HANDLE(module);

@@ -453,8 +453,11 @@ enum mica_status mica_memory_import(const struct mica_memory_desc *desc, int fd,
 	struct memory *memory;
 	size_t in_page;
 
-	if (!memory_fd_locate(fd, &extent) || desc->size > extent.size)
+	if (!memory_fd_locate(fd, &extent) || desc->import_offset > extent.size ||
+	    desc->size > extent.size - desc->import_offset)
 		return MICA_ERROR_INVALID;
+	extent.offset += desc->import_offset;
+	extent.size -= desc->import_offset;
 	memory = create_memory(desc);
 	if (!memory)
 		return MICA_ERROR_HOST_MEMORY;

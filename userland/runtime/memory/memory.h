@@ -23,6 +23,7 @@ struct mica_memory_desc {
 	size_t alignment; /* a power of two or 0; never less than MICA_KERNEL_ALIGNMENT is given */
 	bool exportable; /* it takes whole pages of a file, so that mica_memory_export() can work */
 	bool will_be_exported; /* with @exportable: that file is a buffer object, and holds nothing else */
+	size_t import_offset; /* whole pages that an import leaves out at the start of the descriptor */
 	bool reports_uses; /* nothing touches it before a mica_memory_will_use() */
 	/* Or NULL. If that lacks host_memory, it lies there, and a buffer gets a mirror. */
 	struct mica_device *dev;

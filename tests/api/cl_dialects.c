@@ -130,7 +130,7 @@ static void cxx_for_opencl_has_templates_classes_and_lambdas(void **state)
 	static const char source[] = TEMPLATE
 		"struct Sum { int &to; Sum(int &to) : to(to) {} ~Sum() { to += 1; } };"
 		"global int start = 3;" KERNEL(
-			"int n = get_global_id(0); auto add = [&](int x) { n += x; };"
+			"int n = get_global_id(0); if (n) printf(\"never\"); auto add = [&](int x) { n += x; };"
 			"{ Sum sum(n); add(twice(start)); }"
 			"*o = __OPENCL_CPP_VERSION__ * 100 + max(n, 2) + intel_sub_group_shuffle(0, 0)");
 	const char *const units[] = { TEMPLATE "int other() { return twice(10); }",

@@ -31,9 +31,9 @@ static void icd_2_gives_functions_by_name_and_hands_on_the_loaders_data(void **s
 {
 	const cl_icd_dispatch *api = ((struct icd_object *)cl.platform)->dispatch;
 	void *(*find)(cl_platform_id, const char *) =
-		extension_function("clIcdGetFunctionAddressForPlatformKHR");
+		api->clGetExtensionFunctionAddress("clIcdGetFunctionAddressForPlatformKHR");
 	cl_int (*set)(cl_platform_id, void *) =
-		extension_function("clIcdSetPlatformDispatchDataKHR");
+		api->clGetExtensionFunctionAddress("clIcdSetPlatformDispatchDataKHR");
 	void *loaders = data_of(cl.platform), *seen[3];
 	cl_event event;
 

@@ -236,6 +236,23 @@ static void svm_has_one_address_on_both_devices_and_no_atomics(void **state)
 			       0));
 }
 
+/* A launch could not make a buffer current that it knows only by its address. */
+static void card_lacks_the_hosts_extensions_and_its_contexts_device_addresses(void **state)
+{
+	const cl_mem_properties device_address[] = { 0x5000, CL_TRUE, 0 };
+	const cl_properties mutable[] = { CL_COMMAND_BUFFER_FLAGS_KHR,
+					  CL_COMMAND_BUFFER_MUTABLE_KHR, 0 };
+	clCreateCommandBufferKHR_fn create = extension_function("clCreateCommandBufferKHR");
+
+	assert_int_equal(query(cl_version, clGetDeviceInfo, cl.device, CL_DEVICE_NUMERIC_VERSION),
+			 CL_MAKE_VERSION(3, 0, 0));
+	assert_false(has_extension("cl_ext_buffer_device_address"));
+	assert_false(has_extension("cl_khr_kernel_clock"));
+	assert_create_fails(CL_INVALID_OPERATION, clCreateBufferWithProperties, cl.context,
+			    device_address, 0, BYTES, NULL);
+	assert_create_fails(CL_INVALID_PROPERTY, create, 1, &card_queue, mutable);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct CMUnitTest tests[] = {
@@ -251,6 +268,7 @@ int main(int argc, char **argv)
 				       fill_words),
 		cmocka_unit_test_setup(svm_has_one_address_on_both_devices_and_no_atomics,
 				       fill_words),
+		cmocka_unit_test(card_lacks_the_hosts_extensions_and_its_contexts_device_addresses),
 	};
 
 	if (argc > 1)

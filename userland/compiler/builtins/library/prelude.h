@@ -10,6 +10,11 @@
 #endif
 #undef __opencl_c_ext_image_raw10_raw12
 
+/* Clang 19 would mangle its name. */
+#ifdef __OPENCL_CPP_VERSION__
+int printf(__constant const char *format, ...) __asm__("printf");
+#endif
+
 /* Clang's own headers, which came before, have to see 3.0. */
 #ifdef __MICA_OPENCL_C_3_1
 #undef __OPENCL_C_VERSION__

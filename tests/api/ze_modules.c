@@ -242,6 +242,40 @@ static void module_program_links_its_inputs(void **state)
 	assert_int_equal(run_importer(make_module(a)), 35);
 }
 
+static void link_native_binaries(void)
+{
+	ze_module_handle_t parts[] = { make_module(spirv_module("importer")),
+				       make_module(spirv_module("exporter")) };
+	uint8_t *binaries[2];
+	size_t sizes[2];
+	ze_module_program_exp_desc_t program = { ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC, NULL, 2,
+						 sizes, (const uint8_t **)binaries };
+	ze_module_desc_t desc = { ZE_STRUCTURE_TYPE_MODULE_DESC, &program,
+				  ZE_MODULE_FORMAT_NATIVE };
+	ze_module_handle_t module;
+	const char *log;
+
+	for (int i = 0; i < 2; i++) {
+		assert_ze(zeModuleGetNativeBinary(parts[i], &sizes[i], NULL));
+		binaries[i] = shared_memory(sizes[i]);
+		assert_ze(zeModuleGetNativeBinary(parts[i], &sizes[i], binaries[i]));
+	}
+	desc.pInputModule = binaries[0];
+	desc.inputSize = sizes[0];
+	assert_int_equal(run_importer(make_module(desc)), 35);
+	sizes[1] /= 2;
+	assert_ze_error(try_module(&desc, &module, &log), INVALID_NATIVE_BINARY);
+}
+
+/* The API allows it, but a current loader's validation does not. */
+static void module_program_links_native_binaries(void **state)
+{
+	if (!in_child())
+		return run_in_child(__func__,
+				    (const char *[]){ "ZE_ENABLE_PARAMETER_VALIDATION=0", NULL });
+	link_native_binaries();
+}
+
 static uint32_t spill_bytes_of(ze_module_handle_t module, const char *name)
 {
 	ze_kernel_properties_t properties = { ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES };
@@ -278,6 +312,7 @@ int main(int argc, char **argv)
 		ze_test(modules_of_two_tiles_have_their_own_variables),
 		ze_test(module_program_links_its_inputs),
 		ze_test(general_kernel_with_more_values_than_registers_reports_spills),
+		ze_test(module_program_links_native_binaries),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

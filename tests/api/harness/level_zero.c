@@ -50,7 +50,7 @@ int level_zero_setup(void **state)
 	uint32_t count = 1;
 
 	setenv("ZE_ENABLE_VALIDATION_LAYER", "1", 1);
-	setenv("ZE_ENABLE_PARAMETER_VALIDATION", "1", 1);
+	setenv("ZE_ENABLE_PARAMETER_VALIDATION", "1", !in_child());
 	assert_ze(zeInit(ZE_INIT_FLAG_GPU_ONLY));
 	assert_true(validation_is_on());
 	assert_ze(zeDriverGet(&count, &ze.driver));

@@ -13,12 +13,13 @@ struct _ze_module_build_log_handle_t {
 	char *text; /* or NULL */
 };
 
-/* One SPIR-V input of a module. */
+/* One input of a module. */
 struct unit {
 	struct mica_build_input input;
 	const char *flags;
 	const ze_module_constants_t *constants;
 	const struct mica_device *dev;
+	bool is_native;
 };
 
 /* Add @more, which may be NULL, to @log and free it. */
@@ -76,8 +77,8 @@ static size_t read_constants(const struct unit *unit, struct mica_spec_constant 
 	return count;
 }
 
-static enum mica_status build_unit(const struct unit *unit, enum mica_binary_kind kind,
-				   struct mica_program **program, char **log)
+static enum mica_status compile_unit(const struct unit *unit, enum mica_binary_kind kind,
+				     struct mica_program **program, char **log)
 {
 	struct mica_spec_constant *constants = calloc(
 		unit->constants ? unit->constants->numConstants + 1ul : 1, sizeof(*constants));
@@ -100,6 +101,20 @@ static enum mica_status build_unit(const struct unit *unit, enum mica_binary_kin
 	}
 	free(constants);
 	free(options);
+	return status;
+}
+
+/* A native binary stays of the kind that it is. */
+static enum mica_status build_unit(const struct unit *unit, enum mica_binary_kind kind,
+				   struct mica_program **program, char **log)
+{
+	enum mica_status status;
+	char *text;
+
+	if (!unit->is_native)
+		return compile_unit(unit, kind, program, log);
+	status = mica_program_load(unit->dev, unit->input.bytes, unit->input.size, program, &text);
+	extend_log(log, text);
 	return status;
 }
 
@@ -151,15 +166,16 @@ static enum mica_status build_units(const struct unit *units, size_t count, bool
 }
 
 /* Imports may be builtins or be met by another unit: only a build shows whether some remain. */
-static enum mica_status build_spirv(const struct unit *units, size_t count,
-				    struct mica_program **program, char **log)
+static enum mica_status build_program(const struct unit *units, size_t count,
+				      struct mica_program **program, char **log)
 {
 	enum mica_status status = build_units(units, count, true, program, log);
 
 	if (status != MICA_ERROR_BUILD || !*log || !strstr(*log, "error: undefined "))
 		return status;
 	for (size_t i = 0; i < count; i++) {
-		if (mica_spirv_has_imports(units[i].input.bytes, units[i].input.size)) {
+		if (units[i].is_native ||
+		    mica_spirv_has_imports(units[i].input.bytes, units[i].input.size)) {
 			free(*log);
 			*log = NULL;
 			return build_units(units, count, false, program, log);
@@ -183,7 +199,8 @@ static ze_result_t check_unit(const struct unit *unit)
 
 static ze_result_t build_program_of_modules(const struct mica_device *dev,
 					    const ze_module_program_exp_desc_t *desc,
-					    struct mica_program **program, char **log)
+					    bool is_native, struct mica_program **program,
+					    char **log)
 {
 	ze_result_t result = ZE_RESULT_SUCCESS;
 	struct unit *units;
@@ -197,10 +214,11 @@ static ze_result_t build_program_of_modules(const struct mica_device *dev,
 		units[i] = (struct unit){ { desc->pInputModules[i], desc->inputSizes[i], NULL },
 					  desc->pBuildFlags ? desc->pBuildFlags[i] : NULL,
 					  desc->pConstants ? desc->pConstants[i] : NULL,
-					  dev };
+					  dev,
+					  is_native };
 		result = check_unit(&units[i]);
 	}
-	result = result ?: ze_result(build_spirv(units, desc->count, program, log));
+	result = result ?: ze_result(build_program(units, desc->count, program, log));
 	free(units);
 	return result;
 }
@@ -213,18 +231,15 @@ static ze_result_t build_module(const struct mica_device *dev, const ze_module_d
 	struct unit unit = { { desc->pInputModule, desc->inputSize, NULL },
 			     desc->pBuildFlags,
 			     desc->pConstants,
-			     dev };
+			     dev,
+			     desc->format == ZE_MODULE_FORMAT_NATIVE };
 
 	REQUIRE(desc->format <= ZE_MODULE_FORMAT_NATIVE, INVALID_ENUMERATION,
 		"unknown module format %u", desc->format);
-	REQUIRE(!several || desc->format == ZE_MODULE_FORMAT_IL_SPIRV, INVALID_ARGUMENT,
-		"a program of modules must be SPIR-V");
 	if (several)
-		return build_program_of_modules(dev, several, program, log);
+		return build_program_of_modules(dev, several, unit.is_native, program, log);
 	REQUIRE_SUCCESS(check_unit(&unit));
-	if (desc->format == ZE_MODULE_FORMAT_IL_SPIRV)
-		return ze_result(build_spirv(&unit, 1, program, log));
-	return ze_result(mica_program_load(dev, unit.input.bytes, unit.input.size, program, log));
+	return ze_result(build_program(&unit, 1, program, log));
 }
 
 static void set_linked(ze_module_handle_t module, struct mica_program *program)

@@ -100,7 +100,7 @@ static void every_property_query_answers(void **state)
 	assert_ze(zeDeviceGetComputeProperties(ze.device, &compute));
 	assert_true(compute.maxTotalGroupSize >= 1024 && compute.numSubGroupSizes);
 	assert_ze(zeDeviceGetModuleProperties(ze.device, &module));
-	assert_int_equal(module.spirvVersionSupported, ZE_MAKE_VERSION(1, 4));
+	assert_int_equal(module.spirvVersionSupported, ZE_MAKE_VERSION(1, 6));
 	assert_ze(zeDeviceGetMemoryProperties(ze.device, &one, &memory));
 	assert_true(memory.totalSize >= properties_of(ze.device).maxMemAllocSize);
 	assert_ze(zeDeviceGetMemoryAccessProperties(ze.device, &access));

@@ -37,8 +37,8 @@ prefers_an_installed_llvm() {
 }
 
 picks_the_first_alternative_on_offer() {
-	packages missing build | grep -w llvm-spirv-15 &&
-		OFFERED="$OFFERED llvm-spirv-19" packages missing build | grep -w llvm-spirv-19
+	packages missing test | grep -w llvm-spirv-15 &&
+		OFFERED="$OFFERED llvm-spirv-19" packages missing test | grep -w llvm-spirv-19
 }
 
 installs_nothing_when_nothing_is_missing() {

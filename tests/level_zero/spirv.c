@@ -41,7 +41,7 @@ static void constants_of_every_size_are_specialised(void **state)
 		8);
 }
 
-static void instructions_that_the_translator_lacks_give_the_specified_results(void **state)
+static void rare_instructions_give_the_specified_results(void **state)
 {
 	ze_kernel_handle_t kernel =
 		kernel_in(make_module(spirv_module("instructions")), "instructions");
@@ -71,7 +71,7 @@ static void instructions_that_the_translator_lacks_give_the_specified_results(vo
 		assert_int_equal(results[i], expected[i]);
 }
 
-static void builtins_keep_their_meaning_under_the_translators_names(void **state)
+static void builtins_keep_their_meaning(void **state)
 {
 	ze_kernel_handle_t kernel = kernel_in(make_module(spirv_module("builtins")), "builtins");
 	static const int32_t input[] = { -1, 2, 30, 400 };
@@ -241,8 +241,8 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		ze_test(constants_of_every_size_are_specialised),
-		ze_test(instructions_that_the_translator_lacks_give_the_specified_results),
-		ze_test(builtins_keep_their_meaning_under_the_translators_names),
+		ze_test(rare_instructions_give_the_specified_results),
+		ze_test(builtins_keep_their_meaning),
 		ze_test(kernel_in_the_style_of_sycl_runs),
 		ze_test(builtin_variables_are_read_through_any_address),
 		ze_test(variable_has_the_name_that_is_given_for_the_host),

@@ -75,22 +75,9 @@ older_processor_never_gets_a_newer_ones_code() {
 		builds found env MICA_ISA=sse2 && builds found && [ "$(entries | wc -l)" = 4 ]
 }
 
-# upgrade_is_noticed TOOL: a script stands in for it, and notes each of its runs.
-upgrade_is_noticed() {
-	folder=$(mktemp -d)
-	printf '#!/bin/sh\necho >>%s/runs\nexec %s "$@"\n' "$folder" "$(command -v "$1")" >"$folder/$1"
-	chmod +x "$folder/$1"
-	new_cache && builds 'done' && builds 'done' env PATH="$folder:$PATH" && rm "$folder/runs" &&
-		builds found env PATH="$folder:$PATH" && [ ! -e "$folder/runs" ] &&
-		touch -d yesterday "$folder/$1" && builds 'done' env PATH="$folder:$PATH" && builds found
-}
-
-another_spirv_tool_is_a_miss() {
+module_is_built_once() {
 	example=$spirv_example input=$MICA_BUILD/tests/spirv/saxpy.spv
-	for translator in $(seq -f llvm-spirv-%g 15 "$llvm_version"); do
-		command -v "$translator" && newest=$translator
-	done
-	upgrade_is_noticed spirv-val && upgrade_is_noticed "$newest"
+	new_cache && builds 'done' && builds found
 }
 
 # on_mount SCRIPT COMMAND...: the cache is a file system that only this command sees.
@@ -138,7 +125,7 @@ tap_case damage_is_mended version
 tap_case no_home_is_fine
 tap_case racing_processes_leave_one_build_and_one_version
 tap_case older_processor_never_gets_a_newer_ones_code
-tap_case another_spirv_tool_is_a_miss
+tap_case module_is_built_once
 # shellcheck disable=SC2016
 if new_cache && on_mount 'mount --bind $c $c; mount -o remount,bind,ro,noexec $c; mount -t tmpfs none $c' true 2>/dev/null; then
 	tap_case read_only_cache_is_read

@@ -29,3 +29,5 @@ SPIRV_MODULES := $(patsubst %,$(BUILD)/%.spv,$(basename $(wildcard tests/spirv/*
 
 $(filter $(BUILD)/tests/ze_% %/mica_metrics,$(API_TESTS)) $(LEVEL_ZERO_TESTS): | $(SPIRV_MODULES)
 $(BUILD)/tests/ze_modules: | $(BUILD)/tests/spirv/exporter.bin
+
+TESTS += tests/spirv/reader.py

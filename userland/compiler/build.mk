@@ -7,11 +7,10 @@ CLANG := $(LLVM_BINDIR)/clang
 LLVM_PARTS := x86codegen nvptxcodegen passes irreader linker bitwriter
 GLIB_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
 
-include userland/compiler/builtins/build.mk
+include userland/compiler/builtins/build.mk userland/compiler/frontend/spirv/build.mk
 
 COMPILER_SOURCES := $(sort $(shell find userland/compiler -name "*.c"))
 COMPILER_OBJECTS := $(call objects,$(COMPILER_SOURCES) userland/abi/binary.c userland/abi/facts.c userland/abi/image.c \
-	userland/abi/toolchain.c \
 	userland/base/settings.c userland/base/log.c)
 
 $(BUILD)/obj/userland/compiler/%.o: MICA_CPPFLAGS += $(LLVM_CFLAGS) $(GLIB_CFLAGS)
@@ -24,10 +23,9 @@ system_library = $(shell $(CC) -print-file-name=$(1))
 CLANG_FILES = $(CLANG) $(shell ldd $(CLANG) | awk '/clang|LLVM/ { print $$3 }') \
 	$(addprefix $(shell $(CLANG) -print-resource-dir)/include/,opencl-c.h opencl-c-base.h)
 LINKED_FILES = $(foreach name,libsleef.so.3 libm.so.6 libgcc_s.so.1 libc.so.6,$(call system_library,$(name)))
-$(BUILD)/obj/userland/abi/toolchain.o: MICA_CPPFLAGS += -DMICA_LLVM_VERSION=$(LLVM_VERSION) \
+$(BUILD)/obj/userland/abi/toolchain.o: MICA_CPPFLAGS += \
 	-DMICA_CLANG_FILES='$(subst $() ,,$(call c_strings,$(CLANG_FILES)))' \
-	-DMICA_LINKED_FILES='$(subst $() ,,$(call c_strings,$(LINKED_FILES)))' \
-	-DMICA_SYSTEM_LIBRARIES='"$(abspath $(dir $(call system_library,libc.so)))"'
+	-DMICA_LINKED_FILES='$(subst $() ,,$(call c_strings,$(LINKED_FILES)))'
 
 INSTALLED += bin/mica-cc
 

@@ -44,7 +44,8 @@ static const cl_name_version host_language_features[] = { MICA_LANGUAGE_FEATURES
 								  MICA_CLOCK_FEATURES(FEATURE) };
 static const cl_name_version il_versions[] = {
 	NAME_VERSION("SPIR-V", 1, 0), NAME_VERSION("SPIR-V", 1, 1), NAME_VERSION("SPIR-V", 1, 2),
-	NAME_VERSION("SPIR-V", 1, 3), NAME_VERSION("SPIR-V", 1, 4),
+	NAME_VERSION("SPIR-V", 1, 3), NAME_VERSION("SPIR-V", 1, 4), NAME_VERSION("SPIR-V", 1, 5),
+	NAME_VERSION("SPIR-V", 1, 6),
 };
 _Static_assert(ARRAY_SIZE(il_versions) == MICA_SPIRV_MINOR_VERSION + 1, "list each SPIR-V version");
 
@@ -78,7 +79,8 @@ static const struct cl_answer fixed_answers[] = {
 	ANSWER_BYTES(CL_DEVICE_OPENCL_C_ALL_VERSIONS, language_versions,
 		     sizeof(language_versions) - sizeof(*language_versions)),
 	ANSWER_BYTES(CL_DEVICE_OPENCL_C_FEATURES, language_features, sizeof(language_features)),
-	ANSWER_TEXT(CL_DEVICE_IL_VERSION, "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4"),
+	ANSWER_TEXT(CL_DEVICE_IL_VERSION,
+		    "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4 SPIR-V_1.5 SPIR-V_1.6"),
 	ANSWER_BYTES(CL_DEVICE_ILS_WITH_VERSION, il_versions, sizeof(il_versions)),
 	ANSWER_TEXT(CL_DEVICE_BUILT_IN_KERNELS, ""),
 	ANSWER_EMPTY(CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION),

@@ -9,6 +9,12 @@
 
 #include "compiler/ir/ir.h"
 
+/*
+ * A front end calls a declaration with this prefix in place of what it cannot translate. The rest of
+ * the name says what that is, for the error if a kernel reaches the call.
+ */
+#define UNSUPPORTED_PREFIX "unsupported."
+
 void own_names_set_apart(LLVMValueRef function);
 /* Whether the program itself defines @function. */
 bool own_names_has(LLVMValueRef function);

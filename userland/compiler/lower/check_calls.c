@@ -7,6 +7,7 @@
  * Leaves out the primitives and the target's maths library, which stay undefined.
  */
 #include <stdio.h>
+#include <string.h>
 
 #include "compiler/ir/item.h"
 #include "compiler/ir/own_names.h"
@@ -54,6 +55,10 @@ static bool check_defined(LLVMValueRef symbol, const char *kind)
 
 	if (!LLVMIsDeclaration(symbol) || !LLVMGetFirstUse(symbol))
 		return true;
+	if (g_str_has_prefix(name, UNSUPPORTED_PREFIX)) {
+		fprintf(stderr, "error: mica lacks %s\n", name + strlen(UNSUPPORTED_PREFIX));
+		return false;
+	}
 	fprintf(stderr, "error: undefined %s '%s'", kind, name);
 	if (g_strcmp0(name, ir_name(symbol)) != 0)
 		fprintf(stderr, " (%s)", ir_name(symbol));

@@ -93,12 +93,9 @@ static unsigned int stages_of(const struct mica_build *build)
 {
 	unsigned int stages = 0;
 
-	for (size_t i = 0; i < build->input_count; i++) {
+	for (size_t i = 0; i < build->input_count; i++)
 		if (is_source(&build->inputs[i]))
 			stages |= MICA_STAGE_SOURCE;
-		else if (spirv_has_magic(build->inputs[i].bytes, build->inputs[i].size))
-			stages |= MICA_STAGE_SPIRV;
-	}
 	if ((build->kind == MICA_BINARY_EXECUTABLE || build->kind == MICA_BINARY_KERNEL) &&
 	    mica_build_device(build)->caps.host_code)
 		stages |= MICA_STAGE_LINK;

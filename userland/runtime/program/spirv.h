@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* Modules of version 1.0 up to 1.MICA_SPIRV_MINOR_VERSION are accepted. */
-#define MICA_SPIRV_MINOR_VERSION 4
+#define MICA_SPIRV_MINOR_VERSION 6
 
 /* Whether it starts as a module does. Only a build finds out if the rest is valid. */
 bool mica_spirv_is_module(const void *bytes, size_t size);

@@ -1,122 +1,100 @@
 // SPDX-License-Identifier: MIT
-/*
- * Builtin variables, such as GlobalInvocationId. The translator turns only a few patterns of loads
- * from them into calls, and aborts on the rest, among them DPC++'s. Here a function that mentions one
- * gets a private copy of it, which serves any use of its address and which the optimiser dissolves.
- */
-#include <stdlib.h>
-#include <string.h>
+/* Variables, of the module and of functions. */
+#include "compiler/frontend/spirv/reader.h"
 
-#include "base/macros.h"
-#include "compiler/frontend/spirv/rewrite.h"
-#include "compiler/ir/remap.h"
-
-#define DIMENSIONS 3
-
-enum form {
-	PER_DIMENSION, /* size_t f(uint) */
-	SIZE, /* size_t f(void) */
-	WORD, /* uint f(void) */
-	MASK, /* uint4 f(void) */
-};
-
-static const struct builtin {
-	const char *function;
-	enum form form;
-} builtins[] = {
-	[SpvBuiltInNumWorkgroups] = { "get_num_groups", PER_DIMENSION },
-	[SpvBuiltInWorkgroupSize] = { "get_local_size", PER_DIMENSION },
-	[SpvBuiltInWorkgroupId] = { "get_group_id", PER_DIMENSION },
-	[SpvBuiltInLocalInvocationId] = { "get_local_id", PER_DIMENSION },
-	[SpvBuiltInGlobalInvocationId] = { "get_global_id", PER_DIMENSION },
-	[SpvBuiltInLocalInvocationIndex] = { "get_local_linear_id", SIZE },
-	[SpvBuiltInWorkDim] = { "get_work_dim", WORD },
-	[SpvBuiltInGlobalSize] = { "get_global_size", PER_DIMENSION },
-	[SpvBuiltInEnqueuedWorkgroupSize] = { "get_enqueued_local_size", PER_DIMENSION },
-	[SpvBuiltInGlobalOffset] = { "get_global_offset", PER_DIMENSION },
-	[SpvBuiltInGlobalLinearId] = { "get_global_linear_id", SIZE },
-	[SpvBuiltInSubgroupSize] = { "get_sub_group_size", WORD },
-	[SpvBuiltInSubgroupMaxSize] = { "get_max_sub_group_size", WORD },
-	[SpvBuiltInNumSubgroups] = { "get_num_sub_groups", WORD },
-	[SpvBuiltInNumEnqueuedSubgroups] = { "get_enqueued_num_sub_groups", WORD },
-	[SpvBuiltInSubgroupId] = { "get_sub_group_id", WORD },
-	[SpvBuiltInSubgroupLocalInvocationId] = { "get_sub_group_local_id", WORD },
-};
-
-/* From SpvBuiltInSubgroupEqMask on. */
-static const struct builtin masks[] = {
-	{ "get_sub_group_eq_mask", MASK }, { "get_sub_group_ge_mask", MASK },
-	{ "get_sub_group_gt_mask", MASK }, { "get_sub_group_le_mask", MASK },
-	{ "get_sub_group_lt_mask", MASK },
-};
-
-static const struct builtin *find_builtin(unsigned long number)
+/* The id of the initial value, or 0. An untyped variable names its type first. */
+static uint32_t initialiser(const spirv_word *words)
 {
-	if (number < ARRAY_SIZE(builtins) && builtins[number].function)
-		return &builtins[number];
-	number -= SpvBuiltInSubgroupEqMask;
-	return number < ARRAY_SIZE(masks) ? &masks[number] : NULL;
+	return spirv_operand(words, spirv_is(words, SpvOpVariable) ? 4 : 5);
 }
 
-bool spirv_reads_builtin(uint32_t builtin)
+static LLVMTypeRef content_type(struct reader *r, const spirv_word *words)
 {
-	return find_builtin(builtin);
+	if (spirv_is(words, SpvOpVariable))
+		return spirv_pointee(r, words[1]);
+	return spirv_sized_type(r, spirv_word_at(r, words, 4));
 }
 
-LLVMValueRef spirv_call_builtin(LLVMBuilderRef b, const char *name, LLVMTypeRef result,
-				LLVMValueRef argument)
+/* A variable that the host knows by another name is linked under that one. */
+static struct linkage linkage_of(struct reader *r, const spirv_word *words)
 {
-	g_autofree char *symbol =
-		g_strdup_printf("_Z%zu%s%c", strlen(name), name, argument ? 'j' : 'v');
+	const spirv_word *host =
+		spirv_decoration(r, words[2], DECORATION_HOST_ACCESS) ?:
+			spirv_decoration(r, words[2], DECORATION_HOST_ACCESS_DRAFT);
+	const spirv_word *builtin = spirv_decoration(r, words[2], SpvDecorationBuiltIn);
+	struct linkage linkage = spirv_linkage(r, words[2]);
 
-	return ir_call_named(b, symbol, result, &argument, !!argument);
+	if (host && *spirv_string(host, 4))
+		return (struct linkage){ spirv_string(host, 4), initialiser(words) ?
+									SpvLinkageTypeExport :
+									SpvLinkageTypeImport };
+	/* If mica lacks this builtin, the name is for the message about an undefined variable. */
+	if (builtin)
+		return (struct linkage){ spirv_format(r, "%s %%%u", linkage.name ?: "BuiltIn",
+						      words[2]),
+					 SpvLinkageTypeImport };
+	return linkage;
 }
 
-/* A variable of integers may have another width than the function's result. */
-static LLVMValueRef make_copy(LLVMBuilderRef b, LLVMValueRef variable,
-			      const struct builtin *builtin)
+static LLVMValueRef add_global(struct reader *r, const spirv_word *words, LLVMTypeRef content,
+			       unsigned int space)
 {
-	LLVMTypeRef element = ir_element_type(LLVMGlobalGetValueType(variable));
-	/* Room for the largest, so that a module which misdeclares one reads nothing else. */
-	LLVMValueRef copy = IR(b, Alloca, LLVMVectorType(ir_int(64), DIMENSIONS));
-	LLVMTypeRef result = builtin->form == MASK ? LLVMVectorType(ir_int(32), 4) :
-						     ir_int(builtin->form == WORD ? 32 : 64);
-	bool is_vector = builtin->form == PER_DIMENSION;
+	LLVMValueRef variable = LLVMAddGlobalInAddressSpace(r->module, content, "", space);
+	struct linkage linkage = linkage_of(r, words);
+	bool is_constant = spirv_decoration(r, words[2], SpvDecorationConstant);
 
-	for (int i = 0; i < (is_vector ? DIMENSIONS : 1); i++) {
-		LLVMValueRef index = ir_i32(i);
-		LLVMValueRef value =
-			spirv_call_builtin(b, builtin->function, result, is_vector ? index : NULL);
+	if (space == SPACE_GENERIC)
+		spirv_fail(r, "a variable cannot be generic");
+	spirv_link(r, variable, words[2], linkage);
+	if (linkage.type != SpvLinkageTypeImport)
+		LLVMSetInitializer(variable, space == SPACE_LOCAL ? LLVMGetUndef(content) :
+								    LLVMConstNull(content));
+	LLVMSetGlobalConstant(variable, is_constant);
+	/* Nothing depends on the address of a string. */
+	if (is_constant && ir_is(content, LLVMArrayTypeKind) &&
+	    LLVMGetElementType(content) == ir_int(8))
+		LLVMSetUnnamedAddress(variable, LLVMGlobalUnnamedAddr);
+	spirv_note_builtin(r, words[2], variable);
+	return variable;
+}
 
-		if (builtin->form != MASK && element == ir_int(32))
-			value = IR(b, IntCast2, value, element, false);
-		LLVMBuildStore(b, value, IR(b, InBoundsGEP2, LLVMTypeOf(value), copy, &index, 1));
+void spirv_declare_variable(struct reader *r, const spirv_word *words)
+{
+	struct id *self = &r->ids[words[2]];
+	LLVMTypeRef pointer, content;
+	unsigned int alignment;
+
+	r->at = words;
+	pointer = spirv_type(r, words[1]);
+	content = content_type(r, words);
+	alignment = spirv_decorated_alignment(r, words[2]);
+	if (!ir_is(pointer, LLVMPointerTypeKind) ||
+	    (self->is_local && pointer != ir_pointer(SPACE_PRIVATE)))
+		spirv_fail(r, "its type is not a pointer to its storage class");
+	if (self->is_local) {
+		self->value = LLVMBuildAlloca(r->prologue, content, self->name ?: "");
+		self->owner = r->function;
+	} else {
+		self->value = add_global(r, words, content, LLVMGetPointerAddressSpace(pointer));
 	}
-	return IR(b, PointerCast, copy, LLVMTypeOf(variable));
+	if (alignment)
+		LLVMSetAlignment(self->value, alignment);
 }
 
-static const struct builtin *builtin_of(LLVMValueRef variable)
+void spirv_initialise_variable(struct reader *r, const spirv_word *words)
 {
-	if (!g_str_has_prefix(ir_name(variable), SPIRV_BUILTIN_PREFIX))
-		return NULL;
-	return find_builtin(strtoul(ir_name(variable) + strlen(SPIRV_BUILTIN_PREFIX), NULL, 10));
-}
+	LLVMValueRef variable = r->ids[words[2]].value, value;
 
-static LLVMValueRef copy_if_wanted(LLVMBuilderRef b, LLVMValueRef variable, void *wanted)
-{
-	return variable == wanted ? make_copy(b, variable, builtin_of(variable)) : variable;
-}
-
-void spirv_define_builtins(LLVMModuleRef module)
-{
-	for_each_global(variable, module) {
-		if (!builtin_of(variable))
-			continue;
-		for_each_function(function, module)
-			if (!LLVMIsDeclaration(function))
-				relocate_variables(function, copy_if_wanted, variable);
-		/* What is left are constants without a user. */
-		LLVMReplaceAllUsesWith(variable, LLVMGetPoison(LLVMTypeOf(variable)));
-		LLVMDeleteGlobal(variable);
-	}
+	if (!initialiser(words))
+		return;
+	r->at = words;
+	value = spirv_value(r, initialiser(words));
+	if (LLVMTypeOf(value) != content_type(r, words))
+		spirv_fail(r, "its initial value has the wrong type");
+	if (LLVMIsAAllocaInst(variable))
+		ir_store(r->b, value, variable, LLVMGetAlignment(variable));
+	else if (LLVMIsConstant(value))
+		LLVMSetInitializer(variable, value);
+	else
+		spirv_fail(r, "its initial value cannot be computed before the program runs");
 }

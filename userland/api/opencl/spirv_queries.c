@@ -37,6 +37,7 @@ static const cl_uint capabilities[] = {
 	SpvCapabilitySampled1D,
 	SpvCapabilitySampledBuffer,
 	SpvCapabilityLiteralSampler,
+	SpvCapabilityUniformDecoration,
 	SpvCapabilityGroups,
 	SpvCapabilitySubgroupDispatch,
 	SpvCapabilityGroupNonUniform,

@@ -256,9 +256,9 @@ def every_instruction_of_opencl_std_on_plain_numbers_builds():
     same(compiler_log(assemble("\n".join(body), "%float4 = OpTypeVector %float 4"), "--defer=1"), (0, ""))
 
 
-def lines_come_from_non_semantic_debug_information():
+def lines_come_from_non_semantic_debug_information(_, scope):
     module = assemble(
-        """%in = OpExtInst %void %debug 23 %function
+        f"""%in = OpExtInst %void %debug {scope}
         %line = OpExtInst %void %debug 103 %source %c42 %c42 %c3 %c3
         %r = OpIAdd %int %i %c1""",
         """%c42 = OpConstant %int 42
@@ -300,7 +300,8 @@ run_cases(
     *((clangs_output_gives, *case) for case in SOURCES),
     printf_takes_arrays_of_any_length_and_a_null_string,
     every_instruction_of_opencl_std_on_plain_numbers_builds,
-    lines_come_from_non_semantic_debug_information,
+    (lines_come_from_non_semantic_debug_information, "in a scope", "23 %function"),
+    (lines_come_from_non_semantic_debug_information, "before any scope", "101 %function %k"),
     a_lacking_instruction_is_named_if_a_kernel_reaches_it,
     *((fault_is_named, *case) for case in FAULTS),
 )

@@ -233,6 +233,10 @@ void spirv_follow_debug(struct reader *r, const spirv_word *words)
 		move_to(r, operand(words, 0), number(r, words, 1), number(r, words, 3));
 	} else if (is_debug(r, words, DEBUG(NoLine))) {
 		move_to(r, 0, 0, 0);
+	} else if (is_debug(r, words, DEBUG(FunctionDefinition))) {
+		/* The first lines may come before any scope, and they name the function. */
+		r->place.scope = operand(words, 0);
+		r->place.inlined_at = 0;
 	} else if (is_debug(r, words, DEBUG(Scope)) || is_debug(r, words, DEBUG(NoScope))) {
 		r->place.scope = operand(words, 0);
 		r->place.inlined_at = operand(words, 1);

@@ -302,6 +302,7 @@ run_cases(
     every_instruction_of_opencl_std_on_plain_numbers_builds,
     (lines_come_from_non_semantic_debug_information, "in a scope", "23 %function"),
     (lines_come_from_non_semantic_debug_information, "before any scope", "101 %function %k"),
+    (lines_come_from_non_semantic_debug_information, "after one", "23 %function\n%no = OpExtInst %void %debug 24"),
     a_lacking_instruction_is_named_if_a_kernel_reaches_it,
     *((fault_is_named, *case) for case in FAULTS),
 )

@@ -132,6 +132,8 @@ static uint32_t function_around(const struct reader *r, uint32_t scope)
 			scope = operand(words, 3);
 		else if (is_debug(r, words, DEBUG(LexicalBlockDiscriminator)))
 			scope = operand(words, 2);
+		else if (is_debug(r, words, DEBUG(TypeTemplate)))
+			scope = operand(words, 0);
 		else
 			return is_debug(r, words, DEBUG(Function)) ? scope : 0;
 	}
@@ -237,7 +239,9 @@ void spirv_follow_debug(struct reader *r, const spirv_word *words)
 		/* The first lines may come before any scope, and they name the function. */
 		r->place.scope = operand(words, 0);
 		r->place.inlined_at = 0;
-	} else if (is_debug(r, words, DEBUG(Scope)) || is_debug(r, words, DEBUG(NoScope))) {
+	} else if (is_debug(r, words, DEBUG(Scope)) ||
+		   (is_debug(r, words, DEBUG(NoScope)) && r->place.inlined_at)) {
+		/* The function's own scope outlasts a DebugNoScope, as the line does. */
 		r->place.scope = operand(words, 0);
 		r->place.inlined_at = operand(words, 1);
 		r->has_moved = r->with_lines;

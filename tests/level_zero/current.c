@@ -26,14 +26,21 @@ static void init_drivers_finds_a_gpu_and_no_npu(void **state)
 	assert_int_equal(count, 0);
 }
 
-static void last_error_names_the_cause(void **state)
+static const char *last_error(void)
 {
 	const char *text;
 
+	assert_ze(CALL(zeDriverGetLastErrorDescription, ze.driver, &text));
+	return text;
+}
+
+static void last_error_names_the_cause(void **state)
+{
 	assert_ze_error(zeKernelSetArgumentValue(make_kernel("add"), 1, 8, "too long"),
 			INVALID_KERNEL_ARGUMENT_SIZE);
-	assert_ze(CALL(zeDriverGetLastErrorDescription, ze.driver, &text));
-	assert_string_equal(text, "argument 1 of add has 4 bytes, not 8");
+	/* A call that succeeds leaves it, even one that finds metrics disabled. */
+	assert_ze(zetMetricGroupGet(ze.device, &(uint32_t){ 0 }, NULL));
+	assert_string_equal(last_error(), "argument 1 of add has 4 bytes, not 8");
 }
 
 static void default_context_allocates_and_cannot_be_destroyed(void **state)
@@ -632,6 +639,24 @@ static void exported_metric_data_gives_the_values_of_the_raw_data(void **state)
 			INVALID_ARGUMENT);
 }
 
+static void exported_data_of_another_group_is_refused(void **state)
+{
+	static uint8_t raw[1 << 14], bytes[1 << 15];
+	struct current_value skip = { CURRENT_STYPE_METRIC_CALCULATION };
+	zet_metric_group_handle_t groups[2];
+	size_t raw_size = stream_reports(groups, raw, sizeof(raw)), size = sizeof(bytes);
+	uint32_t sets = 0, count = 0;
+
+	assert_ze(CALL(zetDeviceEnableMetricsExp, ze.device));
+	assert_ze(zetMetricGroupGet(ze.device, &(uint32_t){ COUNT_OF(groups) }, groups));
+	assert_ze(CALL(zetDeviceDisableMetricsExp, ze.device));
+	assert_ze(CALL(zetMetricGroupGetExportDataExp, groups[1], raw, raw_size, &size, bytes));
+	assert_ze_error(CALL(zetMetricGroupCalculateMetricExportDataExp, ze.driver,
+			     ZET_METRIC_GROUP_CALCULATION_TYPE_METRIC_VALUES, size, bytes, &skip,
+			     &sets, &count, NULL, NULL),
+			INVALID_ARGUMENT);
+}
+
 static ze_event_handle_t open_event(struct current_ipc_event handle)
 {
 	ze_event_handle_t event;
@@ -726,6 +751,9 @@ static void system_memory_becomes_an_allocation_in_place(void **state)
 	assert_ptr_equal(address, pages);
 	assert_ze(zeMemGetAllocProperties(ze.context, pages + 1, &properties, NULL));
 	assert_int_equal(properties.type, CURRENT_MEMORY_TYPE_HOST_IMPORTED);
+	assert_ze_error(zeMemGetIpcHandle(ze.context, pages, &(ze_ipc_mem_handle_t){ 0 }),
+			UNSUPPORTED_FEATURE);
+	assert_non_null(strstr(last_error(), "system memory"));
 	assert_ze_error(zeMemAllocHost(ze.context, &desc, page, 0, &address), INVALID_ARGUMENT);
 	assert_ze(zeCommandListAppendMemoryFill(synchronous_list(), pages, "k", 1, page,
 						ZE_NO_EVENTS));
@@ -810,6 +838,7 @@ int main(int argc, char **argv)
 		ze_test(chained_properties_are_overwritten),
 		ze_test(metrics_are_enabled_and_disabled_at_run_time),
 		ze_test(exported_metric_data_gives_the_values_of_the_raw_data),
+		ze_test(exported_data_of_another_group_is_refused),
 		ze_test(shared_counter_event_stands_for_the_latest_signal),
 		ze_test(counter_event_orders_the_work_of_two_processes),
 		ze_test(system_memory_becomes_an_allocation_in_place),

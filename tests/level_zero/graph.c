@@ -182,6 +182,74 @@ static void graph_is_dumped_and_tells_of_its_end(void **state)
 	assert_int_equal(calls, 3);
 }
 
+static void captured_query_reads_the_times_of_its_own_run(void **state)
+{
+	ze_kernel_timestamp_result_t *times = shared_memory(sizeof(*times)), first;
+	ze_event_handle_t event = counter_event(0);
+	ze_command_list_handle_t list = capturing_list();
+	struct current_executable *executable;
+
+	append_add(list, shared_memory(sizeof(int)), 1, event, NULL);
+	assert_ze(zeCommandListAppendQueryKernelTimestamps(list, 1, &event, times, NULL, NULL, 1,
+							   &event));
+	executable = instantiate(end_capture(list));
+	run(list, executable);
+	first = *times;
+	assert_in_range(first.global.kernelStart, 1, first.global.kernelEnd);
+	run(list, executable);
+	assert_true(times->global.kernelStart >= first.global.kernelEnd);
+}
+
+static void graph_that_was_handed_out_outlives_a_list_that_captures_into_it(void **state)
+{
+	ze_command_queue_desc_t desc = { ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC };
+	struct current_graph *graph;
+	ze_command_list_handle_t list;
+
+	assert_ze(CALL(zeCommandListEndGraphCaptureExt, capturing_list(), NULL, &graph));
+	assert_ze(zeCommandListCreateImmediate(ze.context, ze.device, &desc, &list));
+	assert_ze(CALL(zeCommandListBeginCaptureIntoGraphExt, list, graph, NULL));
+	assert_ze(zeCommandListDestroy(list));
+	assert_int_equal(CALL(zeGraphIsEmptyExt, graph), CURRENT_ERROR_INVALID_GRAPH);
+	assert_ze(CALL(zeGraphDestroyExt, graph));
+}
+
+static void run_outlives_all_that_it_was_made_from(void **state)
+{
+	ze_command_queue_desc_t desc = { ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+					 .flags = CURRENT_QUEUE_FLAG_IN_ORDER };
+	struct current_counter_based_event counter = { CURRENT_STYPE_COUNTER_BASED_EVENT };
+	ze_command_list_handle_t lists[2], runner = in_order_list();
+	ze_event_handle_t events[2], gate = make_event();
+	int *value = shared_memory(sizeof(int));
+	struct current_executable *executable;
+	struct current_graph *graph;
+
+	for (int i = 0; i < 2; i++) {
+		assert_ze(zeCommandListCreateImmediate(ze.context, ze.device, &desc, &lists[i]));
+		assert_ze(CALL(zeEventCounterBasedCreate, ze.context, ze.device, &counter,
+			       &events[i]));
+	}
+	assert_ze(CALL(zeCommandListBeginGraphCaptureExt, lists[0], NULL));
+	append_add(lists[0], value, 1, events[0], gate);
+	append_add(lists[1], value, 2, events[1], events[0]);
+	append_add(lists[0], value, 4, NULL, events[1]);
+	assert_ze(CALL(zeCommandListEndGraphCaptureExt, lists[0], NULL, &graph));
+	for (int i = 0; i < 2; i++) {
+		assert_ze(zeCommandListDestroy(lists[i]));
+		assert_ze(zeEventDestroy(events[i]));
+	}
+	assert_ze(CALL(zeGraphInstantiateExt, graph, NULL, &executable));
+	assert_ze(CALL(zeGraphDestroyExt, graph));
+	assert_ze(CALL(zeCommandListAppendGraphExt, runner, executable, NULL, ZE_NO_EVENTS));
+	assert_ze(CALL(zeExecutableGraphDestroyExt, executable));
+	assert_ze_error(CALL(zeCommandListAppendGraphExt, runner, executable, NULL, ZE_NO_EVENTS),
+			INVALID_NULL_HANDLE);
+	assert_ze(zeEventHostSignal(gate));
+	assert_ze(CALL(zeCommandListHostSynchronize, runner, FOREVER));
+	assert_int_equal(*value, 7);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -191,6 +259,9 @@ int main(int argc, char **argv)
 		ze_test(work_after_the_join_makes_the_graph_invalid),
 		ze_test(what_a_capture_forbids_is_refused),
 		ze_test(graph_is_dumped_and_tells_of_its_end),
+		ze_test(captured_query_reads_the_times_of_its_own_run),
+		ze_test(graph_that_was_handed_out_outlives_a_list_that_captures_into_it),
+		ze_test(run_outlives_all_that_it_was_made_from),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

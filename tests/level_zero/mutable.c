@@ -87,8 +87,8 @@ static void launch_switches_to_a_kernel_that_was_named(void **state)
 	assert_ze(zeKernelSetGroupSize(kernels[0], 4, 1, 1));
 	assert_ze(zeCommandListAppendLaunchKernel(list, kernels[0], GROUPS(1), ZE_NO_EVENTS));
 	run_list(list, COMPUTE_GROUP);
-	assert_ze_error(CALL(zeCommandListUpdateMutableCommandKernelsExp, list, 1, &id, &stranger),
-			INVALID_ARGUMENT);
+	assert_int_equal(CALL(zeCommandListUpdateMutableCommandKernelsExp, list, 1, &id, &stranger),
+			 CURRENT_ERROR_INVALID_KERNEL);
 	assert_ze(CALL(zeCommandListUpdateMutableCommandKernelsExp, list, 1, &id, &kernels[1]));
 	assert_ze(UPDATE(list, id, ARGUMENT, .argument = { 0, sizeof(values), &values }));
 	assert_ze_error(zeCommandListClose(list), INVALID_ARGUMENT);
@@ -147,6 +147,67 @@ static void wrong_updates_are_refused(void **state)
 	assert_ze_error(UPDATE(list, id, GROUP_SIZE, .size = { 1, 1, 1 }), INVALID_ARGUMENT);
 }
 
+static void refused_update_leaves_the_list_ready_to_run(void **state)
+{
+	ze_command_queue_handle_t queue = make_queue(COMPUTE_GROUP);
+	ze_command_list_handle_t list = mutable_list();
+	int *value = shared_memory(sizeof(int));
+	ze_event_handle_t event = make_event();
+	uint64_t id = next_id(list, 0);
+
+	assert_ze(zeCommandListAppendLaunchKernel(list, adder(value, 1), GROUPS(1), ZE_NO_EVENTS));
+	assert_ze(zeCommandListClose(list));
+	assert_ze_error(UPDATE(list, id, ARGUMENT, .argument = { 2, sizeof(int), value }),
+			INVALID_KERNEL_ARGUMENT_INDEX);
+	assert_ze_error(CALL(zeCommandListUpdateMutableCommandWaitEventsExp, list, id, 1, &event),
+			INVALID_SIZE);
+	assert_ze(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
+	assert_ze(zeCommandQueueSynchronize(queue, FOREVER));
+	assert_int_equal(*value, 1);
+}
+
+/* The id would pass on to the launch after it, and updates would change that one. */
+static void launch_of_several_kernels_cannot_take_an_id(void **state)
+{
+	ze_kernel_handle_t kernel = adder(shared_memory(sizeof(int)), 1);
+	ze_group_count_t *groups = shared_memory(sizeof(*groups));
+	uint32_t *count = shared_memory(sizeof(*count));
+	ze_command_list_handle_t list = mutable_list();
+
+	assert_ze(zeCommandListAppendLaunchMultipleKernelsIndirect(list, 1, &kernel, count, groups,
+								   ZE_NO_EVENTS));
+	next_id(list, 0);
+	assert_ze_error(zeCommandListAppendLaunchMultipleKernelsIndirect(list, 1, &kernel, count,
+									 groups, ZE_NO_EVENTS),
+			UNSUPPORTED_FEATURE);
+}
+
+/* Each value stays long enough to be compiled into a version, which the next must not get. */
+static void updated_argument_leaves_the_code_that_was_made_for_the_old_one(void **state)
+{
+	ze_command_list_handle_t list;
+	int *values, sum = 0;
+	uint64_t id;
+
+	if (!in_child()) {
+		run_in_child(__func__, (const char *[]){ "MICA_SPECIALISE=always", NULL });
+		return;
+	}
+	values = shared_memory(64 * sizeof(int));
+	list = mutable_list();
+	id = next_id(list, 0);
+	assert_ze(
+		zeCommandListAppendLaunchKernel(list, adder(values, 0), GROUPS(64), ZE_NO_EVENTS));
+	for (int i = 0; i < 36; i++) {
+		int amount = 1 + i / 12;
+
+		assert_ze(UPDATE(list, id, ARGUMENT, .argument = { 1, sizeof(int), &amount }));
+		run_list(list, COMPUTE_GROUP);
+		sum += amount;
+		assert_int_equal(values[63], sum);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -155,6 +216,9 @@ int main(int argc, char **argv)
 		ze_test(launch_switches_to_a_kernel_that_was_named),
 		ze_test(launch_takes_other_events),
 		ze_test(wrong_updates_are_refused),
+		ze_test(refused_update_leaves_the_list_ready_to_run),
+		ze_test(launch_of_several_kernels_cannot_take_an_id),
+		ze_test(updated_argument_leaves_the_code_that_was_made_for_the_old_one),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

@@ -31,10 +31,7 @@ static bool any_is_shared(ze_event_handle_t signal, size_t wait_count,
 
 static ze_result_t add_branch(struct current_graph *graph, ze_command_list_handle_t list)
 {
-	const struct mica_queue_desc desc = { .dev = list->device->dev,
-					      .copy_only = list->ordinal == GROUP_COPY };
-
-	REQUIRE_SUCCESS(ze_result(mica_graph_add_branch(&graph->graph, &desc)));
+	REQUIRE_SUCCESS(ze_result(mica_graph_add_branch(&graph->graph, &list->queue->translated)));
 	list->mark = (struct capture_mark){ graph, graph->capture, graph->graph.branch_count - 1 };
 	return ZE_RESULT_SUCCESS;
 }
@@ -101,7 +98,7 @@ void ze_abandon_capture(ze_command_list_handle_t list)
 
 	if (!graph || list->mark.index)
 		return;
-	graph->capture = 0;
+	ze_stop_capture(graph);
 	graph->is_invalid = true;
 	if (graph->is_implicit)
 		mica_zeGraphDestroyExt(graph);
@@ -120,8 +117,8 @@ ze_result_t mica_zeCommandListEndGraphCaptureExt(ze_command_list_handle_t list, 
 		"a capture ends on the list on which it began");
 	REQUIRE(handle || !graph->is_implicit, INVALID_NULL_POINTER,
 		"there is no place for the new graph");
-	guard(mutex, &graph->lock);
-	graph->capture = 0;
+	ze_stop_capture(graph);
+	graph->is_implicit = false;
 	status = mica_graph_check_joins(&graph->graph);
 	graph->is_invalid = status != MICA_OK;
 	if (handle)
@@ -169,13 +166,16 @@ ze_result_t ze_capture(ze_command_list_handle_t list, const struct mica_submissi
 	enum mica_status status;
 
 	REQUIRE_SUCCESS(find_graph(list, &graph, signal, submission->wait_count, waits));
-	*captured = graph != NULL;
 	if (!graph)
 		return ZE_RESULT_SUCCESS;
+	guard(mutex, &graph->lock);
+	/* Another thread may have ended the capture since. */
+	if (!graph->capture)
+		return ZE_RESULT_SUCCESS;
+	*captured = true;
 	REQUIRE_ELSE(!any_is_shared(signal, submission->wait_count, waits),
 		     CURRENT_ERROR_CAPTURE_UNSUPPORTED,
 		     "a graph cannot have a counter-based event that processes share");
-	guard(mutex, &graph->lock);
 	if (!ze_capturing(&list->mark))
 		REQUIRE_SUCCESS(add_branch(graph, list));
 	node.branch = list->mark.index;

@@ -230,6 +230,7 @@ struct current_mutation {
 	};
 };
 
+#define CURRENT_ERROR_INVALID_KERNEL ((ze_result_t)0x7800001c)
 #define CURRENT_RESULT_TRUE ((ze_result_t)0x78000022)
 #define CURRENT_RESULT_FALSE ((ze_result_t)0x78000023)
 #define CURRENT_ERROR_INVALID_GRAPH ((ze_result_t)0x78000024)

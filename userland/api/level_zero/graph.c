@@ -31,10 +31,16 @@ ze_result_t mica_zeGraphCreateExt(ze_context_handle_t context, const void *next,
 	return HAND_OUT(handle, graph, ZE_RESULT_SUCCESS);
 }
 
+void ze_stop_capture(struct current_graph *graph)
+{
+	guard(mutex, &graph->lock);
+	graph->capture = 0;
+}
+
 ze_result_t mica_zeGraphDestroyExt(struct current_graph *graph)
 {
 	REQUIRE_HANDLE(graph);
-	graph->capture = 0;
+	ze_stop_capture(graph);
 	mica_graph_clear(&graph->graph);
 	while (graph->callbacks) {
 		struct destruction_callback *callback = graph->callbacks;

@@ -69,6 +69,7 @@ struct _ze_command_queue_handle_t {
 	ze_context_handle_t context;
 	ze_device_handle_t device;
 	ze_command_queue_desc_t desc; /* without its chain */
+	struct mica_queue_desc translated; /* what @queue was made from */
 	unsigned int submission_flags;
 	struct list_head link; /* in the list of all queues */
 };
@@ -79,7 +80,7 @@ struct current_graph {
 	pthread_mutex_t lock; /* the lists of one capture may be on different threads */
 	_Atomic uint64_t capture; /* a number that no other capture has had, or 0 outside one */
 	ze_command_list_handle_t primary; /* NULL before the first capture */
-	bool is_implicit; /* the application did not create it */
+	bool is_implicit; /* a capture created it, and has not handed it to the application yet */
 	bool is_invalid;
 	struct destruction_callback *callbacks; /* newest first */
 };
@@ -92,8 +93,8 @@ struct current_executable {
 };
 
 /*
- * That a list or an event takes part in a capture. The mark goes stale when that ends, so a graph
- * need not know who has one. A graph's memory can be read after it is destroyed.
+ * Ties a list or an event to a capture. It counts only while the graph has the same capture number,
+ * so ending a capture need not find the marks. Reading a destroyed graph is safe: see handle_pool.h.
  */
 struct capture_mark {
 	struct current_graph *graph;
@@ -223,6 +224,8 @@ ze_result_t ze_append(ze_command_list_handle_t list, const struct mica_command *
 ze_result_t ze_capture(ze_command_list_handle_t list, const struct mica_submission *submission,
 		       struct mica_executable *subgraph, ze_event_handle_t signal,
 		       const ze_event_handle_t *waits, bool *captured);
+/* When this returns, no thread is adding to @graph. */
+void ze_stop_capture(struct current_graph *graph);
 /* End the capture that began on @list, which is about to be destroyed, if there is one. */
 void ze_abandon_capture(ze_command_list_handle_t list);
 /* Check that @queue can run @lists, and make the commands that do, for the caller to free(). */

@@ -50,6 +50,9 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(
 	ze_result_t result = ZE_RESULT_SUCCESS;
 	struct mica_command *commands;
 
+	REQUIRE_HANDLE(list);
+	REQUIRE(!ze_mutable_has_unused_id(list), UNSUPPORTED_FEATURE,
+		"a launch of several kernels cannot have a command id");
 	REQUIRE_POINTER(kernels);
 	REQUIRE_POINTER(launch_count);
 	REQUIRE_POINTER(groups);

@@ -144,12 +144,16 @@ static ze_result_t wrap_system_memory(ze_context_handle_t context,
 	return ze_result(status);
 }
 
+/* Whether it is from wrap_system_memory(). Imported memory is not our own either, but has a file. */
+static bool is_wrapped(const struct mica_memory *memory)
+{
+	return memory->desc.kind == MICA_MEMORY_HOST && !memory->is_own && !memory->desc.exportable;
+}
+
 static ze_memory_type_t type_of(const struct mica_memory *memory)
 {
-	bool is_wrapped = memory->desc.kind == MICA_MEMORY_HOST && !memory->is_own &&
-			  !memory->desc.exportable;
-
-	return is_wrapped ? CURRENT_MEMORY_TYPE_HOST_IMPORTED : memory_types[memory->desc.kind];
+	return is_wrapped(memory) ? CURRENT_MEMORY_TYPE_HOST_IMPORTED :
+				    memory_types[memory->desc.kind];
 }
 
 ze_result_t zeMemAllocHost(ze_context_handle_t context, const ze_host_mem_alloc_desc_t *desc,
@@ -219,6 +223,8 @@ static ze_result_t export_allocation(struct mica_memory *memory, int *fd)
 {
 	enum mica_status status = mica_memory_export(memory, fd);
 
+	REQUIRE(!is_wrapped(memory), UNSUPPORTED_FEATURE,
+		"an allocation that was made from system memory cannot be exported");
 	REQUIRE(status != MICA_ERROR_RESOURCES, OUT_OF_DEVICE_MEMORY,
 		"the memory has no file to export: raise the limit on open files or on file size");
 	return ze_result(status);

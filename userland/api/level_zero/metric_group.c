@@ -45,9 +45,14 @@ static bool enabled_at_start(void)
 	return mica_setting(MICA_SETTING_ZET_ENABLE_METRICS);
 }
 
+static bool is_enabled(ze_device_handle_t device)
+{
+	return device->metrics_toggled != enabled_at_start();
+}
+
 ze_result_t zet_check_enabled(ze_device_handle_t device)
 {
-	REQUIRE(device->metrics_toggled != enabled_at_start(), UNINITIALIZED,
+	REQUIRE(is_enabled(device), UNINITIALIZED,
 		"metrics need ZET_ENABLE_METRICS=1 or zetDeviceEnableMetricsExp");
 	return ZE_RESULT_SUCCESS;
 }
@@ -91,8 +96,7 @@ ze_result_t zetMetricGroupGet(zet_device_handle_t device, uint32_t *count,
 	REQUIRE_HANDLE(device);
 	REQUIRE_POINTER(count);
 	pthread_once(&once, make_handles);
-	for (uint32_t i =
-		     ze_count(count, groups, zet_check_enabled(device) ? 0 : MICA_METRIC_GROUPS);
+	for (uint32_t i = ze_count(count, groups, is_enabled(device) ? MICA_METRIC_GROUPS : 0);
 	     i--;)
 		groups[i] = &group_handles[i];
 	return ZE_RESULT_SUCCESS;

@@ -13,12 +13,13 @@
 struct export_header {
 	char magic[8];
 	uint32_t version;
+	uint32_t metric_set; /* the counters that each report must have */
 	uint32_t metric_count;
 	char group[NAME_BYTES];
 	char metrics[MICA_MOST_METRICS][NAME_BYTES];
 };
 
-_Static_assert(sizeof(struct export_header) == 1072, "applications store it");
+_Static_assert(sizeof(struct export_header) == 1076, "applications store it");
 
 /* Walks raw data, which is a run of struct mica_interval that may lack alignment. */
 struct calculation {
@@ -187,6 +188,7 @@ ze_result_t mica_zetMetricGroupGetExportDataExp(zet_metric_group_handle_t group,
 		REQUIRE(*export_size >= needed, INVALID_SIZE, "the exported data takes %zu bytes",
 			needed);
 		memcpy(header.magic, EXPORT_MAGIC, sizeof(header.magic));
+		header.metric_set = group->group->metric_set;
 		header.metric_count = group->group->count;
 		snprintf(header.group, NAME_BYTES, "%s", group->group->name);
 		for (uint32_t i = 0; i < header.metric_count; i++)
@@ -208,7 +210,9 @@ static ze_result_t read_group(struct export_header *header, struct mica_metric_g
 	REQUIRE(header->version == EXPORT_VERSION, UNSUPPORTED_VERSION,
 		"the exported data has version %u", header->version);
 	header->group[NAME_BYTES - 1] = '\0';
-	*group = (struct mica_metric_group){ .name = header->group, .count = header->metric_count };
+	*group = (struct mica_metric_group){ .name = header->group,
+					     .metric_set = header->metric_set,
+					     .count = header->metric_count };
 	for (uint32_t i = 0; i < group->count; i++) {
 		header->metrics[i][NAME_BYTES - 1] = '\0';
 		group->metrics[i] = mica_metric_find(header->metrics[i]);

@@ -101,6 +101,11 @@ static struct mutable_launch *unbound_launch(const struct mutable_commands *muta
 								 NULL;
 }
 
+bool ze_mutable_has_unused_id(ze_command_list_handle_t list)
+{
+	return list->mutable && unbound_launch(list->mutable);
+}
+
 static ze_result_t take_kernel(struct mutable_launch *launch, ze_kernel_handle_t kernel)
 {
 	ze_kernel_handle_t old = launch->kernel;
@@ -138,9 +143,9 @@ void ze_mutable_bind_launch(ze_command_list_handle_t list)
 	list->launches = true;
 }
 
-/* Find the launch @id, whose @part is about to change. */
-static ze_result_t begin_update(ze_command_list_handle_t list, uint64_t id, uint32_t part,
-				struct mutable_launch **launch)
+/* Find the launch @id, and check that its @part may change. */
+static ze_result_t find_launch(ze_command_list_handle_t list, uint64_t id, uint32_t part,
+			       struct mutable_launch **launch)
 {
 	REQUIRE_MUTABLE(list);
 	REQUIRE(id - 1 < list->mutable->launch_count && list->mutable->launches[id - 1].is_bound,
@@ -148,9 +153,14 @@ static ze_result_t begin_update(ze_command_list_handle_t list, uint64_t id, uint
 	*launch = &list->mutable->launches[id - 1];
 	REQUIRE((*launch)->allowed & part, INVALID_ARGUMENT,
 		"the id %llu was taken without the flag %#x", (unsigned long long)id, part);
-	(*launch)->has_changed |= !(part & (CURRENT_MUTABLE_SIGNAL | CURRENT_MUTABLE_WAITS));
-	list->updated = true;
 	return ZE_RESULT_SUCCESS;
+}
+
+/* Have the next close prepare the launch @id again. */
+static void note_change(ze_command_list_handle_t list, uint64_t id)
+{
+	list->mutable->launches[id - 1].has_changed = true;
+	list->updated = true;
 }
 
 static ze_result_t apply(ze_command_list_handle_t list, const struct current_mutation *change)
@@ -160,25 +170,25 @@ static ze_result_t apply(ze_command_list_handle_t list, const struct current_mut
 	switch ((uint32_t)change->stype) {
 	case CURRENT_STYPE_MUTABLE_ARGUMENT:
 		REQUIRE_SUCCESS(
-			begin_update(list, change->commandId, CURRENT_MUTABLE_ARGUMENTS, &launch));
+			find_launch(list, change->commandId, CURRENT_MUTABLE_ARGUMENTS, &launch));
 		return zeKernelSetArgumentValue(launch->kernel, change->argument.index,
 						change->argument.size, change->argument.value);
 	case CURRENT_STYPE_MUTABLE_GROUP_COUNT:
 		REQUIRE_POINTER(change->groups);
-		REQUIRE_SUCCESS(begin_update(list, change->commandId, CURRENT_MUTABLE_GROUP_COUNT,
-					     &launch));
+		REQUIRE_SUCCESS(
+			find_launch(list, change->commandId, CURRENT_MUTABLE_GROUP_COUNT, &launch));
 		REQUIRE(launch->kind != LAUNCH_INDIRECT, INVALID_ARGUMENT,
 			"an indirect launch reads its group count from memory");
 		launch->groups = *change->groups;
 		return ZE_RESULT_SUCCESS;
 	case CURRENT_STYPE_MUTABLE_GROUP_SIZE:
 		REQUIRE_SUCCESS(
-			begin_update(list, change->commandId, CURRENT_MUTABLE_GROUP_SIZE, &launch));
+			find_launch(list, change->commandId, CURRENT_MUTABLE_GROUP_SIZE, &launch));
 		return zeKernelSetGroupSize(launch->kernel, change->size.x, change->size.y,
 					    change->size.z);
 	case CURRENT_STYPE_MUTABLE_OFFSET:
 		REQUIRE_SUCCESS(
-			begin_update(list, change->commandId, CURRENT_MUTABLE_OFFSET, &launch));
+			find_launch(list, change->commandId, CURRENT_MUTABLE_OFFSET, &launch));
 		return zeKernelSetGlobalOffsetExp(launch->kernel, change->offset.x,
 						  change->offset.y, change->offset.z);
 	default:
@@ -192,8 +202,10 @@ ze_result_t mica_zeCommandListUpdateMutableCommandsExp(ze_command_list_handle_t 
 {
 	REQUIRE_MUTABLE(list);
 	REQUIRE_POINTER(desc);
-	for (const struct current_mutation *change = desc->pNext; change; change = change->pNext)
+	for (const struct current_mutation *change = desc->pNext; change; change = change->pNext) {
 		REQUIRE_SUCCESS(apply(list, change));
+		note_change(list, change->commandId);
+	}
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -206,8 +218,9 @@ static ze_result_t switch_kernel(struct mutable_launch *launch, ze_kernel_handle
 	REQUIRE_HANDLE(kernel);
 	while (choice < launch->choice_count && launch->choices[choice] != kernel)
 		choice++;
-	REQUIRE(choice < launch->choice_count, INVALID_ARGUMENT,
-		"%s is not among the kernels that the id was taken with", kernel->kernel->name);
+	REQUIRE_ELSE(choice < launch->choice_count, CURRENT_ERROR_INVALID_KERNEL,
+		     "%s is not among the kernels that the id was taken with",
+		     kernel->kernel->name);
 	REQUIRE_SUCCESS(take_kernel(launch, kernel));
 	if (!kernel->kernel->info->required_size[0])
 		memcpy(launch->kernel->group_size, old.group_size, sizeof(old.group_size));
@@ -225,8 +238,9 @@ ze_result_t mica_zeCommandListUpdateMutableCommandKernelsExp(ze_command_list_han
 	REQUIRE_POINTER(ids);
 	REQUIRE_POINTER(kernels);
 	for (uint32_t i = 0; i < count; i++) {
-		REQUIRE_SUCCESS(begin_update(list, ids[i], CURRENT_MUTABLE_KERNEL, &launch));
+		REQUIRE_SUCCESS(find_launch(list, ids[i], CURRENT_MUTABLE_KERNEL, &launch));
 		REQUIRE_SUCCESS(switch_kernel(launch, kernels[i]));
+		note_change(list, ids[i]);
 	}
 	return ZE_RESULT_SUCCESS;
 }
@@ -240,8 +254,10 @@ static struct mica_submission submission_of(ze_command_list_handle_t list,
 static ze_result_t replace(ze_command_list_handle_t list, const struct mutable_launch *launch,
 			   const struct mica_submission *submission)
 {
-	return ze_result(
-		mica_mutable_list_set(&list->mutable->submissions, launch->index, submission));
+	REQUIRE_SUCCESS(ze_result(
+		mica_mutable_list_set(&list->mutable->submissions, launch->index, submission)));
+	list->updated = true;
+	return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t mica_zeCommandListUpdateMutableCommandSignalEventExp(ze_command_list_handle_t list,
@@ -253,7 +269,7 @@ ze_result_t mica_zeCommandListUpdateMutableCommandSignalEventExp(ze_command_list
 
 	REQUIRE_HANDLE(list);
 	REQUIRE_SUCCESS(ze_check_events(list, signal, 0, NULL));
-	REQUIRE_SUCCESS(begin_update(list, id, CURRENT_MUTABLE_SIGNAL, &launch));
+	REQUIRE_SUCCESS(find_launch(list, id, CURRENT_MUTABLE_SIGNAL, &launch));
 	submission = submission_of(list, launch);
 	submission.signal = signal ? signal->event : NULL;
 	return replace(list, launch, &submission);
@@ -269,7 +285,7 @@ ze_result_t mica_zeCommandListUpdateMutableCommandWaitEventsExp(ze_command_list_
 	struct mica_event **events;
 	ze_result_t result;
 
-	REQUIRE_SUCCESS(begin_update(list, id, CURRENT_MUTABLE_WAITS, &launch));
+	REQUIRE_SUCCESS(find_launch(list, id, CURRENT_MUTABLE_WAITS, &launch));
 	REQUIRE(!waits || count == launch->wait_count, INVALID_SIZE,
 		"the launch was appended with %u waits, not %u", launch->wait_count, count);
 	for (uint32_t i = 0; waits && i < count; i++)

@@ -19,6 +19,8 @@ static inline enum mica_status ze_mutable_append(struct mutable_commands *mutabl
 	return mica_mutable_list_set(&mutable->submissions, mutable->submissions.count, submission);
 }
 
+/* Whether an id waits for its launch. @list need not be mutable. */
+bool ze_mutable_has_unused_id(ze_command_list_handle_t list);
 /* Before and after a launch is appended: it takes the newest id, unless another launch has that. */
 ze_result_t ze_mutable_expect_launch(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
 				     const ze_group_count_t *groups, enum launch_kind kind);

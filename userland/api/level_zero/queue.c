@@ -56,15 +56,14 @@ ze_result_t zeCommandQueueCreate(ze_context_handle_t context, ze_device_handle_t
 		.context = context,
 		.device = device,
 		.desc = *desc,
+		.translated = { .dev = device->dev,
+				.copy_only = desc->ordinal == GROUP_COPY,
+				.priority = priorities[desc->priority] },
 		.submission_flags =
 			desc->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS ? MICA_SUBMIT_BLOCKING : 0,
 	};
 	queue->desc.pNext = NULL;
-	status = mica_queue_create(
-		&(struct mica_queue_desc){ .dev = device->dev,
-					   .copy_only = desc->ordinal == GROUP_COPY,
-					   .priority = priorities[desc->priority] },
-		&queue->queue);
+	status = mica_queue_create(&queue->translated, &queue->queue);
 	REQUIRE_SUCCESS(HAND_OUT(handle, queue, ze_result(status)));
 	guard(mutex, &queues_lock);
 	list_add_tail(&queue->link, &queues);

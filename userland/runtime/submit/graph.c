@@ -14,8 +14,8 @@ struct step {
 
 struct mica_executable {
 	struct mica_object object;
-	pthread_mutex_t
-		lock; /* while a run is submitted. Those of its subgraphs are taken under it. */
+	/* Held while a run is submitted. The locks of its subgraphs are taken under it. */
+	pthread_mutex_t lock;
 	/* It forks and joins the branches. Between runs it stands for the end of the last. */
 	struct mica_event *mark;
 	struct mica_queue **queues; /* one for each branch, but NULL for branch 0 */
@@ -169,10 +169,10 @@ static enum mica_status record(struct builder *builder, size_t branch,
 	return mica_list_append(builder->open->list, submission);
 }
 
-/* Such a submission has no command of another kind. */
-static bool replays_lists(const struct mica_submission *submission)
+/* For lists and queries, which never share a submission with commands of another kind. */
+static bool consists_of(const struct mica_submission *submission, enum mica_command_kind kind)
 {
-	return submission->command_count && submission->commands->kind == MICA_COMMAND_LIST;
+	return submission->command_count && submission->commands->kind == kind;
 }
 
 /* A list cannot hold lists or graphs, so they become steps between the node's waits and its signal. */
@@ -200,6 +200,35 @@ static enum mica_status record_nested(struct builder *builder, const struct mica
 		      &(struct mica_submission){ .signal = submission->signal });
 }
 
+/* The event that takes the place of @event in node @index: private, if its last signal was. */
+static struct mica_event *stand_in(const struct builder *builder, size_t index,
+				   struct mica_event *event)
+{
+	while (index--)
+		if (builder->graph->submissions.entries[index]->signal == event)
+			return builder->private_signals[index] ?: event;
+	return event;
+}
+
+/* A query must read the event that the run signals, which may not be the application's. */
+static enum mica_status record_queries(struct builder *builder, size_t index,
+				       struct mica_submission submission)
+{
+	struct mica_command *queries = calloc(submission.command_count, sizeof(*queries));
+	enum mica_status status;
+
+	if (!queries)
+		return MICA_ERROR_HOST_MEMORY;
+	for (size_t i = 0; i < submission.command_count; i++) {
+		queries[i] = submission.commands[i];
+		queries[i].query.event = stand_in(builder, index, queries[i].query.event);
+	}
+	submission.commands = queries;
+	status = record(builder, builder->graph->nodes[index].branch, &submission);
+	free(queries);
+	return status;
+}
+
 static enum mica_status record_node(struct builder *builder, size_t index)
 {
 	struct mica_submission submission = *builder->graph->submissions.entries[index];
@@ -221,8 +250,10 @@ static enum mica_status record_node(struct builder *builder, size_t index)
 		status = mica_event_create(false, &builder->private_signals[index]);
 		submission.signal = builder->private_signals[index];
 	}
-	if (!status && (node->subgraph || replays_lists(&submission)))
+	if (!status && (node->subgraph || consists_of(&submission, MICA_COMMAND_LIST)))
 		status = record_nested(builder, node, &submission);
+	else if (!status && consists_of(&submission, MICA_COMMAND_QUERY_TIMESTAMPS))
+		status = record_queries(builder, index, submission);
 	else if (!status)
 		status = record(builder, node->branch, &submission);
 	free(waits);

@@ -69,6 +69,10 @@ static void options_of_c_compilers_work(void **state)
 	assert_int_equal(result_of(program), 5);
 	program = build_program(source, "-W -Wall -Werror -Wno-unused -Wonly-gcc-has-this -g -g0");
 	assert_int_equal(result_of(program), 5);
+	/* No warning is about what mica puts before the source. */
+	assert_int_equal(result_of(build_program(KERNEL("*o = 5") "// intel\n",
+						 "-Weverything -Wno-missing-prototypes -Werror")),
+			 5);
 	assert_build_fails(source, "-Werror=unused-variable", CL_BUILD_PROGRAM_FAILURE, "unused");
 	assert_build_fails(source, "-Wl,-s", CL_INVALID_BUILD_OPTIONS, "-Wl,-s");
 }
@@ -147,10 +151,32 @@ static void cxx_for_opencl_has_templates_classes_and_lambdas(void **state)
 	assert_int_equal(result_of(link_units(units, "-cl-std=CLC++", CL_SUCCESS)), 22);
 }
 
+/* Each kernel is compiled alone, and clang lets every unit have a copy of such variables. */
+static void cxx_kernels_share_inline_and_template_variables(void **state)
+{
+	static const char source[] =
+		"inline global int one = 1; template <class T> struct S { static global T ten; };"
+		"template <class T> global T S<T>::ten = 10;"
+		"inline global int &hundred() { static global int n = 100; return n; }"
+		"kernel void twice() { one *= 2; S<int>::ten *= 2; hundred() *= 2; }" KERNEL(
+			"*o = one + S<int>::ten + hundred()");
+	cl_program program;
+	cl_kernel twice;
+
+	need_cpu();
+	program = build_program(source, "-cl-std=CLC++2021");
+	twice = create_checked(clCreateKernel, program, "twice");
+	run_kernel(twice, 1, 1);
+	assert_cl(clReleaseKernel(twice));
+	assert_int_equal(result_of(program), 222);
+}
+
 static void constructor_of_a_program_scope_variable_is_refused(void **state)
 {
 	assert_build_fails("struct A { int x; A() : x(1) {} }; global A a;" KERNEL("*o = a.x"),
 			   "-cl-std=CLC++2021", CL_BUILD_PROGRAM_FAILURE, "constructor");
+	assert_build_fails(KERNEL("static int first = *o; *o = first"), "-cl-std=CLC++2021",
+			   CL_BUILD_PROGRAM_FAILURE, "constant initialiser");
 }
 
 static void opencl_c_3_1_has_its_macros_and_the_promoted_builtins(void **state)
@@ -175,6 +201,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(options_of_c_compilers_work),
 		cmocka_unit_test(inline_functions_link_as_in_c99_and_in_gnu_c),
 		cmocka_unit_test(cxx_for_opencl_has_templates_classes_and_lambdas),
+		cmocka_unit_test(cxx_kernels_share_inline_and_template_variables),
 		cmocka_unit_test(constructor_of_a_program_scope_variable_is_refused),
 		cmocka_unit_test(opencl_c_3_1_has_its_macros_and_the_promoted_builtins),
 	};

@@ -3,6 +3,8 @@
  * Inline functions that several units define. C99 and GNU C give `inline` and `extern inline` opposite
  * meanings, and programs are written for either. So each unit calls its own inline definition, and a
  * unit without one calls the plain definition, or else the first inline one.
+ *
+ * Leaves out those that are also noinline, which clang does not mark as inline.
  */
 #include "compiler/frontend/internal.h"
 

@@ -48,13 +48,18 @@ static bool looks_like_binary(const char *bytes, size_t size)
 	       (memcmp(bytes, ELFMAG, SELFMAG) == 0 || memcmp(bytes, "BC\xc0\xde", 4) == 0);
 }
 
-/* Nothing would call them, and the variables would silently stay zero. */
+/*
+ * Nothing would call them, and the variables would silently stay zero. The guard is how C++
+ * initialises a function's static variable at run time.
+ */
 static bool refuse_constructors(LLVMModuleRef unit)
 {
-	if (!LLVMGetNamedGlobal(unit, "llvm.global_ctors"))
+	if (!LLVMGetNamedGlobal(unit, "llvm.global_ctors") &&
+	    !LLVMGetNamedFunction(unit, "__cxa_guard_acquire"))
 		return false;
-	fprintf(stderr, "error: a program-scope variable needs a constructor or destructor to run, "
-			"which mica does not do; give it a constant initialiser\n");
+	fprintf(stderr,
+		"error: a program-scope or static variable needs a constructor or destructor "
+		"to run, which mica does not do; give it a constant initialiser\n");
 	return true;
 }
 

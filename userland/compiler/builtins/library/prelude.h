@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Included ahead of every program, to bring clang's idea of the builtins into line with mica's. */
 
+/* The warnings that a program asks for are about its own code. */
+#pragma clang system_header
+
 /* Clang assumes these of every SPIR target. */
 #ifndef __MICA_CLOCK
 #undef cl_khr_kernel_clock

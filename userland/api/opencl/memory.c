@@ -275,15 +275,28 @@ cl_int clRetainMemObject(cl_mem memobj)
 	return cl_retain(memobj, CL_KIND_MEMORY);
 }
 
+/* Any launch so far may use it through its address, and holds no reference for that. */
+static cl_int release_addressable(cl_mem buffer)
+{
+	cl_int status = cl_release(cl_hold(buffer), CL_KIND_MEMORY);
+
+	/* Only afterwards can one of two threads that release it tell that it was the last. */
+	if (!buffer->handle.retained) {
+		cl_context_hold_until_idle(buffer->handle.context, &buffer->handle.object);
+		mica_queues_retire_soon();
+	}
+	cl_drop(buffer);
+	return status;
+}
+
 cl_int clReleaseMemObject(cl_mem memobj)
 {
 	bool retire = cl_is(memobj, CL_KIND_MEMORY) && memobj->size >= LARGE_OBJECT_BYTES &&
 		      memobj->handle.retained == 1 && memobj->handle.object.references > 1;
 	cl_int status;
 
-	/* Any launch so far may use it through its address, and holds no reference for that. */
-	if (cl_is(memobj, CL_KIND_MEMORY) && memobj->is_addressable && memobj->handle.retained == 1)
-		cl_context_hold_until_idle(memobj->handle.context, &memobj->handle.object);
+	if (cl_is(memobj, CL_KIND_MEMORY) && memobj->is_addressable)
+		return release_addressable(memobj);
 	status = cl_release(memobj, CL_KIND_MEMORY);
 	if (retire)
 		mica_queues_retire_soon();

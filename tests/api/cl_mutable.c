@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* cl_khr_command_buffer_mutable_dispatch 0.9.5. */
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "harness/opencl.h"
 
 #define ITEMS 64
 #define STATE_FINALIZED 2
+#define COMMAND_BUFFER_ASSERTS 0x12B7
+#define DISPATCH_ASSERTS 0x12B8
 
 /* As in the registry. The oldest supported headers have an earlier form. */
 struct config {
@@ -207,6 +212,89 @@ static void arguments_may_be_set_after_the_recording(void **state)
 	end();
 }
 
+static void CL_CALLBACK note_end(cl_mem buffer, void *ended)
+{
+	*(atomic_bool *)ended = true;
+}
+
+/* The first update completes a launch that lacked an argument, and the second changes a whole one. */
+static void launch_keeps_a_released_buffer_across_updates(void **state)
+{
+	static atomic_bool ended;
+	cl_int n;
+	const cl_mutable_dispatch_arg_khr argument = ARGUMENT(2, n), other = ARGUMENT(1, b);
+	struct config config = { NULL, 1, .args = &argument };
+	cl_mem released;
+
+	begin(CL_COMMAND_BUFFER_MUTABLE_KHR);
+	released = make_buffer(ITEMS * sizeof(cl_int), NULL);
+	assert_cl(clSetMemObjectDestructorCallback(released, note_end, &ended));
+	set_argument(kernel, 1, released);
+	config.command = record(NULL);
+	assert_cl(CALL(clFinalizeCommandBufferKHR, commands));
+	assert_cl(clReleaseMemObject(released));
+	for (n = 1; n <= 2; n++) {
+		assert_cl(update(&config, NULL));
+		assert_replay_gives(n + 16, 0, ITEMS);
+		assert_false(ended);
+	}
+	config.args = &other;
+	assert_cl(update(&config, NULL));
+	for (int ms = 0; ms < 10000 && !ended; ms++)
+		usleep(1000);
+	assert_true(ended);
+	end();
+}
+
+static atomic_bool stop_updating;
+
+static void *update_nothing(void *command)
+{
+	while (!stop_updating && !update(&(struct config){ command }, NULL))
+		;
+	return NULL;
+}
+
+static void update_on_another_thread_undoes_none(void **state)
+{
+	clGetMutableCommandInfoKHR_fn info = extension_function("clGetMutableCommandInfoKHR");
+	cl_mutable_command_khr command;
+	pthread_t thread;
+	int undone = 0;
+
+	begin(CL_COMMAND_BUFFER_MUTABLE_KHR);
+	set_argument(kernel, 2, 1);
+	command = record(NULL);
+	assert_cl(CALL(clFinalizeCommandBufferKHR, commands));
+	assert_int_equal(pthread_create(&thread, NULL, update_nothing, command), 0);
+	for (size_t offset = 1; offset <= 200; offset++) {
+		assert_cl(update(&(struct config){ command, .offset = &offset }, NULL));
+		usleep(100);
+		undone += query(size_t, info, command,
+				CL_MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR) != offset;
+	}
+	stop_updating = true;
+	pthread_join(thread, NULL);
+	assert_int_equal(undone, 0);
+	end();
+}
+
+static void unknown_assertions_are_refused(void **state)
+{
+	const cl_properties for_all[] = { COMMAND_BUFFER_ASSERTS, 2, 0 };
+	const cl_properties for_one[] = { DISPATCH_ASSERTS, 2, 0 };
+	clCreateCommandBufferKHR_fn create = extension_function("clCreateCommandBufferKHR");
+	const size_t one = 1;
+
+	begin(CL_COMMAND_BUFFER_MUTABLE_KHR);
+	set_argument(kernel, 2, 1);
+	assert_create_fails(CL_INVALID_VALUE, create, 1, &cl.queue, for_all);
+	assert_cl_error(CALL(clCommandNDRangeKernelKHR, commands, NULL, for_one, kernel, 1, NULL,
+			     &one, &one, 0, NULL, NULL, NULL),
+			CL_INVALID_VALUE);
+	end();
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -215,6 +303,9 @@ int main(int argc, char **argv)
 		cmocka_unit_test(refused_update_changes_nothing),
 		cmocka_unit_test(only_a_mutable_buffer_can_be_updated),
 		cmocka_unit_test(arguments_may_be_set_after_the_recording),
+		cmocka_unit_test(launch_keeps_a_released_buffer_across_updates),
+		cmocka_unit_test(update_on_another_thread_undoes_none),
+		cmocka_unit_test(unknown_assertions_are_refused),
 	};
 
 	setenv("MICA_SPECIALISE", "always", 0);

@@ -22,7 +22,7 @@ $(BUILD)/tests/spirv/kernels_with_lines.spv: tests/spirv/kernels.cl
 TIDY_EXCLUDE += examples/tool.c
 
 TESTS += $(addprefix tests/instrument/,gtpin_hook.py mica_check.py mica_profile.py debug_lines.py)
-TEST_PREREQUISITES += $(INSTRUMENT_HOSTS) $(INSTRUMENT_STUBS) \
+TEST_PREREQUISITES += $(INSTRUMENT_HOSTS) $(INSTRUMENT_STUBS) $(BUILD)/tests/cl_mutable \
 	$(BUILD)/tests/spirv/kernels_with_lines.spv
 
 CHECKING_BENCH := $(BUILD)/tests/bench_checking

@@ -203,6 +203,11 @@ def a_binary_with_probes_runs_without_the_tool():
     assert "mica.probes" not in run("nm", "-D", binary).stdout
 
 
+def an_updated_launch_may_use_a_buffer_that_was_released_after_its_recording():
+    result, report = check(BUILD / "tests/cl_mutable", "launch_keeps_a_released_buffer_across_updates")
+    same((result.returncode, report["launches"], report["findings"]), (0, 2, []))
+
+
 def bad_usage_is_named():
     same(run(MICA, "check").returncode, 2)
     contains(run(MICA, "check", "--skip", "races", "true").stderr, "no kind of finding is called 'races'")
@@ -227,5 +232,6 @@ run_cases(
     kinds_can_be_skipped,
     version_1_of_the_json_keeps_its_members,
     a_binary_with_probes_runs_without_the_tool,
+    an_updated_launch_may_use_a_buffer_that_was_released_after_its_recording,
     bad_usage_is_named,
 )

@@ -22,6 +22,14 @@ static void destroy_command_buffer(void *object)
 	cl_drop(buffer->queue);
 }
 
+cl_int cl_check_dispatch_asserts(cl_context context, cl_bitfield asserts)
+{
+	if (asserts & ~CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR)
+		return cl_refuse(context, CL_INVALID_VALUE, "the assertions %#lx have unknown bits",
+				 asserts);
+	return CL_SUCCESS;
+}
+
 static cl_int take_properties(cl_command_buffer_khr buffer, const cl_properties *properties)
 {
 	/* Any list may be in flight several times, so simultaneous use needs nothing. */
@@ -46,7 +54,7 @@ static cl_int take_properties(cl_command_buffer_khr buffer, const cl_properties 
 			"the device lacks cl_khr_command_buffer_mutable_dispatch, which flags need");
 	buffer->is_mutable = known[0].value & CL_COMMAND_BUFFER_MUTABLE_KHR;
 	buffer->asserts = known[1].value;
-	return CL_SUCCESS;
+	return cl_check_dispatch_asserts(context, buffer->asserts);
 }
 
 cl_command_buffer_khr clCreateCommandBufferKHR(cl_uint num_queues, const cl_command_queue *queues,

@@ -11,7 +11,8 @@
 
 /* What an update can change of a recorded launch. */
 struct cl_launch_state {
-	cl_kernel arguments; /* a clone of the kernel; held, and never changed once it is in use */
+	cl_kernel
+		arguments; /* a clone that keeps its arguments; held, and never changed once in use */
 	size_t offset[3], global[3];
 	size_t local[3]; /* zeros unless @has_local */
 	bool has_local, lacks_arguments;
@@ -37,8 +38,8 @@ struct _cl_command_buffer_khr {
 	bool is_mutable;
 	cl_bitfield asserts;
 	pthread_mutex_t lock; /* held to change the rest */
-	struct mica_list
-		*list; /* if mutable, NULL until it is finalized; each update replaces it */
+	/* If mutable, NULL until it is finalized. Each update replaces it. */
+	struct mica_list *list;
 	struct mica_mutable_list submissions; /* empty unless it is mutable */
 	cl_mutable_command_khr launches; /* the newest first */
 	_Atomic cl_command_buffer_state_khr state;
@@ -64,6 +65,7 @@ struct _cl_command_buffer_khr {
 	})
 
 cl_int cl_command_buffer_open(struct cl_request *request, CL_RECORD_TARGET, CL_RECORD_ORDER);
+cl_int cl_check_dispatch_asserts(cl_context context, cl_bitfield asserts);
 /* Record @submission. On success the command-buffer takes over @launch, which may be NULL. */
 cl_int cl_command_buffer_append(const struct cl_request *request,
 				const struct mica_submission *submission,

@@ -9,6 +9,9 @@ static void destroy_kernel(void *object)
 	cl_kernel kernel = object;
 	cl_program program = kernel->program;
 
+	for (cl_uint i = 0; i < kernel->kept_arguments; i++)
+		if (kernel->first->bindings[i].holder)
+			mica_object_put(kernel->first->bindings[i].holder);
 	for (cl_uint i = 0; i < program->device_count; i++)
 		if (kernel->instances[i])
 			mica_kernel_destroy(kernel->instances[i]);
@@ -179,6 +182,21 @@ struct mica_kernel *cl_kernel_instance(cl_kernel kernel, cl_device_id device)
 bool cl_kernel_lacks_arguments(cl_kernel kernel, cl_device_id device)
 {
 	return mica_kernel_missing_argument(cl_kernel_instance(kernel, device)) >= 0;
+}
+
+void cl_kernel_keep_arguments(cl_kernel kernel)
+{
+	for (cl_uint i = 0; i < kernel->first->info->argument_count; i++) {
+		struct mica_object *holder = kernel->first->bindings[i].holder;
+
+		/* The launch will refuse one that is gone. */
+		if (holder && !mica_object_try_get(holder))
+			break;
+		kernel->kept_arguments++;
+	}
+	for (cl_uint i = 0; i < kernel->program->device_count; i++)
+		if (kernel->instances[i])
+			mica_kernel_freeze_owners(kernel->instances[i]);
 }
 
 cl_int cl_check_argument_index(cl_kernel kernel, cl_uint index)

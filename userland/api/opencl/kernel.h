@@ -12,6 +12,7 @@ struct _cl_kernel {
 	cl_program program; /* held */
 	/* Any of the instances. They agree in their arguments' kinds and sizes. */
 	struct mica_kernel *first;
+	cl_uint kept_arguments; /* it holds the memory objects of the first so many */
 	/* One for each of the program's devices; NULL where that has no executable. */
 	struct mica_kernel *instances[];
 };
@@ -20,6 +21,8 @@ struct _cl_kernel {
 struct mica_kernel *cl_kernel_instance(cl_kernel kernel, cl_device_id device);
 /* It must have an instance for @device. */
 bool cl_kernel_lacks_arguments(cl_kernel kernel, cl_device_id device);
+/* For a clone whose arguments are final: hold its memory objects, as an enqueued launch does. */
+void cl_kernel_keep_arguments(cl_kernel kernel);
 /* Check that @kernel is a kernel with argument number @index. */
 cl_int cl_check_argument_index(cl_kernel kernel, cl_uint index);
 /* Check a launch, whose sizes are as clEnqueueNDRangeKernel takes them, and submit it. */

@@ -28,8 +28,10 @@ static cl_int take_properties(cl_mutable_command_khr command, const cl_propertie
 		{ .name = CL_MUTABLE_DISPATCH_ASSERTS_KHR },
 	};
 	cl_context context = command->handle.context;
-	cl_int status = cl_properties_parse(context, properties, known, ARRAY_SIZE(known),
-					    CL_INVALID_VALUE, &command->properties);
+	cl_int status =
+		first_error(cl_properties_parse(context, properties, known, ARRAY_SIZE(known),
+						CL_INVALID_VALUE, &command->properties),
+			    cl_check_dispatch_asserts(context, known[1].value));
 
 	if (status)
 		return status;
@@ -37,8 +39,7 @@ static cl_int take_properties(cl_mutable_command_khr command, const cl_propertie
 	if (command->fields & ~CL_MICA_MUTABLE_FIELDS)
 		return cl_refuse(context, CL_INVALID_OPERATION,
 				 "the updatable fields %#lx have unknown bits", command->fields);
-	if (!has_local && (known[1].value | command->buffer->asserts) &
-				  CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR)
+	if (!has_local && (known[1].value || command->buffer->asserts))
 		return cl_refuse(
 			context, CL_INVALID_VALUE,
 			"an assertion about the number of work-groups needs a local_work_size");
@@ -56,7 +57,10 @@ static cl_int append_with_handle(const struct cl_request *base,
 	request->command->kernel = cl_hold(request->kernel);
 	state->lacks_arguments = cl_kernel_lacks_arguments(request->kernel, base->queue->device);
 	state->arguments = clCloneKernel(request->kernel, &status);
-	return status ?: cl_command_buffer_append(base, submission, request->command);
+	if (status)
+		return status;
+	cl_kernel_keep_arguments(state->arguments);
+	return cl_command_buffer_append(base, submission, request->command);
 }
 
 static void keep_sizes(cl_mutable_command_khr command, cl_uint dimensions, const size_t *offset,

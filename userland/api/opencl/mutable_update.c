@@ -3,6 +3,7 @@
  * Updating the launches of a command-buffer, all or none. The changes are made to copies, which are
  * checked as new launches are, and so get code whose guard they pass. That may compile and call the
  * application, so only the last step, which exchanges the copies for the originals, takes the lock.
+ * If another thread has replaced an original by then, the update starts again.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 struct change {
 	cl_mutable_command_khr command; /* NULL if this entry stays as it is */
 	struct cl_launch_state state;
+	cl_kernel original; /* held: the arguments that @state was copied from */
 	bool was_uniform;
 	size_t staged; /* where its submission is, in the update's list */
 };
@@ -23,6 +25,7 @@ struct update {
 	struct change *changes; /* one for each of the command-buffer's submissions */
 	size_t count;
 	struct mica_mutable_list staged;
+	bool is_stale;
 };
 
 #define for_each_change(change, update)                              \
@@ -76,17 +79,15 @@ static cl_int check_config(cl_command_buffer_khr buffer, cl_uint type,
 
 static cl_int begin_change(struct change *change, cl_mutable_command_khr command)
 {
-	cl_kernel original;
 	cl_int status;
 
 	pthread_mutex_lock(&command->buffer->lock);
 	change->state = command->state;
-	original = cl_hold(command->state.arguments);
+	change->original = cl_hold(command->state.arguments);
 	pthread_mutex_unlock(&command->buffer->lock);
 	change->command = command;
 	change->was_uniform = is_uniform(&change->state);
-	change->state.arguments = clCloneKernel(original, &status);
-	cl_drop(original);
+	change->state.arguments = clCloneKernel(change->original, &status);
 	return status;
 }
 
@@ -139,6 +140,7 @@ static cl_int stage(struct update *update, struct change *change)
 	struct cl_launch_state *state = &change->state;
 	cl_int status;
 
+	cl_kernel_keep_arguments(state->arguments);
 	change->staged = update->staged.count;
 	state->lacks_arguments =
 		cl_kernel_lacks_arguments(state->arguments, update->request.queue->device);
@@ -175,6 +177,10 @@ static enum mica_status commit(struct update *update, struct mica_list **old)
 	enum mica_status status;
 
 	guard(mutex, &buffer->lock);
+	for_each_change(change, update)
+		update->is_stale |= change->command->state.arguments != change->original;
+	if (update->is_stale)
+		return MICA_OK;
 	exchange(update);
 	status = mica_mutable_list_record(&buffer->submissions, buffer->queue->device->dev, &fresh);
 	if (status) {
@@ -193,6 +199,7 @@ static cl_int run_update(struct update *update, cl_uint count, const cl_uint *ty
 	struct mica_list *old = NULL;
 	cl_int status = CL_SUCCESS;
 
+	update->is_stale = false;
 	for (cl_uint i = 0; i < count && !status; i++)
 		status = first_error(check_config(update->request.recording, types[i], configs[i]),
 				     apply(update, configs[i]));
@@ -203,8 +210,11 @@ static cl_int run_update(struct update *update, cl_uint count, const cl_uint *ty
 	if (old)
 		mica_list_destroy(old);
 	mica_mutable_list_clear(&update->staged);
-	for_each_change(change, update)
+	for_each_change(change, update) {
 		cl_drop(change->state.arguments);
+		cl_drop(change->original);
+		change->command = NULL;
+	}
 	return status;
 }
 
@@ -241,7 +251,9 @@ cl_int cl_update_mutable_commands(cl_command_buffer_khr command_buffer, cl_uint 
 	};
 	if (!update.changes)
 		return CL_OUT_OF_HOST_MEMORY;
-	status = run_update(&update, num_configs, config_types, configs);
+	do
+		status = run_update(&update, num_configs, config_types, configs);
+	while (update.is_stale);
 	free(update.changes);
 	return status;
 }

@@ -221,6 +221,18 @@ void mica_kernel_mark_buffer(struct mica_kernel *kernel, uint32_t index, bool re
 	binding->owners = owners;
 }
 
+void mica_kernel_freeze_owners(struct mica_kernel *kernel)
+{
+	static const atomic_uint owned = 1, released;
+
+	for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
+		struct mica_binding *binding = &kernel->bindings[i];
+
+		if (binding->is_buffer)
+			binding->owners = *binding->owners ? &owned : &released;
+	}
+}
+
 int mica_kernel_missing_argument(const struct mica_kernel *kernel)
 {
 	for (uint32_t i = 0; i < kernel->info->argument_count; i++)

@@ -67,6 +67,8 @@ void mica_kernel_set_pointer(struct mica_kernel *kernel, uint32_t index, const v
  */
 void mica_kernel_mark_buffer(struct mica_kernel *kernel, uint32_t index, bool read_only,
 			     const atomic_uint *owners);
+/* From now on its buffers count as released, or not, as they are now. The caller must hold them. */
+void mica_kernel_freeze_owners(struct mica_kernel *kernel);
 
 /* Set a bare pointer, whose extent is looked up. Launches hold nothing for it. */
 void mica_kernel_set_address(struct mica_kernel *kernel, uint32_t index, const void *address);

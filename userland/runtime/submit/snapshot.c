@@ -24,20 +24,15 @@ static struct mica_object *holder_of(const struct mica_binding *binding)
 
 static struct mica_kernel *copy_kernel(const struct mica_kernel *source)
 {
-	static const atomic_uint owned = 1, released;
 	struct mica_kernel *kernel;
 
 	if (mica_kernel_clone(source, &kernel))
 		return NULL;
-	for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
-		struct mica_binding *binding = &kernel->bindings[i];
-
-		/* The application may release a buffer as soon as the launch is enqueued. */
-		if (binding->is_buffer)
-			binding->owners = *binding->owners ? &owned : &released;
-		if (holder_of(binding))
-			mica_object_get(binding->holder);
-	}
+	/* The application may release a buffer as soon as the launch is enqueued. */
+	mica_kernel_freeze_owners(kernel);
+	for (uint32_t i = 0; i < kernel->info->argument_count; i++)
+		if (holder_of(&kernel->bindings[i]))
+			mica_object_get(kernel->bindings[i].holder);
 	return kernel;
 }
 

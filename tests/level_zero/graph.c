@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Graphs that are recorded from immediate lists, and replayed. */
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -250,6 +252,46 @@ static void run_outlives_all_that_it_was_made_from(void **state)
 	assert_int_equal(*value, 7);
 }
 
+struct joiner {
+	ze_command_list_handle_t list;
+	ze_event_handle_t fork;
+	atomic_bool stop;
+	ze_result_t result;
+};
+
+static void *keep_joining(void *data)
+{
+	struct joiner *joiner = data;
+
+	while (!joiner->stop && !joiner->result)
+		joiner->result = zeCommandListAppendWaitOnEvents(joiner->list, 1, &joiner->fork);
+	return NULL;
+}
+
+/* A wait that comes too late to join must run. It must not be added to the finished graph. */
+static void capture_ends_cleanly_while_another_thread_joins_it(void **state)
+{
+	struct joiner joiner = { in_order_list(), counter_event(0) };
+	ze_command_list_handle_t primary = in_order_list();
+	static struct current_graph *graphs[10000];
+	pthread_t thread;
+
+	assert_int_equal(pthread_create(&thread, NULL, keep_joining, &joiner), 0);
+	for (size_t i = 0; i < COUNT_OF(graphs); i++) {
+		assert_ze(CALL(zeCommandListBeginGraphCaptureExt, primary, NULL));
+		assert_ze(zeCommandListAppendSignalEvent(primary, joiner.fork));
+		/* It reports an unjoined fork whenever the other thread was in time. */
+		CALL(zeCommandListEndGraphCaptureExt, primary, NULL, &graphs[i]);
+	}
+	joiner.stop = true;
+	pthread_join(thread, NULL);
+	for (size_t i = 0; i < COUNT_OF(graphs); i++)
+		assert_ze(CALL(zeGraphDestroyExt, graphs[i]));
+	assert_ze(joiner.result);
+	assert_int_equal(CALL(zeCommandListIsGraphCaptureEnabledExt, joiner.list),
+			 CURRENT_RESULT_FALSE);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -262,6 +304,7 @@ int main(int argc, char **argv)
 		ze_test(captured_query_reads_the_times_of_its_own_run),
 		ze_test(graph_that_was_handed_out_outlives_a_list_that_captures_into_it),
 		ze_test(run_outlives_all_that_it_was_made_from),
+		ze_test(capture_ends_cleanly_while_another_thread_joins_it),
 	};
 
 	return run_level_zero_tests(tests, argc, argv);

@@ -39,6 +39,8 @@ $(call objects,tests/unit/metrics_output.c): MICA_CPPFLAGS += $(GLIB_CFLAGS)
 $(API_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/api/%.o $(API_HARNESS)
 	$(call link_test,$(API_LIBS))
 
+SPIRV_MODULES := $(patsubst %,$(BUILD)/%.spv,$(basename $(wildcard tests/spirv/*.cl tests/spirv/*.spvasm)))
+
 include $(wildcard tests/*/build.mk)
 
 # ONLY picks tests by name, with % as the wildcard: make test ONLY='cl_event% batch'.

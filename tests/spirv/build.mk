@@ -25,8 +25,6 @@ $(BUILD)/tests/spirv/exporter.bin: tests/spirv/exporter.cl $(BUILD)/bin/mica-cc
 	@mkdir -p $(@D)
 	$(BUILD)/bin/mica-cc --isa sse2 --options -cl-std=CL2.0 -o $@ $<
 
-SPIRV_MODULES := $(patsubst %,$(BUILD)/%.spv,$(basename $(wildcard tests/spirv/*.cl tests/spirv/*.spvasm)))
-
 $(filter $(BUILD)/tests/ze_% %/mica_metrics,$(API_TESTS)) $(LEVEL_ZERO_TESTS): | $(SPIRV_MODULES)
 $(BUILD)/tests/ze_modules: | $(BUILD)/tests/spirv/exporter.bin
 

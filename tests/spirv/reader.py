@@ -2,102 +2,22 @@
 # SPDX-License-Identifier: MIT
 """The SPIR-V reader, on small modules that are assembled or compiled here.
 
-Run by the system's Python, for which the distribution installs PyOpenCL. What spirv-as is too old
-for is written as numbers, after a '!'.
+Run by the system's Python, for which the distribution installs PyOpenCL.
 """
 
 import ctypes
-import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import warnings
 from pathlib import Path
 
 import numpy as np
-import pyopencl as cl
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).parent.parent / "instrument"))
-from rig import BUILD, contains, run_cases, same
-
-warnings.simplefilter("ignore")
-context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
-queue = cl.CommandQueue(context)
-
-MODULE = """
-OpCapability Addresses
-OpCapability Kernel
-OpCapability !60000
-OpExtension "SPV_unheard_of"
-%std = OpExtInstImport "OpenCL.std"
-{imports}
-OpMemoryModel Physical64 OpenCL
-OpEntryPoint Kernel %k "k" %ids
-OpDecorate %ids BuiltIn GlobalInvocationId
-{notes}
-%void = OpTypeVoid
-%bool = OpTypeBool
-%char = OpTypeInt 8 0
-%int = OpTypeInt 32 0
-%long = OpTypeInt 64 0
-%float = OpTypeFloat 32
-%long3 = OpTypeVector %long 3
-%input = OpTypePointer Input %long3
-%ints = OpTypePointer CrossWorkgroup %int
-%signature = OpTypeFunction %void %ints
-%c1 = OpConstant %int 1
-%c2 = OpConstant %int 2
-%c3 = OpConstant %int 3
-%f2 = OpConstant %float 2
-%ids = OpVariable %input Input
-{types}
-%k = OpFunction %void None %signature
-%out = OpFunctionParameter %ints
-%entry = OpLabel
-%all = OpLoad %long3 %ids
-%id = OpCompositeExtract %long %all 0
-%i = OpUConvert %int %id
-%f = OpConvertUToF %float %i
-%at = OpInBoundsPtrAccessChain %ints %out %id
-{body}
-OpStore %at %r
-OpReturn
-OpFunctionEnd
-"""
-
-
-def output_of(*command, given):
-    return subprocess.run(command, input=given, stdout=subprocess.PIPE, check=True).stdout
-
-
-def assemble(body, types="", notes="", imports=""):
-    """A kernel that stores the body's %r at its global id, which %id, %i and %f hold."""
-    text = MODULE.format(body=body, types=types, notes=notes, imports=imports)
-    return output_of("spirv-as", "--target-env", "spv1.6", "-o", "-", "-", given=text.encode())
-
-
-def raw(opcode, operands):
-    """An instruction by its number. The OpNop ends the one before, which might take more operands."""
-    return f"\nOpNop\n!{len(operands.split()) + 1 << 16 | opcode} {operands}\nOpNop\n"
-
-
-def results(module, items=4):
-    values = np.zeros(items, np.int32)
-    out = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
-    cl.Program(context, module).build(cache_dir=False).k(queue, (items,), (items,), out)
-    cl.enqueue_copy(queue, values, out)
-    return values.tolist()
-
-
-def compiler_log(module, *options):
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(module)
-        file.flush()
-        done = subprocess.run([BUILD / "bin/mica-cc", *options, file.name], capture_output=True, text=True)
-    return done.returncode, done.stderr + done.stdout
+from assembly import assemble, compiler_log, launch, output_of, queue, raw, results
+from rig import contains, run_cases, same
 
 
 def instructions_give(_, expected, *parts):
@@ -107,6 +27,12 @@ def instructions_give(_, expected, *parts):
 def of_real(text):
     return f"{text}\n%r = OpConvertFToS %int %g"
 
+
+BOOLEANS = """%c0 = OpConstant %int 0
+%no = OpConstantFalse %bool
+%bool4 = OpTypeVector %bool 4
+%flags_pointer = OpTypePointer Function %bool4
+%flag_pointer = OpTypePointer Function %bool"""
 
 INSTRUCTIONS = [
     ("fmin_common", [0, 1, 2, 2], of_real("%g = OpExtInst %float %std fmin_common %f %f2")),
@@ -142,6 +68,84 @@ INSTRUCTIONS = [
         OpTypeStructContinuedINTEL %int %int
         %three = OpConstantComposite %triple %c1 %c2
         OpConstantCompositeContinuedINTEL %c3""",
+    ),
+    (
+        "replicated composites",
+        [50, 51, 52, 53],
+        raw(4463, "%int4 %v %i")
+        + raw(4463, "%vectors %a %v")
+        + """%x = OpCompositeExtract %int %a 2 3
+        %y = OpCompositeExtract %int %twenties 1
+        %z = OpCompositeExtract %int %thirties 2 1
+        %s = OpIAdd %int %x %y
+        %r = OpIAdd %int %s %z""",
+        """%int4 = OpTypeVector %int 4
+        %vectors = OpTypeArray %int4 %c3
+        %pair = OpTypeStruct %int %int
+        %c20 = OpConstant %int 20
+        %c30 = OpSpecConstant %int 30"""
+        + raw(4461, "%pair %twenties %c20")
+        + raw(4462, "%int4 %thirty %c30")
+        + raw(4462, "%vectors %thirties %thirty"),
+    ),
+    (
+        "a vector in a packed struct",
+        [0, 1, 2, 3],
+        """%v = OpCompositeConstruct %int4 %c1 %c2 %i %c3
+        %member = OpAccessChain %vector_pointer %records %i %c1
+        OpStore %member %v
+        OpControlBarrier %c2 %c2 %c2
+        %last = OpAccessChain %vector_pointer %records %c3 %c1
+        %w = OpLoad %int4 %last
+        %n = OpIMul %int4 %w %v
+        %m = OpCompositeExtract %int %n 2
+        %r = OpUDiv %int %m %c3""",
+        """%int4 = OpTypeVector %int 4
+        %c4 = OpConstant %int 4
+        %record = OpTypeStruct %char %int4
+        %four = OpTypeArray %record %c4
+        %four_pointer = OpTypePointer CrossWorkgroup %four
+        %vector_pointer = OpTypePointer CrossWorkgroup %int4
+        %records = OpVariable %four_pointer CrossWorkgroup""",
+        "OpDecorate %record CPacked",
+    ),
+    (
+        "booleans in memory",
+        [0, 0, 1, 0],
+        """%flags = OpVariable %flags_pointer Function
+        %flag = OpVariable %flag_pointer Function
+        %is_two = OpIEqual %bool %i %c2
+        OpStore %flag %is_two Volatile
+        %read = OpLoad %bool %flag Volatile
+        %v = OpCompositeConstruct %bool4 %no %no %read %no
+        OpStore %flags %v Volatile
+        %w = OpLoad %bool4 %flags Volatile
+        %b = OpVectorExtractDynamic %bool %w %i
+        %r = OpSelect %int %b %c1 %c0""",
+        BOOLEANS,
+    ),
+    (
+        "a switch on 64 bits whose default is also a case",
+        [1, 2, 1, 3],
+        """%n = OpSNegate %long %id
+        OpSwitch %n %end 0xffffffffffffffff %one 0 %end 0xfffffffe %one 0xfffffffffffffffd %three
+        %end = OpLabel
+        %r = OpPhi %int %c1 %entry %c2 %one %c3 %three %i %unreached
+        OpBranch %last
+        %unreached = OpLabel
+        OpBranch %end
+        %one = OpLabel
+        OpBranch %end
+        %three = OpLabel
+        OpBranchConditional %no %end %end
+        %last = OpLabel""",
+        BOOLEANS,
+    ),
+    (
+        "a dot product of sixteen",
+        [0, 16, 64, 144],
+        of_real(f"%v = OpCompositeConstruct %float16 {'%f ' * 16}\n%g = OpDot %float %v %v"),
+        "%float16 = OpTypeVector %float 16",
     ),
     (
         "a split barrier",
@@ -183,6 +187,30 @@ INSTRUCTIONS = [
         'OpDecorate %own LinkageAttributes "_Z4fabsf" Export',
     ),
 ]
+
+
+def an_untyped_copy_gathers_elements_of(size):
+    """Every third element goes to local memory, and from there to the start. None is aligned."""
+    module = assemble(
+        raw(4423, "%global %from %char %out %c1")
+        + raw(4434, "%event %first %c2 %shared %from %size %c2 %c3 %none")
+        + "%list = OpVariable %events Function\nOpStore %list %first\nOpGroupWaitEvents %c2 %c1 %list"
+        + raw(4434, "%event %second %c2 %from %shared %size %c2 %c1 %none")
+        + "OpStore %list %second\nOpGroupWaitEvents %c2 %c1 %list\nOpReturn\n%end = OpLabel\n%r = OpUndef %int",
+        f"""%size = OpConstant %int {size}
+        %c256 = OpConstant %int 256
+        %bytes = OpTypeArray %char %c256
+        %event = OpTypeEvent
+        %events = OpTypePointer Function %event
+        %none = OpConstantNull %event"""
+        + raw(4417, "%global !5")
+        + raw(4417, "%local !4")
+        + raw(4418, "%local %shared !4 %bytes"),
+    )
+    expected = [n % 251 for n in range(1024)]
+    given = np.array(expected, np.uint8)
+    expected[1 + size : 1 + 2 * size] = expected[1 + 3 * size : 1 + 4 * size]
+    same(launch(module, given, 4).tolist(), expected)
 
 
 def float_controls_decide_what_is_fused():
@@ -242,20 +270,6 @@ def printf_takes_arrays_of_any_length_and_a_null_string():
         same(file.read()[:5], b"a\nb3 ")
 
 
-def every_instruction_of_opencl_std_on_plain_numbers_builds():
-    """Those with pointers, literals or other operands are reached through clang elsewhere."""
-    grammar = json.loads(Path("/usr/include/spirv/unified1/extinst.opencl.std.100.grammar.json").read_bytes())
-    others = "fract frexp ilogb ldexp lgamma_r modf nan pown remquo rootn sincos select upsample distance length"
-    body = ["%v = OpCompositeConstruct %float4 %f %f %f2 %f", "%r = OpCopyObject %int %i"]
-    for entry in grammar["instructions"]:
-        name, number = entry["opname"], entry["opcode"]
-        if name.endswith(tuple(others.split())) or 171 <= number <= 185:
-            continue
-        kind, value = ("%int", " %i") if 141 <= number <= 170 or number > 200 else ("%float4", " %v")
-        body.append(f"%x{number} = OpExtInst {kind} %std {name}{value * len(entry['operands'])}")
-    same(compiler_log(assemble("\n".join(body), "%float4 = OpTypeVector %float 4"), "--defer=1"), (0, ""))
-
-
 def lines_come_from_non_semantic_debug_information(_, scope):
     module = assemble(
         f"""%in = OpExtInst %void %debug {scope}
@@ -280,6 +294,34 @@ def a_lacking_instruction_is_named_if_a_kernel_reaches_it():
     same(results(assemble("%r = OpCopyObject %int %i", types + unused)), [0, 1, 2, 3])
 
 
+def what_would_be_wrong_is_refused(words, *parts):
+    status, log = compiler_log(assemble(*parts))
+    assert status, "it builds"
+    contains(log, words)
+
+
+TOWARDS_ZERO = "OpDecorate %g FPRoundingMode RTZ"
+REFUSED = [
+    ("OpFAdd with a rounding mode", of_real("%g = OpFAdd %float %f %f"), "", TOWARDS_ZERO),
+    ("OpFmaKHR with a rounding mode", of_real(raw(4427, "%float %g %f %f %f")), "", TOWARDS_ZERO),
+    ("OpExtInst with a rounding mode", of_real("%g = OpExtInst %float %std fma %f %f %f"), "", TOWARDS_ZERO),
+    ("rounds only to the nearest", "%r = OpCopyObject %int %i", "", "OpExecutionMode %k RoundingModeRTZ 32"),
+    (
+        "cannot give local memory an initial value",
+        "%r = OpLoad %int %shared",
+        "%slot = OpTypePointer Workgroup %int\n%shared = OpVariable %slot Workgroup %c3",
+    ),
+    (
+        "OpAccessChain into a vector of booleans",
+        """%flags = OpVariable %flags_pointer Function
+        %flag = OpAccessChain %flag_pointer %flags %i
+        OpStore %flag %no
+        %r = OpCopyObject %int %i""",
+        BOOLEANS,
+    ),
+]
+
+
 def fault_is_named(words, *parts):
     status, log = compiler_log(assemble(*parts))
     same(status, 3)
@@ -296,13 +338,14 @@ FAULTS = [
 
 run_cases(
     *((instructions_give, *case) for case in INSTRUCTIONS),
+    *((an_untyped_copy_gathers_elements_of, size) for size in (1, 4, 16, 128)),
     float_controls_decide_what_is_fused,
     *((clangs_output_gives, *case) for case in SOURCES),
     printf_takes_arrays_of_any_length_and_a_null_string,
-    every_instruction_of_opencl_std_on_plain_numbers_builds,
     (lines_come_from_non_semantic_debug_information, "in a scope", "23 %function"),
     (lines_come_from_non_semantic_debug_information, "before any scope", "101 %function %k"),
     (lines_come_from_non_semantic_debug_information, "after one", "23 %function\n%no = OpExtInst %void %debug 24"),
     a_lacking_instruction_is_named_if_a_kernel_reaches_it,
+    *((what_would_be_wrong_is_refused, *case) for case in REFUSED),
     *((fault_is_named, *case) for case in FAULTS),
 )

@@ -43,8 +43,12 @@ static LLVMValueRef build_chain(struct reader *r, const struct instruction *in)
 	LLVMValueRef base = in->args[operand++], address;
 
 	indices[count++] = flags & HAS_ELEMENT ? in->args[operand++] : ir_i32(0);
-	for (LLVMTypeRef type = object; operand < in->count; operand++)
+	for (LLVMTypeRef type = object; operand < in->count; operand++) {
+		/* LLVM keeps these as bits, which have no addresses. */
+		if (ir_is(type, LLVMVectorTypeKind) && LLVMGetElementType(type) == ir_int(1))
+			return spirv_unsupported(r, in, "into a vector of booleans");
 		indices[count++] = step_into(r, in, operand, &type);
+	}
 	address = flags & IN_BOUNDS ? IR(r->b, InBoundsGEP2, object, base, indices, count) :
 				      IR(r->b, GEP2, object, base, indices, count);
 	return IR(r->b, PointerCast, address, in->type);

@@ -60,10 +60,9 @@ static LLVMFastMathFlags fast_math_flags(struct reader *r, const struct instruct
 
 static LLVMValueRef compute_real(struct reader *r, const struct instruction *in, LLVMValueRef y)
 {
-	uint32_t rounding = spirv_rounding(r, in->id);
 	LLVMValueRef result;
 
-	if (rounding != NO_ROUNDING && rounding != SpvFPRoundingModeRTE)
+	if (!spirv_rounds_to_nearest(r, in->id))
 		return spirv_unsupported(r, in, "with a rounding mode");
 	result = IR(r->b, BinOp, in->translation->variant, in->args[0], y);
 	if (LLVMIsAInstruction(result))
@@ -110,6 +109,13 @@ static LLVMValueRef build_builtin(struct reader *r, const struct instruction *in
 	for (; in->args[count]; count++)
 		arguments[count] = UNSIGNED(in->args[count]);
 	return spirv_call_builtin(r, in->translation->name, in->type, arguments, count);
+}
+
+static LLVMValueRef build_fma(struct reader *r, const struct instruction *in)
+{
+	if (!spirv_rounds_to_nearest(r, in->id))
+		return spirv_unsupported(r, in, "with a rounding mode");
+	return in->narrows ? spirv_fma_for_bfloat(r, in->args) : build_builtin(r, in);
 }
 
 static LLVMValueRef build_real_modulus(struct reader *r, const struct instruction *in)
@@ -353,7 +359,7 @@ const struct translation spirv_arithmetic[] = {
 	{ SpvOpSMod, build_signed_modulus, "i==", 0, NULL },
 	{ SpvOpFRem, build_builtin, "f==", 0, "fmod" },
 	{ SpvOpFMod, build_real_modulus, "f==", 0, "fmod" },
-	{ NewOpFmaKHR, build_builtin, "f===", 0, "fma" },
+	{ NewOpFmaKHR, build_fma, "f===", 0, "fma" },
 	{ SpvOpVectorTimesScalar, build_scaling, "f=g", LLVMFMul, NULL },
 	{ SpvOpDot, build_dot, "fg<", 0, "dot" },
 	{ SpvOpIAddCarry, build_add_carry, "?j<", 0, NULL },

@@ -83,6 +83,30 @@ static LLVMValueRef round_to_odd(struct reader *r, const struct instruction *in,
 	return IR(r->b, BitCast, IR(r->b, Or, bits, odd), in->type);
 }
 
+/* The product is exact in doubles, and Knuth's two-sum gives what the sum loses. */
+LLVMValueRef spirv_fma_for_bfloat(struct reader *r, const LLVMValueRef operands[3])
+{
+	LLVMTypeRef floats = LLVMTypeOf(operands[0]), words = ir_integers_like(floats, 32);
+	LLVMTypeRef doubles = spirv_shaped_like(floats, LLVMDoubleTypeInContext(ir_context));
+	LLVMValueRef wide[3], product, sum, part, lost, nearest, bits, is_above, is_inexact;
+
+	for (int i = 0; i < 3; i++)
+		wide[i] = IR(r->b, FPExt, operands[i], doubles);
+	product = IR(r->b, FMul, wide[0], wide[1]);
+	sum = IR(r->b, FAdd, product, wide[2]);
+	part = IR(r->b, FSub, sum, product);
+	lost = IR(r->b, FSub, product, IR(r->b, FSub, sum, part));
+	lost = IR(r->b, FAdd, lost, IR(r->b, FSub, wide[2], part));
+	nearest = IR(r->b, FPTrunc, sum, floats);
+	lost = IR(r->b, FAdd, lost, IR(r->b, FSub, sum, IR(r->b, FPExt, nearest, doubles)));
+	/* Step back to the float that is nearer to zero, and make that odd if it is inexact. */
+	is_above = IR(r->b, FCmp, LLVMRealOLT, IR(r->b, FMul, lost, sum), LLVMConstNull(doubles));
+	is_inexact = IR(r->b, FCmp, LLVMRealONE, lost, LLVMConstNull(doubles));
+	bits = IR(r->b, BitCast, nearest, words);
+	bits = IR(r->b, Sub, bits, IR(r->b, ZExt, is_above, words));
+	return IR(r->b, BitCast, IR(r->b, Or, bits, IR(r->b, ZExt, is_inexact, words)), floats);
+}
+
 static LLVMValueRef build_to_integer(struct reader *r, const struct instruction *in)
 {
 	bool is_real = spirv_is_real(LLVMTypeOf(in->args[0]));

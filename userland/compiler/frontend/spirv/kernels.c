@@ -79,6 +79,10 @@ static void apply_mode(struct reader *r, LLVMValueRef kernel, const spirv_word *
 	case SpvExecutionModeContractionOff:
 		r->contracts = false;
 		break;
+	case SpvExecutionModeRoundingModeRTZ:
+	case SpvExecutionModeRoundingModeRTPINTEL:
+	case SpvExecutionModeRoundingModeRTNINTEL:
+		spirv_fail(r, "mica's arithmetic rounds only to the nearest");
 	case MODE_FAST_MATH_DEFAULT:
 		if (!(spirv_integer(r, spirv_word_at(r, mode, 4)) & FAST_MATH_ALLOW_CONTRACT))
 			r->contracts = false;

@@ -54,6 +54,20 @@ static LLVMValueRef build_plain(struct reader *r, const struct call *call)
 	return spirv_to_bfloat(r, call_with(r, &wide, NULL), NO_ROUNDING);
 }
 
+static LLVMValueRef build_fma(struct reader *r, const struct call *call)
+{
+	struct call wide = *call;
+	LLVMValueRef operands[3];
+
+	if (!r->ids[call->in.words[1]].is_bfloat)
+		return call_with(r, call, NULL);
+	wide.in.narrows = true;
+	wide.in.type = spirv_floats_like(call->in.type);
+	for (unsigned int i = 0; i < G_N_ELEMENTS(operands); i++)
+		operands[i] = like_result(r, &wide, i).value;
+	return spirv_to_bfloat(r, spirv_fma_for_bfloat(r, operands), NO_ROUNDING);
+}
+
 static LLVMValueRef build_with_exponent(struct reader *r, const struct call *call)
 {
 	LLVMValueRef exponent = spirv_checked(r, &call->in, 1, 'j');
@@ -222,6 +236,7 @@ static const struct {
 	LLVMValueRef (*build)(struct reader *r, const struct call *call);
 	const char *name; /* if not the instruction's */
 } special[] = {
+	[OpenCLstd_Fma] = { build_fma, NULL },
 	[OpenCLstd_Fract] = { build_storing_real, NULL },
 	[OpenCLstd_Modf] = { build_storing_real, NULL },
 	[OpenCLstd_Sincos] = { build_storing_real, NULL },
@@ -267,6 +282,8 @@ LLVMValueRef spirv_build_opencl(struct reader *r, const struct instruction *in, 
 
 	if (!grammar)
 		return spirv_unsupported(r, in, spirv_format(r, "OpenCL.std %u", number));
+	if (!spirv_rounds_to_nearest(r, in->id))
+		return spirv_unsupported(r, in, "with a rounding mode");
 	/* The processor's own prefetchers serve the patterns that a hint could describe. */
 	if (number == OpenCLstd_Prefetch)
 		return NULL;

@@ -152,6 +152,7 @@ bool spirv_has_attribute(struct reader *r, uint32_t parameter, SpvFunctionParame
 /* 0 and NO_ROUNDING if @id has no such decoration. */
 unsigned int spirv_decorated_alignment(struct reader *r, uint32_t id);
 uint32_t spirv_rounding(struct reader *r, uint32_t id);
+bool spirv_rounds_to_nearest(struct reader *r, uint32_t id);
 
 /* types.c */
 LLVMTypeRef spirv_type(struct reader *r, uint32_t id);
@@ -258,6 +259,8 @@ LLVMValueRef spirv_build_replicated(struct reader *r, const struct instruction *
 /* conversions.c */
 LLVMValueRef spirv_from_bfloat(struct reader *r, LLVMValueRef bits);
 LLVMValueRef spirv_to_bfloat(struct reader *r, LLVMValueRef floats, uint32_t rounding);
+/* For three floats that hold bfloat16 numbers, floats that round as a * b + c would. */
+LLVMValueRef spirv_fma_for_bfloat(struct reader *r, const LLVMValueRef operands[3]);
 /* "_rte" and so on, or "" for NO_ROUNDING. */
 const char *spirv_rounding_suffix(struct reader *r, uint32_t rounding);
 

@@ -13,10 +13,11 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pyopencl as cl
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).parent.parent / "instrument"))
-from assembly import assemble, compiler_log, launch, output_of, queue, raw, results
+from assembly import assemble, compiler_log, context, launch, output_of, queue, raw, results
 from rig import contains, run_cases, same
 
 
@@ -213,6 +214,40 @@ def an_untyped_copy_gathers_elements_of(size):
     same(launch(module, given, 4).tolist(), expected)
 
 
+def texels_have_their_formats_sign(_, channel_type, given, expected):
+    """Before version 1.4, nothing in a module tells read_imagei from read_imageui."""
+    module = assemble(
+        "%r = OpCopyObject %int %i",
+        """%int4 = OpTypeVector %int 4
+        %int2 = OpTypeVector %int 2
+        %corner = OpConstantNull %int2
+        %twos = OpConstantComposite %int4 %c2 %c2 %c2 %c2
+        %image = OpTypeImage %void 2D 0 0 0 0 Unknown ReadWrite
+        %on_image = OpTypeFunction %void %image
+        %scale = OpFunction %void None %on_image
+        %picture = OpFunctionParameter %image
+        %start = OpLabel
+        %texel = OpImageRead %int4 %picture %corner
+        %halved = OpSDiv %int4 %texel %twos
+        %sum = OpIAdd %int4 %texel %halved
+        OpImageWrite %picture %corner %sum
+        OpReturn
+        OpFunctionEnd""",
+        'OpEntryPoint Kernel %scale "scale"',
+    )
+    form, flags = cl.ImageFormat(cl.channel_order.RGBA, channel_type), cl.mem_flags.COPY_HOST_PTR
+    image = cl.Image(context, flags, form, shape=(1, 1), hostbuf=given)
+    cl.Program(context, module).build(cache_dir=False).scale(queue, (1,), None, image)
+    cl.enqueue_copy(queue, given, image, origin=(0, 0), region=(1, 1))
+    same(given.tolist(), expected)
+
+
+TEXELS = [
+    ("unsigned", cl.channel_type.UNSIGNED_INT8, np.array([2, 100, 130, 200], "u1"), [3, 150, 195, 255]),
+    ("signed", cl.channel_type.SIGNED_INT8, np.array([2, 100, -126, -56], "i1"), [3, 127, -128, -84]),
+]
+
+
 def float_controls_decide_what_is_fused():
     body = "%p = OpFMul %float %f %f\n%g = OpFAdd %float %p %f2"
     for mode, is_fused in (0, False), (0x10000, True):
@@ -339,6 +374,7 @@ FAULTS = [
 run_cases(
     *((instructions_give, *case) for case in INSTRUCTIONS),
     *((an_untyped_copy_gathers_elements_of, size) for size in (1, 4, 16, 128)),
+    *((texels_have_their_formats_sign, *case) for case in TEXELS),
     float_controls_decide_what_is_fused,
     *((clangs_output_gives, *case) for case in SOURCES),
     printf_takes_arrays_of_any_length_and_a_null_string,

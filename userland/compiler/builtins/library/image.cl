@@ -105,6 +105,12 @@ static float4 to_floats(pixel_format format, uint4 channels, int4 signed_channel
 	}
 }
 
+/* SPIR-V need not say which sign it wants, and then asks for signed integers. */
+static bool is_signed(pixel_format format, uint wanted)
+{
+	return wanted == MICA_IMAGE_SINT && format->encoding != MICA_IMAGE_UINT;
+}
+
 static uint4 decode(pixel_format format, uint4 pixel, uint wanted)
 {
 	uint4 offsets = four(format->bit_offset), counts = four(format->bit_count), channels;
@@ -123,7 +129,7 @@ static uint4 decode(pixel_format format, uint4 pixel, uint wanted)
 
 	if (wanted == MICA_IMAGE_FLOAT)
 		channels = as_uint4(to_floats(format, channels, signed_channels));
-	else if (wanted == MICA_IMAGE_SINT)
+	else if (is_signed(format, wanted))
 		channels = as_uint4(signed_channels);
 	return counts == 0 ? absent : channels;
 }
@@ -159,7 +165,7 @@ static uint4 encode(pixel_format format, uint4 colour, uint wanted)
 
 	if (wanted == MICA_IMAGE_FLOAT)
 		colour = from_floats(format, as_float4(colour));
-	else if (wanted == MICA_IMAGE_SINT)
+	else if (is_signed(format, wanted))
 		colour = as_uint4(clamp(as_int4(colour), ~signed_top, signed_top));
 	else
 		colour = min(colour, masks);

@@ -180,6 +180,12 @@ static bool has_new_constants(const struct version *version)
 		!mica_facts_imply(asked, steady));
 }
 
+/* Where times say nothing, the cost model's choice stands. Constants hardly need a proof. */
+static bool can_be_judged(const struct version *holder, enum step step)
+{
+	return step == STEP_CONSTANTS || pace_is_steady(&holder->history.pace) || always_hot();
+}
+
 static bool could_help(const struct version *version, enum step step)
 {
 	const struct version_history *history = &version->history;
@@ -235,7 +241,7 @@ static void consider_steps(struct version *version)
 	struct version_history *history = &version->history;
 
 	for (enum step step = 0; step < STEPS; step++) {
-		if (!could_help(version, step))
+		if (!could_help(version, step) || !can_be_judged(version, step))
 			continue;
 		if (has_earned(version, step)) {
 			take_step(version, step, VERSION_IN_BACKGROUND);
@@ -253,11 +259,13 @@ static void consider_steps(struct version *version)
 		history->launches = 0;
 }
 
-static void count_launch(struct version *version, const struct launch_view *launch, uint64_t ns)
+static void count_launch(struct version *version, const struct launch_view *launch, uint64_t items,
+			 uint64_t ns)
 {
 	const struct version_set *set = version_set_of(version);
 	struct version_history *history = &version->history;
 
+	pace_note(&history->pace, (double)(ns + 1) / (double)items);
 	ns *= set->source.program->dev->caps.compute_units;
 	history->total_ns += ns;
 	if (history->launches++) {
@@ -284,7 +292,8 @@ static void end_trial(struct version_set *set, struct version *challenger, doubl
 {
 	struct trial *trial = &set->trial;
 	struct version *holder = trial->holder;
-	bool wins = ratio < steps[trial->step].margin || always_hot();
+	bool wins = (ratio < steps[trial->step].margin && can_be_judged(holder, trial->step)) ||
+		    always_hot();
 
 	holder->history.tried |= 1u << trial->step;
 	if (trial->step == STEP_CONSTANTS) {
@@ -339,7 +348,7 @@ static void note_launch(struct engine_kernel *kernel, const void *arguments,
 		return;
 	challenger = set->trial.challenger;
 	if (version->rank)
-		count_launch(version, &launch, ns);
+		count_launch(version, &launch, items, ns);
 	if (challenger && (version == challenger || version == set->trial.holder) &&
 	    selection_admits(challenger, &launch)) {
 		set->trial.passed_by = 0;

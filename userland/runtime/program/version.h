@@ -3,6 +3,7 @@
 #ifndef MICA_RUNTIME_PROGRAM_VERSION_H
 #define MICA_RUNTIME_PROGRAM_VERSION_H
 
+#include "runtime/program/pace.h"
 #include "runtime/program/program.h"
 
 /* What versions of one kernel are made from. */
@@ -28,6 +29,7 @@ struct version_history {
 	unsigned int launches;
 	/* Their time, as if one processor had run them, and that of all its launches. */
 	uint64_t ns, total_ns;
+	struct pace pace;
 	/* Bits for the steps that it has taken from here, and for those that it sought in the cache. */
 	unsigned int tried, sought;
 	unsigned int recompiled; /* how often for its constants */

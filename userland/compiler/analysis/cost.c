@@ -135,15 +135,15 @@ static void add_costs(struct estimator *e, LLVMBasicBlockRef block)
 		LLVMValueRef address = ir_address(instruction);
 		double scalar = scalar_cost(instruction);
 		double vector = scalar * MAX(words_of(e, instruction), 1) / e->native;
+		bool gathers = address && is_gather(e, instruction);
 
-		if (address && is_gather(e, instruction)) {
+		if (gathers) {
 			vector = GATHER_COST;
 			costs->scattered |= 1ULL << e->accesses % 64;
 			costs->writes_own_row |= along_trips && LLVMIsAStoreInst(instruction);
 		}
 		if (address && !is_private_row(e, address))
-			costs->accesses_by_lane +=
-				is_gather(e, instruction) || !value_is_trusted(e->shapes, address);
+			costs->accesses_by_lane += gathers || !value_is_trusted(e->shapes, address);
 		e->accesses += address != NULL;
 		if (loop_carries(node->loop, instruction))
 			costs->interleaves |= counts_beside_neighbours(e, instruction);

@@ -127,11 +127,14 @@ static bool hash_setup(XXH3_state_t *state, const struct mica_build *build)
 	return true;
 }
 
+static struct cache_key key_of(XXH128_hash_t hash)
+{
+	return (struct cache_key){ hash.low64, hash.high64 };
+}
+
 static struct cache_key digest(const XXH3_state_t *state)
 {
-	XXH128_hash_t hash = XXH3_128bits_digest(state);
-
-	return (struct cache_key){ hash.low64, hash.high64 };
+	return key_of(XXH3_128bits_digest(state));
 }
 
 bool build_key(const struct mica_build *build, struct cache_key *key)
@@ -174,10 +177,8 @@ uint64_t compiler_stamp(const struct mica_device *dev)
 
 struct cache_key versions_key(const struct mica_binary *program)
 {
-	XXH128_hash_t hash =
-		XXH3_128bits_withSeed(program->ir, program->ir_size, program->program->stamp);
-
-	return (struct cache_key){ hash.low64, hash.high64 };
+	return key_of(
+		XXH3_128bits_withSeed(program->ir, program->ir_size, program->program->stamp));
 }
 
 struct cache_key version_key(struct cache_key program, const char *kernel, const char *facts)
@@ -193,7 +194,5 @@ struct cache_key version_key(struct cache_key program, const char *kernel, const
 
 struct cache_key binary_key(const void *bytes, size_t size)
 {
-	XXH128_hash_t hash = XXH3_128bits(bytes, size);
-
-	return (struct cache_key){ hash.low64, hash.high64 };
+	return key_of(XXH3_128bits(bytes, size));
 }
